@@ -1,0 +1,107 @@
+package datasets
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+var decimalNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[+-]?(\d{1,100}\.?\d{0,100}|\.\d{1,100})([eE][+-]?\d{1,2})?$`)
+})
+
+// labelNumber returns a label's exact value, so that long identifiers, which
+// would round to one float64, stay distinct.
+func labelNumber(label string) (*big.Rat, bool) {
+	if label == "" || !strings.Contains("+-.0123456789", label[:1]) {
+		return nil, false
+	}
+	if n, err := strconv.ParseInt(label, 10, 64); err == nil {
+		return new(big.Rat).SetInt64(n), true
+	}
+	if !decimalNumber().MatchString(label) {
+		return nil, false
+	}
+	return new(big.Rat).SetString(label)
+}
+
+// IsNumber reports whether a label is a decimal number.
+func IsNumber(label string) bool {
+	_, ok := labelNumber(label)
+	return ok
+}
+
+// ClassName returns the name of a label's class. Numbers get one spelling, so
+// that "1", "1.0" and "1e0" are one class. Other text is its own name.
+func ClassName(label string) string {
+	number, ok := labelNumber(label)
+	if !ok {
+		return label
+	}
+	digits, _ := number.FloatPrec()
+	return number.FloatString(digits)
+}
+
+// SortClasses sorts class names: numbers first, by value, and then text.
+func SortClasses(names []string) {
+	numbers := make(map[string]*big.Rat, len(names))
+	for _, name := range names {
+		if number, ok := labelNumber(name); ok {
+			numbers[name] = number
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int {
+		switch x, y := numbers[a], numbers[b]; {
+		case x != nil && y != nil:
+			return x.Cmp(y)
+		case x != nil:
+			return -1
+		case y != nil:
+			return 1
+		}
+		return cmp.Compare(a, b)
+	})
+}
+
+// ErrTooManyClasses means that labels name more than [MaxClasses] classes.
+var ErrTooManyClasses = fmt.Errorf("there are more than %d classes", MaxClasses)
+
+// A ClassIndex numbers classes in the order in which it meets them.
+// Its zero value is empty.
+type ClassIndex struct {
+	names []string
+	ids   map[string]int32 // by name, and by the other spellings met
+}
+
+// Add returns the number of a label's class, which it adds if it is new.
+func (c *ClassIndex) Add(label string) (int32, error) {
+	if id, ok := c.ids[label]; ok {
+		return id, nil
+	}
+	label = strings.Clone(label) // it may point into a reader's buffer
+	name := ClassName(label)
+	id, ok := c.ids[name]
+	if !ok {
+		if len(c.names) == MaxClasses {
+			return 0, ErrTooManyClasses
+		}
+		if c.ids == nil {
+			c.ids = map[string]int32{}
+		}
+		id = int32(len(c.names))
+		c.names = append(c.names, name)
+		c.ids[name] = id
+	}
+	if len(c.ids) < 4*MaxClasses {
+		c.ids[label] = id
+	}
+	return id, nil
+}
+
+// Names returns the classes' names, by number. The caller must not change them.
+func (c *ClassIndex) Names() []string { return slices.Clip(c.names) }

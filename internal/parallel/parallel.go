@@ -1,0 +1,104 @@
+// Package parallel hands numbered tasks to goroutines. It is the only place
+// where compute goroutines start.
+package parallel
+
+import (
+	"iter"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A Team describes the goroutines that share one job.
+type Team struct {
+	// Workers is the most goroutines to use, the caller's included.
+	// Zero or less means GOMAXPROCS.
+	Workers int
+	// Once Cancel is closed no new task starts. Started tasks finish.
+	Cancel <-chan struct{}
+}
+
+// Size returns the most goroutines that the team uses.
+func (t Team) Size() int {
+	if t.Workers > 0 {
+		return t.Workers
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// Cancelled reports whether Cancel is closed.
+func (t Team) Cancelled() bool {
+	select {
+	case <-t.Cancel:
+		return true
+	default:
+		return false
+	}
+}
+
+// For calls do once for each task in [0, n).
+func (t Team) For(n int, do func(task int)) {
+	t.Run(n, func(tasks iter.Seq[int]) {
+		for task := range tasks {
+			do(task)
+		}
+	})
+}
+
+// Run calls worker on each of the team's goroutines, and returns when all have
+// returned. Between them the workers receive each task in [0, n) once. Tasks
+// start in order, so one may [Await] the result of an earlier one.
+func (t Team) Run(n int, worker func(tasks iter.Seq[int])) {
+	var next atomic.Int64
+	tasks := func(yield func(int) bool) {
+		for !t.Cancelled() {
+			task := int(next.Add(1)) - 1
+			if task >= n || !yield(task) {
+				return
+			}
+		}
+	}
+	helpers := min(t.Size(), n) - 1
+	if helpers <= 0 {
+		worker(tasks)
+		return
+	}
+
+	var done sync.WaitGroup
+	var finished atomic.Int64
+	for range helpers {
+		done.Go(func() {
+			worker(tasks)
+			finished.Add(1)
+		})
+	}
+	// The newest goroutine sits in a slot that idle threads steal from only
+	// after a sleep. This one takes the slot, and frees the last helper.
+	go func() {}()
+
+	worker(tasks)
+	spin(func() bool { return int(finished.Load()) == helpers })
+	done.Wait()
+}
+
+// Await returns once ready reports true. It is meant for short waits on a task
+// that another worker has already started.
+func Await(ready func() bool) {
+	for !spin(ready) {
+		time.Sleep(50 * time.Microsecond)
+	}
+}
+
+// spin polls ready for about as long as it would take to sleep and wake again.
+func spin(ready func() bool) bool {
+	for range 400 {
+		for range 256 {
+			if ready() {
+				return true
+			}
+		}
+		runtime.Gosched()
+	}
+	return false
+}
