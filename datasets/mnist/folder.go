@@ -1,0 +1,77 @@
+package mnist
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/mnistridge/mnistridge/internal/mapped"
+)
+
+// Open reads the IDX files in a folder. They are named like MNIST's, such as
+// train-images-idx3-ubyte and t10k-labels.idx1-ubyte.gz, with any common prefix
+// and with "test" allowed for "t10k". Any of them may be gzipped, whatever its
+// name. Images that are not unsigned bytes are converted to floats.
+func Open(dir string) (*Set, error) {
+	paths, err := findFiles(dir)
+	if err != nil {
+		return nil, err
+	}
+	return readSet(dir, paths, func(i int) (*mapped.File, error) { return mapped.Open(paths[i]) })
+}
+
+func findFiles(dir string) (layout, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return layout{}, err
+	}
+	idxName := regexp.MustCompile(`^(.*)(train|t10k|test)[-_.](images|labels)[-_.]idx\d*(?:[-_.][a-z]+\d*)?(?:\.gz)?$`)
+	var paths layout
+	var first, setPrefix, testWord string
+	for _, entry := range entries {
+		name := entry.Name()
+		path := filepath.Join(dir, name)
+		match := idxName.FindStringSubmatch(strings.ToLower(name))
+		if match == nil || name[0] == '.' || isFolder(path) {
+			continue
+		}
+		prefix, part, role := match[1], match[2], match[3]
+		if first == "" {
+			first, setPrefix = name, prefix
+		}
+		if prefix != setPrefix || part != "train" && testWord != "" && part != testWord {
+			return layout{}, fmt.Errorf("%s holds more than one set, such as %s and %s; give each its own folder", dir, first, name)
+		}
+		index := trainImages
+		if part != "train" {
+			index, testWord = testImages, part
+		}
+		if role == "labels" {
+			index++
+		}
+		// Of two copies, the plain one is quicker to read.
+		if paths[index] == "" || filepath.Ext(paths[index]) == ".gz" && filepath.Ext(name) != ".gz" {
+			paths[index] = path
+		}
+	}
+
+	if first == "" {
+		return layout{}, fmt.Errorf("%s has no IDX files with names like train-images-idx3-ubyte and train-labels-idx1-ubyte", dir)
+	}
+	for _, i := range []int{trainImages, testImages} {
+		switch images, labels := paths[i], paths[i+1]; {
+		case images != "" && labels == "":
+			return layout{}, fmt.Errorf("%s has no labels; put their IDX file beside it", images)
+		case images == "" && labels != "":
+			return layout{}, fmt.Errorf("%s has no images; put their IDX file beside it", labels)
+		}
+	}
+	return paths, nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
