@@ -1,0 +1,172 @@
+package npy
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+)
+
+// An array is the contents of a .npy file, seen as a matrix.
+type array struct {
+	header
+	data       []byte
+	rows, cols int
+
+	// Element (i, j) is number i·rowStep + offsets[j] in data.
+	rowStep int
+	offsets []int
+	// inPlace is whether data is the matrix as the machine would store it.
+	inPlace bool
+}
+
+// parseArray reads a whole file. It keeps the given columns, or all if there
+// are none.
+func parseArray(file []byte, columns []int) (*array, error) {
+	h, data, err := splitHeader(file)
+	if err != nil {
+		return nil, err
+	}
+	cells, err := h.cells(len(data))
+	if err != nil {
+		return nil, err
+	}
+	rows, stored := h.shape[0], cells/h.shape[0]
+	if columns, err = checkColumns(columns, stored); err != nil {
+		return nil, err
+	}
+
+	a := &array{header: h, data: data, rows: rows, cols: len(columns), rowStep: stored}
+	if h.fortran {
+		a.rowStep = 1
+	}
+	aligned := (len(file)-len(data))%h.word == 0
+	a.inPlace = aligned && !h.swapped && a.rowStep == a.cols
+	for j, column := range columns {
+		offset := h.offset(column, cells)
+		a.offsets = append(a.offsets, offset)
+		a.inPlace = a.inPlace && offset == j
+	}
+	return a, nil
+}
+
+// cells returns the number of elements, which must fill exactly size bytes.
+func (h header) cells(size int) (int, error) {
+	if len(h.shape) == 0 {
+		return 0, errors.New("it holds a single value; save an array with one row per sample")
+	}
+	if slices.Contains(h.shape, 0) {
+		return 0, fmt.Errorf("it is empty, with shape %v", h.shape)
+	}
+	cells := 1
+	for _, length := range h.shape {
+		if length > size/h.size/cells {
+			return 0, fmt.Errorf("it is too short for the shape %v that its header claims; copy or save it again", h.shape)
+		}
+		cells *= length
+	}
+	if extra := size - cells*h.size; extra > 0 {
+		return 0, fmt.Errorf("it has %d bytes beyond the shape %v that its header claims; save one array per file", extra, h.shape)
+	}
+	return cells, nil
+}
+
+// offset returns the index, among all the cells, of a column of the first row.
+func (h header) offset(column, cells int) int {
+	if !h.fortran {
+		return column
+	}
+	offset, step := 0, cells
+	for _, length := range slices.Backward(h.shape[1:]) {
+		step /= length
+		offset += column % length * step
+		column /= length
+	}
+	return offset
+}
+
+// checkColumns returns the columns to keep of those stored.
+func checkColumns(columns []int, stored int) ([]int, error) {
+	kept := len(columns)
+	if kept == 0 {
+		kept = stored
+	}
+	if kept > datasets.MaxColumns {
+		return nil, fmt.Errorf("it has %d columns and the limit is %d; choose fewer", kept, datasets.MaxColumns)
+	}
+	seen := make(map[int]bool, len(columns))
+	for _, column := range columns {
+		if column < 0 || column >= stored {
+			return nil, fmt.Errorf("it has no column %d; choose from 1 to %d", column+1, stored)
+		}
+		if seen[column] {
+			return nil, fmt.Errorf("column %d is chosen twice", column+1)
+		}
+		seen[column] = true
+	}
+	if len(columns) == 0 {
+		columns = make([]int, stored)
+		for j := range columns {
+			columns[j] = j
+		}
+	}
+	return columns, nil
+}
+
+// rowSize returns the bytes in one row.
+func (a *array) rowSize() int { return a.cols * a.size }
+
+// native returns rows [from, to) as the machine would store them: row by row,
+// aligned, and in its byte order. Unless they are in place it copies them to
+// buffer, which must be aligned and large enough.
+func (a *array) native(from, to int, buffer []byte) []byte {
+	if a.inPlace {
+		return a.data[from*a.rowSize() : to*a.rowSize()]
+	}
+	buffer = buffer[:(to-from)*a.rowSize()]
+	switch a.word {
+	case 1:
+		gather[uint8](a, from, to, buffer)
+	case 2:
+		gather[uint16](a, from, to, buffer)
+	case 4:
+		gather[uint32](a, from, to, buffer)
+	case 8:
+		gather[uint64](a, from, to, buffer)
+	}
+	return buffer
+}
+
+func gather[Word unsigned](a *array, from, to int, buffer []byte) {
+	dst, src := cast[Word](buffer), cast[Word](a.data)
+	if a.isText() {
+		copy(dst, src[from*a.size/a.word:]) // text has one column
+	} else {
+		// A transposition stays in cache if it takes a few columns at a time.
+		band := a.cols
+		if a.fortran {
+			band = 16
+		}
+		for j0 := 0; j0 < a.cols; j0 += band {
+			offsets := a.offsets[j0:min(j0+band, a.cols)]
+			for i := from; i < to; i++ {
+				in, out := src[i*a.rowStep:], dst[(i-from)*a.cols+j0:][:len(offsets)]
+				for j, offset := range offsets {
+					out[j] = in[offset]
+				}
+			}
+		}
+	}
+	if a.swapped {
+		for i, word := range dst {
+			dst[i] = Word(bits.ReverseBytes64(uint64(word)) >> (64 - 8*sizeOf[Word]()))
+		}
+	}
+}
+
+// alignedBytes returns a buffer that may be cast to any type of element.
+func alignedBytes(size int) []byte {
+	return cast[byte](make([]uint64, (size+7)/8))[:size]
+}

@@ -1,0 +1,121 @@
+package npy
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/x448/float16"
+
+	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// A converter turns runs of an array's rows into a type that the kernels read.
+// Each result is valid until the next.
+type converter struct {
+	*array
+	team    parallel.Team
+	output  []byte
+	scratch sync.Pool // of *[]byte, each the size of a tile
+}
+
+// keepsType reports whether the kernels read the array's type of element.
+func (a *array) keepsType() bool {
+	return a.class == classFloat || a.size == 1 && a.class != classInt
+}
+
+// view returns rows [from, to) in their stored type if the kernels read it,
+// else as bytes if they all fit, else as float64.
+func (c *converter) view(from, to int) (linalg.View, error) {
+	rows := to - from
+	if c.keepsType() {
+		switch data := c.arranged(from, to); c.size {
+		case 1:
+			return linalg.NewView(data, rows, c.cols), nil
+		case 2:
+			return linalg.NewView(cast[float16.Float16](data), rows, c.cols), nil
+		case 4:
+			return linalg.NewView(cast[float32](data), rows, c.cols), nil
+		default:
+			return linalg.NewView(cast[float64](data), rows, c.cols), nil
+		}
+	}
+	if data, ok := c.bytes(from, to); ok {
+		return linalg.NewView(data, rows, c.cols), nil
+	}
+	values, err := c.floats(from, to)
+	return values.View(), err
+}
+
+// arranged is [array.native], in parallel.
+func (c *converter) arranged(from, to int) []byte {
+	if c.inPlace {
+		return c.native(from, to, nil)
+	}
+	out := c.reserve((to - from) * c.rowSize())
+	c.eachTile(from, to, func(start int, tile []byte) { copy(out[start*c.size:], tile) })
+	return out
+}
+
+// bytes returns rows of integers as bytes, if they all fit.
+func (c *converter) bytes(from, to int) ([]byte, bool) {
+	out := c.reserve((to - from) * c.cols)
+	// The first row usually tells, and spares the pass.
+	if !c.narrow(out, c.native(from, from+1, alignedBytes(c.rowSize()))) {
+		return nil, false
+	}
+	var overflowed atomic.Bool
+	c.eachTile(from, to, func(start int, tile []byte) {
+		if !c.narrow(out[start:], tile) {
+			overflowed.Store(true)
+		}
+	})
+	return out, !overflowed.Load()
+}
+
+// floats returns rows of numbers as float64, exactly.
+func (c *converter) floats(from, to int) (linalg.Dense, error) {
+	out := cast[float64](c.reserve((to - from) * c.cols * sizeOf[float64]()))
+	var mu sync.Mutex
+	var rounded []int
+	c.eachTile(from, to, func(start int, tile []byte) {
+		if i := c.widen(out[start:], tile); i >= 0 {
+			mu.Lock()
+			defer mu.Unlock()
+			rounded = append(rounded, start+i)
+		}
+	})
+	if len(rounded) > 0 {
+		return linalg.Dense{}, fmt.Errorf("row %d has an integer that float64 cannot hold exactly; subtract an offset, or round it with astype(float)",
+			from+slices.Min(rounded)/c.cols+1)
+	}
+	return linalg.Dense{Rows: to - from, Cols: c.cols, Stride: c.cols, Data: out}, nil
+}
+
+func (c *converter) reserve(size int) []byte {
+	if len(c.output) < size {
+		c.output = alignedBytes(size)
+	}
+	return c.output[:size]
+}
+
+// eachTile shares rows [from, to) among the team, in runs that fit a core's
+// cache. It gives do each run in native form, and the count of cells before it.
+func (c *converter) eachTile(from, to int, do func(start int, tile []byte)) {
+	const tileSize = 256 << 10
+	step := max(tileSize/c.rowSize(), 1)
+	c.team.Run((to-from+step-1)/step, func(tiles iter.Seq[int]) {
+		scratch, ok := c.scratch.Get().(*[]byte)
+		if !ok {
+			scratch = new(alignedBytes(min(step, c.rows) * c.rowSize()))
+		}
+		defer c.scratch.Put(scratch)
+		for tile := range tiles {
+			first := from + tile*step
+			do(tile*step*c.cols, c.native(first, min(first+step, to), *scratch))
+		}
+	})
+}
