@@ -1,0 +1,222 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// A chunk is the whole rows that one worker parses into its part of a block.
+type chunk struct {
+	scanner
+	file   *File
+	out    *arrays
+	padded string // the text and the [slack] after it
+
+	lines    int // newlines in the text
+	firstRow int // in the block
+	rows     int // parsed so far
+
+	// The rows' labels are first numbered within the chunk.
+	spellings []spelling
+	numbers   map[string]int32
+	byDigit   [10]int32 // one more than the number of a one-digit label, to spare the map
+
+	notBytes bool // parsing stopped at a feature that is not a byte
+	fault    *fault
+
+	_ [64]byte // keeps workers off each other's cache lines
+}
+
+// A fault is a mistake in the text of a chunk.
+type fault struct {
+	pos, column int
+	reason      string
+}
+
+// mostRows bounds the rows. Blank lines must not each claim room for a wide row.
+func (c *chunk) mostRows() int {
+	return min(c.lines, len(c.text)/c.file.cellsPerRow()+1)
+}
+
+// parse reads rows until the text ends or something stops it.
+func (c *chunk) parse() {
+	c.pos, c.rows, c.badQuote, c.notBytes, c.fault = 0, 0, false, false, nil
+	c.spellings = c.spellings[:0]
+	clear(c.numbers)
+	clear(c.byDigit[:])
+	for c.pos < len(c.text) {
+		if c.skipBlankRow() {
+			continue
+		}
+		start := c.pos
+		if !c.row(c.firstRow + c.rows) {
+			if !c.notBytes {
+				c.checkShape(start)
+			}
+			return
+		}
+		c.rows++
+	}
+	if c.file.roles.id != none {
+		detach(c.out.ids[c.firstRow:][:c.rows])
+	}
+}
+
+// detach copies strings out of the reader's buffer, with one allocation.
+func detach(texts []string) {
+	joined := strings.Join(texts, "")
+	if len(texts) == 1 {
+		joined = strings.Clone(joined)
+	}
+	for i, text := range texts {
+		texts[i], joined = joined[:len(text)], joined[len(text):]
+	}
+}
+
+// row parses the next row into row i of the block.
+func (c *chunk) row(i int) bool {
+	c.rowEnded = false
+	for _, run := range c.file.plan {
+		if c.rowEnded {
+			return false
+		}
+		if run.id {
+			ahead := c.scanner
+			c.out.ids[i] = ahead.cell()
+		}
+		ok := true
+		switch run.role {
+		case featureCell:
+			if at := i*c.out.features + run.dest; c.out.asBytes {
+				ok = c.bytes(c.out.bytes[at:][:run.count], run.column)
+			} else {
+				ok = c.floats(c.out.floats[at:][:run.count], run.column)
+			}
+		case targetCell:
+			ok = c.floats(c.out.targets[i*c.out.outputs+run.dest:][:run.count], run.column)
+		case classCell:
+			c.out.labels[i], ok = c.label(run.column)
+		case weightCell:
+			start := c.pos
+			if ok = c.floats(c.out.weights[i:i+1], run.column); ok && c.out.weights[i] < 0 {
+				ok = c.fail(start, run.column, fmt.Sprintf("the weight %g is negative; weights must be zero or more", c.out.weights[i]))
+			}
+		case skipCell:
+			ok = c.skip(run.count)
+		}
+		if !ok {
+			return false
+		}
+	}
+	for column := c.file.cellsPerRow(); !c.rowEnded; column++ {
+		if c.cell() != "" && column >= c.file.head.columnCount() {
+			return false
+		}
+	}
+	return !c.badQuote
+}
+
+func (c *chunk) skip(cells int) bool {
+	for ; cells > 0 && !c.rowEnded; cells-- {
+		c.cell()
+	}
+	return cells == 0
+}
+
+func (c *chunk) bytes(dst []uint8, column int) bool {
+	for j := 0; j < len(dst); j++ {
+		if c.rowEnded {
+			return false
+		}
+		if c.delimiter != noDelimiter {
+			var n int
+			n, c.pos = scanBytes(dst[j:], c.padded, c.pos, c.delimiter)
+			if j += n; j == len(dst) {
+				break
+			}
+		}
+		var x [1]float64
+		if !c.floats(x[:], column+j) {
+			return false
+		}
+		if x[0] < 0 || x[0] > math.MaxUint8 || float64(uint8(x[0])) != x[0] {
+			c.notBytes = true
+			return false
+		}
+		dst[j] = uint8(x[0])
+	}
+	return true
+}
+
+func (c *chunk) floats(dst []float64, column int) bool {
+	text, point := c.padded, c.point
+	if point == c.delimiter {
+		point = '0' // never matches after the last digit, which leaves "1,5" to the slow path
+	}
+	for j := range dst {
+		if c.rowEnded {
+			return false
+		}
+		start := c.pos
+		for text[start] == ' ' {
+			start++
+		}
+		quoted := text[start] == '"'
+		if quoted {
+			start++
+		}
+		x, end, ok := scanDecimal(text, start, point)
+		if ok && quoted {
+			ok = text[end] == '"'
+			end++
+		}
+		if ok && text[end] == '\r' {
+			end++
+		}
+		if ok && (text[end] == c.delimiter || text[end] == '\n') {
+			c.pos, c.rowEnded = end+1, text[end] == '\n'
+		} else {
+			cell := c.cell()
+			if x, ok = parseNumber(cell, c.point); !ok {
+				return c.fail(start, column+j, c.file.whyNotNumber(cell, column+j))
+			}
+		}
+		dst[j] = x
+	}
+	return true
+}
+
+func (c *chunk) fail(pos, column int, reason string) bool {
+	c.fault = &fault{pos, column, reason}
+	return false
+}
+
+// checkShape looks in a failed row for bad quotes or the wrong number of cells.
+// These shift the cells, so they explain any other fault.
+func (c *chunk) checkShape(start int) {
+	s := scanner{dialect: c.dialect, text: c.text, pos: start}
+	cells, filled := 0, 0
+	for !s.rowEnded {
+		pos := s.pos
+		if cells++; s.cell() != "" {
+			filled = cells
+		}
+		if s.badQuote {
+			c.fail(pos, cells-1, "the quote that opens this cell does not close at its end; close it, and double any quote inside")
+			return
+		}
+	}
+	h := c.file.head
+	want := h.columnCount()
+	shape := "the other rows have"
+	if h.names != nil {
+		shape = "the header has"
+	}
+	switch {
+	case cells < c.file.cellsPerRow():
+		c.fail(start, cells, fmt.Sprintf("the row has %s, but %s %d; complete or remove it", plural(cells, "cell"), shape, want))
+	case filled > want:
+		c.fail(start, want, fmt.Sprintf("the row has %d cells, but %s %d; remove the extra ones, or quote cells that hold the delimiter", filled, shape, want))
+	}
+}

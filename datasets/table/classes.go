@@ -1,0 +1,70 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/mnistridge/mnistridge/datasets"
+)
+
+// A spelling is a label as it is written, and where it first is.
+type spelling struct {
+	label string
+	pos   int
+}
+
+// label returns the chunk's number for the next cell.
+func (c *chunk) label(column int) (int32, bool) {
+	start := c.pos
+	label := c.cell()
+	isDigit := len(label) == 1 && label[0]-'0' <= 9
+	if isDigit && c.byDigit[label[0]-'0'] > 0 {
+		return c.byDigit[label[0]-'0'] - 1, true
+	}
+	if number, ok := c.numbers[label]; ok {
+		return number, true
+	}
+	switch {
+	case label == "":
+		return 0, c.fail(start, column, "the label is empty; fill it in or remove the row")
+	case !utf8.ValidString(label):
+		return 0, c.fail(start, column, fmt.Sprintf(notUTF8, quote(label)))
+	case label == "NaN" || label == "nan" || label == "#N/A" || c.file.head.isNumeric(column) && isMissing(label):
+		// Among words, "NA" or "none" may well be a class.
+		return 0, c.fail(start, column, quote(label)+" marks a missing label; fill it in or remove the row")
+	}
+	number := int32(len(c.spellings))
+	c.numbers[label] = number
+	if isDigit {
+		c.byDigit[label[0]-'0'] = number + 1
+	}
+	c.spellings = append(c.spellings, spelling{label, start})
+	return number, true
+}
+
+// classes adds the chunk's labels to index, and renumbers its rows to match.
+func (c *chunk) classes(index *datasets.ClassIndex, scratch []int32) []int32 {
+	scratch = scratch[:0]
+	for _, s := range c.spellings {
+		label := norm.NFC.String(s.label) // systems differ in how they write accents
+		if c.point == ',' && strings.Contains(label, ",") && isNumber(label) {
+			label = strings.Replace(label, ",", ".", 1)
+		}
+		number, err := index.Add(label)
+		if err != nil {
+			c.fail(s.pos, c.file.roles.class, err.Error()+"; "+labelRemedy)
+			return scratch
+		}
+		scratch = append(scratch, number)
+	}
+	labels := c.out.labels[c.firstRow:][:c.rows]
+	for i, number := range labels {
+		labels[i] = scratch[number]
+	}
+	return scratch
+}
+
+const labelRemedy = "name the column of classes with --label, or pass --regress to predict a number"

@@ -1,0 +1,161 @@
+package table
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// findHeader takes any title and header off the first rows.
+func (h *head) findHeader(opts Options) error {
+	top := h.rows[0].start
+	h.dropComments(opts.Header != HeaderNo)
+	// What is narrower than the data, and unlike it, may be a title.
+	first := slices.IndexFunc(h.rows, func(row record) bool { return len(row.cells) >= h.width || h.isData(row) })
+	first = max(first, 0)
+
+	hasHeader := opts.Header == HeaderYes
+	switch {
+	case opts.Header != HeaderNo && first > 0 && h.isData(h.rows[first]) && h.isShortHeader(h.rows[first-1]):
+		hasHeader = true
+		first--
+		if h.hasRowNames(h.rows[first+1:]) {
+			h.rows[first].cells = slices.Insert(h.rows[first].cells, 0, "")
+		}
+	case opts.Header == HeaderAuto:
+		var sure bool
+		if hasHeader, sure = h.isHeader(h.rows[first], h.rows[first+1:]); !sure {
+			return h.errorAt(h.line(h.rows[first].start), none,
+				"this row may be column names or data; pass --header or --no-header")
+		}
+	}
+	// With no header to end it, only a plain title is told from a damaged row.
+	if hasHeader || !slices.ContainsFunc(h.rows[:first], func(row record) bool { return !isTitle(row) }) {
+		h.rows = h.rows[first:]
+	}
+	line := h.line(h.rows[0].start)
+	if h.rows[0].start > top {
+		h.note("the table starts at line %d; the text above it is skipped", line)
+	}
+	if !hasHeader {
+		return nil
+	}
+
+	header := h.rows[0]
+	if h.rows = h.rows[1:]; len(h.rows) == 0 {
+		if len(h.text) >= headBytes && header.end == len(h.text) {
+			return h.errorAt(line, none, "no row of at most %d MiB follows the header", MaxLineBytes>>20)
+		}
+		return h.errorf("there is a header but no rows of data")
+	}
+	if column := slices.IndexFunc(header.cells, func(name string) bool { return !utf8.ValidString(name) }); column >= 0 {
+		return h.errorAt(line, column, notUTF8, quote(header.cells[column]))
+	}
+	h.headerLine, h.names = line, header.cells
+	return nil
+}
+
+// dropComments drops the lines that start with "# ". If the last of them names
+// the columns, as numpy.savetxt writes it, it stays.
+func (h *head) dropComments(mayBeHeader bool) {
+	isComment := func(row record) bool { return strings.HasPrefix(h.text[row.start:], "# ") }
+	for len(h.rows) > 1 && isComment(h.rows[0]) {
+		s := scanner{dialect: dialect{delimiter: h.delimiter}, text: h.text, pos: h.rows[0].start + len("# ")}
+		row, next := s.record(), h.rows[1]
+		if mayBeHeader && len(row.cells) == h.width && !h.isData(row) && !isComment(next) && h.isData(next) {
+			h.rows[0].cells = row.cells
+			return
+		}
+		h.rows = h.rows[1:]
+	}
+}
+
+// contents returns the numbers, and counts the words, that a row has in numeric columns.
+func (h *head) contents(row record) (numbers []float64, words int) {
+	for column, cell := range row.cells {
+		if !h.isNumeric(column) {
+			continue
+		}
+		if x, ok := numberOf(cell); ok {
+			numbers = append(numbers, x)
+		} else if !isMissing(cell) {
+			words++
+		}
+	}
+	return numbers, words
+}
+
+func (h *head) isData(row record) bool {
+	numbers, words := h.contents(row)
+	return len(numbers) > 0 && words == 0
+}
+
+func (h *head) isHeader(row record, below []record) (header, sure bool) {
+	numbers, words := h.contents(row)
+	if len(numbers) == 0 && (words > 0 || len(below) == 0) {
+		return true, true
+	}
+	recurs := func(column int) bool {
+		return slices.ContainsFunc(below, func(r record) bool { return r.at(column) == row.cells[column] })
+	}
+	for column, cell := range row.cells {
+		if isLabelName(cell) && !recurs(column) {
+			// Above words and beside numbers, y may just mean yes.
+			return true, len(cell) > 1 || h.isNumeric(column) || len(numbers) == 0
+		}
+	}
+
+	// pandas numbers the columns that have no names.
+	if count := countsFromZero(row.cells); count > 0 && count >= len(numbers) {
+		if words > 0 || row.cells[0] == "" && count > 1 {
+			return true, true
+		}
+		fractions := len(below) > 0 && !slices.ContainsFunc(below, func(r record) bool { return !strings.ContainsAny(r.at(0), ".,") })
+		return false, count < 2 || count == 2 && !fractions
+	}
+	if words == 0 {
+		return false, true
+	}
+	// Names such as years come in order. Otherwise this may be data with a typo.
+	ordered := slices.IsSorted(numbers)
+	slices.Reverse(numbers)
+	ordered = ordered || slices.IsSorted(numbers)
+	return true, ordered && !recurs(len(row.cells)-1)
+}
+
+// countsFromZero returns how many of the cells, in order, spell 0, 1, 2 and so on.
+func countsFromZero(cells []string) int {
+	count := 0
+	for _, cell := range cells {
+		if cell == strconv.Itoa(count) {
+			count++
+		}
+	}
+	return count
+}
+
+func (h *head) isShortHeader(row record) bool {
+	return len(row.cells) == h.width-1 && !slices.ContainsFunc(row.cells, isNumber) &&
+		(h.width > 2 || h.text[row.start] == '"')
+}
+
+// hasRowNames reports whether the first column holds row names, as R writes
+// them: distinct, and quoted, text, or counted from 1.
+func (h *head) hasRowNames(rows []record) bool {
+	seen := map[string]bool{}
+	for i, row := range rows {
+		name := row.at(0)
+		if seen[name] || h.text[row.start] != '"' && isNumber(name) && name != strconv.Itoa(i+1) {
+			return false
+		}
+		seen[name] = true
+	}
+	return true
+}
+
+func isTitle(row record) bool {
+	first, _ := utf8.DecodeRuneInString(row.at(0))
+	return len(row.cells) == 1 && unicode.IsLetter(first)
+}

@@ -1,0 +1,113 @@
+package table
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// ReadLabels reads a file of labels for the given number of rows: one class a
+// line or, with Regress, one or more columns of targets. A line more than that
+// is a header. If there are other columns, Label picks among them. The block's
+// X has no columns. Set Like for a test set, whose labels may all be distinct.
+func ReadLabels(ctx context.Context, path string, rows int, opts Options) (datasets.Schema, datasets.Block, error) {
+	in, err := openInput(ctx, path)
+	if err != nil {
+		return datasets.Schema{}, datasets.Block{}, err
+	}
+	defer in.discard()
+	opts.Unlabelled, opts.LabelOptional = false, false
+	f := &File{input: in, opts: opts}
+	if err := f.examineLabels(rows); err != nil {
+		return datasets.Schema{}, datasets.Block{}, err
+	}
+
+	var all datasets.Block
+	count := 0
+	for block, err := range f.Blocks(ctx) {
+		if err != nil {
+			return datasets.Schema{}, datasets.Block{}, err
+		}
+		count += block.Len()
+		all.Labels, all.Classes = append(all.Labels, block.Labels...), block.Classes
+		all.Targets.Data = append(all.Targets.Data, block.Targets.Data[:block.Len()*block.Targets.Cols]...)
+	}
+	if count != rows {
+		return datasets.Schema{}, datasets.Block{}, f.head.errorf(
+			"there must be one label for each of the data's %s, but the file has %d", plural(rows, "row"), count)
+	}
+	all.X = linalg.NewView([]uint8(nil), rows, 0)
+	if outputs := len(f.roles.targets); outputs > 0 {
+		all.Targets.Rows, all.Targets.Cols, all.Targets.Stride = rows, outputs, outputs
+	}
+	schema := f.Schema()
+	schema.Rows = rows
+	return schema, all, nil
+}
+
+func (f *File) examineLabels(rows int) (err error) {
+	opts := f.opts
+	if err = opts.check(); err != nil {
+		return err
+	}
+	// The name of a class may have spaces.
+	if f.head, err = readHead(f.input, opts.regress()); err != nil {
+		return err
+	}
+	h := f.head
+	if opts.Header == HeaderAuto {
+		if opts.Header, err = f.headerByCount(rows); err != nil {
+			return err
+		}
+	}
+	if err = h.findHeader(opts); err != nil {
+		return err
+	}
+
+	labels, err := h.findAll(opts.Label, "--label")
+	if err != nil {
+		return err
+	}
+	if labels == nil {
+		labels = h.dataColumns()
+		if named := h.namedLabel(labels); named != none && !opts.regress() {
+			labels = []int{named}
+		}
+	}
+	if len(labels) == 0 || len(labels) > 1 && !opts.regress() {
+		return h.errorf("a file of classes has one column, not %d; name it label, or pass --regress for several targets", len(labels))
+	}
+	f.roles = roles{class: none, weight: none, id: none}
+	f.roles.setLabels(labels, opts)
+	return f.prepare()
+}
+
+// headerByCount settles by the number of lines what the first cannot: whether a
+// word above words, or the 0 that pandas writes above numbers, is a header.
+func (f *File) headerByCount(rows int) (Header, error) {
+	h := f.head
+	text, err := readText(f.input, f.input.size)
+	if err != nil {
+		return HeaderAuto, err
+	}
+	first, lines := h.rows[0], 0
+	for s := (scanner{dialect: dialect{delimiter: h.delimiter}, text: text, pos: first.start}); s.pos < len(text); {
+		if !s.skipBlankRow() {
+			for s.cell(); !s.rowEnded; {
+				s.cell()
+			}
+			lines++
+		}
+	}
+	numbered := countsFromZero(first.cells) == len(first.cells) || first.at(0) == ""
+	recurs := slices.ContainsFunc(h.rows[1:], func(row record) bool { return slices.Equal(row.cells, first.cells) })
+	switch {
+	case lines == rows+1 && (numbered || !h.isData(first) && !recurs):
+		return HeaderYes, nil
+	case lines == rows && (h.isData(first) || rows == 1):
+		return HeaderNo, nil
+	}
+	return HeaderAuto, nil
+}

@@ -1,0 +1,59 @@
+package table
+
+import "errors"
+
+// MaxLineBytes is the length of the longest row. A table is also held to
+// the limits in package datasets.
+const MaxLineBytes = 32 << 20
+
+// A Header says whether the first row names the columns.
+type Header int
+
+// The choices of header.
+const (
+	HeaderAuto Header = iota
+	HeaderYes
+	HeaderNo
+)
+
+// Options say how to read a table. The zero value suits most files.
+//
+// A column is given by its name, in any letter case, or else by its number in
+// the file, from 1.
+type Options struct {
+	Header  Header
+	Decimal byte // '.' or ',', or zero to find it from the first rows
+
+	Label      []string // the label column; with Regress there may be several
+	Unlabelled bool     // the file has no label column
+	Regress    bool     // labels are real-valued targets, not classes
+	Columns    []string // the features, also as ranges such as 2-5; nil means all the rest
+	Weight     string   // a column of row weights
+	ID         string   // a column of text that identifies each row
+
+	// Like makes the file a test set: its features are those of the training
+	// file with this layout.
+	Like *Layout
+	// LabelOptional, with Like, is for prediction: the label column may be
+	// empty or absent, and blocks have no labels.
+	LabelOptional bool
+
+	Threads int // zero means GOMAXPROCS
+	// Progress, if not nil, is told after each block how many bytes of
+	// uncompressed text this pass has read.
+	Progress func(done, total int64)
+}
+
+func (o Options) regress() bool { return o.Regress || o.Like != nil && o.Like.Regress }
+
+func (o Options) check() error {
+	switch {
+	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+		return errors.New("the decimal mark must be a point or a comma")
+	case len(o.Label) > 0 && o.Unlabelled:
+		return errors.New("labels cannot come from both a column and a file; pass --label or --labels")
+	case o.Like != nil:
+		return o.Like.check()
+	}
+	return nil
+}
