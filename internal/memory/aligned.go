@@ -1,0 +1,26 @@
+// Package memory provides the buffers that kernels work in.
+package memory
+
+import "unsafe"
+
+const (
+	cacheLine = 64
+	hugePage  = 2 << 20
+)
+
+// Aligned returns n zeros that start on a cache line. Large buffers ask for
+// huge pages, which saves most of their page faults and TLB misses.
+func Aligned[T float64 | int32 | uint32](n int) []T {
+	size := int(unsafe.Sizeof(T(0)))
+	alignment, length := cacheLine, n*size
+	if length >= hugePage/4 && hasHugePages {
+		alignment, length = hugePage, (length+hugePage-1)&^(hugePage-1)
+	}
+	buffer := make([]T, (length+alignment)/size)
+	start := unsafe.Pointer(unsafe.SliceData(buffer))
+	skip := int(-uintptr(start) & uintptr(alignment-1))
+	if alignment == hugePage {
+		adviseHugePages(unsafe.Slice((*byte)(unsafe.Add(start, skip)), length))
+	}
+	return buffer[skip/size:][: n : length/size]
+}

@@ -1,0 +1,115 @@
+package kernels
+
+import "unsafe"
+
+// This file states what each micro-kernel does. Assembly finds the argument
+// fields through go_asm.h. All distances are in bytes, and no count is zero.
+
+const (
+	maxWidth   = 8 // columns in the widest float strip
+	tileStrips = 3 // strips of B in a full tile
+	maxDotRows = 4
+	dotOutputs = 5 // with 4 rows, 20 sums in registers
+)
+
+// floatKernels is one instruction set's float64 kernels.
+type floatKernels struct {
+	width    int // columns in a strip, and rows in a tile
+	dotRows  int
+	overread bool                            // move may read past a row's end; in Go, that would be a data race
+	multiply [tileStrips]func(*multiplyArgs) // by strips of B, less one
+	move     [moveModes][kinds]func(*moveArgs)
+	solve    func(*solveArgs)
+	dots     [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
+}
+
+// byteKernels is one instruction set's integer kernels. They work on 32-bit
+// lanes, each of which holds a group of consecutive rows of one column.
+type byteKernels struct {
+	width      int // lanes in a strip
+	tileRows   int // lanes of A in a tile
+	group      int // rows in a lane: four bytes, two int16s or one int32
+	bias       int // multiply takes this from each byte of B
+	interleave func(*interleaveArgs)
+	occupied   func(*occupiedArgs)
+	multiply   [tileStrips]func(*byteMultiplyArgs)
+}
+
+// multiplyArgs describes C = alpha·AᵀB + beta·C for one tile.
+// C is not read if beta is zero.
+type multiplyArgs struct {
+	a, b, c       unsafe.Pointer
+	aLanes        [maxWidth]int // where A's columns are; the first is zero
+	aStep         int
+	bStep, bStrip int
+	cStep, cStrip int
+	rows, depth   int
+	alpha, beta   float64
+}
+
+// A moveMode says what a move kernel does with each square that it reads.
+type moveMode int
+
+const (
+	moveCopy moveMode = iota
+	moveTransposed
+	moveAdd
+	moveModes
+)
+
+// moveArgs describes a run of squares, each one strip wide. The kernel reads
+// a square, makes it (x − shift)·scale in float64, and stores it.
+type moveArgs struct {
+	src, dst, shift                unsafe.Pointer
+	srcRows, dstRows               [maxWidth]int
+	scale                          [maxWidth]float64
+	srcStrip, dstStrip, shiftStrip int
+	strips                         int
+}
+
+// solveArgs describes forward substitution on one row of tiles, in place:
+// x[r] = (x[r] − Σ l[r][s]·x[s])·l[r][r], over s < r.
+type solveArgs struct {
+	x             unsafe.Pointer
+	xStep, xStrip int
+	strips        int
+	l             [maxWidth][maxWidth]float64
+}
+
+// dotArgs describes out[c][r] = x[r]·w[c], for rows at least one vector long.
+type dotArgs struct {
+	x, w   unsafe.Pointer
+	xRows  [maxDotRows]int
+	wRow   int
+	length int            // in elements
+	keep   unsafe.Pointer // masks the lanes of the last vector that no whole one covered
+	out    [dotOutputs][maxDotRows]float64
+}
+
+// interleaveArgs describes the packing of whole groups of rows of bytes.
+type interleaveArgs struct {
+	src, dst         unsafe.Pointer
+	srcRow, dstStrip int
+	groups, strips   int
+}
+
+// occupiedArgs describes the search for groups in which a tile's lanes of A are
+// not all zero. Their offsets go to list, and their number to count.
+type occupiedArgs struct {
+	a, list       unsafe.Pointer
+	groups, count int
+}
+
+// byteMultiplyArgs describes C += Aᵀ(B − bias) over the listed groups.
+type byteMultiplyArgs struct {
+	a, b, c, list  unsafe.Pointer
+	bStrip, cStrip int
+	count          int
+}
+
+// onStack hides p from escape analysis, which assumes that a call through a
+// function value keeps its arguments. No kernel does.
+func onStack[T any](p *T) *T {
+	address := uintptr(unsafe.Pointer(p))
+	return *(**T)(unsafe.Pointer(&address))
+}

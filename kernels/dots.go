@@ -1,0 +1,48 @@
+package kernels
+
+import "unsafe"
+
+// tailMask[n+maxWidth-width:] keeps the last n lanes of a vector.
+var tailMask = [2 * maxWidth]int64{maxWidth: -1, -1, -1, -1, -1, -1, -1, -1}
+
+// Dots sets C = alpha·XWᵀ + beta·C, where C's rows are stride apart and W is
+// float64. It packs nothing, so it suits a W of few rows. A row of C does not
+// depend on which other rows X has. X and W must be plain.
+func (b *Backend) Dots(c []float64, stride int, alpha float64, x, w *Matrix, beta float64) {
+	x.check()
+	w.check()
+	if w.Kind != Float64 || w.Cols != x.Cols || x.Cols == 0 || !x.Plain() || !w.Plain() {
+		panic("kernels: unsuitable operands for Dots")
+	}
+	floats := b.floats
+	if x.Cols < floats.width {
+		floats = &portableFloats
+	}
+	args := onStack(&dotArgs{
+		wRow: 8 * w.Stride, length: x.Cols,
+		keep: unsafe.Pointer(&tailMask[x.Cols&(floats.width-1)+maxWidth-floats.width]),
+	})
+	kernels := &floats.dots[x.Kind]
+	for i := 0; i < x.Rows; i += floats.dotRows {
+		rows := min(floats.dotRows, x.Rows-i)
+		if i == 0 || rows < floats.dotRows {
+			spaceOut(args.xRows[:], rows, x.Stride*x.Kind.Size())
+		}
+		args.x = x.pointer(i, 0)
+		for j := 0; j < w.Rows; j += dotOutputs {
+			outputs := min(dotOutputs, w.Rows-j)
+			args.w = w.pointer(j, 0)
+			kernels[outputs-1](args)
+			for r := range rows {
+				row := c[(i+r)*stride+j:][:outputs]
+				for k := range row {
+					sum := float64(alpha * args.out[k][r])
+					if beta != 0 {
+						sum += float64(beta * row[k])
+					}
+					row[k] = sum
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,234 @@
+package kernels_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/mnistridge/mnistridge/internal/kerneltest"
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
+var (
+	allKinds = []kernels.Kind{kernels.Float64, kernels.Float32, kernels.Float16, kernels.Uint8}
+	allBands = []kernels.Band{kernels.Everything(), kernels.UpperTriangle(), kernels.LowerTriangle(), kernels.UpperTriangle().From(5, 0)}
+)
+
+func inBand(b kernels.Band, i, j int) bool { return b.Lo <= j-i && j-i <= b.Hi }
+
+// A fixture has random numbers, and arenas for two inputs and an output.
+type fixture struct {
+	*rand.Rand
+	a, b, c *kerneltest.Arena
+}
+
+// eachShape runs test on every back end, at every size up to a little more than a tile.
+func eachShape(t *testing.T, test func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int)) {
+	kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
+		const size = 1 << 18
+		f := fixture{rand.New(rand.NewPCG(1, 2)), kerneltest.NewArena(t, size), kerneltest.NewArena(t, size), kerneltest.NewArena(t, size)}
+		sizes := backend.Sizes()
+		for rows := 1; rows <= 2*sizes.Strip+1; rows++ {
+			for cols := 1; cols <= sizes.TileCols+2*sizes.Strip+1; cols++ {
+				test(t, backend, f, rows, cols)
+			}
+		}
+	})
+}
+
+// adjusted returns a matrix that, half of the time, has a shift and a scale.
+func (f fixture) adjusted(kind kernels.Kind, rows, cols int) kernels.Matrix {
+	m := kerneltest.Matrix(f.Rand, f.a, kind, rows, cols, cols+f.IntN(3))
+	if f.IntN(2) == 0 {
+		m.Shift = kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.b, cols))
+		m.Scale = kerneltest.Fill(f.Rand, make([]float64, rows))
+	}
+	return m
+}
+
+// output returns a guarded matrix, and a copy in which to build the right answer.
+func (f fixture) output(rows, cols int) (got, want []float64, stride int) {
+	stride = cols + f.IntN(3)
+	got = kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.c, kerneltest.Extent(rows, cols, stride)))
+	return got, slices.Clone(got), stride
+}
+
+func TestPack(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		for _, kind := range allKinds {
+			src := f.adjusted(kind, rows, cols)
+			straight := backend.Panel(kerneltest.Take[float64](f.c, backend.PanelSize(rows, cols)), rows)
+			transposed := backend.Panel(make([]float64, backend.PanelSize(cols, rows)), cols)
+			backend.Pack(straight, &src, false)
+			backend.Pack(transposed, &src, true)
+			for i := range rows {
+				for j := range cols {
+					if want := src.At(i, j); *straight.At(i, j) != want || *transposed.At(j, i) != want {
+						t.Fatalf("kind %d, %d×%d: element (%d, %d) is wrong", kind, rows, cols, i, j)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestAddRows(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		for _, kind := range allKinds {
+			src, stride := f.adjusted(kind, rows, cols), (cols+7)&^7
+			totals := kerneltest.Take[float64](f.c, 3*stride)
+			clear(totals)
+			groups, want := make([]int32, rows), make([]float64, 3*cols)
+			for i := range groups {
+				groups[i] = f.Int32N(3)
+				for j := range cols {
+					want[int(groups[i])*cols+j] += src.At(i, j)
+				}
+			}
+			backend.AddRows(backend.Strided(totals, stride, 1), &src, groups)
+			for group := range 3 {
+				if !slices.Equal(totals[group*stride:][:cols], want[group*cols:][:cols]) {
+					t.Fatalf("kind %d, %d×%d: group %d is wrong", kind, rows, cols, group)
+				}
+			}
+		}
+	})
+}
+
+func TestUnpack(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		src := backend.Panel(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, backend.PanelSize(rows, cols))), rows)
+		for n := range 3 * len(allBands) {
+			u := kernels.Unpacking{Src: src, Rows: rows, Cols: cols, Band: allBands[n/3], Transpose: n%3 == 1, Add: n%3 == 2}
+			var want []float64
+			if u.Dst, want, u.Stride = f.output(rows, cols); u.Transpose {
+				u.Dst, want, u.Stride = f.output(cols, rows)
+			}
+			for i := range rows {
+				for j := range cols {
+					switch {
+					case !inBand(u.Band, i, j):
+					case u.Transpose:
+						want[j*u.Stride+i] = *src.At(i, j)
+					case u.Add:
+						want[i*u.Stride+j] += *src.At(i, j)
+					default:
+						want[i*u.Stride+j] = *src.At(i, j)
+					}
+				}
+			}
+			if backend.Unpack(&u); !slices.Equal(u.Dst, want) {
+				t.Fatalf("%d×%d, case %d is wrong", rows, cols, n)
+			}
+		}
+	})
+}
+
+func TestMultiply(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		for _, band := range allBands {
+			depth := 1 + f.IntN(9)
+			a := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*depth))
+			b := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.b, backend.PanelSize(depth, cols)))
+			c, want, stride := f.output(rows, cols)
+			p := kernels.Product{
+				A: backend.Strided(a, rows, 1), B: backend.Panel(b, depth), C: backend.Strided(c, stride, 1),
+				Rows: rows, Cols: cols, Depth: depth, Alpha: -2, Beta: float64(3 * f.IntN(2)), Band: band,
+			}
+			if f.IntN(2) == 0 {
+				p.A = backend.Strided(a, 1, depth).ReverseRows(depth).ReverseCols(rows)
+			}
+			for i := range rows {
+				for j := range cols {
+					if !inBand(band, i, j) {
+						continue
+					}
+					want[i*stride+j] *= p.Beta
+					for k := range depth {
+						want[i*stride+j] += p.Alpha * *p.A.At(k, i) * *p.B.At(k, j)
+					}
+					if p.Beta == 0 {
+						c[i*stride+j] = math.NaN()
+					}
+				}
+			}
+			if backend.Multiply(&p); !slices.Equal(c, want) {
+				t.Fatalf("%d×%d×%d, band %v, beta %v is wrong", rows, cols, depth, band, p.Beta)
+			}
+		}
+	})
+}
+
+func TestDots(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, length int) {
+		for _, kind := range allKinds {
+			outputs := 1 + f.IntN(11)
+			x := kerneltest.Matrix(f.Rand, f.a, kind, rows, length, length+f.IntN(3))
+			w := kerneltest.Matrix(f.Rand, f.b, kernels.Float64, outputs, length, length+f.IntN(3))
+			c, want, stride := f.output(rows, outputs)
+			for i := range rows {
+				for j := range outputs {
+					want[i*stride+j] *= 3
+					for k := range length {
+						want[i*stride+j] += 2 * x.At(i, k) * w.At(j, k)
+					}
+				}
+			}
+			if backend.Dots(c, stride, 2, &x, &w, 3); !slices.Equal(c, want) {
+				t.Fatalf("kind %d, %d×%d×%d is wrong", kind, rows, outputs, length)
+			}
+		}
+	})
+}
+
+func TestSubstitute(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		rows = min(rows, backend.Sizes().Strip)
+		u := backend.Strided(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*rows)), rows, 1)
+		want := kerneltest.Fill(f.Rand, make([]float64, rows*cols))
+		x := backend.Panel(kerneltest.Take[float64](f.c, backend.PanelSize(rows, cols)), rows)
+		for i := range rows {
+			*u.At(i, i) = 4
+			for j := range cols {
+				*x.At(i, j) = 0
+				for k := range i + 1 {
+					*x.At(i, j) += *u.At(k, i) * want[k*cols+j]
+				}
+			}
+		}
+		backend.Substitute(&x, &u, rows, cols, false)
+		for n, want := range want {
+			if got := *x.At(n/cols, n%cols); got != want {
+				t.Fatalf("%d×%d: element %d is %v, want %v", rows, cols, n, got, want)
+			}
+		}
+	})
+}
+
+func TestReachingOutsideTheDataPanics(t *testing.T) {
+	backend := kernels.Best()
+	short, roomy := backend.Strided(make([]float64, 63), 8, 1), backend.Strided(make([]float64, 64), 8, 1)
+	src := kernels.MatrixOf(make([]float32, 64), 8, 8, 8)
+	multiply := func(a, b, c kernels.Panel) func() {
+		return func() { backend.Multiply(&kernels.Product{A: a, B: b, C: c, Rows: 8, Cols: 8, Depth: 8}) }
+	}
+	for name, misuse := range map[string]func(){
+		"A":              multiply(short, roomy, roomy),
+		"B":              multiply(roomy, short, roomy),
+		"C":              multiply(roomy, roomy, short),
+		"Pack":           func() { backend.Pack(short, &src, false) },
+		"group":          func() { backend.AddRows(roomy, &src, []int32{0, 0, 0, 8, 0, 0, 0, 0}) },
+		"negative group": func() { backend.AddRows(roomy, &src, []int32{0, 0, 0, -1, 0, 0, 0, 0}) },
+		"MatrixOf":       func() { kernels.MatrixOf(make([]uint8, 63), 8, 8, 8) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer func() {
+				if recover() == nil {
+					t.Error("no panic")
+				}
+			}()
+			misuse()
+		})
+	}
+}
