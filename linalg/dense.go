@@ -1,5 +1,10 @@
 package linalg
 
+import (
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
 const errShape = "linalg: dimension mismatch"
 
 // Dense is a row-major float64 matrix that operations can write to. It has the
@@ -13,7 +18,7 @@ type Dense struct {
 
 // NewDense returns a matrix of zeros.
 func NewDense(rows, cols int) Dense {
-	return Dense{Rows: rows, Cols: cols, Stride: cols, Data: make([]float64, rows*cols)}
+	return Dense{Rows: rows, Cols: cols, Stride: cols, Data: memory.Aligned[float64](rows * cols)}
 }
 
 // Row returns row i, without copying it.
@@ -43,3 +48,53 @@ func (d Dense) Clone() Dense {
 
 // View returns d as the input of an operation.
 func (d Dense) View() View { return StridedView(d.Data, d.Rows, d.Cols, d.Stride) }
+
+// CopyFrom sets d to the elements of v.
+func (d Dense) CopyFrom(v View) {
+	if rows, cols := v.Dims(); rows != d.Rows || cols != d.Cols {
+		panic(errShape)
+	}
+	const height, width = 64, 256
+	backend := kernels.Best()
+	scratch := memory.Borrow(backend.PanelSize(height, width))
+	defer scratch.Release()
+	packed := backend.Panel(scratch.Data, height)
+	for i := 0; i < d.Rows; i += height {
+		for j := 0; j < d.Cols; j += width {
+			b := block{i, min(i+height, d.Rows), j, min(j+width, d.Cols)}
+			v.pack(backend, packed, b.i0, b.i1, b.j0, b.j1)
+			unpacking := d.unpacking(packed, b, kernels.Everything(), false)
+			backend.Unpack(&unpacking)
+		}
+	}
+}
+
+// unpacking describes storing packed as block b of d, or of d's transpose.
+func (d Dense) unpacking(packed kernels.Panel, b block, band kernels.Band, transpose bool) kernels.Unpacking {
+	corner := b.i0*d.Stride + b.j0
+	if transpose {
+		corner = b.j0*d.Stride + b.i0
+	}
+	return kernels.Unpacking{
+		Src: packed, Rows: b.rows(), Cols: b.cols(), Band: band.From(b.i0, b.j0),
+		Dst: d.Data[corner:], Stride: d.Stride, Transpose: transpose,
+	}
+}
+
+// scale multiplies the elements in band by factor. Zero clears even a NaN.
+func (d Dense) scale(factor float64, band kernels.Band) {
+	if factor == 1 || d.Cols == 0 {
+		return
+	}
+	for i := range d.Rows {
+		from, to := band.Span(i, i+1, d.Cols)
+		row := d.Row(i)[from:to]
+		if factor == 0 {
+			clear(row)
+			continue
+		}
+		for j := range row {
+			row[j] *= factor
+		}
+	}
+}

@@ -52,3 +52,47 @@ func (v View) Slice(i0, i1, j0, j1 int) View {
 	v.stored = v.stored.Slice(i0, i1, j0, j1)
 	return v
 }
+
+// Shifted returns the view with shift[j] taken from column j, in place of any
+// earlier shift. The view must not be transposed or scaled.
+func (v View) Shifted(shift []float64) View {
+	if v.transposed || v.stored.Scale != nil || len(shift) != v.stored.Cols {
+		panic(errShape)
+	}
+	// With a vector to spare, kernels need no special case at the edge.
+	v.stored.Shift = append(make([]float64, 0, len(shift)+8), shift...)[:len(shift)+8]
+	return v
+}
+
+// Scaled returns the view with row i multiplied by scale[i], in place of any
+// earlier scale. The view must not be transposed.
+func (v View) Scaled(scale []float64) View {
+	if v.transposed || len(scale) != v.stored.Rows {
+		panic(errShape)
+	}
+	v.stored.Scale = scale
+	return v
+}
+
+// pack stores rows [i0, i1) and columns [j0, j1) in dst.
+func (v *View) pack(backend *kernels.Backend, dst kernels.Panel, i0, i1, j0, j1 int) {
+	part := v.Slice(i0, i1, j0, j1)
+	backend.Pack(dst, &part.stored, part.transposed)
+}
+
+// inPlace reports whether kernels can use the elements without packing them.
+func (v *View) inPlace() bool { return v.stored.Kind == kernels.Float64 && v.stored.Plain() }
+
+// panel addresses a view for which inPlace is true.
+func (v *View) panel(backend *kernels.Backend) kernels.Panel {
+	if v.transposed {
+		return backend.Strided(v.stored.Float64s(), 1, v.stored.Stride)
+	}
+	return backend.Strided(v.stored.Float64s(), v.stored.Stride, 1)
+}
+
+// IsBytes reports whether the view is row-major bytes with no shift or scale,
+// which the exact integer kernels can take.
+func (v View) IsBytes() bool {
+	return v.stored.Kind == kernels.Uint8 && v.stored.Plain() && !v.transposed
+}

@@ -1,0 +1,174 @@
+package linalg
+
+import (
+	"iter"
+	"sync"
+
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
+const (
+	// maxByteBlock keeps a block's packed rows within the L2 cache.
+	maxByteBlock = 960
+	// stripeRows is how many rows of the result share a lock.
+	stripeRows = 48
+)
+
+// AddByteSums adds XᵀX to one half of gram, and X's rows to totals as
+// [Engine.AddRows] does, in one pass on the integer units. X must satisfy
+// [View.IsBytes]. Sums that start as integers stay exact below 2⁵³.
+func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups []int32) {
+	rows, cols := checkGroups(totals, x, groups)
+	if !x.IsBytes() || gram.Rows != cols || gram.Cols != cols {
+		panic(errShape)
+	}
+	if rows == 0 || cols == 0 {
+		return
+	}
+	backend := e.Kernels()
+	sizes := backend.Sizes()
+	job := &byteJob{
+		backend: backend, x: x.stored, groups: groups, band: half.band(),
+		gram: gram, totals: NewDense(totals.Rows, cols),
+		side:    evenSize(cols, maxByteBlock, sizes.ByteTileCols),
+		stripes: make([]sync.Mutex, ceilDiv(cols, stripeRows)),
+	}
+	blocks := tile(cols, cols, job.side, job.side, job.band)
+	team := e.team(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
+
+	// Each worker that visits a block must drain it, so short data is shared
+	// out by block, and long data by chunk of rows.
+	chunks, span := ceilDiv(rows, sizes.ByteDepth), sizes.ByteDepth
+	if len(blocks) > 1 && chunks < 16*team.Workers {
+		span *= ceilDiv(chunks, ceilDiv(4*team.Workers, len(blocks)))
+	}
+	parts := ceilDiv(rows, span)
+	team.Run(len(blocks)*parts, func(tasks iter.Seq[int]) {
+		var worker *byteWorker
+		for task := range tasks {
+			if worker == nil {
+				worker = job.newWorker(len(blocks) > 1)
+			}
+			from := task % parts * span
+			for k := from; k < min(from+span, rows); k += sizes.ByteDepth {
+				worker.add(blocks[task/parts], k, min(k+sizes.ByteDepth, rows))
+			}
+		}
+		if worker != nil {
+			worker.drain()
+			worker.rowSums.scratch.Release()
+		}
+	})
+	job.finish(totals)
+}
+
+// A byteJob is what the workers of one AddByteSums share.
+type byteJob struct {
+	backend *kernels.Backend
+	x       kernels.Matrix
+	groups  []int32
+	band    kernels.Band
+	side    int // of a block
+
+	gram       Dense
+	stripes    []sync.Mutex // guard gram's rows
+	totals     Dense        // of x alone
+	totalsLock sync.Mutex
+}
+
+// finish adds back what the kernels' bias took: Σ a·b = Σ a·(b − bias) + bias·Σ a.
+func (job *byteJob) finish(totals Dense) {
+	columnSums := make([]float64, totals.Cols)
+	for group := range totals.Rows {
+		row := totals.Row(group)
+		for j, sum := range job.totals.Row(group) {
+			row[j] += sum
+			columnSums[j] += sum
+		}
+	}
+	bias := float64(job.backend.ByteBias())
+	for i, sum := range columnSums {
+		if correction := bias * sum; correction != 0 {
+			from, to := job.band.Span(i, i+1, job.gram.Cols)
+			row := job.gram.Row(i)[from:to]
+			for j := range row {
+				row[j] += correction
+			}
+		}
+	}
+}
+
+// A byteWorker sums one block at a time in int32, for as long as it safely can.
+type byteWorker struct {
+	*byteJob
+	a, b    *kernels.BytePanel
+	sums    *kernels.ByteSums
+	rowSums rowSums
+	block   block
+	rows    int // summed since the last drain
+}
+
+func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
+	side := min(job.side, job.x.Cols)
+	w := &byteWorker{
+		byteJob: job,
+		a:       job.backend.NewBytePanel(side),
+		sums:    job.backend.NewByteSums(side),
+		rowSums: newRowSums(job.backend, job.totals.Rows, side),
+	}
+	if offDiagonal {
+		w.b = job.backend.NewBytePanel(side)
+	}
+	return w
+}
+
+// add sums rows [from, to), which fit one panel, for block b.
+func (w *byteWorker) add(b block, from, to int) {
+	if b != w.block || w.rows+to-from > kernels.MaxByteRows {
+		w.drain()
+	}
+	w.block, w.rows = b, w.rows+to-from
+	if !b.onDiagonal() {
+		w.pack(w.a, from, to, b.i0, b.i1, false)
+		w.pack(w.b, from, to, b.j0, b.j1, false)
+		w.sums.Add(w.a, w.b, kernels.Everything())
+		return
+	}
+	w.pack(w.a, from, to, b.i0, b.i1, true)
+	w.sums.Add(w.a, w.a, w.band)
+}
+
+func (w *byteWorker) pack(panel *kernels.BytePanel, from, to, j0, j1 int, addRows bool) {
+	// A batch that is summed is still in the L1 cache when it is packed.
+	batch := max((16<<10)/(j1-j0)&^7, 8)
+	panel.Reset()
+	for i := from; i < to; i += batch {
+		part := w.x.Slice(i, min(i+batch, to), j0, j1)
+		if addRows {
+			w.backend.AddRows(w.rowSums.panel, &part, w.groups[min(i, len(w.groups)):])
+		}
+		panel.Append(&part)
+	}
+}
+
+func (w *byteWorker) drain() {
+	if w.rows == 0 {
+		return
+	}
+	b := w.block
+	corner, band := w.gram.Data[b.i0*w.gram.Stride+b.j0:], w.band.From(b.i0, b.j0)
+	for i := 0; i < b.rows(); {
+		stripe := (b.i0 + i) / stripeRows
+		end := min((stripe+1)*stripeRows, b.i1) - b.i0
+		w.stripes[stripe].Lock()
+		w.sums.Drain(corner, w.gram.Stride, i, end, b.cols(), band)
+		w.stripes[stripe].Unlock()
+		i = end
+	}
+	if b.onDiagonal() {
+		w.totalsLock.Lock()
+		w.rowSums.drain(w.totals, b.j0, b.j1)
+		w.totalsLock.Unlock()
+	}
+	w.rows = 0
+}

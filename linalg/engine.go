@@ -1,0 +1,55 @@
+package linalg
+
+import (
+	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
+// An Engine says where operations run. Its zero value is the fastest choice.
+type Engine struct {
+	// Backend is the kernels to use. Nil means [kernels.Best].
+	Backend *kernels.Backend
+	// Threads is the most goroutines to use. Zero means GOMAXPROCS.
+	Threads int
+	// Once Cancel is closed, operations return early with arbitrary results.
+	// Set it to a context's Done channel, and check the context's Err afterwards.
+	Cancel <-chan struct{}
+}
+
+// Kernels returns the back end in use.
+func (e Engine) Kernels() *kernels.Backend {
+	if e.Backend == nil {
+		return kernels.Best()
+	}
+	return e.Backend
+}
+
+// workPerThread is the least number of multiply-adds that repays waking a
+// goroutine: some 50 µs of them.
+const workPerThread = 3 << 20
+
+// team returns the goroutines that are worth using for so many multiply-adds.
+func (e Engine) team(work float64) parallel.Team {
+	team := parallel.Team{Workers: 1, Cancel: e.Cancel}
+	if work >= 2*workPerThread {
+		team.Workers = int(min(float64(parallel.Team{Workers: e.Threads}.Size()), work/workPerThread))
+	}
+	return team
+}
+
+// A Half names the triangle in which a symmetric or triangular matrix is stored.
+// Operations neither use nor change the other one.
+type Half bool
+
+// The halves. Both include the diagonal.
+const (
+	Upper Half = false
+	Lower Half = true
+)
+
+func (h Half) band() kernels.Band {
+	if h == Lower {
+		return kernels.LowerTriangle()
+	}
+	return kernels.UpperTriangle()
+}

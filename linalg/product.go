@@ -1,0 +1,173 @@
+package linalg
+
+import (
+	"sync/atomic"
+
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
+// A product is C = alpha·AᵀB + beta·C, for the elements of C in band. These are
+// the blocking loops of both the general product and the float Gram matrix.
+type product struct {
+	c           Dense
+	a, b        View
+	alpha, beta float64
+	band        kernels.Band
+	gram        bool // A is B
+
+	backend *kernels.Backend
+	depth   int
+}
+
+// maxBlockRows keeps a block's packed rows of Aᵀ within the L3 cache.
+const maxBlockRows = 1536
+
+// prepare checks shapes, and reports whether there is anything to multiply.
+func (p *product) prepare(e Engine) bool {
+	depth, rows := p.a.Dims()
+	if bDepth, cols := p.b.Dims(); bDepth != depth || rows != p.c.Rows || cols != p.c.Cols {
+		panic(errShape)
+	}
+	p.backend, p.depth = e.Kernels(), depth
+	if depth == 0 || p.alpha == 0 {
+		p.c.scale(p.beta, p.band)
+		return false
+	}
+	return p.c.Rows > 0 && p.c.Cols > 0
+}
+
+// work estimates the cost in multiply-adds. Moving an element costs about eight.
+func (p *product) work() float64 {
+	rows, cols, depth := float64(p.c.Rows), float64(p.c.Cols), float64(p.depth)
+	work := rows*cols*(depth+8) + 8*depth*(rows+cols)
+	if p.gram {
+		return work / 2
+	}
+	return work
+}
+
+// depthParts returns into how many runs the depth is cut, when the result is too
+// small to share out. It decides how sums round, so it ignores the thread count.
+func (p *product) depthParts() int {
+	side := max(p.c.Rows, p.c.Cols)
+	if side > maxBlockRows || p.depth < 4*side || p.depth < 2048 {
+		return 1
+	}
+	parts := min(p.depth/1024, int(p.work()/workPerThread))
+	if parts < 2 {
+		return 1
+	}
+	return roundUp(parts, min(parts&^1, 4))
+}
+
+// blockSize returns the height and width of at least about count blocks.
+func (p *product) blockSize(count int) (height, width int) {
+	down, across := ceilDiv(p.c.Rows, maxBlockRows), 1
+	strip := p.backend.Sizes().Strip
+	if p.gram {
+		for down*down < count {
+			down++
+		}
+		side := share(p.c.Rows, down, strip)
+		return side, side
+	}
+	for down*across < count {
+		if p.c.Rows/down >= p.c.Cols/across {
+			down *= 2
+		} else {
+			across *= 2
+		}
+	}
+	return share(p.c.Rows, down, strip), share(p.c.Cols, across, strip)
+}
+
+func (p *product) run(e Engine) {
+	team, parts := e.team(p.work()), p.depthParts()
+	if team.Workers == 1 && parts == 1 && p.c.Rows <= maxBlockRows && e.Cancel == nil {
+		p.addBlock(p.backend.Strided(p.c.Data, p.c.Stride, 1), block{0, p.c.Rows, 0, p.c.Cols}, 0, p.depth, p.beta)
+		return
+	}
+	shared := *p // a copy, so that a small product allocates nothing
+	shared.runTasks(team, parts)
+}
+
+// runTasks makes a task of each run of the depth for each block of C.
+// A block's runs are added to it in order.
+func (p *product) runTasks(team parallel.Team, parts int) {
+	tasks := team.Workers
+	if tasks > 1 && p.work() > 64*workPerThread*float64(tasks) {
+		tasks *= 4 // evens out unequal cores
+	}
+	height, width := p.blockSize(ceilDiv(tasks, parts))
+	blocks := tile(p.c.Rows, p.c.Cols, height, width, p.band)
+	added := make([]atomic.Int64, len(blocks))
+	c := p.backend.Strided(p.c.Data, p.c.Stride, 1)
+
+	team.For(parts*len(blocks), func(task int) {
+		part, b, turn := task/len(blocks), blocks[task%len(blocks)], &added[task%len(blocks)]
+		defer turn.Add(1)
+		from, to := p.depth/parts*part, p.depth/parts*(part+1)
+		if part == parts-1 {
+			to = p.depth
+		}
+		if part == 0 {
+			p.addBlock(c.From(b.i0, b.j0), b, from, to, p.beta)
+			return
+		}
+		stride := roundUp(b.cols(), 8) | 8 // an odd number of cache lines
+		scratch := memory.Borrow(b.rows() * stride)
+		defer scratch.Release()
+		sum := p.backend.Strided(scratch.Data, stride, 1)
+		p.addBlock(sum, b, from, to, 0)
+
+		parallel.Await(func() bool { return int(turn.Load()) == part })
+		unpacking := p.c.unpacking(sum, b, p.band, false)
+		unpacking.Add = true
+		p.backend.Unpack(&unpacking)
+	})
+}
+
+// addBlock sets c to beta·c plus what rows [from, to) of A and B give to block b.
+func (p *product) addBlock(c kernels.Panel, b block, from, to int, beta float64) {
+	backend, sizes := p.backend, p.backend.Sizes()
+	depth := evenSize(to-from, sizes.Depth, sizes.Strip)
+	width := evenSize(b.cols(), sizes.BlockCols, sizes.TileCols)
+	packB := !p.gram || !b.onDiagonal()
+	// Packing A pays when it is used again, or when its strips are scattered.
+	packA := !packB || !p.a.inPlace() || !p.a.transposed || b.cols() > width
+
+	var sizeA, sizeB int
+	if packA {
+		sizeA = backend.PanelSize(depth, b.rows())
+	}
+	if packB {
+		sizeB = backend.PanelSize(depth, width)
+	}
+	scratch := memory.Borrow(sizeA + sizeB)
+	defer scratch.Release()
+
+	step := kernels.Product{Rows: b.rows(), Alpha: p.alpha, Beta: beta}
+	for k := from; k < to; k += depth {
+		step.Depth = min(depth, to-k)
+		if packA {
+			step.A = backend.Panel(scratch.Data[:sizeA], depth)
+			p.a.pack(backend, step.A, k, k+step.Depth, b.i0, b.i1)
+		} else {
+			step.A = p.a.panel(backend).From(k, b.i0)
+		}
+		for j := 0; j < b.cols(); j += width {
+			step.Cols = min(width, b.cols()-j)
+			if packB {
+				step.B = backend.Panel(scratch.Data[sizeA:], depth)
+				p.b.pack(backend, step.B, k, k+step.Depth, b.j0+j, b.j0+j+step.Cols)
+			} else {
+				step.B = step.A.From(0, j)
+			}
+			step.C, step.Band = c.From(0, j), p.band.From(b.i0, b.j0+j)
+			backend.Multiply(&step)
+		}
+		step.Beta = 1
+	}
+}

@@ -1,0 +1,140 @@
+package linalg
+
+import (
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
+// A Triangular is a triangular matrix, stored in one half of a square one.
+type Triangular struct {
+	Stored     Dense
+	Half       Half
+	Unit       bool // the diagonal is taken to be ones
+	Transposed bool // the matrix is the transpose of what is stored
+}
+
+// T returns the transpose.
+func (t Triangular) T() Triangular {
+	t.Transposed = !t.Transposed
+	return t
+}
+
+// SolveLeft replaces B with T⁻¹B. A zero on T's diagonal gives infinities.
+func (e Engine) SolveLeft(t Triangular, b Dense) { e.solve(t, b, false) }
+
+// SolveRight replaces B with BT⁻¹. A zero on T's diagonal gives infinities.
+func (e Engine) SolveRight(b Dense, t Triangular) { e.solve(t.T(), b, true) }
+
+// A substitution solves AᵀX = B, for a triangular A of order n.
+// Every form of triangular solve comes down to this one.
+type substitution struct {
+	backend  *kernels.Backend
+	a        View
+	n        int
+	backward bool // A is lower triangular
+	narrow   bool // B has too few columns to repay packing A
+	unit     bool
+
+	b          Dense
+	transposed bool // b holds Bᵀ
+}
+
+func (e Engine) solve(t Triangular, b Dense, transposed bool) {
+	n, cols := b.Rows, b.Cols
+	if transposed {
+		n, cols = cols, n
+	}
+	if t.Stored.Rows != n || t.Stored.Cols != n {
+		panic(errShape)
+	}
+	if n == 0 || cols == 0 {
+		return
+	}
+	s := substitution{
+		backend: e.Kernels(), a: t.Stored.View(), n: n, unit: t.Unit,
+		backward: (t.Half == Lower) == t.Transposed,
+		b:        b, transposed: transposed,
+	}
+	if !t.Transposed {
+		s.a = s.a.T()
+	}
+	sizes := s.backend.Sizes()
+	s.narrow = cols <= 2*sizes.TileCols
+	team := e.team(float64(cols) * float64(n) * float64(n/2+16))
+	panels := roundUp(ceilDiv(cols, sizes.BlockCols), team.Workers)
+	width := share(cols, panels, sizes.Strip)
+	if width >= cols {
+		s.solveColumns(0, cols)
+		return
+	}
+	shared := s // a copy, so that a small solve allocates nothing
+	team.For(ceilDiv(cols, width), func(task int) {
+		shared.solveColumns(task*width, min((task+1)*width, cols))
+	})
+}
+
+// solveColumns packs columns [j0, j1) of B. It solves them one block of rows at
+// a time, and takes each block's share from the rows that remain.
+func (s *substitution) solveColumns(j0, j1 int) {
+	backend, n, cols := s.backend, s.n, j1-j0
+	sizes := backend.Sizes()
+
+	// Where A's strips run across its rows, either pack them or read so few rows
+	// at a time that the CPU can prefetch each.
+	depth, sizeA := sizes.Depth, 0
+	if !s.a.transposed && s.narrow {
+		depth = 32
+	} else if !s.a.transposed {
+		depth /= 2
+		sizeA = backend.PanelSize(depth, max(n-depth, 0))
+	}
+	scratch := memory.Borrow(sizeA + backend.PanelSize(n, cols))
+	defer scratch.Release()
+	x, b, a := backend.Panel(scratch.Data[sizeA:], n), s.b.View(), s.a.panel(backend)
+	if s.transposed {
+		b = b.T()
+	}
+	b.pack(backend, x, 0, n, j0, j1)
+
+	for done := 0; done < n; done += depth {
+		size := min(depth, n-done)
+		first, rest, remaining := done, done+size, n-done-size
+		if s.backward {
+			first, rest = remaining, 0
+		}
+		solved, diagonal := x.From(first, 0), a.From(first, first)
+		if s.backward {
+			substitute(backend, solved.ReverseRows(size), diagonal.ReverseRows(size).ReverseCols(size), size, cols, s.unit)
+		} else {
+			substitute(backend, solved, diagonal, size, cols, s.unit)
+		}
+		coupling := a.From(first, rest)
+		if sizeA > 0 {
+			coupling = backend.Panel(scratch.Data[:sizeA], depth)
+			s.a.pack(backend, coupling, first, first+size, rest, rest+remaining)
+		}
+		subtractProduct(backend, x.From(rest, 0), coupling, solved, remaining, cols, size, kernels.Everything())
+	}
+	unpacking := s.b.unpacking(x, block{0, n, j0, j1}, kernels.Everything(), s.transposed)
+	backend.Unpack(&unpacking)
+}
+
+// substitute solves UᵀX = B in place, for an upper triangle that fits the cache.
+func substitute(backend *kernels.Backend, x, u kernels.Panel, n, cols int, unit bool) {
+	strip := backend.Sizes().Strip
+	for i := 0; i < n; i += strip {
+		rows, row, diagonal := min(strip, n-i), x.From(i, 0), u.From(i, i)
+		subtractProduct(backend, row, u.From(0, i), x, rows, cols, i, kernels.Everything())
+		backend.Substitute(&row, &diagonal, rows, cols, unit)
+	}
+}
+
+// subtractProduct takes AᵀB from the packed panel c, padding included.
+func subtractProduct(backend *kernels.Backend, c, a, b kernels.Panel, rows, cols, depth int, band kernels.Band) {
+	if depth > 0 {
+		backend.Multiply(&kernels.Product{
+			A: a, B: b, C: c, Alpha: -1, Beta: 1, Band: band,
+			Rows: rows, Cols: roundUp(cols, backend.Sizes().Strip), Depth: depth,
+		})
+	}
+}
