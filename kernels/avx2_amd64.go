@@ -86,6 +86,10 @@ func dots2x4Uint8AVX2(args *dotArgs)
 
 func dots2x5Uint8AVX2(args *dotArgs)
 
+func multiplyPairsAVX2(args *pairMultiplyArgs)
+
+func mulAddPairsAVX2(args *pairArgs)
+
 var bytesAVX2 = byteKernels{
 	width:      8,
 	tileRows:   4,
@@ -160,4 +164,6 @@ var floatsAVX2 = floatKernels{
 			dots2x5Uint8AVX2,
 		},
 	},
+	multiplyPairs: multiplyPairsAVX2,
+	mulAddPairs:   mulAddPairsAVX2,
 }

@@ -3191,3 +3191,254 @@ reduce:
 	VMOVUPD      X8, dotArgs_out+128(AX)
 	VZEROUPPER
 	RET
+
+// func multiplyPairsAVX2(args *pairMultiplyArgs)
+// Requires: AVX, FMA3
+TEXT ·multiplyPairsAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ pairMultiplyArgs_strips+0(AX), DX
+
+strip:
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   pairMultiplyArgs_a+0(AX), BX
+	MOVQ   pairMultiplyArgs_aLow+0(AX), SI
+	MOVQ   pairMultiplyArgs_b+0(AX), DI
+	MOVQ   pairMultiplyArgs_bLow+0(AX), R8
+	SUBQ   DI, R8
+	ADDQ   CX, DI
+	MOVQ   pairMultiplyArgs_aLanes+0(AX), R9
+	MOVQ   pairMultiplyArgs_aLanes+8(AX), R10
+	MOVQ   pairMultiplyArgs_aLanes+16(AX), R11
+	MOVQ   pairMultiplyArgs_aLanes+24(AX), R12
+	MOVQ   pairMultiplyArgs_depth+0(AX), R13
+
+step:
+	VMOVUPD      (DI), Y10
+	VMOVUPD      (DI)(R8*1), Y11
+	VBROADCASTSD (BX)(R9*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y9
+	VMULPD       Y8, Y10, Y12
+	VADDPD       Y0, Y12, Y12
+	VSUBPD       Y0, Y12, Y13
+	VSUBPD       Y13, Y12, Y14
+	VSUBPD       Y14, Y0, Y14
+	VMOVAPD      Y12, Y0
+	VFMSUB231PD  Y8, Y10, Y13
+	VFMADD231PD  Y8, Y11, Y13
+	VFMADD231PD  Y9, Y10, Y14
+	VADDPD       Y13, Y14, Y14
+	VADDPD       Y14, Y1, Y1
+	VBROADCASTSD (BX)(R10*1), Y8
+	VBROADCASTSD (SI)(R10*1), Y9
+	VMULPD       Y8, Y10, Y12
+	VADDPD       Y2, Y12, Y12
+	VSUBPD       Y2, Y12, Y13
+	VSUBPD       Y13, Y12, Y14
+	VSUBPD       Y14, Y2, Y14
+	VMOVAPD      Y12, Y2
+	VFMSUB231PD  Y8, Y10, Y13
+	VFMADD231PD  Y8, Y11, Y13
+	VFMADD231PD  Y9, Y10, Y14
+	VADDPD       Y13, Y14, Y14
+	VADDPD       Y14, Y3, Y3
+	VBROADCASTSD (BX)(R11*1), Y8
+	VBROADCASTSD (SI)(R11*1), Y9
+	VMULPD       Y8, Y10, Y12
+	VADDPD       Y4, Y12, Y12
+	VSUBPD       Y4, Y12, Y13
+	VSUBPD       Y13, Y12, Y14
+	VSUBPD       Y14, Y4, Y14
+	VMOVAPD      Y12, Y4
+	VFMSUB231PD  Y8, Y10, Y13
+	VFMADD231PD  Y8, Y11, Y13
+	VFMADD231PD  Y9, Y10, Y14
+	VADDPD       Y13, Y14, Y14
+	VADDPD       Y14, Y5, Y5
+	VBROADCASTSD (BX)(R12*1), Y8
+	VBROADCASTSD (SI)(R12*1), Y9
+	VMULPD       Y8, Y10, Y12
+	VADDPD       Y6, Y12, Y12
+	VSUBPD       Y6, Y12, Y13
+	VSUBPD       Y13, Y12, Y14
+	VSUBPD       Y14, Y6, Y14
+	VMOVAPD      Y12, Y6
+	VFMSUB231PD  Y8, Y10, Y13
+	VFMADD231PD  Y8, Y11, Y13
+	VFMADD231PD  Y9, Y10, Y14
+	VADDPD       Y13, Y14, Y14
+	VADDPD       Y14, Y7, Y7
+	ADDQ         pairMultiplyArgs_aStep+0(AX), BX
+	ADDQ         pairMultiplyArgs_aStep+0(AX), SI
+	ADDQ         pairMultiplyArgs_bStep+0(AX), DI
+	DECQ         R13
+	JNZ          step
+
+	// C += sign·sums, for as many rows as C has.
+	MOVQ         pairMultiplyArgs_c+0(AX), BX
+	MOVQ         pairMultiplyArgs_cLow+0(AX), SI
+	SUBQ         BX, SI
+	ADDQ         CX, BX
+	MOVQ         pairMultiplyArgs_rows+0(AX), DI
+	VBROADCASTSD pairMultiplyArgs_sign+0(AX), Y10
+	VMOVUPD      (BX), Y8
+	VMULPD       Y0, Y10, Y9
+	VADDPD       Y8, Y9, Y12
+	VSUBPD       Y8, Y12, Y13
+	VSUBPD       Y13, Y9, Y9
+	VSUBPD       Y13, Y12, Y13
+	VSUBPD       Y13, Y8, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVAPD      Y12, Y8
+	VFMADD213PD  (BX)(SI*1), Y10, Y1
+	VADDPD       Y1, Y9, Y9
+	VADDPD       Y8, Y9, Y12
+	VSUBPD       Y8, Y12, Y13
+	VSUBPD       Y13, Y9, Y9
+	VSUBPD       Y13, Y12, Y13
+	VSUBPD       Y13, Y8, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVAPD      Y12, Y8
+	VMOVUPD      Y8, (BX)
+	VMOVUPD      Y9, (BX)(SI*1)
+	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	DECQ         DI
+	JZ           next
+	VMOVUPD      (BX), Y8
+	VMULPD       Y2, Y10, Y9
+	VADDPD       Y8, Y9, Y12
+	VSUBPD       Y8, Y12, Y13
+	VSUBPD       Y13, Y9, Y9
+	VSUBPD       Y13, Y12, Y13
+	VSUBPD       Y13, Y8, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVAPD      Y12, Y8
+	VFMADD213PD  (BX)(SI*1), Y10, Y3
+	VADDPD       Y3, Y9, Y9
+	VADDPD       Y8, Y9, Y12
+	VSUBPD       Y8, Y12, Y13
+	VSUBPD       Y13, Y9, Y9
+	VSUBPD       Y13, Y12, Y13
+	VSUBPD       Y13, Y8, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVAPD      Y12, Y8
+	VMOVUPD      Y8, (BX)
+	VMOVUPD      Y9, (BX)(SI*1)
+	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	DECQ         DI
+	JZ           next
+	VMOVUPD      (BX), Y8
+	VMULPD       Y4, Y10, Y9
+	VADDPD       Y8, Y9, Y12
+	VSUBPD       Y8, Y12, Y13
+	VSUBPD       Y13, Y9, Y9
+	VSUBPD       Y13, Y12, Y13
+	VSUBPD       Y13, Y8, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVAPD      Y12, Y8
+	VFMADD213PD  (BX)(SI*1), Y10, Y5
+	VADDPD       Y5, Y9, Y9
+	VADDPD       Y8, Y9, Y12
+	VSUBPD       Y8, Y12, Y13
+	VSUBPD       Y13, Y9, Y9
+	VSUBPD       Y13, Y12, Y13
+	VSUBPD       Y13, Y8, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVAPD      Y12, Y8
+	VMOVUPD      Y8, (BX)
+	VMOVUPD      Y9, (BX)(SI*1)
+	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	DECQ         DI
+	JZ           next
+	VMOVUPD      (BX), Y8
+	VMULPD       Y6, Y10, Y9
+	VADDPD       Y8, Y9, Y12
+	VSUBPD       Y8, Y12, Y13
+	VSUBPD       Y13, Y9, Y9
+	VSUBPD       Y13, Y12, Y13
+	VSUBPD       Y13, Y8, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVAPD      Y12, Y8
+	VFMADD213PD  (BX)(SI*1), Y10, Y7
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y8, Y9, Y12
+	VSUBPD       Y8, Y12, Y13
+	VSUBPD       Y13, Y9, Y9
+	VSUBPD       Y13, Y12, Y13
+	VSUBPD       Y13, Y8, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVAPD      Y12, Y8
+	VMOVUPD      Y8, (BX)
+	VMOVUPD      Y9, (BX)(SI*1)
+	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	DECQ         DI
+	JZ           next
+
+next:
+	ADDQ $0x20, CX
+	DECQ DX
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func mulAddPairsAVX2(args *pairArgs)
+// Requires: AVX, FMA3
+TEXT ·mulAddPairsAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ pairArgs_arrays+0(AX), CX
+	MOVQ pairArgs_arrays+8(AX), DX
+	MOVQ pairArgs_arrays+16(AX), BX
+	MOVQ pairArgs_arrays+24(AX), SI
+	MOVQ pairArgs_arrays+32(AX), DI
+	MOVQ pairArgs_arrays+40(AX), R8
+	MOVQ pairArgs_arrays+48(AX), R9
+	MOVQ pairArgs_arrays+56(AX), R10
+	MOVQ pairArgs_vectors+0(AX), R11
+
+vector:
+	VMOVUPD     (BX), Y0
+	VMOVUPD     (SI), Y1
+	VMOVUPD     (DI), Y2
+	VMOVUPD     (R8), Y3
+	VMOVUPD     (R9), Y4
+	VMOVUPD     (R10), Y5
+	VMULPD      Y2, Y4, Y6
+	VADDPD      Y0, Y6, Y6
+	VSUBPD      Y0, Y6, Y7
+	VSUBPD      Y7, Y6, Y8
+	VSUBPD      Y8, Y0, Y8
+	VMOVAPD     Y6, Y0
+	VFMSUB231PD Y2, Y4, Y7
+	VFMADD231PD Y2, Y5, Y7
+	VFMADD231PD Y3, Y4, Y8
+	VADDPD      Y7, Y8, Y8
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y0, Y1, Y6
+	VSUBPD      Y0, Y6, Y7
+	VSUBPD      Y7, Y1, Y1
+	VSUBPD      Y7, Y6, Y7
+	VSUBPD      Y7, Y0, Y7
+	VADDPD      Y7, Y1, Y1
+	VMOVAPD     Y6, Y0
+	VMOVUPD     Y0, (CX)
+	VMOVUPD     Y1, (DX)
+	ADDQ        pairArgs_steps+0(AX), CX
+	ADDQ        pairArgs_steps+8(AX), DX
+	ADDQ        pairArgs_steps+16(AX), BX
+	ADDQ        pairArgs_steps+24(AX), SI
+	ADDQ        pairArgs_steps+32(AX), DI
+	ADDQ        pairArgs_steps+40(AX), R8
+	ADDQ        pairArgs_steps+48(AX), R9
+	ADDQ        pairArgs_steps+56(AX), R10
+	DECQ        R11
+	JNZ         vector
+	VZEROUPPER
+	RET

@@ -86,6 +86,10 @@ func dots4x4Uint8AVX512(args *dotArgs)
 
 func dots4x5Uint8AVX512(args *dotArgs)
 
+func multiplyPairsAVX512(args *pairMultiplyArgs)
+
+func mulAddPairsAVX512(args *pairArgs)
+
 var bytesAVX512 = byteKernels{
 	width:      16,
 	tileRows:   8,
@@ -160,4 +164,6 @@ var floatsAVX512 = floatKernels{
 			dots4x5Uint8AVX512,
 		},
 	},
+	multiplyPairs: multiplyPairsAVX512,
+	mulAddPairs:   mulAddPairsAVX512,
 }

@@ -5304,3 +5304,254 @@ reduce:
 	VMOVUPD       X18, dotArgs_out+144(AX)
 	VZEROUPPER
 	RET
+
+// func multiplyPairsAVX512(args *pairMultiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiplyPairsAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ pairMultiplyArgs_strips+0(AX), DX
+
+strip:
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   pairMultiplyArgs_a+0(AX), BX
+	MOVQ   pairMultiplyArgs_aLow+0(AX), SI
+	MOVQ   pairMultiplyArgs_b+0(AX), DI
+	MOVQ   pairMultiplyArgs_bLow+0(AX), R8
+	SUBQ   DI, R8
+	ADDQ   CX, DI
+	MOVQ   pairMultiplyArgs_aLanes+0(AX), R9
+	MOVQ   pairMultiplyArgs_aLanes+8(AX), R10
+	MOVQ   pairMultiplyArgs_aLanes+16(AX), R11
+	MOVQ   pairMultiplyArgs_aLanes+24(AX), R12
+	MOVQ   pairMultiplyArgs_depth+0(AX), R13
+
+step:
+	VMOVUPD      (DI), Z10
+	VMOVUPD      (DI)(R8*1), Z11
+	VBROADCASTSD (BX)(R9*1), Z8
+	VBROADCASTSD (SI)(R9*1), Z9
+	VMULPD       Z8, Z10, Z12
+	VADDPD       Z0, Z12, Z12
+	VSUBPD       Z0, Z12, Z13
+	VSUBPD       Z13, Z12, Z14
+	VSUBPD       Z14, Z0, Z14
+	VMOVAPD      Z12, Z0
+	VFMSUB231PD  Z8, Z10, Z13
+	VFMADD231PD  Z8, Z11, Z13
+	VFMADD231PD  Z9, Z10, Z14
+	VADDPD       Z13, Z14, Z14
+	VADDPD       Z14, Z1, Z1
+	VBROADCASTSD (BX)(R10*1), Z8
+	VBROADCASTSD (SI)(R10*1), Z9
+	VMULPD       Z8, Z10, Z12
+	VADDPD       Z2, Z12, Z12
+	VSUBPD       Z2, Z12, Z13
+	VSUBPD       Z13, Z12, Z14
+	VSUBPD       Z14, Z2, Z14
+	VMOVAPD      Z12, Z2
+	VFMSUB231PD  Z8, Z10, Z13
+	VFMADD231PD  Z8, Z11, Z13
+	VFMADD231PD  Z9, Z10, Z14
+	VADDPD       Z13, Z14, Z14
+	VADDPD       Z14, Z3, Z3
+	VBROADCASTSD (BX)(R11*1), Z8
+	VBROADCASTSD (SI)(R11*1), Z9
+	VMULPD       Z8, Z10, Z12
+	VADDPD       Z4, Z12, Z12
+	VSUBPD       Z4, Z12, Z13
+	VSUBPD       Z13, Z12, Z14
+	VSUBPD       Z14, Z4, Z14
+	VMOVAPD      Z12, Z4
+	VFMSUB231PD  Z8, Z10, Z13
+	VFMADD231PD  Z8, Z11, Z13
+	VFMADD231PD  Z9, Z10, Z14
+	VADDPD       Z13, Z14, Z14
+	VADDPD       Z14, Z5, Z5
+	VBROADCASTSD (BX)(R12*1), Z8
+	VBROADCASTSD (SI)(R12*1), Z9
+	VMULPD       Z8, Z10, Z12
+	VADDPD       Z6, Z12, Z12
+	VSUBPD       Z6, Z12, Z13
+	VSUBPD       Z13, Z12, Z14
+	VSUBPD       Z14, Z6, Z14
+	VMOVAPD      Z12, Z6
+	VFMSUB231PD  Z8, Z10, Z13
+	VFMADD231PD  Z8, Z11, Z13
+	VFMADD231PD  Z9, Z10, Z14
+	VADDPD       Z13, Z14, Z14
+	VADDPD       Z14, Z7, Z7
+	ADDQ         pairMultiplyArgs_aStep+0(AX), BX
+	ADDQ         pairMultiplyArgs_aStep+0(AX), SI
+	ADDQ         pairMultiplyArgs_bStep+0(AX), DI
+	DECQ         R13
+	JNZ          step
+
+	// C += sign·sums, for as many rows as C has.
+	MOVQ         pairMultiplyArgs_c+0(AX), BX
+	MOVQ         pairMultiplyArgs_cLow+0(AX), SI
+	SUBQ         BX, SI
+	ADDQ         CX, BX
+	MOVQ         pairMultiplyArgs_rows+0(AX), DI
+	VBROADCASTSD pairMultiplyArgs_sign+0(AX), Z10
+	VMOVUPD      (BX), Z8
+	VMULPD       Z0, Z10, Z9
+	VADDPD       Z8, Z9, Z12
+	VSUBPD       Z8, Z12, Z13
+	VSUBPD       Z13, Z9, Z9
+	VSUBPD       Z13, Z12, Z13
+	VSUBPD       Z13, Z8, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVAPD      Z12, Z8
+	VFMADD213PD  (BX)(SI*1), Z10, Z1
+	VADDPD       Z1, Z9, Z9
+	VADDPD       Z8, Z9, Z12
+	VSUBPD       Z8, Z12, Z13
+	VSUBPD       Z13, Z9, Z9
+	VSUBPD       Z13, Z12, Z13
+	VSUBPD       Z13, Z8, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVAPD      Z12, Z8
+	VMOVUPD      Z8, (BX)
+	VMOVUPD      Z9, (BX)(SI*1)
+	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	DECQ         DI
+	JZ           next
+	VMOVUPD      (BX), Z8
+	VMULPD       Z2, Z10, Z9
+	VADDPD       Z8, Z9, Z12
+	VSUBPD       Z8, Z12, Z13
+	VSUBPD       Z13, Z9, Z9
+	VSUBPD       Z13, Z12, Z13
+	VSUBPD       Z13, Z8, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVAPD      Z12, Z8
+	VFMADD213PD  (BX)(SI*1), Z10, Z3
+	VADDPD       Z3, Z9, Z9
+	VADDPD       Z8, Z9, Z12
+	VSUBPD       Z8, Z12, Z13
+	VSUBPD       Z13, Z9, Z9
+	VSUBPD       Z13, Z12, Z13
+	VSUBPD       Z13, Z8, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVAPD      Z12, Z8
+	VMOVUPD      Z8, (BX)
+	VMOVUPD      Z9, (BX)(SI*1)
+	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	DECQ         DI
+	JZ           next
+	VMOVUPD      (BX), Z8
+	VMULPD       Z4, Z10, Z9
+	VADDPD       Z8, Z9, Z12
+	VSUBPD       Z8, Z12, Z13
+	VSUBPD       Z13, Z9, Z9
+	VSUBPD       Z13, Z12, Z13
+	VSUBPD       Z13, Z8, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVAPD      Z12, Z8
+	VFMADD213PD  (BX)(SI*1), Z10, Z5
+	VADDPD       Z5, Z9, Z9
+	VADDPD       Z8, Z9, Z12
+	VSUBPD       Z8, Z12, Z13
+	VSUBPD       Z13, Z9, Z9
+	VSUBPD       Z13, Z12, Z13
+	VSUBPD       Z13, Z8, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVAPD      Z12, Z8
+	VMOVUPD      Z8, (BX)
+	VMOVUPD      Z9, (BX)(SI*1)
+	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	DECQ         DI
+	JZ           next
+	VMOVUPD      (BX), Z8
+	VMULPD       Z6, Z10, Z9
+	VADDPD       Z8, Z9, Z12
+	VSUBPD       Z8, Z12, Z13
+	VSUBPD       Z13, Z9, Z9
+	VSUBPD       Z13, Z12, Z13
+	VSUBPD       Z13, Z8, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVAPD      Z12, Z8
+	VFMADD213PD  (BX)(SI*1), Z10, Z7
+	VADDPD       Z7, Z9, Z9
+	VADDPD       Z8, Z9, Z12
+	VSUBPD       Z8, Z12, Z13
+	VSUBPD       Z13, Z9, Z9
+	VSUBPD       Z13, Z12, Z13
+	VSUBPD       Z13, Z8, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVAPD      Z12, Z8
+	VMOVUPD      Z8, (BX)
+	VMOVUPD      Z9, (BX)(SI*1)
+	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	DECQ         DI
+	JZ           next
+
+next:
+	ADDQ $0x40, CX
+	DECQ DX
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func mulAddPairsAVX512(args *pairArgs)
+// Requires: AVX, AVX512F
+TEXT ·mulAddPairsAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ pairArgs_arrays+0(AX), CX
+	MOVQ pairArgs_arrays+8(AX), DX
+	MOVQ pairArgs_arrays+16(AX), BX
+	MOVQ pairArgs_arrays+24(AX), SI
+	MOVQ pairArgs_arrays+32(AX), DI
+	MOVQ pairArgs_arrays+40(AX), R8
+	MOVQ pairArgs_arrays+48(AX), R9
+	MOVQ pairArgs_arrays+56(AX), R10
+	MOVQ pairArgs_vectors+0(AX), R11
+
+vector:
+	VMOVUPD     (BX), Z0
+	VMOVUPD     (SI), Z1
+	VMOVUPD     (DI), Z2
+	VMOVUPD     (R8), Z3
+	VMOVUPD     (R9), Z4
+	VMOVUPD     (R10), Z5
+	VMULPD      Z2, Z4, Z6
+	VADDPD      Z0, Z6, Z6
+	VSUBPD      Z0, Z6, Z7
+	VSUBPD      Z7, Z6, Z8
+	VSUBPD      Z8, Z0, Z8
+	VMOVAPD     Z6, Z0
+	VFMSUB231PD Z2, Z4, Z7
+	VFMADD231PD Z2, Z5, Z7
+	VFMADD231PD Z3, Z4, Z8
+	VADDPD      Z7, Z8, Z8
+	VADDPD      Z8, Z1, Z1
+	VADDPD      Z0, Z1, Z6
+	VSUBPD      Z0, Z6, Z7
+	VSUBPD      Z7, Z1, Z1
+	VSUBPD      Z7, Z6, Z7
+	VSUBPD      Z7, Z0, Z7
+	VADDPD      Z7, Z1, Z1
+	VMOVAPD     Z6, Z0
+	VMOVUPD     Z0, (CX)
+	VMOVUPD     Z1, (DX)
+	ADDQ        pairArgs_steps+0(AX), CX
+	ADDQ        pairArgs_steps+8(AX), DX
+	ADDQ        pairArgs_steps+16(AX), BX
+	ADDQ        pairArgs_steps+24(AX), SI
+	ADDQ        pairArgs_steps+32(AX), DI
+	ADDQ        pairArgs_steps+40(AX), R8
+	ADDQ        pairArgs_steps+48(AX), R9
+	ADDQ        pairArgs_steps+56(AX), R10
+	DECQ        R11
+	JNZ         vector
+	VZEROUPPER
+	RET

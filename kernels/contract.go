@@ -10,6 +10,7 @@ const (
 	tileStrips = 3 // strips of B in a full tile
 	maxDotRows = 4
 	dotOutputs = 5 // with 4 rows, 20 sums in registers
+	pairRows   = 4 // in a double-double tile, which is one strip wide
 )
 
 // floatKernels is one instruction set's float64 kernels.
@@ -21,6 +22,9 @@ type floatKernels struct {
 	move     [moveModes][kinds]func(*moveArgs)
 	solve    func(*solveArgs)
 	dots     [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
+
+	multiplyPairs func(*pairMultiplyArgs)
+	mulAddPairs   func(*pairArgs)
 }
 
 // byteKernels is one instruction set's integer kernels. They work on 32-bit
@@ -84,6 +88,24 @@ type dotArgs struct {
 	length int            // in elements
 	keep   unsafe.Pointer // masks the lanes of the last vector that no whole one covered
 	out    [dotOutputs][maxDotRows]float64
+}
+
+// pairMultiplyArgs describes C += sign·AᵀB in double-double, for a row of tiles.
+// Each matrix has its low words in a second array of the same layout.
+type pairMultiplyArgs struct {
+	a, aLow, b, bLow, c, cLow unsafe.Pointer
+	aLanes                    [pairRows]int
+	aStep, bStep, cStep       int
+	rows, depth, strips       int
+	sign                      float64
+}
+
+// pairArgs describes z = w + x·y in double-double, vector by vector. Its arrays
+// are the high and then the low words of z, w, x and y. Each moves on by its step.
+type pairArgs struct {
+	arrays  [8]unsafe.Pointer
+	steps   [8]int
+	vectors int
 }
 
 // interleaveArgs describes the packing of whole groups of rows of bytes.

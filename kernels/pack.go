@@ -62,7 +62,7 @@ type mover struct {
 	args     moveArgs
 }
 
-var noShift [maxWidth]float64
+var zeros [maxWidth]float64
 
 func (b *Backend) newMover(src *Matrix, mode moveMode) (m mover) {
 	src.check()
@@ -94,7 +94,7 @@ func (m *mover) run(src *Matrix, i int, dst unsafe.Pointer) {
 	if ragged {
 		cols -= w
 	}
-	args.src, args.dst, args.shift = src.pointer(i, 0), dst, unsafe.Pointer(&noShift)
+	args.src, args.dst, args.shift = src.pointer(i, 0), dst, unsafe.Pointer(&zeros)
 	if src.Shift != nil {
 		args.shift = unsafe.Pointer(&src.Shift[0])
 	}

@@ -23,6 +23,8 @@ var portableFloats = floatKernels{
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](), portableDots[uint8](),
 	},
+	multiplyPairs: multiplyPairsPortable,
+	mulAddPairs:   mulAddPairsPortable,
 }
 
 // at returns the address offset bytes past p.

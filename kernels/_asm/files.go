@@ -59,6 +59,8 @@ func (g *generator) floatTable() string {
 			move: [moveModes][kinds]func(*moveArgs)%s,
 			solve: %s,
 			dots: [kinds][dotOutputs]func(*dotArgs)%s,
+			multiplyPairs: %s,
+			mulAddPairs: %s,
 		}
 	`, g.name, g.width(), g.dotRows,
 		list(tileStrips, func(n int) string { return g.multiply(n + 1) }),
@@ -68,7 +70,8 @@ func (g *generator) floatTable() string {
 		g.solve(),
 		list(len(kinds), func(k int) string {
 			return list(dotOutputs, func(n int) string { return g.dots(kinds[k], n+1) })
-		}))
+		}),
+		g.multiplyPairs(), g.mulAddPairs())
 }
 
 func (g *generator) byteTable() string {

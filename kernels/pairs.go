@@ -1,0 +1,128 @@
+package kernels
+
+import (
+	"unsafe"
+
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// Pairs is an array of double-doubles, with the high and low words apart.
+// As an input, a nil half reads as zeros; as an output, a nil Lo is not stored.
+type Pairs struct{ Hi, Lo []float64 }
+
+// At returns element i.
+func (p Pairs) At(i int) (x dd.Float) {
+	if p.Hi != nil {
+		x.Hi = p.Hi[i]
+	}
+	if p.Lo != nil {
+		x.Lo = p.Lo[i]
+	}
+	return x
+}
+
+// Set sets element i.
+func (p Pairs) Set(i int, x dd.Float) {
+	p.Hi[i] = x.Hi
+	if p.Lo != nil {
+		p.Lo[i] = x.Lo
+	}
+}
+
+// Slice returns elements [from, to).
+func (p Pairs) Slice(from, to int) Pairs {
+	if p.Lo != nil {
+		p.Lo = p.Lo[from:to]
+	}
+	p.Hi = p.Hi[from:to]
+	return p
+}
+
+// MulAddPairs sets z[i] = w[i] + x[i]·y[i]. Z may be one of the inputs.
+func (b *Backend) MulAddPairs(z, w, x, y Pairs) { b.mulAddPairs(z, w, x, y, 8*b.floats.width) }
+
+// ScaleAddPairs sets z[i] = w[i] + x[i]·y. Z may be one of the inputs.
+func (b *Backend) ScaleAddPairs(z, w, x Pairs, y dd.Float) {
+	words := onStack(new([2][maxWidth]float64))
+	for i := range maxWidth {
+		words[0][i], words[1][i] = y.Hi, y.Lo
+	}
+	b.mulAddPairs(z, w, x, Pairs{words[0][:], words[1][:]}, 0)
+}
+
+func (b *Backend) mulAddPairs(z, w, x, y Pairs, yStep int) {
+	n, width := len(z.Hi), b.floats.width
+	args := onStack(&pairArgs{vectors: n >> log2(width)})
+	if args.vectors > 0 {
+		discard := onStack(new([maxWidth]float64))
+		for i, array := range [...][]float64{z.Hi, z.Lo, w.Hi, w.Lo, x.Hi, x.Lo, y.Hi, y.Lo} {
+			switch {
+			case array == nil && i == 1:
+				args.arrays[i] = unsafe.Pointer(discard)
+			case array == nil:
+				args.arrays[i] = unsafe.Pointer(&zeros)
+			case i >= 6 && yStep == 0:
+				args.arrays[i] = unsafe.Pointer(&array[0])
+			default:
+				_ = array[n-1]
+				args.arrays[i], args.steps[i] = unsafe.Pointer(&array[0]), 8*width
+			}
+		}
+		b.floats.mulAddPairs(args)
+	}
+	for i := n &^ (width - 1); i < n; i++ {
+		z.Set(i, w.At(i).Add(x.At(i).Mul(y.At(i*min(yStep, 1)))))
+	}
+}
+
+// A PairPanel is a strided matrix of double-doubles, whose element (i, j) is
+// at i·Step + j·Lane in both arrays.
+type PairPanel struct {
+	Pairs
+	Step, Lane int
+}
+
+func (p *PairPanel) check(rows, cols int) (hi, lo unsafe.Pointer) {
+	if last := (rows-1)*p.Step + (cols-1)*p.Lane; p.Step < 0 || p.Lane < 0 || last >= min(len(p.Hi), len(p.Lo)) {
+		panic(errBounds)
+	}
+	return unsafe.Pointer(&p.Hi[0]), unsafe.Pointer(&p.Lo[0])
+}
+
+// MultiplyPairs adds sign·leftᵀ·right to every tile of C that touches band, where sign
+// is 1 or −1. Left is depth × rows. Right and C are row-major,
+// and are accessed to the end of their last strips.
+func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int, sign float64, band Band) {
+	if rows <= 0 || cols <= 0 || depth <= 0 {
+		return
+	}
+	w := b.floats.width
+	if right.Lane != 1 || c.Lane != 1 {
+		panic("kernels: panel has the wrong layout")
+	}
+	aHi, aLo := left.check(depth, rows)
+	bHi, bLo := right.check(depth, roundUp(cols, w))
+	cHi, cLo := c.check(rows, roundUp(cols, w))
+
+	// The kernel normalizes its sums only at the end, so a long run loses bits.
+	const maxRun = 64
+	args := onStack(&pairMultiplyArgs{aStep: 8 * left.Step, bStep: 8 * right.Step, cStep: 8 * c.Step, sign: sign})
+	for k := 0; k < depth; k += maxRun {
+		args.depth = min(maxRun, depth-k)
+		for i := 0; i < rows; i += pairRows {
+			args.rows = min(pairRows, rows-i)
+			from, to := band.Span(i, i+args.rows, cols)
+			if from >= to {
+				continue
+			}
+			from &^= w - 1
+			args.strips = roundUp(to-from, w) >> log2(w)
+			spaceOut(args.aLanes[:], args.rows, 8*left.Lane)
+			inA, inB, inC := 8*(k*left.Step+i*left.Lane), 8*(k*right.Step+from), 8*(i*c.Step+from)
+			args.a, args.aLow = unsafe.Add(aHi, inA), unsafe.Add(aLo, inA)
+			args.b, args.bLow = unsafe.Add(bHi, inB), unsafe.Add(bLo, inB)
+			args.c, args.cLow = unsafe.Add(cHi, inC), unsafe.Add(cLo, inC)
+			b.floats.multiplyPairs(args)
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package linalg_test
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+func fillDD(rows, cols int, element func(i, j int) dd.Float) linalg.DD {
+	m := linalg.NewDD(rows, cols, true)
+	for i := range rows {
+		for j := range cols {
+			m.Set(i, j, element(i, j))
+		}
+	}
+	return m
+}
+
+func normalDD(random *rand.Rand, rows, cols int) linalg.DD {
+	return fillDD(rows, cols, func(int, int) dd.Float { return dd.Product(random.NormFloat64(), random.Float64()) })
+}
+
+// productDD returns AᵀB by scalar arithmetic.
+func productDD(a, b linalg.DD) linalg.DD {
+	return fillDD(a.Hi.Cols, b.Hi.Cols, func(i, j int) (sum dd.Float) {
+		for k := range a.Hi.Rows {
+			sum = sum.Add(a.At(k, i).Mul(b.At(k, j)))
+		}
+		return sum
+	})
+}
+
+func distanceDD(a, b linalg.DD, upper bool) (largest float64) {
+	for i := range a.Hi.Rows {
+		for j := range a.Hi.Cols {
+			if !upper || j >= i {
+				largest = max(largest, math.Abs(a.At(i, j).Sub(b.At(i, j)).Hi))
+			}
+		}
+	}
+	return largest
+}
+
+func TestDoubleDoubleProduct(t *testing.T) {
+	eachEngine(t, func(t *testing.T, e linalg.Engine) {
+		rapid.Check(t, func(t *rapid.T) {
+			rows, cols, depth := size(t, "rows")/5+1, size(t, "cols")/5+1, size(t, "depth")/4+1
+			random := seeded(rapid.Int().Draw(t, "seed"))
+			p := linalg.DDProduct{
+				A: normalDD(random, depth, rows), B: normalDD(random, depth, cols), C: normalDD(random, rows, cols),
+				Sign: float64(2*random.IntN(2) - 1), Upper: random.IntN(2) == 0, Transposed: random.IntN(2) == 0,
+			}
+			product := productDD(p.A, p.B)
+			want := fillDD(rows, cols, func(i, j int) dd.Float { return p.C.At(i, j).Add(product.At(i, j).Mul(dd.Of(p.Sign))) })
+			if p.Transposed {
+				transpose := linalg.NewDD(rows, depth, true)
+				transpose.CopyFrom(p.A, true)
+				p.A = transpose
+			}
+			e.MulAddDD(p)
+			if distance := distanceDD(p.C, want, p.Upper); !(distance < 0x1p-100*float64(depth)) {
+				t.Fatalf("the error is %g", distance)
+			}
+		})
+	})
+}
+
+func TestDoubleDoubleCholeskySolves(t *testing.T) {
+	eachEngine(t, func(t *testing.T, e linalg.Engine) {
+		for _, n := range []int{1, 3, 8, 13, 48, 49, 101} {
+			random := seeded(n)
+			x, want := normalDD(random, 2*n+3, n), normalDD(random, n, 1+n%19)
+			a := productDD(x, x)
+			b := productDD(a, want)
+			if err := e.CholeskyDD(a); err != nil {
+				t.Fatal(err)
+			}
+			e.ForwardDD(a, b)
+			e.BackwardDD(a, b)
+			if distance := distanceDD(b, want, false); !(distance < 1e-28) {
+				t.Errorf("n=%d: the error is %g", n, distance)
+			}
+
+			a = productDD(x, x)
+			a.Set(n/2, n/2, dd.Of(0))
+			if failure, ok := errors.AsType[*linalg.PivotError](e.CholeskyDD(a)); !ok || failure.Index != n/2 {
+				t.Errorf("n=%d: got %v, want pivot %d", n, failure, n/2)
+			}
+		}
+	})
+}

@@ -1,0 +1,141 @@
+package linalg
+
+import (
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+const (
+	// ddCost is how many float64 multiply-adds a double-double one is worth.
+	ddCost = 6
+	// ddBlock is the side of a block: its high and low words fit the L1 cache.
+	ddBlock = 48
+	// ddTileRows is how many rows a solve finishes between products.
+	ddTileRows = 4
+)
+
+// A DDProduct describes C += Sign·AᵀB in double-double.
+type DDProduct struct {
+	C, A, B    DD
+	Sign       float64 // 1 or −1
+	Transposed bool    // A holds Aᵀ, which makes the product an ordinary one
+	Upper      bool    // only C's upper triangle matters
+}
+
+// MulAddDD computes p.
+func (e Engine) MulAddDD(p DDProduct) {
+	depth, rows, cols := p.A.Hi.Rows, p.A.Hi.Cols, p.B.Hi.Cols
+	if p.Transposed {
+		depth, rows = rows, depth
+	}
+	if p.B.Hi.Rows != depth || p.C.Hi.Rows != rows || p.C.Hi.Cols != cols {
+		panic(errShape)
+	}
+	backend, band := e.Kernels(), kernels.Everything()
+	if p.Upper {
+		band = kernels.UpperTriangle()
+	}
+	blocks := tile(rows, cols, ddBlock, 2*ddBlock, band)
+	e.team(ddCost*float64(rows)*float64(roundUp(cols, 8))*float64(depth)).For(len(blocks), func(task int) {
+		b := blocks[task]
+		backend.MultiplyPairs(p.C.panel(b.i0, b.j0, false), p.A.panel(0, b.i0, p.Transposed), p.B.panel(0, b.j0, false),
+			b.rows(), b.cols(), depth, p.Sign, band.From(b.i0, b.j0))
+	})
+}
+
+// CholeskyDD is [Engine.Cholesky] in double-double, on the upper half of A; the
+// lower half becomes arbitrary. After a [*PivotError], the rows and columns
+// before that pivot hold their own factor.
+func (e Engine) CholeskyDD(a DD) error {
+	n, backend := a.Hi.Rows, e.Kernels()
+	if a.Hi.Cols != n {
+		panic(errShape)
+	}
+	w := newWavefront(n, ddBlock)
+	return w.run(e.team(ddCost*float64(n)*float64(n)*float64(n)/6), func(i, j int) int {
+		b := w.block(i, j)
+		for k := range i {
+			w.await(k, i)
+			w.await(k, j)
+			backend.MultiplyPairs(a.panel(b.i0, b.j0, false), a.panel(k*ddBlock, b.i0, false), a.panel(k*ddBlock, b.j0, false),
+				b.rows(), b.cols(), ddBlock, -1, kernels.UpperTriangle().From(b.i0, b.j0))
+		}
+		u, x := a.Slice(b.i0, b.i1, b.i0, b.i1), a.Slice(b.i0, b.i1, b.j0, b.j1)
+		if i < j {
+			w.await(i, i)
+		}
+		return forwardDD(backend, u, x, i == j)
+	})
+}
+
+// forwardDD solves UᵀX = B in place. If factor is set, X is U itself, and each
+// pivot is rooted as it is reached. It returns the number of rows finished.
+func forwardDD(backend *kernels.Backend, u, x DD, factor bool) int {
+	n, wide := x.Hi.Rows, x.padded()
+	for top := 0; top < n; top += ddTileRows {
+		end, left := min(top+ddTileRows, n), 0
+		if factor {
+			left = top &^ 7
+		}
+		backend.MultiplyPairs(x.panel(top, left, false), u.panel(0, top, false), x.panel(0, left, false),
+			end-top, x.Hi.Cols-left, top, -1, kernels.Everything())
+		for i := top; i < end; i++ {
+			pivot, row := u.At(i, i), wide.Row(i).Slice(left, wide.Hi.Cols)
+			if factor {
+				if !(pivot.Hi > 0) {
+					return i
+				}
+				pivot = pivot.Sqrt()
+			}
+			backend.ScaleAddPairs(row, kernels.Pairs{}, row, dd.Of(1).Div(pivot))
+			for below := i + 1; below < end; below++ {
+				target := wide.Row(below).Slice(left, wide.Hi.Cols)
+				backend.ScaleAddPairs(target, target, row, u.At(i, below).Neg())
+			}
+		}
+	}
+	return n
+}
+
+// padded returns the matrix widened to whole vectors.
+func (d DD) padded() DD {
+	d.Hi.Cols = roundUp(d.Hi.Cols, 8)
+	d.Lo.Cols = d.Hi.Cols
+	return d
+}
+
+// ForwardDD replaces B with U⁻ᵀB, for U from [Engine.CholeskyDD].
+func (e Engine) ForwardDD(u, b DD) {
+	e.eachColumnBlock(u, b, func(x DD) { forwardDD(e.Kernels(), u, x, false) })
+}
+
+// BackwardDD replaces B with U⁻¹B, for U from [Engine.CholeskyDD].
+func (e Engine) BackwardDD(u, b DD) {
+	backend, n := e.Kernels(), b.Hi.Rows
+	e.eachColumnBlock(u, b, func(x DD) {
+		wide := x.padded()
+		for end := n; end > 0; end -= ddTileRows {
+			top := max(end-ddTileRows, 0)
+			backend.MultiplyPairs(x.panel(top, 0, false), u.panel(end, top, true), x.panel(end, 0, false),
+				end-top, x.Hi.Cols, n-end, -1, kernels.Everything())
+			for i := end - 1; i >= top; i-- {
+				row := wide.Row(i)
+				backend.ScaleAddPairs(row, kernels.Pairs{}, row, dd.Of(1).Div(u.At(i, i)))
+				for above := top; above < i; above++ {
+					backend.ScaleAddPairs(wide.Row(above), wide.Row(above), row, u.At(above, i).Neg())
+				}
+			}
+		}
+	})
+}
+
+func (e Engine) eachColumnBlock(u, b DD, solve func(x DD)) {
+	n, cols := b.Hi.Rows, b.Hi.Cols
+	if u.Hi.Rows != n || u.Hi.Cols != n {
+		panic(errShape)
+	}
+	const width = 16
+	e.team(ddCost*float64(n)*float64(n)*float64(cols)/2).For(ceilDiv(cols, width), func(task int) {
+		solve(b.Slice(0, n, task*width, min((task+1)*width, cols)))
+	})
+}

@@ -1,0 +1,77 @@
+package linalg
+
+import (
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// A DD is a matrix of double-doubles, with its high and low words apart. Lo may
+// be empty, and then reads as zeros; the products and solves need it all the same.
+// They also need rows padded as [NewDD] pads them, and may write to the padding.
+type DD struct{ Hi, Lo Dense }
+
+// NewDD returns a matrix of zeros, with low words if precise is set.
+func NewDD(rows, cols int, precise bool) DD {
+	stride := roundUp(cols, 8) | 8 // an odd number of cache lines
+	words := func() Dense { return NewDense(rows, stride).Slice(0, rows, 0, cols) }
+	if !precise {
+		return DD{Hi: words()}
+	}
+	return DD{Hi: words(), Lo: words()}
+}
+
+// Precise reports whether the matrix has low words.
+func (d DD) Precise() bool { return d.Lo.Data != nil }
+
+// Row returns row i, without copying it.
+func (d DD) Row(i int) kernels.Pairs {
+	if !d.Precise() {
+		return kernels.Pairs{Hi: d.Hi.Row(i)}
+	}
+	return kernels.Pairs{Hi: d.Hi.Row(i), Lo: d.Lo.Row(i)}
+}
+
+// At returns element (i, j).
+func (d DD) At(i, j int) dd.Float { return d.Row(i).At(j) }
+
+// Set sets element (i, j).
+func (d DD) Set(i, j int, x dd.Float) { d.Row(i).Set(j, x) }
+
+// Slice returns rows [i0, i1) and columns [j0, j1), without copying them.
+func (d DD) Slice(i0, i1, j0, j1 int) DD {
+	if d.Precise() {
+		d.Lo = d.Lo.Slice(i0, i1, j0, j1)
+	}
+	d.Hi = d.Hi.Slice(i0, i1, j0, j1)
+	return d
+}
+
+// CopyFrom sets d to src, or to its transpose.
+func (d DD) CopyFrom(src DD, transpose bool) {
+	view := func(words Dense) View {
+		if transpose {
+			return words.View().T()
+		}
+		return words.View()
+	}
+	d.Hi.CopyFrom(view(src.Hi))
+	if d.Precise() && src.Precise() {
+		d.Lo.CopyFrom(view(src.Lo))
+	} else {
+		d.Lo.scale(0, kernels.Everything())
+	}
+}
+
+// panel addresses the elements from (i, j), or those of the transpose.
+func (d DD) panel(i, j int, transpose bool) kernels.PairPanel {
+	if d.Lo.Stride != d.Hi.Stride {
+		panic(errShape)
+	}
+	p := kernels.PairPanel{Step: d.Hi.Stride, Lane: 1}
+	if transpose {
+		p.Step, p.Lane = p.Lane, p.Step
+	}
+	corner := min(i*p.Step+j*p.Lane, len(d.Hi.Data))
+	p.Hi, p.Lo = d.Hi.Data[corner:], d.Lo.Data[corner:]
+	return p
+}
