@@ -1,21 +1,73 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"iter"
+
+	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // Memory is a source whose rows are all in memory, or mapped into it.
+// If its rows are faulty, reading them gives the error.
 type Memory struct {
 	schema Schema
 	rows   Block
+	err    error
 }
 
 // InMemory returns a source over rows, without copying them. It fills in the
-// schema's Features and Rows.
+// schema's Features and Rows, and names any targets that have no names.
 func InMemory(schema Schema, rows Block) *Memory {
 	schema.Rows, schema.Features = rows.X.Dims()
-	return &Memory{schema: schema, rows: rows}
+	if schema.Name == "" {
+		schema.Name = "the data"
+	}
+	if schema.Targets == nil {
+		for j := range rows.Targets.Cols {
+			schema.Targets = append(schema.Targets, fmt.Sprint("target", j+1))
+		}
+	}
+	rows.X = rows.X.RowMajor()
+	return &Memory{schema: schema, rows: rows, err: rows.check(schema)}
+}
+
+// Labelled returns a source in which row i of x has the class labels[i].
+func Labelled[L ~string | ~int | ~int32 | ~int64 | ~uint8 | ~float64](x linalg.View, labels []L) *Memory {
+	var classes ClassIndex
+	var err error
+	ids, seen := make([]int32, len(labels)), map[L]int32{}
+	for i := 0; i < len(labels) && err == nil; i++ {
+		id, ok := seen[labels[i]]
+		if label := labels[i]; label != label { //nolint:staticcheck // true of NaN
+			err = fmt.Errorf("the label of row %d is NaN", i+1)
+		} else if !ok {
+			id, err = classes.Add(fmt.Sprint(label))
+			seen[label] = id
+		}
+		ids[i] = id
+	}
+	m := InMemory(Schema{}, Block{X: x, Labels: ids, Classes: classes.Names()})
+	if err != nil {
+		m.err = err
+	}
+	return m
+}
+
+// WithTargets returns a source for regression, with a column of y for each target.
+func WithTargets(x linalg.View, y linalg.Dense) *Memory {
+	return InMemory(Schema{}, Block{X: x, Targets: y})
+}
+
+// Weighted returns the same rows with a weight each. Weight 2 counts as two rows.
+func (m *Memory) Weighted(weights []float64) *Memory {
+	if m.err != nil {
+		return m
+	}
+	rows := m.rows
+	rows.Weights = weights
+	return InMemory(m.schema, rows)
 }
 
 // Schema implements [Source].
@@ -30,8 +82,8 @@ func (m *Memory) Blocks(ctx context.Context) iter.Seq2[Block, error] {
 	const blockCells = 1 << 26
 	step := min(max(blockCells/max(m.schema.Features, 1), 1<<12), 1<<18)
 	return func(yield func(Block, error) bool) {
-		for from := 0; from < m.schema.Rows; from += step {
-			if err := ctx.Err(); err != nil {
+		for from := 0; from < m.schema.Rows || m.err != nil; from += step {
+			if err := cmp.Or(m.err, ctx.Err()); err != nil {
 				yield(Block{}, err)
 				return
 			}

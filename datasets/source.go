@@ -2,9 +2,8 @@ package datasets
 
 import (
 	"context"
+	"fmt"
 	"iter"
-
-	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // Limits on any data set. Readers refuse more before they allocate for it.
@@ -33,44 +32,10 @@ type Schema struct {
 	Height, Width int      // zero unless each row is an image
 }
 
-// A Block is a run of consecutive rows. It has Labels or Targets, or neither
-// if the rows are unlabelled.
-type Block struct {
-	// X is row-major and not transposed. Its kind may differ between blocks.
-	X linalg.View
-	// Row i is in class Classes[Labels[i]]. Classes holds distinct names from
-	// [ClassName], in any order; it may differ between blocks, and may name
-	// classes that have no row in this one.
-	Labels  []int32
-	Classes []string
-
-	Targets linalg.Dense
-	Weights []float64 // nil if every row has weight 1
-	IDs     []string  // nil unless the reader was asked for them
-}
-
-// Len returns the number of rows.
-func (b Block) Len() int {
-	rows, _ := b.X.Dims()
-	return rows
-}
-
-// Slice returns rows [from, to).
-func (b Block) Slice(from, to int) Block {
-	_, cols := b.X.Dims()
-	b.X = b.X.Slice(from, to, 0, cols)
-	if b.Targets.Cols > 0 {
-		b.Targets = b.Targets.Slice(from, to, 0, b.Targets.Cols)
+// ColumnName returns how messages refer to feature j.
+func (s Schema) ColumnName(j int) string {
+	if j < len(s.Columns) {
+		return fmt.Sprintf("column %q", s.Columns[j])
 	}
-	b.Labels = sliceOrNil(b.Labels, from, to)
-	b.Weights = sliceOrNil(b.Weights, from, to)
-	b.IDs = sliceOrNil(b.IDs, from, to)
-	return b
-}
-
-func sliceOrNil[T any](s []T, from, to int) []T {
-	if s == nil {
-		return nil
-	}
-	return s[from:to]
+	return fmt.Sprint("column ", j+1)
 }

@@ -14,6 +14,18 @@ func multiplyBytes4x16AVX2(args *byteMultiplyArgs)
 
 func multiplyBytes4x24AVX2(args *byteMultiplyArgs)
 
+func multiply1x4AVX2(args *multiplyArgs)
+
+func multiply1x8AVX2(args *multiplyArgs)
+
+func multiply1x12AVX2(args *multiplyArgs)
+
+func multiply2x4AVX2(args *multiplyArgs)
+
+func multiply2x8AVX2(args *multiplyArgs)
+
+func multiply2x12AVX2(args *multiplyArgs)
+
 func multiply4x4AVX2(args *multiplyArgs)
 
 func multiply4x8AVX2(args *multiplyArgs)
@@ -108,10 +120,22 @@ var floatsAVX2 = floatKernels{
 	width:    4,
 	dotRows:  2,
 	overread: true,
-	multiply: [tileStrips]func(*multiplyArgs){
-		multiply4x4AVX2,
-		multiply4x8AVX2,
-		multiply4x12AVX2,
+	multiply: [tileHeights][tileStrips]func(*multiplyArgs){
+		{
+			multiply1x4AVX2,
+			multiply1x8AVX2,
+			multiply1x12AVX2,
+		},
+		{
+			multiply2x4AVX2,
+			multiply2x8AVX2,
+			multiply2x12AVX2,
+		},
+		{
+			multiply4x4AVX2,
+			multiply4x8AVX2,
+			multiply4x12AVX2,
+		},
 	},
 	move: [moveModes][kinds]func(*moveArgs){
 		{

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func interleaveAVX2(args *interleaveArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·interleaveAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ interleaveArgs_src+0(AX), CX
@@ -22,21 +22,27 @@ group:
 	ADDQ BX, CX
 	MOVQ CX, R11
 	ADDQ BX, CX
-	MOVQ interleaveArgs_strips+0(AX), R12
+
+	// Prefetch two groups ahead.
+	IMUL3Q $0x04, BX, R12
+	MOVQ   interleaveArgs_strips+0(AX), R13
 
 strip:
-	VPMOVZXBD (R10)(R8*1), Y0
-	VPMOVZXBD (R11)(R8*1), Y1
-	VPSLLD    $0x10, Y1, Y1
-	VPADDD    Y1, Y0, Y0
-	VMOVUPS   Y0, (R9)
-	ADDQ      $0x08, R8
-	ADDQ      SI, R9
-	DECQ      R12
-	JNZ       strip
-	ADDQ      $0x20, DX
-	DECQ      DI
-	JNZ       group
+	PREFETCHT0 (R10)(R12*1)
+	PREFETCHT0 (R11)(R12*1)
+	ADDQ       $0x08, R12
+	VPMOVZXBD  (R10)(R8*1), Y0
+	VPMOVZXBD  (R11)(R8*1), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVUPS    Y0, (R9)
+	ADDQ       $0x08, R8
+	ADDQ       SI, R9
+	DECQ       R13
+	JNZ        strip
+	ADDQ       $0x20, DX
+	DECQ       DI
+	JNZ        group
 	VZEROUPPER
 	RET
 
@@ -294,6 +300,516 @@ group:
 	VZEROUPPER
 	RET
 
+// func multiply1x4AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiply1x4AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 31(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), DI
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+
+step:
+	VMOVUPD      (BX), Y1
+	VBROADCASTSD (CX), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y2
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y1
+	ADDQ         SI, SI
+	JZ           overwrite
+	VMULPD       Y2, Y0, Y0
+	VFMADD231PD  (CX), Y1, Y0
+	VMOVUPD      Y0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+
+overwrite:
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply1x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiply1x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 31(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+
+step:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (BX)(DI*1), Y3
+	VBROADCASTSD (CX), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R8
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y4
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y2
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Y4, Y0, Y0
+	VFMADD231PD  (CX), Y2, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPD       Y4, Y1, Y1
+	VFMADD231PD  (CX)(BX*1), Y2, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Y4, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPD  Y4, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply1x12AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiply1x12AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 31(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+
+step:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(DI*1), Y4
+	VMOVUPD      (BX)(DI*2), Y5
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R8
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y6
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y3
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Y6, Y0, Y0
+	VFMADD231PD  (CX), Y3, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPD       Y6, Y1, Y1
+	VFMADD231PD  (CX)(BX*1), Y3, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	VMULPD       Y6, Y2, Y2
+	VFMADD231PD  (CX)(BX*2), Y3, Y2
+	VMOVUPD      Y2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Y6, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPD  Y6, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	VMULPD  Y6, Y2, Y2
+	VMOVUPD Y2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply2x4AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiply2x4AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 31(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+
+step:
+	VMOVUPD      (BX), Y2
+	VBROADCASTSD (CX), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (CX)(DI*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R8
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y3
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y2
+	ADDQ         SI, SI
+	JZ           overwrite
+	VMULPD       Y3, Y0, Y0
+	VFMADD231PD  (CX), Y2, Y0
+	VMOVUPD      Y0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Y3, Y1, Y1
+	VFMADD231PD  (CX), Y2, Y1
+	VMOVUPD      Y1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+
+overwrite:
+	VMULPD  Y3, Y0, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Y3, Y1, Y1
+	VMOVUPD Y1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply2x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiply2x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 31(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_depth+0(AX), R9
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+
+step:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(DI*1), Y5
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(R8*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R9
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y6
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y4
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Y6, Y0, Y0
+	VFMADD231PD  (CX), Y4, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPD       Y6, Y1, Y1
+	VFMADD231PD  (CX)(BX*1), Y4, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Y6, Y2, Y2
+	VFMADD231PD  (CX), Y4, Y2
+	VMOVUPD      Y2, (CX)
+	VMULPD       Y6, Y3, Y3
+	VFMADD231PD  (CX)(BX*1), Y4, Y3
+	VMOVUPD      Y3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Y6, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPD  Y6, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Y6, Y2, Y2
+	VMOVUPD Y2, (CX)
+	VMULPD  Y6, Y3, Y3
+	VMOVUPD Y3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply2x12AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiply2x12AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 31(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_depth+0(AX), R9
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+
+step:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(DI*1), Y7
+	VMOVUPD      (BX)(DI*2), Y8
+	VBROADCASTSD (CX), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (CX)(R8*1), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R9
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y9
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y6
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Y9, Y0, Y0
+	VFMADD231PD  (CX), Y6, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPD       Y9, Y1, Y1
+	VFMADD231PD  (CX)(BX*1), Y6, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	VMULPD       Y9, Y2, Y2
+	VFMADD231PD  (CX)(BX*2), Y6, Y2
+	VMOVUPD      Y2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Y9, Y3, Y3
+	VFMADD231PD  (CX), Y6, Y3
+	VMOVUPD      Y3, (CX)
+	VMULPD       Y9, Y4, Y4
+	VFMADD231PD  (CX)(BX*1), Y6, Y4
+	VMOVUPD      Y4, (CX)(BX*1)
+	VMULPD       Y9, Y5, Y5
+	VFMADD231PD  (CX)(BX*2), Y6, Y5
+	VMOVUPD      Y5, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Y9, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPD  Y9, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	VMULPD  Y9, Y2, Y2
+	VMOVUPD Y2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Y9, Y3, Y3
+	VMOVUPD Y3, (CX)
+	VMULPD  Y9, Y4, Y4
+	VMOVUPD Y4, (CX)(BX*1)
+	VMULPD  Y9, Y5, Y5
+	VMOVUPD Y5, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
 // func multiply4x4AVX2(args *multiplyArgs)
 // Requires: AVX, FMA3, MMX+
 TEXT ·multiply4x4AVX2(SB), NOSPLIT, $0-8
@@ -311,7 +827,7 @@ prefetch:
 	DECQ       DX
 	JNZ        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
-	MOVQ       multiplyArgs_aStep+0(AX), DX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
 	MOVQ       multiplyArgs_bStep+0(AX), SI
 	MOVQ       multiplyArgs_bStrip+0(AX), DI
@@ -336,7 +852,9 @@ step:
 	VFMADD231PD  Y4, Y5, Y2
 	VBROADCASTSD (CX)(R9*1), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         DX, CX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
 	DECQ         R10
 	JNZ          step
@@ -420,7 +938,7 @@ prefetch:
 	DECQ       BX
 	JNZ        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
-	MOVQ       multiplyArgs_aStep+0(AX), DX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
 	MOVQ       multiplyArgs_bStep+0(AX), SI
 	MOVQ       multiplyArgs_bStrip+0(AX), DI
@@ -454,7 +972,9 @@ step:
 	VBROADCASTSD (CX)(R10*1), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         DX, CX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
 	DECQ         R11
 	JNZ          step
@@ -559,7 +1079,7 @@ prefetch:
 	DECQ       BX
 	JNZ        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
-	MOVQ       multiplyArgs_aStep+0(AX), DX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
 	MOVQ       multiplyArgs_bStep+0(AX), SI
 	MOVQ       multiplyArgs_bStrip+0(AX), DI
@@ -602,7 +1122,9 @@ step:
 	VFMADD231PD  Y12, Y15, Y9
 	VFMADD231PD  Y13, Y15, Y10
 	VFMADD231PD  Y14, Y15, Y11
-	ADDQ         DX, CX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
 	DECQ         R11
 	JNZ          step
@@ -709,240 +1231,304 @@ done:
 	RET
 
 // func copyFloat64AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·copyFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD (BX), Y12
-	VMOVUPD (CX)(SI*1), Y0
-	VSUBPD  Y12, Y0, Y0
-	VMULPD  Y8, Y0, Y0
-	VMOVUPD (CX)(DI*1), Y1
-	VSUBPD  Y12, Y1, Y1
-	VMULPD  Y9, Y1, Y1
-	VMOVUPD (CX)(R8*1), Y2
-	VSUBPD  Y12, Y2, Y2
-	VMULPD  Y10, Y2, Y2
-	VMOVUPD (CX)(R9*1), Y3
-	VSUBPD  Y12, Y3, Y3
-	VMULPD  Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func copyFloat32AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·copyFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VCVTPS2PD (CX)(SI*1), Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VCVTPS2PD (CX)(DI*1), Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VCVTPS2PD (CX)(R8*1), Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VCVTPS2PD (CX)(R9*1), Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func copyFloat16AVX2(args *moveArgs)
-// Requires: AVX, F16C
+// Requires: AVX, F16C, MMX+
 TEXT ·copyFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VCVTPH2PS (CX)(SI*1), X0
-	VCVTPS2PD X0, Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VCVTPH2PS (CX)(DI*1), X1
-	VCVTPS2PD X1, Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VCVTPH2PS (CX)(R8*1), X2
-	VCVTPS2PD X2, Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VCVTPH2PS (CX)(R9*1), X3
-	VCVTPS2PD X3, Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X0
+	VCVTPS2PD  X0, Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X1
+	VCVTPS2PD  X1, Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X2
+	VCVTPS2PD  X2, Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func copyUint8AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·copyUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VPMOVZXBD (CX)(SI*1), X0
-	VCVTDQ2PD X0, Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VPMOVZXBD (CX)(DI*1), X1
-	VCVTDQ2PD X1, Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VPMOVZXBD (CX)(R8*1), X2
-	VCVTDQ2PD X2, Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VPMOVZXBD (CX)(R9*1), X3
-	VCVTDQ2PD X3, Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func transposeFloat64AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transposeFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD (BX), Y12
-	VMOVUPD (CX)(SI*1), Y0
-	VSUBPD  Y12, Y0, Y0
-	VMULPD  Y8, Y0, Y0
-	VMOVUPD (CX)(DI*1), Y1
-	VSUBPD  Y12, Y1, Y1
-	VMULPD  Y9, Y1, Y1
-	VMOVUPD (CX)(R8*1), Y2
-	VSUBPD  Y12, Y2, Y2
-	VMULPD  Y10, Y2, Y2
-	VMOVUPD (CX)(R9*1), Y3
-	VSUBPD  Y12, Y3, Y3
-	VMULPD  Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -955,53 +1541,67 @@ square:
 	VPERM2F128 $0x31, Y7, Y5, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func transposeFloat32AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transposeFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VCVTPS2PD (CX)(SI*1), Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VCVTPS2PD (CX)(DI*1), Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VCVTPS2PD (CX)(R8*1), Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VCVTPS2PD (CX)(R9*1), Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -1014,57 +1614,71 @@ square:
 	VPERM2F128 $0x31, Y7, Y5, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func transposeFloat16AVX2(args *moveArgs)
-// Requires: AVX, F16C
+// Requires: AVX, F16C, MMX+
 TEXT ·transposeFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VCVTPH2PS (CX)(SI*1), X0
-	VCVTPS2PD X0, Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VCVTPH2PS (CX)(DI*1), X1
-	VCVTPS2PD X1, Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VCVTPH2PS (CX)(R8*1), X2
-	VCVTPS2PD X2, Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VCVTPH2PS (CX)(R9*1), X3
-	VCVTPS2PD X3, Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X0
+	VCVTPS2PD  X0, Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X1
+	VCVTPS2PD  X1, Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X2
+	VCVTPS2PD  X2, Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -1077,57 +1691,71 @@ square:
 	VPERM2F128 $0x31, Y7, Y5, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func transposeUint8AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transposeUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VPMOVZXBD (CX)(SI*1), X0
-	VCVTDQ2PD X0, Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VPMOVZXBD (CX)(DI*1), X1
-	VCVTDQ2PD X1, Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VPMOVZXBD (CX)(R8*1), X2
-	VCVTDQ2PD X2, Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VPMOVZXBD (CX)(R9*1), X3
-	VCVTDQ2PD X3, Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -1140,238 +1768,288 @@ square:
 	VPERM2F128 $0x31, Y7, Y5, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func addFloat64AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·addFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD (BX), Y12
-	VMOVUPD (CX)(SI*1), Y0
-	VSUBPD  Y12, Y0, Y0
-	VMULPD  Y8, Y0, Y0
-	VMOVUPD (CX)(DI*1), Y1
-	VSUBPD  Y12, Y1, Y1
-	VMULPD  Y9, Y1, Y1
-	VMOVUPD (CX)(R8*1), Y2
-	VSUBPD  Y12, Y2, Y2
-	VMULPD  Y10, Y2, Y2
-	VMOVUPD (CX)(R9*1), Y3
-	VSUBPD  Y12, Y3, Y3
-	VMULPD  Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VADDPD  (DX)(R11*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VADDPD  (DX)(R11*1), Y1, Y1
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VADDPD  (DX)(R11*1), Y2, Y2
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VADDPD  (DX)(R11*1), Y3, Y3
-	VMOVUPD Y3, (DX)(R11*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Y0, Y0
+	VMOVUPD    Y0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Y1, Y1
+	VMOVUPD    Y1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Y2, Y2
+	VMOVUPD    Y2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Y3, Y3
+	VMOVUPD    Y3, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func addFloat32AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·addFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VCVTPS2PD (CX)(SI*1), Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VCVTPS2PD (CX)(DI*1), Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VCVTPS2PD (CX)(R8*1), Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VCVTPS2PD (CX)(R9*1), Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VADDPD  (DX)(R11*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VADDPD  (DX)(R11*1), Y1, Y1
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VADDPD  (DX)(R11*1), Y2, Y2
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VADDPD  (DX)(R11*1), Y3, Y3
-	VMOVUPD Y3, (DX)(R11*1)
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Y0, Y0
+	VMOVUPD Y0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+8(AX), R9
+	VADDPD  (DX)(R9*1), Y1, Y1
+	VMOVUPD Y1, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+16(AX), R9
+	VADDPD  (DX)(R9*1), Y2, Y2
+	VMOVUPD Y2, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+24(AX), R9
+	VADDPD  (DX)(R9*1), Y3, Y3
+	VMOVUPD Y3, (DX)(R9*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
 	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
+	DECQ    R8
 	JNZ     square
 	VZEROUPPER
 	RET
 
 // func addFloat16AVX2(args *moveArgs)
-// Requires: AVX, F16C
+// Requires: AVX, F16C, MMX+
 TEXT ·addFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VCVTPH2PS (CX)(SI*1), X0
-	VCVTPS2PD X0, Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VCVTPH2PS (CX)(DI*1), X1
-	VCVTPS2PD X1, Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VCVTPH2PS (CX)(R8*1), X2
-	VCVTPS2PD X2, Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VCVTPH2PS (CX)(R9*1), X3
-	VCVTPS2PD X3, Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X0
+	VCVTPS2PD  X0, Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X1
+	VCVTPS2PD  X1, Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X2
+	VCVTPS2PD  X2, Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VADDPD  (DX)(R11*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VADDPD  (DX)(R11*1), Y1, Y1
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VADDPD  (DX)(R11*1), Y2, Y2
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VADDPD  (DX)(R11*1), Y3, Y3
-	VMOVUPD Y3, (DX)(R11*1)
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Y0, Y0
+	VMOVUPD Y0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+8(AX), R9
+	VADDPD  (DX)(R9*1), Y1, Y1
+	VMOVUPD Y1, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+16(AX), R9
+	VADDPD  (DX)(R9*1), Y2, Y2
+	VMOVUPD Y2, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+24(AX), R9
+	VADDPD  (DX)(R9*1), Y3, Y3
+	VMOVUPD Y3, (DX)(R9*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
 	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
+	DECQ    R8
 	JNZ     square
 	VZEROUPPER
 	RET
 
 // func addUint8AVX2(args *moveArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·addUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Y8
 	VBROADCASTSD moveArgs_scale+8(AX), Y9
 	VBROADCASTSD moveArgs_scale+16(AX), Y10
 	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R10
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Y12
-	VPMOVZXBD (CX)(SI*1), X0
-	VCVTDQ2PD X0, Y0
-	VSUBPD    Y12, Y0, Y0
-	VMULPD    Y8, Y0, Y0
-	VPMOVZXBD (CX)(DI*1), X1
-	VCVTDQ2PD X1, Y1
-	VSUBPD    Y12, Y1, Y1
-	VMULPD    Y9, Y1, Y1
-	VPMOVZXBD (CX)(R8*1), X2
-	VCVTDQ2PD X2, Y2
-	VSUBPD    Y12, Y2, Y2
-	VMULPD    Y10, Y2, Y2
-	VPMOVZXBD (CX)(R9*1), X3
-	VCVTDQ2PD X3, Y3
-	VSUBPD    Y12, Y3, Y3
-	VMULPD    Y11, Y3, Y3
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R11
-	VADDPD  (DX)(R11*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+8(AX), R11
-	VADDPD  (DX)(R11*1), Y1, Y1
-	VMOVUPD Y1, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+16(AX), R11
-	VADDPD  (DX)(R11*1), Y2, Y2
-	VMOVUPD Y2, (DX)(R11*1)
-	MOVQ    moveArgs_dstRows+24(AX), R11
-	VADDPD  (DX)(R11*1), Y3, Y3
-	VMOVUPD Y3, (DX)(R11*1)
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Y0, Y0
+	VMOVUPD Y0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+8(AX), R9
+	VADDPD  (DX)(R9*1), Y1, Y1
+	VMOVUPD Y1, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+16(AX), R9
+	VADDPD  (DX)(R9*1), Y2, Y2
+	VMOVUPD Y2, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+24(AX), R9
+	VADDPD  (DX)(R9*1), Y3, Y3
+	VMOVUPD Y3, (DX)(R9*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
 	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R10
+	DECQ    R8
 	JNZ     square
 	VZEROUPPER
 	RET
@@ -1433,7 +2111,7 @@ strip:
 	RET
 
 // func dots2x1Float64AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x1Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -1448,8 +2126,12 @@ TEXT ·dots2x1Float64AVX2(SB), NOSPLIT, $0-8
 	// Clear the sums.
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	MOVQ   dotArgs_ahead+0(AX), R8
 
 step:
+	PREFETCHT0  (BX)(R8*8)
+	PREFETCHT0  (SI)(R8*8)
+	ADDQ        $0x04, R8
 	VMOVUPD     (BX)(CX*8), Y2
 	VMOVUPD     (SI)(CX*8), Y3
 	VMOVUPD     (DI)(CX*8), Y4
@@ -1485,7 +2167,7 @@ reduce:
 	RET
 
 // func dots2x2Float64AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x2Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -1504,8 +2186,12 @@ TEXT ·dots2x2Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	MOVQ   dotArgs_ahead+0(AX), R9
 
 step:
+	PREFETCHT0  (BX)(R9*8)
+	PREFETCHT0  (SI)(R9*8)
+	ADDQ        $0x04, R9
 	VMOVUPD     (BX)(CX*8), Y4
 	VMOVUPD     (SI)(CX*8), Y5
 	VMOVUPD     (DI)(CX*8), Y6
@@ -1554,7 +2240,7 @@ reduce:
 	RET
 
 // func dots2x3Float64AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x3Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -1577,8 +2263,12 @@ TEXT ·dots2x3Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	MOVQ   dotArgs_ahead+0(AX), R10
 
 step:
+	PREFETCHT0  (BX)(R10*8)
+	PREFETCHT0  (SI)(R10*8)
+	ADDQ        $0x04, R10
 	VMOVUPD     (BX)(CX*8), Y6
 	VMOVUPD     (SI)(CX*8), Y7
 	VMOVUPD     (DI)(CX*8), Y8
@@ -1640,7 +2330,7 @@ reduce:
 	RET
 
 // func dots2x4Float64AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x4Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -1667,8 +2357,12 @@ TEXT ·dots2x4Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	MOVQ   dotArgs_ahead+0(AX), R11
 
 step:
+	PREFETCHT0  (BX)(R11*8)
+	PREFETCHT0  (SI)(R11*8)
+	ADDQ        $0x04, R11
 	VMOVUPD     (BX)(CX*8), Y8
 	VMOVUPD     (SI)(CX*8), Y9
 	VMOVUPD     (DI)(CX*8), Y10
@@ -1743,7 +2437,7 @@ reduce:
 	RET
 
 // func dots2x5Float64AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x5Float64AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -1774,8 +2468,12 @@ TEXT ·dots2x5Float64AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
+	MOVQ   dotArgs_ahead+0(AX), R12
 
 step:
+	PREFETCHT0  (BX)(R12*8)
+	PREFETCHT0  (SI)(R12*8)
+	ADDQ        $0x04, R12
 	VMOVUPD     (BX)(CX*8), Y10
 	VMOVUPD     (SI)(CX*8), Y11
 	VMOVUPD     (DI)(CX*8), Y12
@@ -1863,7 +2561,7 @@ reduce:
 	RET
 
 // func dots2x1Float32AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x1Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -1878,8 +2576,12 @@ TEXT ·dots2x1Float32AVX2(SB), NOSPLIT, $0-8
 	// Clear the sums.
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	MOVQ   dotArgs_ahead+0(AX), R8
 
 step:
+	PREFETCHT0  (BX)(R8*4)
+	PREFETCHT0  (SI)(R8*4)
+	ADDQ        $0x04, R8
 	VCVTPS2PD   (BX)(CX*4), Y2
 	VCVTPS2PD   (SI)(CX*4), Y3
 	VMOVUPD     (DI)(CX*8), Y4
@@ -1915,7 +2617,7 @@ reduce:
 	RET
 
 // func dots2x2Float32AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x2Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -1934,8 +2636,12 @@ TEXT ·dots2x2Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	MOVQ   dotArgs_ahead+0(AX), R9
 
 step:
+	PREFETCHT0  (BX)(R9*4)
+	PREFETCHT0  (SI)(R9*4)
+	ADDQ        $0x04, R9
 	VCVTPS2PD   (BX)(CX*4), Y4
 	VCVTPS2PD   (SI)(CX*4), Y5
 	VMOVUPD     (DI)(CX*8), Y6
@@ -1984,7 +2690,7 @@ reduce:
 	RET
 
 // func dots2x3Float32AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x3Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2007,8 +2713,12 @@ TEXT ·dots2x3Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	MOVQ   dotArgs_ahead+0(AX), R10
 
 step:
+	PREFETCHT0  (BX)(R10*4)
+	PREFETCHT0  (SI)(R10*4)
+	ADDQ        $0x04, R10
 	VCVTPS2PD   (BX)(CX*4), Y6
 	VCVTPS2PD   (SI)(CX*4), Y7
 	VMOVUPD     (DI)(CX*8), Y8
@@ -2070,7 +2780,7 @@ reduce:
 	RET
 
 // func dots2x4Float32AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x4Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2097,8 +2807,12 @@ TEXT ·dots2x4Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	MOVQ   dotArgs_ahead+0(AX), R11
 
 step:
+	PREFETCHT0  (BX)(R11*4)
+	PREFETCHT0  (SI)(R11*4)
+	ADDQ        $0x04, R11
 	VCVTPS2PD   (BX)(CX*4), Y8
 	VCVTPS2PD   (SI)(CX*4), Y9
 	VMOVUPD     (DI)(CX*8), Y10
@@ -2173,7 +2887,7 @@ reduce:
 	RET
 
 // func dots2x5Float32AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x5Float32AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2204,8 +2918,12 @@ TEXT ·dots2x5Float32AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
+	MOVQ   dotArgs_ahead+0(AX), R12
 
 step:
+	PREFETCHT0  (BX)(R12*4)
+	PREFETCHT0  (SI)(R12*4)
+	ADDQ        $0x04, R12
 	VCVTPS2PD   (BX)(CX*4), Y10
 	VCVTPS2PD   (SI)(CX*4), Y11
 	VMOVUPD     (DI)(CX*8), Y12
@@ -2293,7 +3011,7 @@ reduce:
 	RET
 
 // func dots2x1Float16AVX2(args *dotArgs)
-// Requires: AVX, F16C, FMA3
+// Requires: AVX, F16C, FMA3, MMX+
 TEXT ·dots2x1Float16AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2308,8 +3026,12 @@ TEXT ·dots2x1Float16AVX2(SB), NOSPLIT, $0-8
 	// Clear the sums.
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	MOVQ   dotArgs_ahead+0(AX), R8
 
 step:
+	PREFETCHT0  (BX)(R8*2)
+	PREFETCHT0  (SI)(R8*2)
+	ADDQ        $0x04, R8
 	VCVTPH2PS   (BX)(CX*2), X2
 	VCVTPS2PD   X2, Y2
 	VCVTPH2PS   (SI)(CX*2), X3
@@ -2349,7 +3071,7 @@ reduce:
 	RET
 
 // func dots2x2Float16AVX2(args *dotArgs)
-// Requires: AVX, F16C, FMA3
+// Requires: AVX, F16C, FMA3, MMX+
 TEXT ·dots2x2Float16AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2368,8 +3090,12 @@ TEXT ·dots2x2Float16AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	MOVQ   dotArgs_ahead+0(AX), R9
 
 step:
+	PREFETCHT0  (BX)(R9*2)
+	PREFETCHT0  (SI)(R9*2)
+	ADDQ        $0x04, R9
 	VCVTPH2PS   (BX)(CX*2), X4
 	VCVTPS2PD   X4, Y4
 	VCVTPH2PS   (SI)(CX*2), X5
@@ -2422,7 +3148,7 @@ reduce:
 	RET
 
 // func dots2x3Float16AVX2(args *dotArgs)
-// Requires: AVX, F16C, FMA3
+// Requires: AVX, F16C, FMA3, MMX+
 TEXT ·dots2x3Float16AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2445,8 +3171,12 @@ TEXT ·dots2x3Float16AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	MOVQ   dotArgs_ahead+0(AX), R10
 
 step:
+	PREFETCHT0  (BX)(R10*2)
+	PREFETCHT0  (SI)(R10*2)
+	ADDQ        $0x04, R10
 	VCVTPH2PS   (BX)(CX*2), X6
 	VCVTPS2PD   X6, Y6
 	VCVTPH2PS   (SI)(CX*2), X7
@@ -2512,7 +3242,7 @@ reduce:
 	RET
 
 // func dots2x4Float16AVX2(args *dotArgs)
-// Requires: AVX, F16C, FMA3
+// Requires: AVX, F16C, FMA3, MMX+
 TEXT ·dots2x4Float16AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2539,8 +3269,12 @@ TEXT ·dots2x4Float16AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	MOVQ   dotArgs_ahead+0(AX), R11
 
 step:
+	PREFETCHT0  (BX)(R11*2)
+	PREFETCHT0  (SI)(R11*2)
+	ADDQ        $0x04, R11
 	VCVTPH2PS   (BX)(CX*2), X8
 	VCVTPS2PD   X8, Y8
 	VCVTPH2PS   (SI)(CX*2), X9
@@ -2619,7 +3353,7 @@ reduce:
 	RET
 
 // func dots2x5Float16AVX2(args *dotArgs)
-// Requires: AVX, F16C, FMA3
+// Requires: AVX, F16C, FMA3, MMX+
 TEXT ·dots2x5Float16AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2650,8 +3384,12 @@ TEXT ·dots2x5Float16AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
+	MOVQ   dotArgs_ahead+0(AX), R12
 
 step:
+	PREFETCHT0  (BX)(R12*2)
+	PREFETCHT0  (SI)(R12*2)
+	ADDQ        $0x04, R12
 	VCVTPH2PS   (BX)(CX*2), X10
 	VCVTPS2PD   X10, Y10
 	VCVTPH2PS   (SI)(CX*2), X11
@@ -2743,7 +3481,7 @@ reduce:
 	RET
 
 // func dots2x1Uint8AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x1Uint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2758,8 +3496,12 @@ TEXT ·dots2x1Uint8AVX2(SB), NOSPLIT, $0-8
 	// Clear the sums.
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	MOVQ   dotArgs_ahead+0(AX), R8
 
 step:
+	PREFETCHT0  (BX)(R8*1)
+	PREFETCHT0  (SI)(R8*1)
+	ADDQ        $0x04, R8
 	VPMOVZXBD   (BX)(CX*1), X2
 	VCVTDQ2PD   X2, Y2
 	VPMOVZXBD   (SI)(CX*1), X3
@@ -2799,7 +3541,7 @@ reduce:
 	RET
 
 // func dots2x2Uint8AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x2Uint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2818,8 +3560,12 @@ TEXT ·dots2x2Uint8AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	MOVQ   dotArgs_ahead+0(AX), R9
 
 step:
+	PREFETCHT0  (BX)(R9*1)
+	PREFETCHT0  (SI)(R9*1)
+	ADDQ        $0x04, R9
 	VPMOVZXBD   (BX)(CX*1), X4
 	VCVTDQ2PD   X4, Y4
 	VPMOVZXBD   (SI)(CX*1), X5
@@ -2872,7 +3618,7 @@ reduce:
 	RET
 
 // func dots2x3Uint8AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x3Uint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2895,8 +3641,12 @@ TEXT ·dots2x3Uint8AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	MOVQ   dotArgs_ahead+0(AX), R10
 
 step:
+	PREFETCHT0  (BX)(R10*1)
+	PREFETCHT0  (SI)(R10*1)
+	ADDQ        $0x04, R10
 	VPMOVZXBD   (BX)(CX*1), X6
 	VCVTDQ2PD   X6, Y6
 	VPMOVZXBD   (SI)(CX*1), X7
@@ -2962,7 +3712,7 @@ reduce:
 	RET
 
 // func dots2x4Uint8AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x4Uint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2989,8 +3739,12 @@ TEXT ·dots2x4Uint8AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	MOVQ   dotArgs_ahead+0(AX), R11
 
 step:
+	PREFETCHT0  (BX)(R11*1)
+	PREFETCHT0  (SI)(R11*1)
+	ADDQ        $0x04, R11
 	VPMOVZXBD   (BX)(CX*1), X8
 	VCVTDQ2PD   X8, Y8
 	VPMOVZXBD   (SI)(CX*1), X9
@@ -3069,7 +3823,7 @@ reduce:
 	RET
 
 // func dots2x5Uint8AVX2(args *dotArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x5Uint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -3100,8 +3854,12 @@ TEXT ·dots2x5Uint8AVX2(SB), NOSPLIT, $0-8
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
+	MOVQ   dotArgs_ahead+0(AX), R12
 
 step:
+	PREFETCHT0  (BX)(R12*1)
+	PREFETCHT0  (SI)(R12*1)
+	ADDQ        $0x04, R12
 	VPMOVZXBD   (BX)(CX*1), X10
 	VCVTDQ2PD   X10, Y10
 	VPMOVZXBD   (SI)(CX*1), X11

@@ -14,6 +14,18 @@ func multiplyBytes8x32AVX512(args *byteMultiplyArgs)
 
 func multiplyBytes8x48AVX512(args *byteMultiplyArgs)
 
+func multiply1x8AVX512(args *multiplyArgs)
+
+func multiply1x16AVX512(args *multiplyArgs)
+
+func multiply1x24AVX512(args *multiplyArgs)
+
+func multiply4x8AVX512(args *multiplyArgs)
+
+func multiply4x16AVX512(args *multiplyArgs)
+
+func multiply4x24AVX512(args *multiplyArgs)
+
 func multiply8x8AVX512(args *multiplyArgs)
 
 func multiply8x16AVX512(args *multiplyArgs)
@@ -108,10 +120,22 @@ var floatsAVX512 = floatKernels{
 	width:    8,
 	dotRows:  4,
 	overread: true,
-	multiply: [tileStrips]func(*multiplyArgs){
-		multiply8x8AVX512,
-		multiply8x16AVX512,
-		multiply8x24AVX512,
+	multiply: [tileHeights][tileStrips]func(*multiplyArgs){
+		{
+			multiply1x8AVX512,
+			multiply1x16AVX512,
+			multiply1x24AVX512,
+		},
+		{
+			multiply4x8AVX512,
+			multiply4x16AVX512,
+			multiply4x24AVX512,
+		},
+		{
+			multiply8x8AVX512,
+			multiply8x16AVX512,
+			multiply8x24AVX512,
+		},
 	},
 	move: [moveModes][kinds]func(*moveArgs){
 		{

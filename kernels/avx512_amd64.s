@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func interleaveAVX512(args *interleaveArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·interleaveAVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ interleaveArgs_src+0(AX), CX
@@ -26,27 +26,35 @@ group:
 	ADDQ BX, CX
 	MOVQ CX, R13
 	ADDQ BX, CX
-	MOVQ interleaveArgs_strips+0(AX), R14
+
+	// Prefetch two groups ahead.
+	IMUL3Q $0x08, BX, R14
+	MOVQ   interleaveArgs_strips+0(AX), R15
 
 strip:
-	VPMOVZXBD (R10)(R8*1), Z0
-	VPMOVZXBD (R11)(R8*1), Z1
-	VPSLLD    $0x08, Z1, Z1
-	VPADDD    Z1, Z0, Z0
-	VPMOVZXBD (R12)(R8*1), Z1
-	VPSLLD    $0x10, Z1, Z1
-	VPADDD    Z1, Z0, Z0
-	VPMOVZXBD (R13)(R8*1), Z1
-	VPSLLD    $0x18, Z1, Z1
-	VPADDD    Z1, Z0, Z0
-	VMOVUPS   Z0, (R9)
-	ADDQ      $0x10, R8
-	ADDQ      SI, R9
-	DECQ      R14
-	JNZ       strip
-	ADDQ      $0x40, DX
-	DECQ      DI
-	JNZ       group
+	PREFETCHT0 (R10)(R14*1)
+	PREFETCHT0 (R11)(R14*1)
+	PREFETCHT0 (R12)(R14*1)
+	PREFETCHT0 (R13)(R14*1)
+	ADDQ       $0x10, R14
+	VPMOVZXBD  (R10)(R8*1), Z0
+	VPMOVZXBD  (R11)(R8*1), Z1
+	VPSLLD     $0x08, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VPMOVZXBD  (R12)(R8*1), Z1
+	VPSLLD     $0x10, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VPMOVZXBD  (R13)(R8*1), Z1
+	VPSLLD     $0x18, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVUPS    Z0, (R9)
+	ADDQ       $0x10, R8
+	ADDQ       SI, R9
+	DECQ       R15
+	JNZ        strip
+	ADDQ       $0x40, DX
+	DECQ       DI
+	JNZ        group
 	VZEROUPPER
 	RET
 
@@ -431,6 +439,648 @@ group:
 	VZEROUPPER
 	RET
 
+// func multiply1x8AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiply1x8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 63(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), DI
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+
+step:
+	VMOVUPD      (BX), Z1
+	VBROADCASTSD (CX), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z2
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z1
+	ADDQ         SI, SI
+	JZ           overwrite
+	VMULPD       Z2, Z0, Z0
+	VFMADD231PD  (CX), Z1, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+
+overwrite:
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply1x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiply1x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 63(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+
+step:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      (BX)(DI*1), Z3
+	VBROADCASTSD (CX), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R8
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z4
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z2
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Z4, Z0, Z0
+	VFMADD231PD  (CX), Z2, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPD       Z4, Z1, Z1
+	VFMADD231PD  (CX)(BX*1), Z2, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Z4, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPD  Z4, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply1x24AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiply1x24AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 63(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+
+step:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(DI*1), Z4
+	VMOVUPD      (BX)(DI*2), Z5
+	VBROADCASTSD (CX), Z6
+	VFMADD231PD  Z3, Z6, Z0
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z2
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R8
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z6
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z3
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Z6, Z0, Z0
+	VFMADD231PD  (CX), Z3, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPD       Z6, Z1, Z1
+	VFMADD231PD  (CX)(BX*1), Z3, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	VMULPD       Z6, Z2, Z2
+	VFMADD231PD  (CX)(BX*2), Z3, Z2
+	VMOVUPD      Z2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Z6, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPD  Z6, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	VMULPD  Z6, Z2, Z2
+	VMOVUPD Z2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply4x8AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiply4x8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 63(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_aLanes+16(AX), R8
+	MOVQ       multiplyArgs_aLanes+24(AX), R9
+	MOVQ       multiplyArgs_depth+0(AX), R10
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+
+step:
+	VMOVUPD      (BX), Z4
+	VBROADCASTSD (CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (CX)(DI*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (CX)(R8*1), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (CX)(R9*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R10
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z5
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z4
+	ADDQ         SI, SI
+	JZ           overwrite
+	VMULPD       Z5, Z0, Z0
+	VFMADD231PD  (CX), Z4, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z5, Z1, Z1
+	VFMADD231PD  (CX), Z4, Z1
+	VMOVUPD      Z1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z5, Z2, Z2
+	VFMADD231PD  (CX), Z4, Z2
+	VMOVUPD      Z2, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z5, Z3, Z3
+	VFMADD231PD  (CX), Z4, Z3
+	VMOVUPD      Z3, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+
+overwrite:
+	VMULPD  Z5, Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z5, Z1, Z1
+	VMOVUPD Z1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z5, Z2, Z2
+	VMOVUPD Z2, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z5, Z3, Z3
+	VMOVUPD Z3, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply4x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiply4x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 63(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+
+step:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(DI*1), Z9
+	VBROADCASTSD (CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (CX)(R8*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (CX)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (CX)(R10*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R11
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z10
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z8
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Z10, Z0, Z0
+	VFMADD231PD  (CX), Z8, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPD       Z10, Z1, Z1
+	VFMADD231PD  (CX)(BX*1), Z8, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z10, Z2, Z2
+	VFMADD231PD  (CX), Z8, Z2
+	VMOVUPD      Z2, (CX)
+	VMULPD       Z10, Z3, Z3
+	VFMADD231PD  (CX)(BX*1), Z8, Z3
+	VMOVUPD      Z3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z10, Z4, Z4
+	VFMADD231PD  (CX), Z8, Z4
+	VMOVUPD      Z4, (CX)
+	VMULPD       Z10, Z5, Z5
+	VFMADD231PD  (CX)(BX*1), Z8, Z5
+	VMOVUPD      Z5, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z10, Z6, Z6
+	VFMADD231PD  (CX), Z8, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPD       Z10, Z7, Z7
+	VFMADD231PD  (CX)(BX*1), Z8, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Z10, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPD  Z10, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z10, Z2, Z2
+	VMOVUPD Z2, (CX)
+	VMULPD  Z10, Z3, Z3
+	VMOVUPD Z3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z10, Z4, Z4
+	VMOVUPD Z4, (CX)
+	VMULPD  Z10, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z10, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPD  Z10, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiply4x24AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiply4x24AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 63(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+
+step:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(DI*1), Z13
+	VMOVUPD      (BX)(DI*2), Z14
+	VBROADCASTSD (CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (CX)(R8*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (CX)(R9*1), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (CX)(R10*1), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	DECQ         R11
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z15
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z12
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Z15, Z0, Z0
+	VFMADD231PD  (CX), Z12, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPD       Z15, Z1, Z1
+	VFMADD231PD  (CX)(BX*1), Z12, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	VMULPD       Z15, Z2, Z2
+	VFMADD231PD  (CX)(BX*2), Z12, Z2
+	VMOVUPD      Z2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z15, Z3, Z3
+	VFMADD231PD  (CX), Z12, Z3
+	VMOVUPD      Z3, (CX)
+	VMULPD       Z15, Z4, Z4
+	VFMADD231PD  (CX)(BX*1), Z12, Z4
+	VMOVUPD      Z4, (CX)(BX*1)
+	VMULPD       Z15, Z5, Z5
+	VFMADD231PD  (CX)(BX*2), Z12, Z5
+	VMOVUPD      Z5, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z15, Z6, Z6
+	VFMADD231PD  (CX), Z12, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPD       Z15, Z7, Z7
+	VFMADD231PD  (CX)(BX*1), Z12, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	VMULPD       Z15, Z8, Z8
+	VFMADD231PD  (CX)(BX*2), Z12, Z8
+	VMOVUPD      Z8, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z15, Z9, Z9
+	VFMADD231PD  (CX), Z12, Z9
+	VMOVUPD      Z9, (CX)
+	VMULPD       Z15, Z10, Z10
+	VFMADD231PD  (CX)(BX*1), Z12, Z10
+	VMOVUPD      Z10, (CX)(BX*1)
+	VMULPD       Z15, Z11, Z11
+	VFMADD231PD  (CX)(BX*2), Z12, Z11
+	VMOVUPD      Z11, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Z15, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPD  Z15, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	VMULPD  Z15, Z2, Z2
+	VMOVUPD Z2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z15, Z3, Z3
+	VMOVUPD Z3, (CX)
+	VMULPD  Z15, Z4, Z4
+	VMOVUPD Z4, (CX)(BX*1)
+	VMULPD  Z15, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z15, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPD  Z15, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	VMULPD  Z15, Z8, Z8
+	VMOVUPD Z8, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z15, Z9, Z9
+	VMOVUPD Z9, (CX)
+	VMULPD  Z15, Z10, Z10
+	VMOVUPD Z10, (CX)(BX*1)
+	VMULPD  Z15, Z11, Z11
+	VMOVUPD Z11, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
 // func multiply8x8AVX512(args *multiplyArgs)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·multiply8x8AVX512(SB), NOSPLIT, $0-8
@@ -448,7 +1098,7 @@ prefetch:
 	DECQ       DX
 	JNZ        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
-	MOVQ       multiplyArgs_aStep+0(AX), DX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
 	MOVQ       multiplyArgs_bStep+0(AX), SI
 	MOVQ       multiplyArgs_bStrip+0(AX), DI
@@ -489,7 +1139,9 @@ step:
 	VFMADD231PD  Z8, Z9, Z6
 	VBROADCASTSD (CX)(R13*1), Z9
 	VFMADD231PD  Z8, Z9, Z7
-	ADDQ         DX, CX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
 	DECQ         R14
 	JNZ          step
@@ -617,7 +1269,7 @@ prefetch:
 	DECQ       BX
 	JNZ        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
-	MOVQ       multiplyArgs_aStep+0(AX), DX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
 	MOVQ       multiplyArgs_bStep+0(AX), SI
 	MOVQ       multiplyArgs_bStrip+0(AX), DI
@@ -675,7 +1327,9 @@ step:
 	VBROADCASTSD (CX)(R14*1), Z18
 	VFMADD231PD  Z16, Z18, Z14
 	VFMADD231PD  Z17, Z18, Z15
-	ADDQ         DX, CX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
 	DECQ         R15
 	JNZ          step
@@ -844,7 +1498,7 @@ prefetch:
 	DECQ       BX
 	JNZ        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
-	MOVQ       multiplyArgs_aStep+0(AX), DX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
 	MOVQ       multiplyArgs_bStep+0(AX), SI
 	MOVQ       multiplyArgs_bStrip+0(AX), DI
@@ -919,7 +1573,9 @@ step:
 	VFMADD231PD  Z24, Z27, Z21
 	VFMADD231PD  Z25, Z27, Z22
 	VFMADD231PD  Z26, Z27, Z23
-	ADDQ         DX, CX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
 	DECQ         R15
 	JNZ          step
@@ -1110,20 +1766,16 @@ done:
 	RET
 
 // func copyFloat64AVX512(args *moveArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·copyFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1132,75 +1784,97 @@ TEXT ·copyFloat64AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD (BX), Z24
-	VMOVUPD (CX)(SI*1), Z0
-	VSUBPD  Z24, Z0, Z0
-	VMULPD  Z16, Z0, Z0
-	VMOVUPD (CX)(DI*1), Z1
-	VSUBPD  Z24, Z1, Z1
-	VMULPD  Z17, Z1, Z1
-	VMOVUPD (CX)(R8*1), Z2
-	VSUBPD  Z24, Z2, Z2
-	VMULPD  Z18, Z2, Z2
-	VMOVUPD (CX)(R9*1), Z3
-	VSUBPD  Z24, Z3, Z3
-	VMULPD  Z19, Z3, Z3
-	VMOVUPD (CX)(R10*1), Z4
-	VSUBPD  Z24, Z4, Z4
-	VMULPD  Z20, Z4, Z4
-	VMOVUPD (CX)(R11*1), Z5
-	VSUBPD  Z24, Z5, Z5
-	VMULPD  Z21, Z5, Z5
-	VMOVUPD (CX)(R12*1), Z6
-	VSUBPD  Z24, Z6, Z6
-	VMULPD  Z22, Z6, Z6
-	VMOVUPD (CX)(R13*1), Z7
-	VSUBPD  Z24, Z7, Z7
-	VMULPD  Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VMOVUPD Z0, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VMOVUPD Z1, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VMOVUPD Z2, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VMOVUPD Z3, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VMOVUPD Z4, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VMOVUPD Z5, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VMOVUPD Z6, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VMOVUPD Z7, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z4, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z5, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z6, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z7, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func copyFloat32AVX512(args *moveArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·copyFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1209,75 +1883,97 @@ TEXT ·copyFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VCVTPS2PD (CX)(SI*1), Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VCVTPS2PD (CX)(DI*1), Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VCVTPS2PD (CX)(R8*1), Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VCVTPS2PD (CX)(R9*1), Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VCVTPS2PD (CX)(R10*1), Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VCVTPS2PD (CX)(R11*1), Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VCVTPS2PD (CX)(R12*1), Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VCVTPS2PD (CX)(R13*1), Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VMOVUPD Z0, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VMOVUPD Z1, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VMOVUPD Z2, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VMOVUPD Z3, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VMOVUPD Z4, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VMOVUPD Z5, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VMOVUPD Z6, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VMOVUPD Z7, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z4, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z5, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z6, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z7, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func copyFloat16AVX512(args *moveArgs)
-// Requires: AVX, AVX512F, F16C
+// Requires: AVX, AVX512F, F16C, MMX+
 TEXT ·copyFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1286,83 +1982,105 @@ TEXT ·copyFloat16AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VCVTPH2PS (CX)(SI*1), Y0
-	VCVTPS2PD Y0, Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VCVTPH2PS (CX)(DI*1), Y1
-	VCVTPS2PD Y1, Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VCVTPH2PS (CX)(R8*1), Y2
-	VCVTPS2PD Y2, Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VCVTPH2PS (CX)(R9*1), Y3
-	VCVTPS2PD Y3, Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VCVTPH2PS (CX)(R10*1), Y4
-	VCVTPS2PD Y4, Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VCVTPH2PS (CX)(R11*1), Y5
-	VCVTPS2PD Y5, Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VCVTPH2PS (CX)(R12*1), Y6
-	VCVTPS2PD Y6, Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VCVTPH2PS (CX)(R13*1), Y7
-	VCVTPS2PD Y7, Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y0
+	VCVTPS2PD  Y0, Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y1
+	VCVTPS2PD  Y1, Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y2
+	VCVTPS2PD  Y2, Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y3
+	VCVTPS2PD  Y3, Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y4
+	VCVTPS2PD  Y4, Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y5
+	VCVTPS2PD  Y5, Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y6
+	VCVTPS2PD  Y6, Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y7
+	VCVTPS2PD  Y7, Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VMOVUPD Z0, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VMOVUPD Z1, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VMOVUPD Z2, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VMOVUPD Z3, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VMOVUPD Z4, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VMOVUPD Z5, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VMOVUPD Z6, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VMOVUPD Z7, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z4, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z5, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z6, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z7, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func copyUint8AVX512(args *moveArgs)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·copyUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1371,83 +2089,105 @@ TEXT ·copyUint8AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VPMOVZXBQ (CX)(SI*1), Z0
-	VCVTQQ2PD Z0, Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VPMOVZXBQ (CX)(DI*1), Z1
-	VCVTQQ2PD Z1, Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VPMOVZXBQ (CX)(R8*1), Z2
-	VCVTQQ2PD Z2, Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VPMOVZXBQ (CX)(R9*1), Z3
-	VCVTQQ2PD Z3, Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VPMOVZXBQ (CX)(R10*1), Z4
-	VCVTQQ2PD Z4, Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VPMOVZXBQ (CX)(R11*1), Z5
-	VCVTQQ2PD Z5, Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VPMOVZXBQ (CX)(R12*1), Z6
-	VCVTQQ2PD Z6, Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VPMOVZXBQ (CX)(R13*1), Z7
-	VCVTQQ2PD Z7, Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VMOVUPD Z0, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VMOVUPD Z1, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VMOVUPD Z2, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VMOVUPD Z3, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VMOVUPD Z4, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VMOVUPD Z5, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VMOVUPD Z6, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VMOVUPD Z7, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z4, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z5, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z6, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z7, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func transposeFloat64AVX512(args *moveArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·transposeFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1456,34 +2196,50 @@ TEXT ·transposeFloat64AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD (BX), Z24
-	VMOVUPD (CX)(SI*1), Z0
-	VSUBPD  Z24, Z0, Z0
-	VMULPD  Z16, Z0, Z0
-	VMOVUPD (CX)(DI*1), Z1
-	VSUBPD  Z24, Z1, Z1
-	VMULPD  Z17, Z1, Z1
-	VMOVUPD (CX)(R8*1), Z2
-	VSUBPD  Z24, Z2, Z2
-	VMULPD  Z18, Z2, Z2
-	VMOVUPD (CX)(R9*1), Z3
-	VSUBPD  Z24, Z3, Z3
-	VMULPD  Z19, Z3, Z3
-	VMOVUPD (CX)(R10*1), Z4
-	VSUBPD  Z24, Z4, Z4
-	VMULPD  Z20, Z4, Z4
-	VMOVUPD (CX)(R11*1), Z5
-	VSUBPD  Z24, Z5, Z5
-	VMULPD  Z21, Z5, Z5
-	VMOVUPD (CX)(R12*1), Z6
-	VSUBPD  Z24, Z6, Z6
-	VMULPD  Z22, Z6, Z6
-	VMOVUPD (CX)(R13*1), Z7
-	VSUBPD  Z24, Z7, Z7
-	VMULPD  Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -1512,45 +2268,51 @@ square:
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VMOVUPD Z8, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VMOVUPD Z9, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VMOVUPD Z10, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VMOVUPD Z11, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VMOVUPD Z12, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VMOVUPD Z13, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VMOVUPD Z14, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VMOVUPD Z15, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z8, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z9, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z10, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z11, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z12, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z13, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z14, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z15, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func transposeFloat32AVX512(args *moveArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·transposeFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1559,34 +2321,50 @@ TEXT ·transposeFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VCVTPS2PD (CX)(SI*1), Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VCVTPS2PD (CX)(DI*1), Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VCVTPS2PD (CX)(R8*1), Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VCVTPS2PD (CX)(R9*1), Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VCVTPS2PD (CX)(R10*1), Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VCVTPS2PD (CX)(R11*1), Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VCVTPS2PD (CX)(R12*1), Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VCVTPS2PD (CX)(R13*1), Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -1615,45 +2393,51 @@ square:
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VMOVUPD Z8, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VMOVUPD Z9, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VMOVUPD Z10, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VMOVUPD Z11, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VMOVUPD Z12, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VMOVUPD Z13, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VMOVUPD Z14, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VMOVUPD Z15, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z8, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z9, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z10, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z11, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z12, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z13, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z14, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z15, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func transposeFloat16AVX512(args *moveArgs)
-// Requires: AVX, AVX512F, F16C
+// Requires: AVX, AVX512F, F16C, MMX+
 TEXT ·transposeFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1662,42 +2446,58 @@ TEXT ·transposeFloat16AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VCVTPH2PS (CX)(SI*1), Y0
-	VCVTPS2PD Y0, Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VCVTPH2PS (CX)(DI*1), Y1
-	VCVTPS2PD Y1, Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VCVTPH2PS (CX)(R8*1), Y2
-	VCVTPS2PD Y2, Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VCVTPH2PS (CX)(R9*1), Y3
-	VCVTPS2PD Y3, Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VCVTPH2PS (CX)(R10*1), Y4
-	VCVTPS2PD Y4, Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VCVTPH2PS (CX)(R11*1), Y5
-	VCVTPS2PD Y5, Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VCVTPH2PS (CX)(R12*1), Y6
-	VCVTPS2PD Y6, Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VCVTPH2PS (CX)(R13*1), Y7
-	VCVTPS2PD Y7, Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y0
+	VCVTPS2PD  Y0, Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y1
+	VCVTPS2PD  Y1, Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y2
+	VCVTPS2PD  Y2, Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y3
+	VCVTPS2PD  Y3, Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y4
+	VCVTPS2PD  Y4, Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y5
+	VCVTPS2PD  Y5, Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y6
+	VCVTPS2PD  Y6, Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y7
+	VCVTPS2PD  Y7, Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -1726,45 +2526,51 @@ square:
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VMOVUPD Z8, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VMOVUPD Z9, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VMOVUPD Z10, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VMOVUPD Z11, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VMOVUPD Z12, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VMOVUPD Z13, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VMOVUPD Z14, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VMOVUPD Z15, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z8, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z9, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z10, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z11, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z12, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z13, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z14, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z15, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func transposeUint8AVX512(args *moveArgs)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·transposeUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1773,42 +2579,58 @@ TEXT ·transposeUint8AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VPMOVZXBQ (CX)(SI*1), Z0
-	VCVTQQ2PD Z0, Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VPMOVZXBQ (CX)(DI*1), Z1
-	VCVTQQ2PD Z1, Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VPMOVZXBQ (CX)(R8*1), Z2
-	VCVTQQ2PD Z2, Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VPMOVZXBQ (CX)(R9*1), Z3
-	VCVTQQ2PD Z3, Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VPMOVZXBQ (CX)(R10*1), Z4
-	VCVTQQ2PD Z4, Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VPMOVZXBQ (CX)(R11*1), Z5
-	VCVTQQ2PD Z5, Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VPMOVZXBQ (CX)(R12*1), Z6
-	VCVTQQ2PD Z6, Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VPMOVZXBQ (CX)(R13*1), Z7
-	VCVTQQ2PD Z7, Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -1837,45 +2659,51 @@ square:
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VMOVUPD Z8, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VMOVUPD Z9, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VMOVUPD Z10, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VMOVUPD Z11, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VMOVUPD Z12, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VMOVUPD Z13, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VMOVUPD Z14, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VMOVUPD Z15, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z8, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z9, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z10, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z11, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z12, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z13, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z14, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    Z15, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func addFloat64AVX512(args *moveArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·addFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1884,83 +2712,105 @@ TEXT ·addFloat64AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD (BX), Z24
-	VMOVUPD (CX)(SI*1), Z0
-	VSUBPD  Z24, Z0, Z0
-	VMULPD  Z16, Z0, Z0
-	VMOVUPD (CX)(DI*1), Z1
-	VSUBPD  Z24, Z1, Z1
-	VMULPD  Z17, Z1, Z1
-	VMOVUPD (CX)(R8*1), Z2
-	VSUBPD  Z24, Z2, Z2
-	VMULPD  Z18, Z2, Z2
-	VMOVUPD (CX)(R9*1), Z3
-	VSUBPD  Z24, Z3, Z3
-	VMULPD  Z19, Z3, Z3
-	VMOVUPD (CX)(R10*1), Z4
-	VSUBPD  Z24, Z4, Z4
-	VMULPD  Z20, Z4, Z4
-	VMOVUPD (CX)(R11*1), Z5
-	VSUBPD  Z24, Z5, Z5
-	VMULPD  Z21, Z5, Z5
-	VMOVUPD (CX)(R12*1), Z6
-	VSUBPD  Z24, Z6, Z6
-	VMULPD  Z22, Z6, Z6
-	VMOVUPD (CX)(R13*1), Z7
-	VSUBPD  Z24, Z7, Z7
-	VMULPD  Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VADDPD  (DX)(R15*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VADDPD  (DX)(R15*1), Z1, Z1
-	VMOVUPD Z1, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VADDPD  (DX)(R15*1), Z2, Z2
-	VMOVUPD Z2, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VADDPD  (DX)(R15*1), Z3, Z3
-	VMOVUPD Z3, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VADDPD  (DX)(R15*1), Z4, Z4
-	VMOVUPD Z4, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VADDPD  (DX)(R15*1), Z5, Z5
-	VMOVUPD Z5, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VADDPD  (DX)(R15*1), Z6, Z6
-	VMOVUPD Z6, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VADDPD  (DX)(R15*1), Z7, Z7
-	VMOVUPD Z7, (DX)(R15*1)
-	ADDQ    moveArgs_srcStrip+0(AX), CX
-	ADDQ    moveArgs_dstStrip+0(AX), DX
-	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
-	JNZ     square
+	MOVQ       moveArgs_dstRows+0(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Z0, Z0
+	VMOVUPD    Z0, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+8(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Z1, Z1
+	VMOVUPD    Z1, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+16(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Z2, Z2
+	VMOVUPD    Z2, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+24(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Z3, Z3
+	VMOVUPD    Z3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+32(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Z4, Z4
+	VMOVUPD    Z4, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+40(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Z5, Z5
+	VMOVUPD    Z5, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+48(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Z6, Z6
+	VMOVUPD    Z6, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+56(AX), R9
+	PREFETCHT0 (DI)(R9*1)
+	VADDPD     (DX)(R9*1), Z7, Z7
+	VMOVUPD    Z7, (DX)(R9*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_dstStrip+0(AX), DI
+	ADDQ       moveArgs_dstStrip+0(AX), DX
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	DECQ       R8
+	JNZ        square
 	VZEROUPPER
 	RET
 
 // func addFloat32AVX512(args *moveArgs)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·addFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -1969,83 +2819,97 @@ TEXT ·addFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VCVTPS2PD (CX)(SI*1), Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VCVTPS2PD (CX)(DI*1), Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VCVTPS2PD (CX)(R8*1), Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VCVTPS2PD (CX)(R9*1), Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VCVTPS2PD (CX)(R10*1), Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VCVTPS2PD (CX)(R11*1), Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VCVTPS2PD (CX)(R12*1), Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VCVTPS2PD (CX)(R13*1), Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VADDPD  (DX)(R15*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VADDPD  (DX)(R15*1), Z1, Z1
-	VMOVUPD Z1, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VADDPD  (DX)(R15*1), Z2, Z2
-	VMOVUPD Z2, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VADDPD  (DX)(R15*1), Z3, Z3
-	VMOVUPD Z3, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VADDPD  (DX)(R15*1), Z4, Z4
-	VMOVUPD Z4, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VADDPD  (DX)(R15*1), Z5, Z5
-	VMOVUPD Z5, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VADDPD  (DX)(R15*1), Z6, Z6
-	VMOVUPD Z6, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VADDPD  (DX)(R15*1), Z7, Z7
-	VMOVUPD Z7, (DX)(R15*1)
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+8(AX), R9
+	VADDPD  (DX)(R9*1), Z1, Z1
+	VMOVUPD Z1, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+16(AX), R9
+	VADDPD  (DX)(R9*1), Z2, Z2
+	VMOVUPD Z2, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+24(AX), R9
+	VADDPD  (DX)(R9*1), Z3, Z3
+	VMOVUPD Z3, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+32(AX), R9
+	VADDPD  (DX)(R9*1), Z4, Z4
+	VMOVUPD Z4, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+40(AX), R9
+	VADDPD  (DX)(R9*1), Z5, Z5
+	VMOVUPD Z5, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+48(AX), R9
+	VADDPD  (DX)(R9*1), Z6, Z6
+	VMOVUPD Z6, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+56(AX), R9
+	VADDPD  (DX)(R9*1), Z7, Z7
+	VMOVUPD Z7, (DX)(R9*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
 	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
+	DECQ    R8
 	JNZ     square
 	VZEROUPPER
 	RET
 
 // func addFloat16AVX512(args *moveArgs)
-// Requires: AVX, AVX512F, F16C
+// Requires: AVX, AVX512F, F16C, MMX+
 TEXT ·addFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -2054,91 +2918,105 @@ TEXT ·addFloat16AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VCVTPH2PS (CX)(SI*1), Y0
-	VCVTPS2PD Y0, Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VCVTPH2PS (CX)(DI*1), Y1
-	VCVTPS2PD Y1, Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VCVTPH2PS (CX)(R8*1), Y2
-	VCVTPS2PD Y2, Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VCVTPH2PS (CX)(R9*1), Y3
-	VCVTPS2PD Y3, Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VCVTPH2PS (CX)(R10*1), Y4
-	VCVTPS2PD Y4, Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VCVTPH2PS (CX)(R11*1), Y5
-	VCVTPS2PD Y5, Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VCVTPH2PS (CX)(R12*1), Y6
-	VCVTPS2PD Y6, Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VCVTPH2PS (CX)(R13*1), Y7
-	VCVTPS2PD Y7, Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y0
+	VCVTPS2PD  Y0, Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y1
+	VCVTPS2PD  Y1, Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y2
+	VCVTPS2PD  Y2, Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y3
+	VCVTPS2PD  Y3, Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y4
+	VCVTPS2PD  Y4, Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y5
+	VCVTPS2PD  Y5, Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y6
+	VCVTPS2PD  Y6, Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y7
+	VCVTPS2PD  Y7, Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VADDPD  (DX)(R15*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VADDPD  (DX)(R15*1), Z1, Z1
-	VMOVUPD Z1, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VADDPD  (DX)(R15*1), Z2, Z2
-	VMOVUPD Z2, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VADDPD  (DX)(R15*1), Z3, Z3
-	VMOVUPD Z3, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VADDPD  (DX)(R15*1), Z4, Z4
-	VMOVUPD Z4, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VADDPD  (DX)(R15*1), Z5, Z5
-	VMOVUPD Z5, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VADDPD  (DX)(R15*1), Z6, Z6
-	VMOVUPD Z6, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VADDPD  (DX)(R15*1), Z7, Z7
-	VMOVUPD Z7, (DX)(R15*1)
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+8(AX), R9
+	VADDPD  (DX)(R9*1), Z1, Z1
+	VMOVUPD Z1, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+16(AX), R9
+	VADDPD  (DX)(R9*1), Z2, Z2
+	VMOVUPD Z2, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+24(AX), R9
+	VADDPD  (DX)(R9*1), Z3, Z3
+	VMOVUPD Z3, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+32(AX), R9
+	VADDPD  (DX)(R9*1), Z4, Z4
+	VMOVUPD Z4, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+40(AX), R9
+	VADDPD  (DX)(R9*1), Z5, Z5
+	VMOVUPD Z5, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+48(AX), R9
+	VADDPD  (DX)(R9*1), Z6, Z6
+	VMOVUPD Z6, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+56(AX), R9
+	VADDPD  (DX)(R9*1), Z7, Z7
+	VMOVUPD Z7, (DX)(R9*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
 	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
+	DECQ    R8
 	JNZ     square
 	VZEROUPPER
 	RET
 
 // func addUint8AVX512(args *moveArgs)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·addUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
-	MOVQ         moveArgs_srcRows+0(AX), SI
-	MOVQ         moveArgs_srcRows+8(AX), DI
-	MOVQ         moveArgs_srcRows+16(AX), R8
-	MOVQ         moveArgs_srcRows+24(AX), R9
-	MOVQ         moveArgs_srcRows+32(AX), R10
-	MOVQ         moveArgs_srcRows+40(AX), R11
-	MOVQ         moveArgs_srcRows+48(AX), R12
-	MOVQ         moveArgs_srcRows+56(AX), R13
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
 	VBROADCASTSD moveArgs_scale+0(AX), Z16
 	VBROADCASTSD moveArgs_scale+8(AX), Z17
 	VBROADCASTSD moveArgs_scale+16(AX), Z18
@@ -2147,72 +3025,90 @@ TEXT ·addUint8AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD moveArgs_scale+40(AX), Z21
 	VBROADCASTSD moveArgs_scale+48(AX), Z22
 	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R14
+	MOVQ         moveArgs_strips+0(AX), R8
 
 square:
-	VMOVUPD   (BX), Z24
-	VPMOVZXBQ (CX)(SI*1), Z0
-	VCVTQQ2PD Z0, Z0
-	VSUBPD    Z24, Z0, Z0
-	VMULPD    Z16, Z0, Z0
-	VPMOVZXBQ (CX)(DI*1), Z1
-	VCVTQQ2PD Z1, Z1
-	VSUBPD    Z24, Z1, Z1
-	VMULPD    Z17, Z1, Z1
-	VPMOVZXBQ (CX)(R8*1), Z2
-	VCVTQQ2PD Z2, Z2
-	VSUBPD    Z24, Z2, Z2
-	VMULPD    Z18, Z2, Z2
-	VPMOVZXBQ (CX)(R9*1), Z3
-	VCVTQQ2PD Z3, Z3
-	VSUBPD    Z24, Z3, Z3
-	VMULPD    Z19, Z3, Z3
-	VPMOVZXBQ (CX)(R10*1), Z4
-	VCVTQQ2PD Z4, Z4
-	VSUBPD    Z24, Z4, Z4
-	VMULPD    Z20, Z4, Z4
-	VPMOVZXBQ (CX)(R11*1), Z5
-	VCVTQQ2PD Z5, Z5
-	VSUBPD    Z24, Z5, Z5
-	VMULPD    Z21, Z5, Z5
-	VPMOVZXBQ (CX)(R12*1), Z6
-	VCVTQQ2PD Z6, Z6
-	VSUBPD    Z24, Z6, Z6
-	VMULPD    Z22, Z6, Z6
-	VPMOVZXBQ (CX)(R13*1), Z7
-	VCVTQQ2PD Z7, Z7
-	VSUBPD    Z24, Z7, Z7
-	VMULPD    Z23, Z7, Z7
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R15
-	VADDPD  (DX)(R15*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+8(AX), R15
-	VADDPD  (DX)(R15*1), Z1, Z1
-	VMOVUPD Z1, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+16(AX), R15
-	VADDPD  (DX)(R15*1), Z2, Z2
-	VMOVUPD Z2, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+24(AX), R15
-	VADDPD  (DX)(R15*1), Z3, Z3
-	VMOVUPD Z3, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+32(AX), R15
-	VADDPD  (DX)(R15*1), Z4, Z4
-	VMOVUPD Z4, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+40(AX), R15
-	VADDPD  (DX)(R15*1), Z5, Z5
-	VMOVUPD Z5, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+48(AX), R15
-	VADDPD  (DX)(R15*1), Z6, Z6
-	VMOVUPD Z6, (DX)(R15*1)
-	MOVQ    moveArgs_dstRows+56(AX), R15
-	VADDPD  (DX)(R15*1), Z7, Z7
-	VMOVUPD Z7, (DX)(R15*1)
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+8(AX), R9
+	VADDPD  (DX)(R9*1), Z1, Z1
+	VMOVUPD Z1, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+16(AX), R9
+	VADDPD  (DX)(R9*1), Z2, Z2
+	VMOVUPD Z2, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+24(AX), R9
+	VADDPD  (DX)(R9*1), Z3, Z3
+	VMOVUPD Z3, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+32(AX), R9
+	VADDPD  (DX)(R9*1), Z4, Z4
+	VMOVUPD Z4, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+40(AX), R9
+	VADDPD  (DX)(R9*1), Z5, Z5
+	VMOVUPD Z5, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+48(AX), R9
+	VADDPD  (DX)(R9*1), Z6, Z6
+	VMOVUPD Z6, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+56(AX), R9
+	VADDPD  (DX)(R9*1), Z7, Z7
+	VMOVUPD Z7, (DX)(R9*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
 	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R14
+	DECQ    R8
 	JNZ     square
 	VZEROUPPER
 	RET
@@ -2346,7 +3242,7 @@ strip:
 	RET
 
 // func dots4x1Float64AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x1Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2367,8 +3263,14 @@ TEXT ·dots4x1Float64AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	MOVQ   dotArgs_ahead+0(AX), R10
 
 step:
+	PREFETCHT0  (BX)(R10*8)
+	PREFETCHT0  (SI)(R10*8)
+	PREFETCHT0  (DI)(R10*8)
+	PREFETCHT0  (R8)(R10*8)
+	ADDQ        $0x08, R10
 	VMOVUPD     (BX)(CX*8), Z4
 	VMOVUPD     (SI)(CX*8), Z5
 	VMOVUPD     (DI)(CX*8), Z6
@@ -2424,7 +3326,7 @@ reduce:
 	RET
 
 // func dots4x2Float64AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x2Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2451,8 +3353,14 @@ TEXT ·dots4x2Float64AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	MOVQ   dotArgs_ahead+0(AX), R11
 
 step:
+	PREFETCHT0  (BX)(R11*8)
+	PREFETCHT0  (SI)(R11*8)
+	PREFETCHT0  (DI)(R11*8)
+	PREFETCHT0  (R8)(R11*8)
+	ADDQ        $0x08, R11
 	VMOVUPD     (BX)(CX*8), Z8
 	VMOVUPD     (SI)(CX*8), Z9
 	VMOVUPD     (DI)(CX*8), Z10
@@ -2535,7 +3443,7 @@ reduce:
 	RET
 
 // func dots4x3Float64AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x3Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2568,8 +3476,14 @@ TEXT ·dots4x3Float64AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	MOVQ   dotArgs_ahead+0(AX), R12
 
 step:
+	PREFETCHT0  (BX)(R12*8)
+	PREFETCHT0  (SI)(R12*8)
+	PREFETCHT0  (DI)(R12*8)
+	PREFETCHT0  (R8)(R12*8)
+	ADDQ        $0x08, R12
 	VMOVUPD     (BX)(CX*8), Z12
 	VMOVUPD     (SI)(CX*8), Z13
 	VMOVUPD     (DI)(CX*8), Z14
@@ -2679,7 +3593,7 @@ reduce:
 	RET
 
 // func dots4x4Float64AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x4Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2718,8 +3632,14 @@ TEXT ·dots4x4Float64AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	MOVQ   dotArgs_ahead+0(AX), R13
 
 step:
+	PREFETCHT0  (BX)(R13*8)
+	PREFETCHT0  (SI)(R13*8)
+	PREFETCHT0  (DI)(R13*8)
+	PREFETCHT0  (R8)(R13*8)
+	ADDQ        $0x08, R13
 	VMOVUPD     (BX)(CX*8), Z16
 	VMOVUPD     (SI)(CX*8), Z17
 	VMOVUPD     (DI)(CX*8), Z18
@@ -2856,7 +3776,7 @@ reduce:
 	RET
 
 // func dots4x5Float64AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x5Float64AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -2901,8 +3821,14 @@ TEXT ·dots4x5Float64AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
+	MOVQ   dotArgs_ahead+0(AX), R14
 
 step:
+	PREFETCHT0  (BX)(R14*8)
+	PREFETCHT0  (SI)(R14*8)
+	PREFETCHT0  (DI)(R14*8)
+	PREFETCHT0  (R8)(R14*8)
+	ADDQ        $0x08, R14
 	VMOVUPD     (BX)(CX*8), Z20
 	VMOVUPD     (SI)(CX*8), Z21
 	VMOVUPD     (DI)(CX*8), Z22
@@ -3066,7 +3992,7 @@ reduce:
 	RET
 
 // func dots4x1Float32AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x1Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -3087,8 +4013,14 @@ TEXT ·dots4x1Float32AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	MOVQ   dotArgs_ahead+0(AX), R10
 
 step:
+	PREFETCHT0  (BX)(R10*4)
+	PREFETCHT0  (SI)(R10*4)
+	PREFETCHT0  (DI)(R10*4)
+	PREFETCHT0  (R8)(R10*4)
+	ADDQ        $0x08, R10
 	VCVTPS2PD   (BX)(CX*4), Z4
 	VCVTPS2PD   (SI)(CX*4), Z5
 	VCVTPS2PD   (DI)(CX*4), Z6
@@ -3144,7 +4076,7 @@ reduce:
 	RET
 
 // func dots4x2Float32AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x2Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -3171,8 +4103,14 @@ TEXT ·dots4x2Float32AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	MOVQ   dotArgs_ahead+0(AX), R11
 
 step:
+	PREFETCHT0  (BX)(R11*4)
+	PREFETCHT0  (SI)(R11*4)
+	PREFETCHT0  (DI)(R11*4)
+	PREFETCHT0  (R8)(R11*4)
+	ADDQ        $0x08, R11
 	VCVTPS2PD   (BX)(CX*4), Z8
 	VCVTPS2PD   (SI)(CX*4), Z9
 	VCVTPS2PD   (DI)(CX*4), Z10
@@ -3255,7 +4193,7 @@ reduce:
 	RET
 
 // func dots4x3Float32AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x3Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -3288,8 +4226,14 @@ TEXT ·dots4x3Float32AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	MOVQ   dotArgs_ahead+0(AX), R12
 
 step:
+	PREFETCHT0  (BX)(R12*4)
+	PREFETCHT0  (SI)(R12*4)
+	PREFETCHT0  (DI)(R12*4)
+	PREFETCHT0  (R8)(R12*4)
+	ADDQ        $0x08, R12
 	VCVTPS2PD   (BX)(CX*4), Z12
 	VCVTPS2PD   (SI)(CX*4), Z13
 	VCVTPS2PD   (DI)(CX*4), Z14
@@ -3399,7 +4343,7 @@ reduce:
 	RET
 
 // func dots4x4Float32AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x4Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -3438,8 +4382,14 @@ TEXT ·dots4x4Float32AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	MOVQ   dotArgs_ahead+0(AX), R13
 
 step:
+	PREFETCHT0  (BX)(R13*4)
+	PREFETCHT0  (SI)(R13*4)
+	PREFETCHT0  (DI)(R13*4)
+	PREFETCHT0  (R8)(R13*4)
+	ADDQ        $0x08, R13
 	VCVTPS2PD   (BX)(CX*4), Z16
 	VCVTPS2PD   (SI)(CX*4), Z17
 	VCVTPS2PD   (DI)(CX*4), Z18
@@ -3576,7 +4526,7 @@ reduce:
 	RET
 
 // func dots4x5Float32AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x5Float32AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -3621,8 +4571,14 @@ TEXT ·dots4x5Float32AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
+	MOVQ   dotArgs_ahead+0(AX), R14
 
 step:
+	PREFETCHT0  (BX)(R14*4)
+	PREFETCHT0  (SI)(R14*4)
+	PREFETCHT0  (DI)(R14*4)
+	PREFETCHT0  (R8)(R14*4)
+	ADDQ        $0x08, R14
 	VCVTPS2PD   (BX)(CX*4), Z20
 	VCVTPS2PD   (SI)(CX*4), Z21
 	VCVTPS2PD   (DI)(CX*4), Z22
@@ -3786,7 +4742,7 @@ reduce:
 	RET
 
 // func dots4x1Float16AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C, MMX+
 TEXT ·dots4x1Float16AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -3807,8 +4763,14 @@ TEXT ·dots4x1Float16AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	MOVQ   dotArgs_ahead+0(AX), R10
 
 step:
+	PREFETCHT0  (BX)(R10*2)
+	PREFETCHT0  (SI)(R10*2)
+	PREFETCHT0  (DI)(R10*2)
+	PREFETCHT0  (R8)(R10*2)
+	ADDQ        $0x08, R10
 	VCVTPH2PS   (BX)(CX*2), Y4
 	VCVTPS2PD   Y4, Z4
 	VCVTPH2PS   (SI)(CX*2), Y5
@@ -3872,7 +4834,7 @@ reduce:
 	RET
 
 // func dots4x2Float16AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C, MMX+
 TEXT ·dots4x2Float16AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -3899,8 +4861,14 @@ TEXT ·dots4x2Float16AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	MOVQ   dotArgs_ahead+0(AX), R11
 
 step:
+	PREFETCHT0  (BX)(R11*2)
+	PREFETCHT0  (SI)(R11*2)
+	PREFETCHT0  (DI)(R11*2)
+	PREFETCHT0  (R8)(R11*2)
+	ADDQ        $0x08, R11
 	VCVTPH2PS   (BX)(CX*2), Y8
 	VCVTPS2PD   Y8, Z8
 	VCVTPH2PS   (SI)(CX*2), Y9
@@ -3991,7 +4959,7 @@ reduce:
 	RET
 
 // func dots4x3Float16AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C, MMX+
 TEXT ·dots4x3Float16AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -4024,8 +4992,14 @@ TEXT ·dots4x3Float16AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	MOVQ   dotArgs_ahead+0(AX), R12
 
 step:
+	PREFETCHT0  (BX)(R12*2)
+	PREFETCHT0  (SI)(R12*2)
+	PREFETCHT0  (DI)(R12*2)
+	PREFETCHT0  (R8)(R12*2)
+	ADDQ        $0x08, R12
 	VCVTPH2PS   (BX)(CX*2), Y12
 	VCVTPS2PD   Y12, Z12
 	VCVTPH2PS   (SI)(CX*2), Y13
@@ -4143,7 +5117,7 @@ reduce:
 	RET
 
 // func dots4x4Float16AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C, MMX+
 TEXT ·dots4x4Float16AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -4182,8 +5156,14 @@ TEXT ·dots4x4Float16AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	MOVQ   dotArgs_ahead+0(AX), R13
 
 step:
+	PREFETCHT0  (BX)(R13*2)
+	PREFETCHT0  (SI)(R13*2)
+	PREFETCHT0  (DI)(R13*2)
+	PREFETCHT0  (R8)(R13*2)
+	ADDQ        $0x08, R13
 	VCVTPH2PS   (BX)(CX*2), Y16
 	VCVTPS2PD   Y16, Z16
 	VCVTPH2PS   (SI)(CX*2), Y17
@@ -4328,7 +5308,7 @@ reduce:
 	RET
 
 // func dots4x5Float16AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, F16C, MMX+
 TEXT ·dots4x5Float16AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -4373,8 +5353,14 @@ TEXT ·dots4x5Float16AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
+	MOVQ   dotArgs_ahead+0(AX), R14
 
 step:
+	PREFETCHT0  (BX)(R14*2)
+	PREFETCHT0  (SI)(R14*2)
+	PREFETCHT0  (DI)(R14*2)
+	PREFETCHT0  (R8)(R14*2)
+	ADDQ        $0x08, R14
 	VCVTPH2PS   (BX)(CX*2), Y20
 	VCVTPS2PD   Y20, Z20
 	VCVTPH2PS   (SI)(CX*2), Y21
@@ -4546,7 +5532,7 @@ reduce:
 	RET
 
 // func dots4x1Uint8AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x1Uint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -4567,8 +5553,14 @@ TEXT ·dots4x1Uint8AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	MOVQ   dotArgs_ahead+0(AX), R10
 
 step:
+	PREFETCHT0  (BX)(R10*1)
+	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (DI)(R10*1)
+	PREFETCHT0  (R8)(R10*1)
+	ADDQ        $0x08, R10
 	VPMOVZXBQ   (BX)(CX*1), Z4
 	VCVTQQ2PD   Z4, Z4
 	VPMOVZXBQ   (SI)(CX*1), Z5
@@ -4632,7 +5624,7 @@ reduce:
 	RET
 
 // func dots4x2Uint8AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x2Uint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -4659,8 +5651,14 @@ TEXT ·dots4x2Uint8AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	MOVQ   dotArgs_ahead+0(AX), R11
 
 step:
+	PREFETCHT0  (BX)(R11*1)
+	PREFETCHT0  (SI)(R11*1)
+	PREFETCHT0  (DI)(R11*1)
+	PREFETCHT0  (R8)(R11*1)
+	ADDQ        $0x08, R11
 	VPMOVZXBQ   (BX)(CX*1), Z8
 	VCVTQQ2PD   Z8, Z8
 	VPMOVZXBQ   (SI)(CX*1), Z9
@@ -4751,7 +5749,7 @@ reduce:
 	RET
 
 // func dots4x3Uint8AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x3Uint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -4784,8 +5782,14 @@ TEXT ·dots4x3Uint8AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	MOVQ   dotArgs_ahead+0(AX), R12
 
 step:
+	PREFETCHT0  (BX)(R12*1)
+	PREFETCHT0  (SI)(R12*1)
+	PREFETCHT0  (DI)(R12*1)
+	PREFETCHT0  (R8)(R12*1)
+	ADDQ        $0x08, R12
 	VPMOVZXBQ   (BX)(CX*1), Z12
 	VCVTQQ2PD   Z12, Z12
 	VPMOVZXBQ   (SI)(CX*1), Z13
@@ -4903,7 +5907,7 @@ reduce:
 	RET
 
 // func dots4x4Uint8AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x4Uint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -4942,8 +5946,14 @@ TEXT ·dots4x4Uint8AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	MOVQ   dotArgs_ahead+0(AX), R13
 
 step:
+	PREFETCHT0  (BX)(R13*1)
+	PREFETCHT0  (SI)(R13*1)
+	PREFETCHT0  (DI)(R13*1)
+	PREFETCHT0  (R8)(R13*1)
+	ADDQ        $0x08, R13
 	VPMOVZXBQ   (BX)(CX*1), Z16
 	VCVTQQ2PD   Z16, Z16
 	VPMOVZXBQ   (SI)(CX*1), Z17
@@ -5088,7 +6098,7 @@ reduce:
 	RET
 
 // func dots4x5Uint8AVX512(args *dotArgs)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x5Uint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -5133,8 +6143,14 @@ TEXT ·dots4x5Uint8AVX512(SB), NOSPLIT, $0-8
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
+	MOVQ   dotArgs_ahead+0(AX), R14
 
 step:
+	PREFETCHT0  (BX)(R14*1)
+	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT0  (DI)(R14*1)
+	PREFETCHT0  (R8)(R14*1)
+	ADDQ        $0x08, R14
 	VPMOVZXBQ   (BX)(CX*1), Z20
 	VCVTQQ2PD   Z20, Z20
 	VPMOVZXBQ   (SI)(CX*1), Z21

@@ -7,7 +7,7 @@
 #include "textflag.h"
 
 // func interleaveAVXVNNI(args *interleaveArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·interleaveAVXVNNI(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ interleaveArgs_src+0(AX), CX
@@ -27,27 +27,35 @@ group:
 	ADDQ BX, CX
 	MOVQ CX, R13
 	ADDQ BX, CX
-	MOVQ interleaveArgs_strips+0(AX), R14
+
+	// Prefetch two groups ahead.
+	IMUL3Q $0x08, BX, R14
+	MOVQ   interleaveArgs_strips+0(AX), R15
 
 strip:
-	VPMOVZXBD (R10)(R8*1), Y0
-	VPMOVZXBD (R11)(R8*1), Y1
-	VPSLLD    $0x08, Y1, Y1
-	VPADDD    Y1, Y0, Y0
-	VPMOVZXBD (R12)(R8*1), Y1
-	VPSLLD    $0x10, Y1, Y1
-	VPADDD    Y1, Y0, Y0
-	VPMOVZXBD (R13)(R8*1), Y1
-	VPSLLD    $0x18, Y1, Y1
-	VPADDD    Y1, Y0, Y0
-	VMOVUPS   Y0, (R9)
-	ADDQ      $0x08, R8
-	ADDQ      SI, R9
-	DECQ      R14
-	JNZ       strip
-	ADDQ      $0x20, DX
-	DECQ      DI
-	JNZ       group
+	PREFETCHT0 (R10)(R14*1)
+	PREFETCHT0 (R11)(R14*1)
+	PREFETCHT0 (R12)(R14*1)
+	PREFETCHT0 (R13)(R14*1)
+	ADDQ       $0x08, R14
+	VPMOVZXBD  (R10)(R8*1), Y0
+	VPMOVZXBD  (R11)(R8*1), Y1
+	VPSLLD     $0x08, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VPMOVZXBD  (R12)(R8*1), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VPMOVZXBD  (R13)(R8*1), Y1
+	VPSLLD     $0x18, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVUPS    Y0, (R9)
+	ADDQ       $0x08, R8
+	ADDQ       SI, R9
+	DECQ       R15
+	JNZ        strip
+	ADDQ       $0x20, DX
+	DECQ       DI
+	JNZ        group
 	VZEROUPPER
 	RET
 

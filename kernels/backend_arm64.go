@@ -9,7 +9,7 @@ const neonByteWidth = 8
 func nativeBackends() []*Backend {
 	// Strips are as wide as the portable ones, so only the tile is replaced.
 	floats := portableFloats
-	floats.multiply = [tileStrips]func(*multiplyArgs){multiply4x4NEON, multiply4x8NEON, multiply4x12NEON}
+	floats.multiply = atEveryHeight(multiply4x4NEON, multiply4x8NEON, multiply4x12NEON)
 
 	bytes := byteKernels{
 		width: neonByteWidth, tileRows: 4, group: 2,

@@ -6,19 +6,20 @@ import "unsafe"
 // fields through go_asm.h. All distances are in bytes, and no count is zero.
 
 const (
-	maxWidth   = 8 // columns in the widest float strip
-	tileStrips = 3 // strips of B in a full tile
-	maxDotRows = 4
-	dotOutputs = 5 // with 4 rows, 20 sums in registers
-	pairRows   = 4 // in a double-double tile, which is one strip wide
+	maxWidth    = 8 // columns in the widest float strip
+	tileStrips  = 3 // strips of B in a full tile
+	tileHeights = 3 // one row, half of a tile's rows, or all
+	maxDotRows  = 4
+	dotOutputs  = 5 // with 4 rows, 20 sums in registers
+	pairRows    = 4 // in a double-double tile, which is one strip wide
 )
 
 // floatKernels is one instruction set's float64 kernels.
 type floatKernels struct {
 	width    int // columns in a strip, and rows in a tile
 	dotRows  int
-	overread bool                            // move may read past a row's end; in Go, that would be a data race
-	multiply [tileStrips]func(*multiplyArgs) // by strips of B, less one
+	overread bool                                         // move may read past a row's end; in Go, that would be a data race
+	multiply [tileHeights][tileStrips]func(*multiplyArgs) // by strips of B, less one
 	move     [moveModes][kinds]func(*moveArgs)
 	solve    func(*solveArgs)
 	dots     [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
@@ -49,6 +50,8 @@ type multiplyArgs struct {
 	cStep, cStrip int
 	rows, depth   int
 	alpha, beta   float64
+	fetch         uintptr // each step prefetches this address, and moves it on
+	fetchStep     int
 }
 
 // A moveMode says what a move kernel does with each square that it reads.
@@ -69,6 +72,7 @@ type moveArgs struct {
 	scale                          [maxWidth]float64
 	srcStrip, dstStrip, shiftStrip int
 	strips                         int
+	srcAhead, dstAhead             int // how far ahead to prefetch
 }
 
 // solveArgs describes forward substitution on one row of tiles, in place:
@@ -85,6 +89,7 @@ type dotArgs struct {
 	x, w   unsafe.Pointer
 	xRows  [maxDotRows]int
 	wRow   int
+	ahead  int            // how many elements ahead to prefetch x
 	length int            // in elements
 	keep   unsafe.Pointer // masks the lanes of the last vector that no whole one covered
 	out    [dotOutputs][maxDotRows]float64

@@ -19,7 +19,7 @@ func (b *Backend) Dots(c []float64, stride int, alpha float64, x, w *Matrix, bet
 		floats = &portableFloats
 	}
 	args := onStack(&dotArgs{
-		wRow: 8 * w.Stride, length: x.Cols,
+		wRow: 8 * w.Stride, length: x.Cols, ahead: prefetchDistance(x, floats.dotRows) / x.Kind.Size(),
 		keep: unsafe.Pointer(&tailMask[x.Cols&(floats.width-1)+maxWidth-floats.width]),
 	})
 	kernels := &floats.dots[x.Kind]

@@ -10,12 +10,14 @@ type Product struct {
 	Rows, Cols, Depth int
 	Alpha, Beta       float64
 	Band              Band
+	// Upcoming is memory that the caller needs next, to be prefetched meanwhile.
+	Upcoming []float64
 }
 
 // Multiply computes p. Each strip of A stays in the L1 cache while B passes.
-// Depth must be positive.
+// Depth may be zero only if Beta is one.
 func (b *Backend) Multiply(p *Product) {
-	if p.Rows <= 0 || p.Cols <= 0 {
+	if p.Rows <= 0 || p.Cols <= 0 || p.Depth == 0 && p.Beta == 1 {
 		return
 	}
 	if p.Depth <= 0 {
@@ -32,19 +34,23 @@ func (b *Backend) Multiply(p *Product) {
 		cStep: 8 * p.C.step, cStrip: 8 * p.C.strip,
 		depth: p.Depth, alpha: p.Alpha, beta: p.Beta,
 	})
+	const fetchStep = 2 // a cache line every fourth step
+	upcoming := p.Upcoming
+	var kernels *[tileStrips]func(*multiplyArgs)
 	for i := 0; i < p.Rows; i += w {
 		if rows := min(w, p.Rows-i); rows != args.rows {
-			args.rows = rows
+			args.rows, kernels = rows, b.floats.tilesOf(rows)
 			spaceOut(args.aLanes[:w], rows, 8*p.A.lane)
 		}
 		args.a = p.A.pointer(0, i)
+		args.fetch, args.fetchStep = uintptr(args.a)+uintptr(8*p.A.strip), args.aStep
 		from, to := p.Band.Span(i, i+args.rows, p.Cols)
 		coreFrom, coreTo := p.Band.core(i, i+args.rows, p.Cols)
 		for j := from &^ (w - 1); j < to && from < to; {
 			args.b = p.B.pointer(0, j)
 			strips := (coreTo - j) >> p.B.log
 			if j < coreFrom || strips <= 0 {
-				b.multiplyEdge(args, p, i, j)
+				b.multiplyEdge(kernels[0], args, p, i, j)
 				j += w
 				continue
 			}
@@ -53,17 +59,35 @@ func (b *Backend) Multiply(p *Product) {
 			}
 			strips = min(strips, tileStrips)
 			args.c = p.C.pointer(i, j)
-			b.floats.multiply[strips-1](args)
+			kernels[strips-1](args)
+			// The first tile fetched the next strip of A. The rest are free.
+			if args.fetchStep = 0; len(upcoming) > 0 {
+				args.fetch, args.fetchStep = uintptr(unsafe.Pointer(&upcoming[0])), 8*fetchStep
+				if (j + strips*w) < to {
+					upcoming = upcoming[min(fetchStep*p.Depth, len(upcoming)):]
+				}
+			}
 			j += strips * w
 		}
 	}
 }
 
+// tilesOf returns the shortest kernels that have so many rows.
+func (k *floatKernels) tilesOf(rows int) *[tileStrips]func(*multiplyArgs) {
+	switch {
+	case rows == 1:
+		return &k.multiply[0]
+	case rows <= k.width/2:
+		return &k.multiply[1]
+	}
+	return &k.multiply[2]
+}
+
 // multiplyEdge computes a square of which only part may be written.
-func (b *Backend) multiplyEdge(args *multiplyArgs, p *Product, i, j int) {
+func (b *Backend) multiplyEdge(kernel func(*multiplyArgs), args *multiplyArgs, p *Product, i, j int) {
 	var square [maxWidth][maxWidth]float64
 	args.c, args.cStep, args.beta = unsafe.Pointer(onStack(&square)), 8*maxWidth, 0
-	b.floats.multiply[0](args)
+	kernel(args)
 	args.c, args.cStep, args.beta = nil, 8*p.C.step, p.Beta
 
 	band, cols := p.Band.From(i, j), min(b.floats.width, p.Cols-j)

@@ -19,6 +19,7 @@ func (b *Backend) Pack(dst Panel, src *Matrix, transpose bool) {
 		m.args.dstStrip, down = down, m.args.dstStrip
 	}
 	dst.checkVectors(rows, cols, w)
+	m.args.dstAhead = down
 	spaceOut(m.args.dstRows[:w], w, 8*dst.step)
 	for i, offset := 0, 0; i < src.Rows; i, offset = i+w, offset+down {
 		m.readRows(src, i)
@@ -26,15 +27,17 @@ func (b *Backend) Pack(dst Panel, src *Matrix, transpose bool) {
 	}
 }
 
-// AddRows adds row i of src to row groups[i] of totals, or to row 0 if groups
-// is nil. It adds arbitrary values to the rest of the last strip.
+// AddRows adds row i of src to row groups[i] of totals. If groups is nil, it
+// deals the rows out to the first Strip rows, so that no sum waits for another.
+// It adds arbitrary values to the rest of the last strip.
 func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
 	if src.Rows == 0 || src.Cols == 0 {
 		return
 	}
 	w := b.floats.width
-	last := uint32(0)
+	last := uint32(w - 1)
 	if groups != nil {
+		last = 0
 		for _, group := range groups[:src.Rows] {
 			last = max(last, uint32(group))
 		}
@@ -42,6 +45,7 @@ func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
 	totals.checkVectors(int(min(last, 1<<30))+1, roundUp(src.Cols, w), w)
 	m := b.newMover(src, moveAdd)
 	m.args.dstStrip = 8 * totals.strip
+	spaceOut(m.args.dstRows[:w], w, 8*totals.step)
 	for i := 0; i < src.Rows; i += w {
 		rows := m.readRows(src, i)
 		clear(m.args.scale[rows:]) // these repeat the last row
@@ -69,10 +73,22 @@ func (b *Backend) newMover(src *Matrix, mode moveMode) (m mover) {
 	m.kernel, m.width, m.overread = b.floats.move[mode][src.Kind], b.floats.width, b.floats.overread
 	m.args.scale = [...]float64{1, 1, 1, 1, 1, 1, 1, 1}
 	m.args.srcStrip = m.width * src.Kind.Size()
+	m.args.srcAhead = prefetchDistance(src, m.width)
 	if src.Shift != nil {
 		m.args.shiftStrip = 8 * m.width
 	}
 	return m
+}
+
+// prefetchDistance returns how far ahead a kernel that reads so many rows side
+// by side should prefetch: some 8 KiB, in the rows below or along long ones.
+func prefetchDistance(m *Matrix, rows int) int {
+	const lead = 8 << 10
+	size := rows * m.Kind.Size()
+	if across := m.Cols * size; across > 0 && across <= 8*lead {
+		return (lead + across - 1) / across * m.Stride * size
+	}
+	return lead / rows
 }
 
 // readRows prepares to read from row i, and returns how many rows are there.

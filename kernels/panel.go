@@ -22,6 +22,9 @@ func (b *Backend) PanelSize(rows, cols int) int {
 	return stripSize(rows, w)*roundUp(cols, w)/w + w*w
 }
 
+// WholeStrips returns cols, rounded up to the end of a strip.
+func (b *Backend) WholeStrips(cols int) int { return roundUp(cols, b.floats.width) }
+
 // stripSize leaves a spare square between strips. Kernels that work on whole
 // squares overrun into it, and an odd length spreads strips over cache sets.
 func stripSize(rows, width int) int { return (roundUp(rows, width) + width + 1) * width }

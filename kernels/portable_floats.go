@@ -11,11 +11,11 @@ const portableWidth = 4
 var portableFloats = floatKernels{
 	width:   portableWidth,
 	dotRows: 4,
-	multiply: [tileStrips]func(*multiplyArgs){
+	multiply: atEveryHeight(
 		func(args *multiplyArgs) { multiplyPortable(args, 1) },
 		func(args *multiplyArgs) { multiplyPortable(args, 2) },
 		func(args *multiplyArgs) { multiplyPortable(args, 3) },
-	},
+	),
 	move: [moveModes][kinds]func(*moveArgs){
 		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd),
 	},
@@ -25,6 +25,11 @@ var portableFloats = floatKernels{
 	},
 	multiplyPairs: multiplyPairsPortable,
 	mulAddPairs:   mulAddPairsPortable,
+}
+
+// atEveryHeight uses full-height kernels for short tiles too.
+func atEveryHeight(one, two, three func(*multiplyArgs)) [tileHeights][tileStrips]func(*multiplyArgs) {
+	return [...][tileStrips]func(*multiplyArgs){{one, two, three}, {one, two, three}, {one, two, three}}
 }
 
 // at returns the address offset bytes past p.

@@ -33,6 +33,7 @@ func (b *Backend) Unpack(u *Unpacking) {
 	m := b.newMover(&Matrix{}, mode)
 	args := onStack(&m.args)
 	args.shift, args.srcStrip, args.dstStrip = unsafe.Pointer(&zeros), 8*u.Src.strip, 8*dst.strip
+	args.srcAhead, args.dstAhead = 8*w*u.Src.step, 8*w*dst.step
 	spaceOut(args.srcRows[:w], w, 8*u.Src.step)
 	spaceOut(args.dstRows[:w], w, 8*u.Stride)
 	for i := 0; i < u.Rows; i += w {

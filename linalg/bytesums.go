@@ -114,7 +114,7 @@ func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
 		byteJob: job,
 		a:       job.backend.NewBytePanel(side),
 		sums:    job.backend.NewByteSums(side),
-		rowSums: newRowSums(job.backend, job.totals.Rows, side),
+		rowSums: newRowSums(job.backend, job.totals, job.groups, side),
 	}
 	if offDiagonal {
 		w.b = job.backend.NewBytePanel(side)

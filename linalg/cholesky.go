@@ -66,9 +66,13 @@ type factorization struct {
 	scratch *memory.Scratch
 }
 
-func (f *factorization) panel(i, j int) kernels.Panel {
+func (f *factorization) storage(i, j int) []float64 {
 	size := f.backend.PanelSize(f.side, f.side)
-	return f.backend.Panel(f.scratch.Data[f.index(i, j)*size:][:size], f.side)
+	return f.scratch.Data[f.index(i, j)*size:][:size]
+}
+
+func (f *factorization) panel(i, j int) kernels.Panel {
+	return f.backend.Panel(f.storage(i, j), f.side)
 }
 
 // factorBlock computes Uᵢⱼ from Uᵢᵢᵀ Uᵢⱼ = Aᵢⱼ − Σ Uₖᵢᵀ Uₖⱼ, over k < i.
@@ -81,7 +85,15 @@ func (f *factorization) factorBlock(i, j int) (goodPivots int) {
 	for k := range i {
 		f.await(k, i)
 		f.await(k, j)
-		subtractProduct(f.backend, u, f.panel(k, i), f.panel(k, j), b.rows(), b.cols(), f.side, upper.From(b.i0, b.j0))
+		step := subtraction(f.backend, u, f.panel(k, i), f.panel(k, j), b.rows(), b.cols(), f.side)
+		step.Band = upper.From(b.i0, b.j0)
+		// The next B may be in another core's cache, or in none.
+		if k+1 < i && f.finished(k+1, j) {
+			step.Upcoming = f.storage(k+1, j)
+		} else if k+1 == i && i < j && f.finished(i, i) {
+			step.Upcoming = f.storage(i, i)
+		}
+		f.backend.Multiply(step)
 	}
 	if goodPivots = b.rows(); i == j {
 		goodPivots = factorDiagonal(f.backend, u, b.rows())
@@ -100,7 +112,7 @@ func factorDiagonal(backend *kernels.Backend, u kernels.Panel, n int) int {
 	strip := backend.Sizes().Strip
 	for i := 0; i < n; i += strip {
 		rows, above, diagonal := min(strip, n-i), u.From(0, i), u.From(i, i)
-		subtractProduct(backend, diagonal, above, above, rows, n-i, i, kernels.Everything())
+		backend.Multiply(subtraction(backend, diagonal, above, above, rows, n-i, i))
 		if pivot := kernels.FactorSquare(&diagonal, rows); pivot < rows {
 			return i + pivot
 		}

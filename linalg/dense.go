@@ -37,15 +37,6 @@ func (d Dense) Slice(i0, i1, j0, j1 int) Dense {
 	return Dense{Rows: i1 - i0, Cols: j1 - j0, Stride: d.Stride, Data: d.Data[min(i0*d.Stride+j0, len(d.Data)):]}
 }
 
-// Clone returns a copy that shares no data with d.
-func (d Dense) Clone() Dense {
-	clone := NewDense(d.Rows, d.Cols)
-	for i := range d.Rows {
-		copy(clone.Row(i), d.Row(i))
-	}
-	return clone
-}
-
 // View returns d as the input of an operation.
 func (d Dense) View() View { return StridedView(d.Data, d.Rows, d.Cols, d.Stride) }
 

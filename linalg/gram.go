@@ -37,7 +37,7 @@ func (e Engine) AddRows(totals Dense, x View, groups []int32) {
 	width := max(share(cols, team.Workers, 8), 64)
 	team.For(ceilDiv(cols, width), func(task int) {
 		from, to := task*width, min((task+1)*width, cols)
-		sums := newRowSums(backend, totals.Rows, to-from)
+		sums := newRowSums(backend, totals, groups, to-from)
 		defer sums.scratch.Release()
 		part := x.stored.Slice(0, rows, from, to)
 		backend.AddRows(sums.panel, &part, groups)
@@ -58,19 +58,29 @@ type rowSums struct {
 	backend *kernels.Backend
 	scratch *memory.Scratch
 	panel   kernels.Panel
+	copies  int // of each row of the totals
 }
 
-func newRowSums(backend *kernels.Backend, groups, cols int) rowSums {
-	stride := roundUp(cols, 8)
-	scratch := memory.Borrow(groups * stride)
+func newRowSums(backend *kernels.Backend, totals Dense, groups []int32, cols int) rowSums {
+	rows, copies, stride := totals.Rows, 1, roundUp(cols, 8)|8
+	if groups == nil {
+		rows, copies = 1, backend.Sizes().Strip
+	}
+	scratch := memory.Borrow(rows * copies * stride)
 	clear(scratch.Data)
-	return rowSums{backend, scratch, backend.Strided(scratch.Data, stride, 1)}
+	return rowSums{backend, scratch, backend.Strided(scratch.Data, stride, 1), copies}
 }
 
 // drain moves the sums to columns [from, to) of totals.
 func (s rowSums) drain(totals Dense, from, to int) {
-	unpacking := totals.unpacking(s.panel, block{0, totals.Rows, from, to}, kernels.Everything(), false)
-	unpacking.Add = true
-	s.backend.Unpack(&unpacking)
+	b := block{0, totals.Rows, from, to}
+	if s.copies > 1 {
+		b.i1 = 1
+	}
+	for i := range s.copies {
+		unpacking := totals.unpacking(s.panel.From(i, 0), b, kernels.Everything(), false)
+		unpacking.Add = true
+		s.backend.Unpack(&unpacking)
+	}
 	clear(s.scratch.Data)
 }

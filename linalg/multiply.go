@@ -14,11 +14,22 @@ func (e Engine) MulAdd(c Dense, alpha float64, a, b View, beta float64) {
 	if !p.prepare(e) {
 		return
 	}
-	if p.suitsDots() {
+	whole := c.Cols &^ (p.backend.Sizes().Strip - 1)
+	switch {
+	case p.suitsDots():
 		p.dots(e)
-		return
+	case c.Cols-whole == 1 && whole >= 16 && whole < 200 && c.Rows <= 200 && p.depth >= 64 && p.a.transposed:
+		// In a small product, a whole strip for one column would show.
+		e.MulAdd(c.Slice(0, c.Rows, 0, whole), alpha, a, b.Slice(0, p.depth, 0, whole), beta)
+		e.MulAdd(c.Slice(0, c.Rows, whole, c.Cols), alpha, a, b.Slice(0, p.depth, whole, c.Cols), beta)
+	case c.Cols < 8 && c.Rows >= 256 && a.transposed && a.inPlace():
+		// Too narrow to repay packing A. As Cᵀ = BᵀAᵀ, it streams past in place.
+		flipped := c.View().T().Clone()
+		e.MulAdd(flipped, alpha, b.T(), a.T(), beta)
+		c.CopyFrom(flipped.View().T())
+	default:
+		p.run(e)
 	}
-	p.run(e)
 }
 
 // suitsDots reports whether the product is best done as dot products of A's
@@ -30,7 +41,7 @@ func (p *product) suitsDots() bool {
 	if p.b.transposed && p.b.inPlace() && p.c.Rows <= 4 {
 		return true
 	}
-	return p.c.Cols <= 12 && p.depth >= 32
+	return p.c.Cols <= 12 && p.depth >= 3*p.c.Cols+4
 }
 
 func (p *product) dots(e Engine) {

@@ -21,8 +21,14 @@ type product struct {
 	depth   int
 }
 
-// maxBlockRows keeps a block's packed rows of Aᵀ within the L3 cache.
-const maxBlockRows = 1536
+const (
+	// maxBlockRows keeps a block's packed rows of Aᵀ within the L3 cache.
+	maxBlockRows = 1536
+	// smallOperand is how many elements are as quick to read in place as packed.
+	smallOperand = 16 << 10
+	// streams is how many rows the CPU can prefetch side by side.
+	streams = 8
+)
 
 // prepare checks shapes, and reports whether there is anything to multiply.
 func (p *product) prepare(e Engine) bool {
@@ -129,41 +135,68 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 	})
 }
 
+// A layout says how a block's operands reach the kernels.
+type layout struct {
+	depth, width int  // of each step
+	packA        bool // otherwise A is read in place
+	inPlaceCols  int  // B is read in place up to here, and packed from here
+	sharedB      bool // B is the packed A
+}
+
+func (p *product) layout(b block, depth int) layout {
+	sizes := p.backend.Sizes()
+	l := layout{
+		depth:   evenSize(depth, sizes.Depth, sizes.Strip),
+		width:   evenSize(b.cols(), sizes.BlockCols, sizes.TileCols),
+		sharedB: p.gram && b.onDiagonal(),
+	}
+	// Packing pays when the copy is used often, or when strips are scattered.
+	l.packA = l.sharedB || !p.a.inPlace() || !p.a.transposed || b.cols() > l.width
+	if l.sharedB || !p.b.inPlace() || p.b.transposed {
+		return l
+	}
+	short, small := p.c.Rows <= 2*sizes.Strip && p.depth*p.c.Cols > smallOperand, depth*p.b.stored.Stride <= smallOperand
+	if short {
+		l.depth, l.packA = min(p.c.Rows, 2)*streams, true
+	}
+	if short || small {
+		l.inPlaceCols = b.cols() &^ (sizes.Strip - 1)
+	}
+	return l
+}
+
 // addBlock sets c to beta·c plus what rows [from, to) of A and B give to block b.
 func (p *product) addBlock(c kernels.Panel, b block, from, to int, beta float64) {
-	backend, sizes := p.backend, p.backend.Sizes()
-	depth := evenSize(to-from, sizes.Depth, sizes.Strip)
-	width := evenSize(b.cols(), sizes.BlockCols, sizes.TileCols)
-	packB := !p.gram || !b.onDiagonal()
-	// Packing A pays when it is used again, or when its strips are scattered.
-	packA := !packB || !p.a.inPlace() || !p.a.transposed || b.cols() > width
-
+	backend, l := p.backend, p.layout(b, to-from)
 	var sizeA, sizeB int
-	if packA {
-		sizeA = backend.PanelSize(depth, b.rows())
+	if l.packA {
+		sizeA = backend.PanelSize(l.depth, b.rows())
 	}
-	if packB {
-		sizeB = backend.PanelSize(depth, width)
+	if !l.sharedB {
+		sizeB = backend.PanelSize(l.depth, l.width)
 	}
 	scratch := memory.Borrow(sizeA + sizeB)
 	defer scratch.Release()
 
 	step := kernels.Product{Rows: b.rows(), Alpha: p.alpha, Beta: beta}
-	for k := from; k < to; k += depth {
-		step.Depth = min(depth, to-k)
-		if packA {
-			step.A = backend.Panel(scratch.Data[:sizeA], depth)
+	for k := from; k < to; k += l.depth {
+		step.Depth = min(l.depth, to-k)
+		if l.packA {
+			step.A = backend.Panel(scratch.Data[:sizeA], l.depth)
 			p.a.pack(backend, step.A, k, k+step.Depth, b.i0, b.i1)
 		} else {
 			step.A = p.a.panel(backend).From(k, b.i0)
 		}
-		for j := 0; j < b.cols(); j += width {
-			step.Cols = min(width, b.cols()-j)
-			if packB {
-				step.B = backend.Panel(scratch.Data[sizeA:], depth)
-				p.b.pack(backend, step.B, k, k+step.Depth, b.j0+j, b.j0+j+step.Cols)
-			} else {
+		for j := 0; j < b.cols(); j += step.Cols {
+			step.Cols = min(l.width, b.cols()-j)
+			switch {
+			case l.sharedB:
 				step.B = step.A.From(0, j)
+			case j < l.inPlaceCols:
+				step.B, step.Cols = p.b.panel(backend).From(k, b.j0), l.inPlaceCols
+			default:
+				step.B = backend.Panel(scratch.Data[sizeA:], l.depth)
+				p.b.pack(backend, step.B, k, k+step.Depth, b.j0+j, b.j0+j+step.Cols)
 			}
 			step.C, step.Band = c.From(0, j), p.band.From(b.i0, b.j0+j)
 			backend.Multiply(&step)

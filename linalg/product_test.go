@@ -82,7 +82,7 @@ func TestProductsEqualGonums(t *testing.T) {
 func TestProductsAreRightAndIgnoreThreads(t *testing.T) {
 	skipLarge(t)
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
-		for _, s := range [][3]int{{331, 509, 300}, {1601, 70, 40}, {37, 41, 20_011}, {9001, 10, 101}, {3, 2003, 700}, {130, 130, 4200}} {
+		for _, s := range [][3]int{{331, 509, 300}, {1601, 70, 40}, {37, 41, 20_011}, {9001, 10, 101}, {3, 2003, 700}, {97, 97, 97}, {130, 130, 4200}} {
 			random := seeded(s[0])
 			a, b := normal(random, s[0], s[2]), normal(random, s[2], s[1])
 			side := min(s[0], 1601)

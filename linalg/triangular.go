@@ -60,6 +60,10 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 	}
 	sizes := s.backend.Sizes()
 	s.narrow = cols <= 2*sizes.TileCols
+	if s.narrow && n > 1024 {
+		s.halve(e, t)
+		return
+	}
 	team := e.team(float64(cols) * float64(n) * float64(n/2+16))
 	panels := roundUp(ceilDiv(cols, sizes.BlockCols), team.Workers)
 	width := share(cols, panels, sizes.Strip)
@@ -73,6 +77,31 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 	})
 }
 
+// halve solves each half of the unknowns by itself. The product between them
+// reads most of A, and threads can share it even when B has one column.
+func (s *substitution) halve(e Engine, t Triangular) {
+	halves := [2][2]int{{0, s.n / 2}, {s.n / 2, s.n}}
+	if s.backward {
+		halves[0], halves[1] = halves[1], halves[0]
+	}
+	var x [2]Dense
+	for i, h := range halves {
+		if s.transposed {
+			x[i] = s.b.Slice(0, s.b.Rows, h[0], h[1])
+		} else {
+			x[i] = s.b.Slice(h[0], h[1], 0, s.b.Cols)
+		}
+		if coupling := s.a.Slice(halves[0][0], halves[0][1], h[0], h[1]); i == 1 && s.transposed {
+			e.MulAdd(x[1], -1, x[0].View(), coupling, 1)
+		} else if i == 1 {
+			e.MulAdd(x[1], -1, coupling.T(), x[0].View(), 1)
+		}
+		diagonal := t
+		diagonal.Stored = t.Stored.Slice(h[0], h[1], h[0], h[1])
+		e.solve(diagonal, x[i], s.transposed)
+	}
+}
+
 // solveColumns packs columns [j0, j1) of B. It solves them one block of rows at
 // a time, and takes each block's share from the rows that remain.
 func (s *substitution) solveColumns(j0, j1 int) {
@@ -83,7 +112,7 @@ func (s *substitution) solveColumns(j0, j1 int) {
 	// at a time that the CPU can prefetch each.
 	depth, sizeA := sizes.Depth, 0
 	if !s.a.transposed && s.narrow {
-		depth = 32
+		depth = 4 * streams
 	} else if !s.a.transposed {
 		depth /= 2
 		sizeA = backend.PanelSize(depth, max(n-depth, 0))
@@ -113,7 +142,7 @@ func (s *substitution) solveColumns(j0, j1 int) {
 			coupling = backend.Panel(scratch.Data[:sizeA], depth)
 			s.a.pack(backend, coupling, first, first+size, rest, rest+remaining)
 		}
-		subtractProduct(backend, x.From(rest, 0), coupling, solved, remaining, cols, size, kernels.Everything())
+		backend.Multiply(subtraction(backend, x.From(rest, 0), coupling, solved, remaining, cols, size))
 	}
 	unpacking := s.b.unpacking(x, block{0, n, j0, j1}, kernels.Everything(), s.transposed)
 	backend.Unpack(&unpacking)
@@ -124,17 +153,15 @@ func substitute(backend *kernels.Backend, x, u kernels.Panel, n, cols int, unit 
 	strip := backend.Sizes().Strip
 	for i := 0; i < n; i += strip {
 		rows, row, diagonal := min(strip, n-i), x.From(i, 0), u.From(i, i)
-		subtractProduct(backend, row, u.From(0, i), x, rows, cols, i, kernels.Everything())
+		backend.Multiply(subtraction(backend, row, u.From(0, i), x, rows, cols, i))
 		backend.Substitute(&row, &diagonal, rows, cols, unit)
 	}
 }
 
-// subtractProduct takes AᵀB from the packed panel c, padding included.
-func subtractProduct(backend *kernels.Backend, c, a, b kernels.Panel, rows, cols, depth int, band kernels.Band) {
-	if depth > 0 {
-		backend.Multiply(&kernels.Product{
-			A: a, B: b, C: c, Alpha: -1, Beta: 1, Band: band,
-			Rows: rows, Cols: roundUp(cols, backend.Sizes().Strip), Depth: depth,
-		})
+// subtraction describes taking AᵀB from the packed panel c, padding included.
+func subtraction(backend *kernels.Backend, c, a, b kernels.Panel, rows, cols, depth int) *kernels.Product {
+	return &kernels.Product{
+		A: a, B: b, C: c, Alpha: -1, Beta: 1, Band: kernels.Everything(),
+		Rows: rows, Cols: backend.WholeStrips(cols), Depth: depth,
 	}
 }

@@ -15,6 +15,9 @@ func TestTriangularSolvesHaveSmallResiduals(t *testing.T) {
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
 		rapid.Check(t, func(t *rapid.T) {
 			n, count := size(t, "n"), size(t, "count")
+			if !testing.Short() && count < 10 && n > 400 {
+				n += 700 // long enough to be halved
+			}
 			random := seeded(rapid.Int().Draw(t, "seed"))
 			full := asGonum(normal(random, n, n))
 			full.Scale(1/math.Sqrt(float64(4*n)), full)

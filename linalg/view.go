@@ -1,6 +1,10 @@
 package linalg
 
-import "github.com/mnistridge/mnistridge/kernels"
+import (
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/mnistridge/mnistridge/kernels"
+)
 
 // A View is a read-only matrix over bytes, float16, float32 or float64.
 // Operations convert its elements to float64 as they go, and never copy it whole.
@@ -18,6 +22,9 @@ func NewView[T kernels.Element](data []T, rows, cols int) View {
 func StridedView[T kernels.Element](data []T, rows, cols, stride int) View {
 	return View{stored: kernels.MatrixOf(data, rows, cols, stride)}
 }
+
+// ViewOf returns a view of a gonum matrix such as a *mat.Dense, without copying it.
+func ViewOf(m interface{ RawMatrix() blas64.General }) View { return Dense(m.RawMatrix()).View() }
 
 // Dims returns the numbers of rows and columns.
 func (v View) Dims() (rows, cols int) {

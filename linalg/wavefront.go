@@ -28,8 +28,9 @@ func (w *wavefront) block(i, j int) block {
 	return block{i * w.side, min((i+1)*w.side, w.n), j * w.side, min((j+1)*w.side, w.n)}
 }
 
-// await returns once block (i, j) is finished.
-func (w *wavefront) await(i, j int) { parallel.Await(w.done[w.index(i, j)].Load) }
+func (w *wavefront) finished(i, j int) bool { return w.done[w.index(i, j)].Load() }
+
+func (w *wavefront) await(i, j int) { parallel.Await(func() bool { return w.finished(i, j) }) }
 
 // run calls factor on each block, until one has fewer good pivots than rows.
 // Every block above and to the left of that one is finished.

@@ -40,7 +40,14 @@ func (g *generator) interleave() string {
 				g.ADDQ(srcRow, src)
 				return mem(row, column, 1)
 			})
+			g.Comment("Prefetch two groups ahead.")
+			ahead := g.GP64()
+			g.IMUL3Q(imm(2*len(rows)), srcRow, ahead)
 			g.repeat("strip", g.get(g.field("strips")), func() {
+				for _, row := range rows {
+					g.PREFETCHT0(mem(row.Base, ahead, 1))
+				}
+				g.ADDQ(imm(g.vectorBytes/4), ahead)
 				g.VPMOVZXBD(rows[0], lanes)
 				for r := 1; r < len(rows); r++ {
 					g.VPMOVZXBD(rows[r], next)

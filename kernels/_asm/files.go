@@ -50,12 +50,13 @@ func generate() (map[string][]byte, error) {
 }
 
 func (g *generator) floatTable() string {
+	heights := []int{1, g.width() / 2, g.width()}
 	return fmt.Sprintf(`
 		var floats%s = floatKernels{
 			width: %d,
 			dotRows: %d,
 			overread: true,
-			multiply: [tileStrips]func(*multiplyArgs)%s,
+			multiply: [tileHeights][tileStrips]func(*multiplyArgs)%s,
 			move: [moveModes][kinds]func(*moveArgs)%s,
 			solve: %s,
 			dots: [kinds][dotOutputs]func(*dotArgs)%s,
@@ -63,7 +64,9 @@ func (g *generator) floatTable() string {
 			mulAddPairs: %s,
 		}
 	`, g.name, g.width(), g.dotRows,
-		list(tileStrips, func(n int) string { return g.multiply(n + 1) }),
+		list(len(heights), func(h int) string {
+			return list(tileStrips, func(n int) string { return g.multiply(heights[h], n+1) })
+		}),
 		list(len(moveModes), func(mode int) string {
 			return list(len(kinds), func(k int) string { return g.move(moveModes[mode], kinds[k]) })
 		}),

@@ -9,9 +9,8 @@ import (
 
 // multiply writes the float64 tile: each step loads one row of B, and adds its
 // multiples by one row of A to the sums.
-func (g *generator) multiply(strips int) string {
-	rows := g.width()
-	return g.kernel(fmt.Sprintf("multiply%dx%d", rows, strips*rows), "multiplyArgs", func() {
+func (g *generator) multiply(rows, strips int) string {
+	return g.kernel(fmt.Sprintf("multiply%dx%d", rows, strips*g.width()), "multiplyArgs", func() {
 		g.Comment("Fetch C while the sums are formed.")
 		c, cStrip := g.get(g.field("c")), g.get(g.field("cStrip"))
 		g.repeat("prefetch", g.get(g.field("rows")), func() {
@@ -22,7 +21,7 @@ func (g *generator) multiply(strips int) string {
 			g.ADDQ(g.field("cStep"), c)
 		})
 
-		a, aStep := g.get(g.field("a")), g.get(g.field("aStep"))
+		a, fetch := g.get(g.field("a")), g.get(g.field("fetch"))
 		b, bStep, bStrip := g.get(g.field("b")), g.get(g.field("bStep")), g.get(g.field("bStrip"))
 		lanes := []operand.Mem{{Base: a}}
 		for r := 1; r < rows; r++ {
@@ -40,7 +39,9 @@ func (g *generator) multiply(strips int) string {
 					g.VFMADD231PD(v, factor, sums[r][s])
 				}
 			}
-			g.ADDQ(aStep, a)
+			g.PREFETCHT1(operand.Mem{Base: fetch})
+			g.ADDQ(g.field("fetchStep"), fetch)
+			g.ADDQ(g.field("aStep"), a)
 			g.ADDQ(bStep, b)
 		})
 		g.storeTile(sums, factor, row[0])
@@ -80,7 +81,9 @@ func (g *generator) move(mode string, k kind) string {
 	return g.kernel(mode+k.name, "moveArgs", func() {
 		w := g.width()
 		src, dst, shift := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("shift"))
-		srcRows := each(w, func(r int) reg.GPVirtual { return g.get(g.element("srcRows", r)) })
+		srcAhead, dstAhead := g.get(src), g.get(dst)
+		g.ADDQ(g.field("srcAhead"), srcAhead)
+		g.ADDQ(g.field("dstAhead"), dstAhead)
 		square, spare, scales, centre := g.vectors(w), g.vectors(w), g.vectors(w), g.vector()
 		for r, v := range scales {
 			g.VBROADCASTSD(g.element("scale", r), v)
@@ -88,7 +91,9 @@ func (g *generator) move(mode string, k kind) string {
 		g.repeat("square", g.get(g.field("strips")), func() {
 			g.VMOVUPD(operand.Mem{Base: shift}, centre)
 			for r, v := range square {
-				g.widen(k, mem(src, srcRows[r], 1), v)
+				offset := g.get(g.element("srcRows", r))
+				g.PREFETCHT0(mem(srcAhead, offset, 1))
+				g.widen(k, mem(src, offset, 1), v)
 				g.VSUBPD(centre, v, v)
 				g.VMULPD(scales[r], v, v)
 			}
@@ -98,12 +103,17 @@ func (g *generator) move(mode string, k kind) string {
 			g.Comment("Store the square.")
 			for r, v := range square {
 				row := mem(dst, g.get(g.element("dstRows", r)), 1)
+				if k.size == 8 || mode != "add" {
+					g.PREFETCHT0(mem(dstAhead, row.Index, 1))
+				}
 				if mode == "add" {
 					g.VADDPD(row, v, v)
 				}
 				g.VMOVUPD(v, row)
 			}
 			g.ADDQ(g.field("srcStrip"), src)
+			g.ADDQ(g.field("srcStrip"), srcAhead)
+			g.ADDQ(g.field("dstStrip"), dstAhead)
 			g.ADDQ(g.field("dstStrip"), dst)
 			g.ADDQ(g.field("shiftStrip"), shift)
 		})
@@ -196,7 +206,12 @@ func (g *generator) dots(k kind, outputs int) string {
 			}
 		}
 
+		ahead := g.get(g.field("ahead"))
 		g.Label("step")
+		for _, x := range xs {
+			g.PREFETCHT0(mem(x.Base, ahead, k.size))
+		}
+		g.ADDQ(imm(g.width()), ahead)
 		step(false)
 		g.ADDQ(imm(g.width()), index)
 		g.CMPQ(index, last)

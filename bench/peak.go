@@ -1,0 +1,54 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// Peak returns the operations a second that e's threads reach when each runs a
+// micro-kernel on data in its L1 cache: on bytes, or else on float64.
+func Peak(ctx context.Context, e linalg.Engine, onBytes bool) (float64, error) {
+	team, tile := parallel.Team{Workers: e.Threads}, floatTile
+	if onBytes {
+		tile = byteTile
+	}
+	const repeats = 2000
+	runs, operations := make([]func(), team.Size()), 0
+	for i := range runs {
+		runs[i], operations = tile(e.Kernels())
+	}
+	elapsed, err := median(ctx, 200*time.Millisecond, func() (time.Duration, error) {
+		start := time.Now()
+		team.For(len(runs), func(worker int) {
+			for range repeats {
+				runs[worker]()
+			}
+		})
+		return time.Since(start), nil
+	})
+	return repeats * float64(len(runs)*operations) / elapsed.Seconds(), err
+}
+
+func floatTile(backend *kernels.Backend) (run func(), operations int) {
+	rows, cols := backend.Sizes().Strip, backend.Sizes().TileCols
+	row := backend.Strided(memory.Aligned[float64](cols), 0, 1) // every row is the same one
+	p := kernels.Product{
+		A: row, B: row, C: backend.Strided(memory.Aligned[float64](rows*cols), cols, 1),
+		Rows: rows, Cols: cols, Depth: 2048, Alpha: 1, Band: kernels.Everything(),
+	}
+	return func() { backend.Multiply(&p) }, 2 * rows * cols * p.Depth
+}
+
+func byteTile(backend *kernels.Backend) (run func(), operations int) {
+	depth, cols := backend.Sizes().ByteDepth, backend.Sizes().ByteTileCols
+	ones := kernels.MatrixOf(bytes.Repeat([]byte{1}, depth*cols), depth, cols, cols)
+	panel, sums := backend.NewBytePanel(cols), backend.NewByteSums(cols)
+	panel.Append(&ones)
+	return func() { sums.Add(panel, panel, kernels.Everything()) }, 2 * cols * cols * depth
+}

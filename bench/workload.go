@@ -1,0 +1,117 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// The ways in which a workload can be done.
+const (
+	Ours    = "mnistridge" // through this module's own API
+	Adapter = "adapter"    // through gonum's interfaces, on our kernels
+	Gonum   = "gonum"      // by gonum alone
+)
+
+// A Workload is one job with its data, ready to be timed.
+type Workload struct {
+	Operations float64 // multiplications and additions in the dense algorithm, or zero
+	Bytes      bool    // they are integer operations on bytes
+	Ways       map[string]func() error
+
+	reset       func() // restores data that the job overwrites
+	beforeGonum func() // makes the float64 copy that only gonum needs
+}
+
+// A recipe builds one kind of workload. Its shape is the name of a built-in
+// data set, or sizes joined by "x".
+type recipe func(ctx context.Context, e linalg.Engine, shape string) (*Workload, error)
+
+var recipes = map[string]recipe{
+	"byte-gram":      byteGram,
+	"gram":           sized(2, gram(linalg.Upper, false)),
+	"gram-lower":     sized(2, gram(linalg.Lower, false)),
+	"outer":          sized(2, gram(linalg.Upper, true)),
+	"product":        sized(3, product),
+	"cholesky":       sized(1, cholesky(linalg.Upper)),
+	"cholesky-lower": sized(1, cholesky(linalg.Lower)),
+	"solve":          sized(2, solve(linalg.Upper)),
+	"solve-lower":    sized(2, solve(linalg.Lower)),
+}
+
+// Kinds returns the kinds of workload that [Prepare] knows.
+func Kinds() []string { return slices.Sorted(maps.Keys(recipes)) }
+
+// Prepare builds the workload with a name such as "byte-gram/mnist",
+// "cholesky/785" or "product/1000x64x10".
+func Prepare(ctx context.Context, e linalg.Engine, name string) (*Workload, error) {
+	kind, shape, _ := strings.Cut(name, "/")
+	build, ok := recipes[kind]
+	if !ok {
+		return nil, fmt.Errorf("there is no workload %q; name one as KIND/SHAPE, with a kind from %s", name, strings.Join(Kinds(), ", "))
+	}
+	return build(ctx, e, shape)
+}
+
+func sized(count int, build func(e linalg.Engine, sizes []int) *Workload) recipe {
+	return func(_ context.Context, e linalg.Engine, shape string) (*Workload, error) {
+		sizes, err := parseShape(shape, count)
+		if err != nil {
+			return nil, err
+		}
+		return build(e, sizes), nil
+	}
+}
+
+func parseShape(shape string, count int) ([]int, error) {
+	var sizes []int
+	for field := range strings.SplitSeq(shape, "x") {
+		size, _ := strconv.Atoi(field)
+		sizes = append(sizes, size)
+	}
+	if len(sizes) != count || slices.Min(sizes) < 1 || slices.Max(sizes) > 1<<24 {
+		return nil, fmt.Errorf("the shape %q should be %d positive sizes joined by x", shape, count)
+	}
+	return sizes, nil
+}
+
+// Time does the job once in the given way, and returns how long that took.
+func (w *Workload) Time(way string) (time.Duration, error) {
+	if w.reset != nil {
+		w.reset()
+	}
+	if way == Gonum && w.beforeGonum != nil {
+		w.beforeGonum()
+	}
+	run := w.Ways[way]
+	start := time.Now()
+	err := run()
+	return time.Since(start), err
+}
+
+// Median repeats the job until budget is spent, and returns its median time.
+func (w *Workload) Median(ctx context.Context, way string, budget time.Duration) (time.Duration, error) {
+	return median(ctx, budget, func() (time.Duration, error) { return w.Time(way) })
+}
+
+func median(ctx context.Context, budget time.Duration, measure func() (time.Duration, error)) (time.Duration, error) {
+	var times []time.Duration
+	for start := time.Now(); len(times) == 0 || time.Since(start) < budget; {
+		elapsed, err := measure()
+		if err != nil {
+			return 0, err
+		}
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		times = append(times, elapsed)
+	}
+	slices.Sort(times)
+	return times[(len(times)-1)/2], nil
+}

@@ -1,0 +1,106 @@
+package datasets
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// A Block is a run of consecutive rows. It has Labels or Targets, or neither
+// if the rows are unlabelled.
+type Block struct {
+	// X is row-major and not transposed. Its kind may differ between blocks.
+	X linalg.View
+	// Row i is in class Classes[Labels[i]]. Classes holds distinct names from
+	// [ClassName], in any order; it may differ between blocks, and may name
+	// classes that have no row in this one.
+	Labels  []int32
+	Classes []string
+
+	Targets linalg.Dense
+	Weights []float64 // nil if every row has weight 1
+	IDs     []string  // nil unless the reader was asked for them
+}
+
+// Len returns the number of rows.
+func (b Block) Len() int {
+	rows, _ := b.X.Dims()
+	return rows
+}
+
+// Slice returns rows [from, to).
+func (b Block) Slice(from, to int) Block {
+	_, cols := b.X.Dims()
+	b.X = b.X.Slice(from, to, 0, cols)
+	if b.Targets.Cols > 0 {
+		b.Targets = b.Targets.Slice(from, to, 0, b.Targets.Cols)
+	}
+	b.Labels = sliceOrNil(b.Labels, from, to)
+	b.Weights = sliceOrNil(b.Weights, from, to)
+	b.IDs = sliceOrNil(b.IDs, from, to)
+	return b
+}
+
+func sliceOrNil[T any](s []T, from, to int) []T {
+	if s == nil {
+		return nil
+	}
+	return s[from:to]
+}
+
+// Weight returns the weight of row i.
+func (b Block) Weight(i int) float64 {
+	if b.Weights == nil {
+		return 1
+	}
+	return b.Weights[i]
+}
+
+// check finds what a reader of files would have refused. X is not searched for
+// NaN, since any sum over it shows one for free.
+func (b Block) check(schema Schema) error {
+	rows := b.Len()
+	for _, part := range []struct {
+		name    string
+		present bool
+		rows    int
+	}{
+		{"labels", b.Labels != nil, len(b.Labels)},
+		{"rows of targets", b.Targets.Cols > 0, b.Targets.Rows},
+		{"weights", b.Weights != nil, len(b.Weights)},
+		{"IDs", b.IDs != nil, len(b.IDs)},
+	} {
+		if part.present && part.rows != rows {
+			return fmt.Errorf("%s has %d rows but %d %s", schema.Name, rows, part.rows, part.name)
+		}
+	}
+	if len(schema.Targets) != b.Targets.Cols || schema.Columns != nil && len(schema.Columns) != schema.Features {
+		return fmt.Errorf("%s does not have one name for each column", schema.Name)
+	}
+	for i, label := range b.Labels {
+		if label < 0 || int(label) >= len(b.Classes) {
+			return fmt.Errorf("%s, row %d: there is no class number %d", schema.Name, i+1, label)
+		}
+	}
+	for i, weight := range b.Weights {
+		if !(weight >= 0 && weight <= math.MaxFloat64) {
+			return fmt.Errorf("%s, row %d: the weight %v is not a finite number, zero or more", schema.Name, i+1, weight)
+		}
+	}
+	if i, j, found := b.Targets.View().FindNonFinite(); found {
+		return fmt.Errorf("%s, row %d: the target %v is not a finite number", schema.Name, i+1, b.Targets.At(i, j))
+	}
+	return nil
+}
+
+// CheckFinite returns an error that names the first NaN or infinity in X, if
+// there is one. The block starts at the given row of its source.
+func (b Block) CheckFinite(schema Schema, firstRow int) error {
+	i, j, found := b.X.FindNonFinite()
+	if !found {
+		return nil
+	}
+	return fmt.Errorf("%s, row %d, %s: %v is not a finite number; fill in or remove such cells",
+		schema.Name, firstRow+i+1, schema.ColumnName(j), b.X.At(i, j))
+}

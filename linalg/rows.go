@@ -1,0 +1,80 @@
+package linalg
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
+// RowMajor returns v, or a float64 copy if v is transposed, shifted or scaled.
+func (v View) RowMajor() View {
+	if !v.transposed && v.stored.Plain() {
+		return v
+	}
+	return v.Clone().View()
+}
+
+// Clone returns a float64 copy.
+func (v View) Clone() Dense {
+	d := NewDense(v.Dims())
+	d.CopyFrom(v)
+	return d
+}
+
+// FindNonFinite returns the first element that is NaN or infinite.
+func (v View) FindNonFinite() (i, j int, found bool) {
+	rows, cols := v.Dims()
+	if v.IsBytes() || cols == 0 {
+		return 0, 0, false
+	}
+	batch := NewDense(min(rows, max(8, 4096/cols)), cols)
+	for i := 0; i < rows; i += batch.Rows {
+		part := batch.Slice(0, min(batch.Rows, rows-i), 0, cols)
+		part.CopyFrom(v.Slice(i, i+part.Rows, 0, cols))
+		for n, x := range part.Data[:part.Rows*cols] {
+			if !(math.Abs(x) <= math.MaxFloat64) {
+				return i + n/cols, n % cols, true
+			}
+		}
+	}
+	return 0, 0, false
+}
+
+// A RowBuffer collects rows. It keeps their stored type for as long as they all
+// have the same one, and turns to float64 otherwise. Its zero value is empty.
+type RowBuffer struct {
+	rows kernels.Matrix
+}
+
+// Reset empties the buffer, and keeps its memory.
+func (b *RowBuffer) Reset() { b.rows = kernels.Matrix{Data: b.rows.Data[:0]} }
+
+// Append adds the listed rows of v.
+func (b *RowBuffer) Append(v View, rows []int) {
+	m := &b.rows
+	v = v.RowMajor()
+	if m.Rows == 0 {
+		m.Kind, m.Cols, m.Stride = v.stored.Kind, v.stored.Cols, v.stored.Cols
+	}
+	if m.Cols != v.stored.Cols {
+		panic(errShape)
+	}
+	if m.Kind != v.stored.Kind {
+		if m.Kind != kernels.Float64 {
+			*m = b.View().Clone().View().stored
+		}
+		if v.stored.Kind != kernels.Float64 {
+			v = v.Clone().View()
+		}
+	}
+	width, stride := m.Cols*m.Kind.Size(), v.stored.Stride*m.Kind.Size()
+	m.Data = slices.Grow(m.Data, max(len(rows)*width, 16)) // Go aligns 16 bytes or more
+	for _, i := range rows {
+		m.Data = append(m.Data, v.stored.Data[i*stride:][:width]...)
+	}
+	m.Rows += len(rows)
+}
+
+// View returns the rows. It is valid until the buffer changes.
+func (b *RowBuffer) View() View { return View{stored: b.rows} }
