@@ -1,0 +1,82 @@
+package plots
+
+import (
+	"fmt"
+	"image"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// A Confusion shows how often each class is taken for each other.
+type Confusion struct {
+	Title   string
+	Classes []string
+	Counts  [][]int // a row for each true class, a column for each predicted one
+}
+
+// WritePNG draws the figure.
+func (m Confusion) WritePNG(w io.Writer) error {
+	largest, err := m.largest()
+	if err != nil {
+		return err
+	}
+	t, err := loadTypeface()
+	if err != nil {
+		return err
+	}
+	n := len(m.Classes)
+	cell := min(ceilDiv(700, n), 240)
+	every := ceilDiv(smallSize+3, cell) // name only as many classes as fit
+	nameWidth := min(t.widest(smallSize, m.Classes...), nameRoom)
+	below := style{size: smallSize, anchor: middle, room: nameRoom}
+	belowHeight, belowShift := smallSize, smallSize/2
+	if nameWidth+labelGap > cell*every {
+		below.upwards, below.anchor, belowHeight, belowShift = true, end, nameWidth, 0
+	}
+	area := image.Rect(0, 0, n*cell, n*cell).Add(image.Pt(margin+labelHeight+nameWidth+labelGap, headingHeight))
+	c := newCanvas(t, area.Max.X+colourBarWidth+margin, area.Max.Y+labelGap+belowHeight+labelHeight+margin)
+
+	// The root keeps a few mistakes visible beside a heavy diagonal.
+	depth := func(count float64) float64 { return math.Sqrt(count / float64(largest)) }
+	digitSize := min(labelSize, cell/2, labelSize*(cell-6)/t.widest(labelSize, strconv.Itoa(largest)))
+	for i, row := range m.Counts {
+		for j, count := range row {
+			box := image.Rect(j*cell, i*cell, (j+1)*cell, (i+1)*cell).Add(area.Min)
+			d := depth(float64(count))
+			c.fill(box, blues.at(d))
+			if digitSize >= 10 {
+				st := style{size: digitSize, anchor: middle}
+				if d > 0.6 {
+					st.colour = white
+				}
+				c.write(strconv.Itoa(count), at(centre(box).X, centre(box).Y), st)
+			}
+		}
+	}
+	for i := 0; i < n; i += every {
+		along := i*cell + cell/2
+		c.write(m.Classes[i], at(area.Min.X-labelGap, area.Min.Y+along), style{size: smallSize, anchor: end, room: nameRoom})
+		c.write(m.Classes[i], at(area.Min.X+along, area.Max.Y+labelGap+belowShift), below)
+	}
+	c.frame(area, m.Title, [2]string{"Predicted class", "True class"})
+	c.colourBar(area, "Rows", scale{hi: float64(largest), whole: true}, func(count float64) rgba { return blues.at(depth(count)) })
+	return c.writePNG(w)
+}
+
+// largest checks the counts, and returns the largest or else 1.
+func (m Confusion) largest() (int, error) {
+	n := len(m.Classes)
+	if n == 0 || len(m.Counts) != n {
+		return 0, fmt.Errorf("plots: %d rows of counts for %d classes", len(m.Counts), n)
+	}
+	largest := 1
+	for i, row := range m.Counts {
+		if len(row) != n || slices.Min(row) < 0 {
+			return 0, fmt.Errorf("plots: row %d does not hold %d counts of zero or more", i, n)
+		}
+		largest = max(largest, slices.Max(row))
+	}
+	return largest, nil
+}

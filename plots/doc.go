@@ -1,0 +1,11 @@
+// Package plots draws a model's results as PNG images: points and decision
+// regions ([Plane]), curves ([Chart]), confusion matrices ([Confusion]) and
+// grids of pictures ([Images]).
+//
+// A figure is a plain struct. Drawing does not change it and shares no state,
+// so any number of goroutines may draw at once. Bad input is an error.
+//
+// Text is never interpreted as markup. The font covers Latin, Greek, Cyrillic
+// and common mathematical signs; any other character appears as its code point,
+// so that different names still look different.
+package plots

@@ -1,0 +1,48 @@
+package plots
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/internal/atomicfile"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// A Figure is a picture that can be written out.
+type Figure interface {
+	WritePNG(w io.Writer) error
+}
+
+// Save writes f to the file at path. If it fails, the file stays as it was.
+func Save(path string, f Figure) error {
+	if f == nil {
+		return fmt.Errorf("plots: no figure to save as %s", path)
+	}
+	return atomicfile.Write(path, f.WritePNG)
+}
+
+// checkMatrix reports whether m is empty, or has so many columns of finite values.
+func checkMatrix(name string, m linalg.Dense, cols int) error {
+	switch {
+	case m.Rows == 0:
+		return nil
+	case m.Cols != cols:
+		return fmt.Errorf("plots: the %s have %d columns, not %d", name, m.Cols, cols)
+	case m.Rows < 0 || m.Stride < cols || len(m.Data) < cols || m.Rows-1 > (len(m.Data)-cols)/m.Stride:
+		return fmt.Errorf("plots: the %s lack the data for %d rows", name, m.Rows)
+	}
+	for i := range m.Rows {
+		if !finite(m.Row(i)...) {
+			return fmt.Errorf("plots: row %d of the %s is not finite", i, name)
+		}
+	}
+	return nil
+}
+
+func finite(values ...float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

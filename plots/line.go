@@ -1,0 +1,43 @@
+package plots
+
+import (
+	"math"
+
+	"gonum.org/v1/plot/vg"
+)
+
+// A Line is the straight boundary Normal·x + Offset = 0.
+// One whose Normal is zero parts nothing, and is not drawn.
+type Line struct {
+	Name   string
+	Normal [2]float64
+	Offset float64
+}
+
+// linePen returns the style of a plane's ith line. Lines differ by their dashes
+// first, because colours stand for classes.
+func linePen(i int) pen {
+	dashes := [][]vg.Length{nil, {12, 7}, {3, 4}, {16, 5, 3, 5}}
+	p := pen{ink, dashes[i%len(dashes)]}
+	if lap := i / len(dashes); lap > 0 {
+		p.colour = mix(classColour(lap+2), ink, 0.3)
+	}
+	return p
+}
+
+// crossings returns the points at which l meets the border of the axes.
+func (l Line) crossings(a axes) []point {
+	side := func(corner point) float64 {
+		return l.Normal[0]*a.x.value(corner.x) + l.Normal[1]*a.y.value(corner.y) + l.Offset
+	}
+	corners := [...]point{{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 0}}
+	var points []point
+	for i, from := range corners[:4] {
+		to := corners[i+1]
+		u, v := side(from), side(to)
+		if t := u / (u - v); (u < 0) != (v < 0) && !math.IsNaN(t) {
+			points = append(points, a.placeShares(from.x+t*(to.x-from.x), from.y+t*(to.y-from.y)))
+		}
+	}
+	return points
+}
