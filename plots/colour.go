@@ -8,10 +8,10 @@ import (
 type rgba = color.RGBA //nolint:misspell // the package's name
 
 var (
-	white = rgb(0xffffff)
-	pale  = rgb(0xe6e6e6)
-	grey  = rgb(0x6e6e6e)
-	ink   = rgb(0x191919)
+	white = rgba{R: 255, G: 255, B: 255, A: 255}
+	pale  = rgba{R: 230, G: 230, B: 230, A: 255}
+	grey  = rgba{R: 110, G: 110, B: 110, A: 255}
+	ink   = rgba{R: 25, G: 25, B: 25, A: 255}
 )
 
 func rgb(hex uint32) rgba {
