@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/blas"
@@ -12,8 +11,6 @@ import (
 	"gonum.org/v1/gonum/lapack"
 	gonumLAPACK "gonum.org/v1/gonum/lapack/gonum"
 
-	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/datasets/mnist"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/gonumblas"
 	"github.com/mnistridge/mnistridge/linalg/gonumlapack"
@@ -38,27 +35,6 @@ func positiveDefinite(n int) linalg.Dense {
 	return a
 }
 
-// byteRows returns a built-in image set, or random bytes in ten classes.
-func byteRows(ctx context.Context, shape string) (*datasets.Memory, error) {
-	if slices.Contains(mnist.Names(), shape) {
-		set, err := mnist.Cache{}.Load(ctx, shape)
-		if err != nil {
-			return nil, err
-		}
-		return set.Train, nil
-	}
-	sizes, err := parseShape(shape, 2)
-	if err != nil {
-		return nil, err
-	}
-	data, labels := make([]uint8, sizes[0]*sizes[1]), make([]int, sizes[0])
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // never fails
-	for i := range labels {
-		labels[i] = int(data[i]) % 10
-	}
-	return datasets.Labelled(linalg.NewView(data, sizes[0], sizes[1]), labels), nil
-}
-
 func uplo(half linalg.Half) blas.Uplo {
 	if half == linalg.Lower {
 		return blas.Lower
@@ -77,11 +53,11 @@ func threeWays(e linalg.Engine, ours func() error, through func(blas.Float64, la
 }
 
 func byteGram(ctx context.Context, e linalg.Engine, shape string) (*Workload, error) {
-	rows, err := byteRows(ctx, shape)
+	data, err := openData(ctx, shape)
 	if err != nil {
 		return nil, err
 	}
-	x := rows.All().X
+	x := data.train.All().X
 	n, d := x.Dims()
 	c, wide := linalg.NewDense(d, d), sync.OnceValue(x.Clone)
 	return &Workload{

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/selection"
 )
 
 // The ways in which a workload can be done.
@@ -25,8 +26,9 @@ type Workload struct {
 	Bytes      bool    // they are integer operations on bytes
 	Ways       map[string]func() error
 
-	reset       func() // restores data that the job overwrites
-	beforeGonum func() // makes the float64 copy that only gonum needs
+	value       float64 // the objective that the job last reached
+	reset       func()  // restores data that the job overwrites
+	beforeGonum func()  // makes the float64 copy that only gonum needs
 }
 
 // A recipe builds one kind of workload. Its shape is the name of a built-in
@@ -43,6 +45,18 @@ var recipes = map[string]recipe{
 	"cholesky-lower": sized(1, cholesky(linalg.Lower)),
 	"solve":          sized(2, solve(linalg.Upper)),
 	"solve-lower":    sized(2, solve(linalg.Lower)),
+
+	"ridge":         onData(fitRidge),
+	"score":         onData(classify(ridge)),
+	"predict-row":   onData(predictRow),
+	"nearest-means": onData(fit(nearestMeans)),
+	"lda":           onData(fit(lda)),
+	"qda":           onData(fit(qda)),
+	"qda-score":     onData(classify(qda)),
+	"softmax":       onData(fit(softmax)),
+	"sweep":         onData(sweep),
+	"cv":            onData(crossValidate(5)),
+	"loo":           onData(crossValidate(selection.LeaveOneOut)),
 }
 
 // Kinds returns the kinds of workload that [Prepare] knows.

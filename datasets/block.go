@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"fmt"
+	"iter"
 	"math"
 
 	"github.com/mnistridge/mnistridge/linalg"
@@ -103,4 +104,34 @@ func (b Block) CheckFinite(schema Schema, firstRow int) error {
 	}
 	return fmt.Errorf("%s, row %d, %s: %v is not a finite number; fill in or remove such cells",
 		schema.Name, firstRow+i+1, schema.ColumnName(j), b.X.At(i, j))
+}
+
+// Parts returns the block in runs of at most so many rows.
+func (b Block) Parts(rows int) iter.Seq[Block] {
+	return func(yield func(Block) bool) {
+		for from := 0; from < b.Len(); from += rows {
+			if !yield(b.Slice(from, min(from+rows, b.Len()))) {
+				return
+			}
+		}
+	}
+}
+
+// ByClass returns the numbers of the rows in each of the block's Classes.
+func (b Block) ByClass() [][]int {
+	rows := make([][]int, len(b.Classes))
+	for i, label := range b.Labels {
+		rows[label] = append(rows[label], i)
+	}
+	return rows
+}
+
+// Overflow explains why a sum of squares of feature j is not finite: either X
+// has a NaN or an infinity, or the numbers are too large.
+func (b Block) Overflow(schema Schema, firstRow, j int) error {
+	if err := b.CheckFinite(schema, firstRow); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s, %s: the squares of its numbers overflow float64; look for a wrong cell, or use smaller units",
+		schema.Name, schema.ColumnName(j))
 }

@@ -2,7 +2,9 @@ package datasets
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"math/big"
 	"regexp"
 	"slices"
@@ -105,3 +107,42 @@ func (c *ClassIndex) Add(label string) (int32, error) {
 
 // Names returns the classes' names, by number. The caller must not change them.
 func (c *ClassIndex) Names() []string { return slices.Clip(c.names) }
+
+// Classes returns a source's classes, sorted, and how many rows of each have any
+// weight. It returns none if the rows have targets instead.
+func Classes(ctx context.Context, source Source) (names []string, weighted []int, err error) {
+	if source.Schema().Targets != nil {
+		return nil, nil, nil
+	}
+	counts := map[string]int{}
+	err = Each(ctx, source, func(block Block, _ int) error {
+		if block.Labels == nil {
+			return NoLabels(source.Schema())
+		}
+		for k, rows := range block.ByClass() {
+			if rows != nil {
+				counts[block.Classes[k]] += len(slices.DeleteFunc(rows, func(i int) bool { return block.Weight(i) == 0 }))
+			}
+		}
+		return nil
+	})
+	names = slices.Collect(maps.Keys(counts))
+	SortClasses(names)
+	for _, name := range names {
+		weighted = append(weighted, counts[name])
+	}
+	return names, weighted, err
+}
+
+// ClassNumbers returns the place of each of names among classes, or −1.
+func ClassNumbers(names, classes []string) []int {
+	places := make(map[string]int, len(classes))
+	for k, name := range classes {
+		places[name] = 1 + k
+	}
+	numbers := make([]int, len(names))
+	for i, name := range names {
+		numbers[i] = places[name] - 1
+	}
+	return numbers
+}

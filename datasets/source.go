@@ -30,6 +30,7 @@ type Schema struct {
 	Targets       []string // the real-valued targets' names; nil unless blocks have Targets
 	Rows          int      // zero if unknown
 	Height, Width int      // zero unless each row is an image
+	Layout        *Layout  // where the columns were in their file, if that is known
 }
 
 // ColumnName returns how messages refer to feature j.
@@ -39,3 +40,9 @@ func (s Schema) ColumnName(j int) string {
 	}
 	return fmt.Sprint("column ", j+1)
 }
+
+// NoLabels returns the error for rows that should have labels, and have none.
+func NoLabels(s Schema) error { return fmt.Errorf("%s has no labels; give them with --labels", s.Name) }
+
+// Changed returns the error for a source that has other rows than when it was last read.
+func Changed(s Schema) error { return fmt.Errorf("%s changed while it was being read", s.Name) }

@@ -126,3 +126,27 @@ func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int,
 		}
 	}
 }
+
+// CopyFrom copies src, which is as long as p.
+func (p Pairs) CopyFrom(src Pairs) {
+	copy(p.Hi, src.Hi)
+	clear(p.Lo[copy(p.Lo, src.Lo):])
+}
+
+// AddPairs adds x to z.
+func (b *Backend) AddPairs(z, x Pairs) { b.ScaleAddPairs(z, z, x, dd.Of(1)) }
+
+// DotPairs returns Σ x[i]·y[i].
+func (b *Backend) DotPairs(x, y Pairs) (sum dd.Float) {
+	const lanes = 64
+	words := onStack(new([2][lanes]float64))
+	partial := Pairs{words[0][:], words[1][:]}
+	for from := 0; from < len(x.Hi); from += lanes {
+		to := min(from+lanes, len(x.Hi))
+		b.MulAddPairs(partial.Slice(0, to-from), partial.Slice(0, to-from), x.Slice(from, to), y.Slice(from, to))
+	}
+	for i := range min(lanes, len(x.Hi)) {
+		sum = sum.Add(partial.At(i))
+	}
+	return sum
+}

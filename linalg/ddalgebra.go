@@ -2,7 +2,6 @@ package linalg
 
 import (
 	"github.com/mnistridge/mnistridge/kernels"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 const (
@@ -87,7 +86,7 @@ func forwardDD(backend *kernels.Backend, u, x DD, factor bool) int {
 				}
 				pivot = pivot.Sqrt()
 			}
-			backend.ScaleAddPairs(row, kernels.Pairs{}, row, dd.Of(1).Div(pivot))
+			backend.ScaleAddPairs(row, kernels.Pairs{}, row, pivot.Inverse())
 			for below := i + 1; below < end; below++ {
 				target := wide.Row(below).Slice(left, wide.Hi.Cols)
 				backend.ScaleAddPairs(target, target, row, u.At(i, below).Neg())
@@ -120,7 +119,7 @@ func (e Engine) BackwardDD(u, b DD) {
 				end-top, x.Hi.Cols, n-end, -1, kernels.Everything())
 			for i := end - 1; i >= top; i-- {
 				row := wide.Row(i)
-				backend.ScaleAddPairs(row, kernels.Pairs{}, row, dd.Of(1).Div(u.At(i, i)))
+				backend.ScaleAddPairs(row, kernels.Pairs{}, row, u.At(i, i).Inverse())
 				for above := top; above < i; above++ {
 					backend.ScaleAddPairs(wide.Row(above), wide.Row(above), row, u.At(above, i).Neg())
 				}

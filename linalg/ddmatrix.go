@@ -75,3 +75,24 @@ func (d DD) panel(i, j int, transpose bool) kernels.PairPanel {
 	p.Hi, p.Lo = d.Hi.Data[corner:], d.Lo.Data[corner:]
 	return p
 }
+
+// Symmetrize copies the upper half of a square matrix to the lower.
+func (d DD) Symmetrize() {
+	const side = 32
+	n := d.Hi.Rows
+	for from := 0; from < n; from += side {
+		to := min(from+side, n)
+		d.Slice(to, n, from, to).CopyFrom(d.Slice(from, to, to, n), true)
+		for i := from; i < to; i++ {
+			for j := from; j < i; j++ {
+				d.Set(i, j, d.At(j, i))
+			}
+		}
+	}
+}
+
+// SetView sets d to the elements of v.
+func (d DD) SetView(v View) {
+	d.Hi.CopyFrom(v)
+	d.Lo.scale(0, kernels.Everything())
+}

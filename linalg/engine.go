@@ -24,6 +24,18 @@ func (e Engine) Kernels() *kernels.Backend {
 	return e.Backend
 }
 
+// Team returns the engine's goroutines, for this module's own loops.
+func (e Engine) Team() parallel.Team { return parallel.Team{Workers: e.Threads, Cancel: e.Cancel} }
+
+// Share returns the engine for each of so many tasks that its team runs at once.
+func (e Engine) Share(tasks int) Engine {
+	e.Threads = max(e.Team().Size()/max(tasks, 1), 1)
+	return e
+}
+
+// Cancelled reports whether Cancel is closed.
+func (e Engine) Cancelled() bool { return e.Team().Cancelled() }
+
 // workPerThread is the least number of multiply-adds that repays waking a
 // goroutine: some 50 µs of them.
 const workPerThread = 3 << 20
@@ -32,7 +44,7 @@ const workPerThread = 3 << 20
 func (e Engine) team(work float64) parallel.Team {
 	team := parallel.Team{Workers: 1, Cancel: e.Cancel}
 	if work >= 2*workPerThread {
-		team.Workers = int(min(float64(parallel.Team{Workers: e.Threads}.Size()), work/workPerThread))
+		team.Workers = int(min(float64(e.Team().Size()), work/workPerThread))
 	}
 	return team
 }

@@ -78,3 +78,17 @@ func (b *RowBuffer) Append(v View, rows []int) {
 
 // View returns the rows. It is valid until the buffer changes.
 func (b *RowBuffer) View() View { return View{stored: b.rows} }
+
+// SetColumns fills the buffer with the listed columns of v.
+func (b *RowBuffer) SetColumns(v View, columns []int) {
+	src := v.RowMajor().stored
+	size := src.Kind.Size()
+	data := slices.Grow(b.rows.Data[:0], max(src.Rows*len(columns)*size, 16))
+	for i := range src.Rows {
+		row := src.Data[i*src.Stride*size:][:src.Cols*size]
+		for _, j := range columns {
+			data = append(data, row[j*size:(j+1)*size]...)
+		}
+	}
+	b.rows = kernels.Matrix{Kind: src.Kind, Rows: src.Rows, Cols: len(columns), Stride: len(columns), Data: data}
+}

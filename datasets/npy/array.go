@@ -29,6 +29,11 @@ func parseArray(file []byte, columns []int) (*array, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newArray(h, data, len(file)-len(data), columns)
+}
+
+// newArray takes the data that starts at the given offset of its file.
+func newArray(h header, data []byte, start int, columns []int) (*array, error) {
 	cells, err := h.cells(len(data))
 	if err != nil {
 		return nil, err
@@ -42,7 +47,7 @@ func parseArray(file []byte, columns []int) (*array, error) {
 	if h.fortran {
 		a.rowStep = 1
 	}
-	aligned := (len(file)-len(data))%h.word == 0
+	aligned := start%h.word == 0
 	a.inPlace = aligned && !h.swapped && a.rowStep == a.cols
 	for j, column := range columns {
 		offset := h.offset(column, cells)

@@ -85,7 +85,7 @@ func textType(name string) (dtype, bool) {
 		return dtype{}, false
 	}
 	word := map[byte]int{classBytes: 1, classUnicode: 4}[name[0]]
-	length, err := strconv.ParseUint(name[1:], 10, 16)
+	length, err := strconv.ParseUint(name[1:], 10, 28)
 	return dtype{size: word * int(length), word: word}, err == nil && word > 0 && length > 0
 }
 

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // A labeller gives blocks their classes or targets from an array.
@@ -164,4 +165,19 @@ func (l *labeller) checkAll(step int) error {
 		return fmt.Errorf("its %d labels take %d different values; use --regress for real-valued targets, or save classes as integers", l.rows, classes)
 	}
 	return nil
+}
+
+// ReadLabels reads the labels of so many rows, for features that are kept elsewhere.
+// They are as for [Options.Labels]. The block's X has no columns.
+func ReadLabels(path string, rows int, regress bool) (datasets.Schema, datasets.Block, error) {
+	f := &File{options: Options{Regress: regress}, schema: datasets.Schema{Name: "the data", Rows: rows}, features: &array{cols: 1, inPlace: true}}
+	defer f.Close() //nolint:errcheck // it was only read
+	block := datasets.Block{X: linalg.NewView[uint8](nil, rows, 0)}
+	err := f.openLabels(path)
+	if err == nil {
+		err = f.newLabeller().label(&block, 0, rows)
+		block.Targets = block.Targets.View().Clone() // they may be mapped
+	}
+	f.schema.Name = path
+	return f.schema, block, err
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/mnistridge/mnistridge/datasets"
 )
 
 // none stands for no column.
@@ -240,6 +242,13 @@ func (h *head) findAll(specs []string, flag string) ([]int, error) {
 		all = append(all, columns...)
 	}
 	return all, nil
+}
+
+// FindColumns returns the features of a schema, counted from zero, that a list in
+// the form of [Options.Columns] stands for.
+func FindColumns(schema datasets.Schema, list []string) ([]int, error) {
+	h := head{file: schema.Name, names: schema.Columns, width: schema.Features}
+	return h.findAll(list, "--columns")
 }
 
 func (h *head) findOptional(spec, flag string) (int, error) {

@@ -82,6 +82,7 @@ func (f *File) Schema() datasets.Schema {
 		Name:     f.input.name,
 		Features: len(f.roles.features),
 		Columns:  f.head.namesOf(f.roles.features),
+		Layout:   new(f.Layout()),
 	}
 	for _, column := range f.roles.targets {
 		name := f.head.name(column)

@@ -9,24 +9,7 @@ import (
 )
 
 // A Layout is what must be kept of a training file to read test files like it.
-// For training data that was not a table, set Features, and any names.
-//
-// When both sides have names, columns are matched by name, in any order, and
-// the others are ignored. Otherwise a file must have the training file's
-// columns, or exactly the features. If there was no label column in training,
-// it may also have the features and a label, which is found as usual.
-type Layout struct {
-	Features   int      `json:"features"`
-	Names      []string `json:"names,omitempty"`       // of the features
-	LabelNames []string `json:"label_names,omitempty"` // of the class column or the targets
-	Regress    bool     `json:"regress,omitempty"`
-
-	// The number of columns, and the places among them, from zero, of the
-	// features and labels. A row index is not counted.
-	Width     int   `json:"width,omitempty"`
-	FeatureAt []int `json:"feature_at,omitempty"`
-	LabelAt   []int `json:"label_at,omitempty"`
-}
+type Layout = datasets.Layout
 
 // Layout returns the value of [Options.Like] for this file's test sets.
 func (f *File) Layout() Layout {
@@ -51,7 +34,7 @@ func (f *File) Layout() Layout {
 	return layout
 }
 
-func (l *Layout) check() error {
+func checkLayout(l *Layout) error {
 	outside := func(place int) bool { return place < 0 || place >= l.Width }
 	if l.Features < 1 || l.Features > datasets.MaxColumns ||
 		len(l.Names) > 0 && len(l.Names) != l.Features ||

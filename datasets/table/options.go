@@ -53,7 +53,7 @@ func (o Options) check() error {
 	case len(o.Label) > 0 && o.Unlabelled:
 		return errors.New("labels cannot come from both a column and a file; pass --label or --labels")
 	case o.Like != nil:
-		return o.Like.check()
+		return checkLayout(o.Like)
 	}
 	return nil
 }

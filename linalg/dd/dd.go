@@ -47,6 +47,9 @@ func (x Float) Div(y Float) Float {
 	return Sum(quotient, x.Sub(y.Mul(Of(quotient))).Hi/y.Hi)
 }
 
+// Inverse returns 1/x.
+func (x Float) Inverse() Float { return Of(1).Div(x) }
+
 // Sqrt returns the square root of a positive x.
 func (x Float) Sqrt() Float {
 	root := math.Sqrt(x.Hi)

@@ -1,0 +1,105 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// DefaultBudget is how long a [Suite] repeats each workload, unless it is told.
+const DefaultBudget = 500 * time.Millisecond
+
+// PeakName, in [Suite.Beside], asks for the CPU's peak.
+const PeakName = "peak"
+
+// A Suite times workloads.
+type Suite struct {
+	Engine   linalg.Engine
+	Names    []string // as for [Prepare]; nil means a standard set
+	Beside   []string // any of [Gonum], [Adapter] and [PeakName]
+	Budget   time.Duration
+	Progress func(name string, done, total int)
+}
+
+// A Report holds a suite's results. Peaks are in operations a second.
+type Report struct {
+	Kernel    string   `json:"kernel"`
+	Threads   int      `json:"threads"`
+	FloatPeak float64  `json:"float_peak,omitempty"`
+	BytePeak  float64  `json:"byte_peak,omitempty"`
+	Results   []Result `json:"results"`
+}
+
+// A Result is one workload's median time, by way of doing it.
+type Result struct {
+	Name       string             `json:"name"`
+	Operations float64            `json:"operations,omitempty"`
+	Bytes      bool               `json:"bytes,omitempty"`
+	Seconds    map[string]float64 `json:"seconds"`
+	Value      float64            `json:"value,omitempty"` // the objective reached, if there is one
+}
+
+// Peak returns the peak that a result's operations compare with.
+func (r *Report) Peak(result Result) float64 {
+	if result.Bytes {
+		return r.BytePeak
+	}
+	return r.FloatPeak
+}
+
+var standard = []string{
+	"byte-gram/mnist", "byte-gram/20000x1000", "gram/20000x784", "product/1024x1024x1024",
+	"cholesky/785", "cholesky/2048", "solve/785x10", "ridge/mnist", "score/mnist", "sweep/blobs",
+}
+
+// Run times the workloads, one after another.
+func (s Suite) Run(ctx context.Context) (_ *Report, err error) {
+	for _, way := range s.Beside {
+		if !slices.Contains([]string{Gonum, Adapter, PeakName, "none"}, way) {
+			return nil, fmt.Errorf("there is nothing named %q to time; choose from gonum, adapter, peak and none", way)
+		}
+	}
+	if len(s.Names) == 0 {
+		s.Names = standard
+	}
+	report := &Report{Kernel: s.Engine.Kernels().Name(), Threads: s.Engine.Team().Size()}
+	for i, name := range s.Names {
+		if s.Progress != nil {
+			s.Progress(name, i, len(s.Names))
+		}
+		result, err := s.time(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		report.Results = append(report.Results, result)
+	}
+	if slices.Contains(s.Beside, PeakName) {
+		if report.FloatPeak, err = Peak(ctx, s.Engine, false); err == nil {
+			report.BytePeak, err = Peak(ctx, s.Engine, true)
+		}
+	}
+	return report, err
+}
+
+func (s Suite) time(ctx context.Context, name string) (Result, error) {
+	w, err := Prepare(ctx, s.Engine, name)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Name: name, Operations: w.Operations, Bytes: w.Bytes, Seconds: map[string]float64{}}
+	for _, way := range append([]string{Ours}, s.Beside...) {
+		if w.Ways[way] == nil {
+			continue
+		}
+		elapsed, err := w.Median(ctx, way, cmp.Or(s.Budget, DefaultBudget))
+		if err != nil {
+			return Result{}, fmt.Errorf("%s: %w", name, err)
+		}
+		result.Seconds[way], result.Value = elapsed.Seconds(), w.value
+	}
+	return result, nil
+}

@@ -1,0 +1,202 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mnistridge/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/selection"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// takes accepts from least to most arguments, or any more if most is −1.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("the usage is: %s", c.UseLine())
+		}
+		return nil
+	}
+}
+
+func (a *app) setData(args []string, otherwise string) {
+	if a.job.Input.Data = args; len(args) == 0 {
+		a.job.Input.Data = []string{otherwise}
+	}
+}
+
+func (a *app) showTraining(report *job.Training, err error) error {
+	if err != nil {
+		return err
+	}
+	return a.show(report, func(p *printer) { p.training(report, a.confusion) })
+}
+
+func (a *app) trainCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "train [DATA...]",
+		Short: "Fit one model and report it (default: ridge on mnist)",
+		RunE: func(c *cobra.Command, args []string) error {
+			a.setData(args, "mnist")
+			return a.showTraining(a.job.Train(c.Context(), a.settings, a.outputs))
+		},
+	}
+	a.modelFlags(c)
+	return c
+}
+
+func (a *app) cvCommand() *cobra.Command {
+	var folds string
+	c := &cobra.Command{
+		Use:   "cv DATA...",
+		Short: "Cross-validate a list of --lambda, --eta or --reg, and refit the best",
+		Args:  takes(1, -1),
+		RunE: func(c *cobra.Command, args []string) error {
+			count, err := parseFolds(folds)
+			if err != nil {
+				return err
+			}
+			a.job.Input.Data = args
+			return a.showTraining(a.job.CrossValidate(c.Context(), a.settings, count, a.outputs))
+		},
+	}
+	c.Flags().StringVar(&folds, "folds", "5", "the number of stratified folds, or loo to leave out one row at a time")
+	a.modelFlags(c)
+	return c
+}
+
+func (a *app) sweepCommand() *cobra.Command {
+	var orders, by string
+	c := &cobra.Command{
+		Use:   "sweep [DATA...]",
+		Short: "Fit polynomial ridge at each order, and pick the best (default: blobs)",
+		RunE: func(c *cobra.Command, args []string) error {
+			list, err := parseOrders(orders)
+			if err != nil {
+				return err
+			}
+			if by != "test" && by != "train" {
+				return errors.New("--select must be test or train")
+			}
+			a.setData(args, "blobs")
+			report, err := a.job.Sweep(c.Context(), a.settings, selection.Sweep{Orders: list, ByTrain: by == "train"}, a.outputs)
+			if err != nil {
+				return err
+			}
+			return a.show(report, func(p *printer) { p.sweep(report, a.confusion) })
+		},
+	}
+	f := c.Flags()
+	f.StringVar(&orders, "orders", "1..30", "the orders to fit, as a range or a list")
+	f.StringVar(&by, "select", "test", "pick the best by its score on the test or the train rows")
+	f.StringVar(&a.outputs.Arrays, "arrays", "", "write the data and the best order's arrays to `FILE`, a NumPy .npz")
+	a.ridgeFlags(c)
+	a.runFlags(c)
+	return c
+}
+
+func (a *app) evalCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "eval MODEL DATA...",
+		Short: "Score a saved model",
+		Args:  takes(2, -1),
+		RunE: func(c *cobra.Command, args []string) error {
+			a.job.Input.Data = args[1:]
+			model, score, err := a.job.Evaluate(c.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			if a.confusion && score.Counts == nil {
+				return errConfusion
+			}
+			return a.show(score, func(p *printer) {
+				if p.score("error", score, model.Schema().Targets); a.confusion {
+					p.confusion("the rows", model.Classes(), score)
+				}
+			})
+		},
+	}
+	a.labelFlags(c)
+	a.confusionFlag(c)
+	a.jsonFlag(c)
+	a.runFlags(c)
+	return c
+}
+
+func (a *app) predictCommand() *cobra.Command {
+	var columns job.Columns
+	c := &cobra.Command{
+		Use:   "predict MODEL DATA...",
+		Short: "Write a saved model's predictions as CSV",
+		Args:  takes(2, -1),
+		RunE: func(c *cobra.Command, args []string) error {
+			if a.job.Input.Data = args[1:]; a.outputs.File == "" && isTerminal(a.stdout) {
+				a.job.Progress = nil // the bar would run into the rows
+			}
+			return a.job.Predict(c.Context(), args[0], columns, a.outputs.File, a.stdout)
+		},
+	}
+	f := c.Flags()
+	f.BoolVar(&columns.Scores, "scores", false, "add each class's score")
+	f.BoolVar(&columns.Probabilities, "proba", false, "add each class's probability")
+	f.StringVar(&a.job.Input.ID, "id", "", "copy this `COLUMN` in front of each prediction")
+	f.StringVarP(&a.outputs.File, "output", "o", "", "write to `FILE` in place of standard output")
+	a.readerFlags(c)
+	a.runFlags(c)
+	return c
+}
+
+func (a *app) sumsCommand() *cobra.Command {
+	var name string
+	c := &cobra.Command{
+		Use:   "sums DATA... -o FILE",
+		Short: "Save the sums that ridge needs; they are DATA for sums and train",
+		Args:  takes(1, -1),
+		RunE: func(c *cobra.Command, args []string) error {
+			precision, err := sums.ParsePrecision(name)
+			if err != nil || precision == sums.Exact {
+				return errors.New("--precision must be float64 or double-double; bytes are summed exactly under either")
+			}
+			if a.job.Input.Data = args; a.outputs.File == "" {
+				return errors.New("name the file for the sums with -o")
+			}
+			report, err := a.job.Sums(c.Context(), a.settings, precision, a.outputs.File)
+			if err != nil {
+				return err
+			}
+			return a.show(report, func(p *printer) {
+				p.field("sums", "%s rows × %s features, %s, in %s", count(report.Rows), count(report.Features), report.Precision, a.outputs.File)
+				p.times(report.Seconds)
+			})
+		},
+	}
+	c.Flags().StringVarP(&a.outputs.File, "output", "o", "", "the `FILE` to write, which may be one of the DATA")
+	c.Flags().StringVar(&name, "precision", "float64", "float64 or double-double; bytes are summed exactly under either")
+	a.trainingFlags(c)
+	a.featureFlags(c)
+	a.jsonFlag(c)
+	a.runFlags(c)
+	return c
+}
+
+func (a *app) dataCommand() *cobra.Command {
+	var part string
+	c := &cobra.Command{
+		Use:   "data NAME",
+		Short: "Fetch a built-in set and print its folder, or write it as CSV",
+		Args:  takes(1, 1),
+		RunE: func(c *cobra.Command, args []string) error {
+			if part != "train" && part != "test" {
+				return errors.New("--part must be train or test")
+			}
+			a.job.Input.Data = args
+			return a.job.Data(c.Context(), part == "test", a.outputs.File, a.stdout)
+		},
+	}
+	c.Flags().StringVarP(&a.outputs.File, "output", "o", "", "write the rows to `FILE` as CSV")
+	c.Flags().StringVar(&part, "part", "train", "which rows to write: train or test")
+	a.seedFlag(c)
+	return c
+}

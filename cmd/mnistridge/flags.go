@@ -1,0 +1,174 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// Each of these adds a group of flags. A command has only those that apply to it.
+
+func (a *app) engineFlags(c *cobra.Command) {
+	f := c.Flags()
+	f.StringVar(&a.kernel, "kernel", "", "use this back end, one of those that info lists (default: the fastest)")
+	f.IntVar(&a.job.Engine.Threads, "threads", 0, "use at most this many threads (default: all cores)")
+}
+
+func (a *app) runFlags(c *cobra.Command) {
+	a.engineFlags(c)
+	f := c.Flags()
+	f.StringVar(&a.profiles.cpuPath, "cpuprofile", "", "write a pprof CPU profile, labelled by phase, to `FILE`")
+	f.StringVar(&a.profiles.memoryPath, "memprofile", "", "write a pprof allocation profile to `FILE`")
+	f.StringVar(&a.profiles.tracePath, "trace", "", "write an execution trace to `FILE`")
+}
+
+func (a *app) jsonFlag(c *cobra.Command) {
+	c.Flags().BoolVar(&a.json, "json", false, "print JSON only")
+}
+
+func (a *app) confusionFlag(c *cobra.Command) {
+	c.Flags().BoolVar(&a.confusion, "confusion", false, "print the confusion matrix")
+}
+
+func (a *app) seedFlag(c *cobra.Command) {
+	c.Flags().Uint32Var(&a.job.Input.Seed, "seed", 0, "seed for splits, folds, generators, filters and initial weights")
+}
+
+func (a *app) readerFlags(c *cobra.Command) {
+	f, in := c.Flags(), &a.job.Input
+	f.StringSliceVar(&in.Columns, "columns", nil, "the features, as a `LIST` of names, numbers from 1 and ranges such as 2-5")
+	f.BoolVar(&a.header, "header", false, "the first row names the columns")
+	f.BoolVar(&a.noHeader, "no-header", false, "the first row is data")
+	f.StringVar(&a.decimal, "decimal", "", "the decimal `MARK`, point or comma, where a table leaves it unclear")
+	c.MarkFlagsMutuallyExclusive("header", "no-header")
+	a.seedFlag(c)
+}
+
+func (a *app) labelFlags(c *cobra.Command) {
+	a.readerFlags(c)
+	f, in := c.Flags(), &a.job.Input
+	f.StringSliceVar(&in.Label, "label", nil, "the label `COLUMN` (default: one named label, class, target or y, else the last)")
+	f.StringArrayVar(&in.Labels, "labels", nil, "a `FILE` of labels; give it once for each DATA")
+}
+
+func (a *app) trainingFlags(c *cobra.Command) {
+	a.labelFlags(c)
+	f, in := c.Flags(), &a.job.Input
+	f.BoolVar(&in.Regress, "regress", false, "labels are real-valued targets; --label may list several")
+	f.StringVar(&in.Weight, "weight", "", "a `COLUMN` of row weights")
+	f.StringVar(&a.settings.Scale, "scale", "", "none, standard or a divisor (default: 255 for IDX bytes, else none)")
+	f.StringVar(&a.maxMemory, "max-memory", "", "refuse a job that needs more than this `SIZE` (default: half of RAM)")
+}
+
+func (a *app) featureFlags(c *cobra.Command) {
+	c.Flags().IntVar(&a.settings.Features.Order, "order", 0, "use polynomial features up to this order")
+}
+
+func (a *app) ridgeFlags(c *cobra.Command) {
+	a.trainingFlags(c)
+	f, in, s := c.Flags(), &a.job.Input, &a.settings
+	f.StringVar(&a.classWeight, "class-weight", "", "balanced gives every class the same total weight")
+	f.StringVar(&in.Test, "test", "", "score on this `DATA` too")
+	f.StringVar(&in.TestLabels, "test-labels", "", "a `FILE` of labels for --test")
+	f.Float64Var(&in.TestSize, "test-size", 0, "hold out this `FRACTION` of the rows, as train_test_split does")
+	c.MarkFlagsMutuallyExclusive("test", "test-size")
+	f.Var((*numberList)(&s.Lambdas), "lambda", "the penalty λ (default: 1e-4 for ridge, 0.5 for softmax)")
+	f.StringVar((*string)(&s.Intercept), "intercept", "", "free, none or penalized (default: free, or penalized with polynomials)")
+	f.StringVar((*string)(&s.Form), "form", "", "auto, primal or dual (default: auto, which is dual when rows ≤ columns)")
+	f.StringVarP(&a.outputs.File, "output", "o", "", "save the model to `FILE`, a NumPy .npz")
+	f.StringVar(&a.outputs.Plots, "plots", "", "write every figure that applies to `DIR`")
+	f.BoolVar(&a.outputs.Verify, "verify", false, "solve again with gonum alone, and fail if the results differ")
+	a.confusionFlag(c)
+	a.jsonFlag(c)
+}
+
+func (a *app) modelFlags(c *cobra.Command) {
+	f, s := c.Flags(), &a.settings
+	f.StringVar(&s.Model, "model", solvers.RidgeName, strings.Join(job.Models, ", "))
+	a.ridgeFlags(c)
+	a.featureFlags(c)
+	f.StringVar((*string)(&s.Rule), "multiclass", "", "for nearest-means: max, ovr or ovo (default: max)")
+	f.Var((*numberList)(&s.Regs), "reg", "for qda and lda: the covariance becomes (1−reg)·Σ + reg·I")
+	f.Var((*numberList)(&s.Etas), "eta", "for softmax and sigmoid: run gradient descent with this step")
+	f.Float64Var(&a.epsilon, "epsilon", solvers.DefaultEpsilon, "stop gradient descent when its step is shorter than this")
+	f.IntVar(&s.MaxIterations, "max-iter", solvers.DefaultMaxIterations, "the most iterations")
+	a.runFlags(c)
+}
+
+// modelsOf lists the models for each flag that only some have a use for.
+var modelsOf = map[string][]string{
+	"lambda":     {solvers.RidgeName, solvers.SoftmaxName},
+	"intercept":  {solvers.RidgeName},
+	"form":       {solvers.RidgeName},
+	"verify":     {solvers.RidgeName},
+	"regress":    {solvers.RidgeName},
+	"multiclass": {solvers.NearestMeansName},
+	"reg":        {solvers.QDAName, solvers.LDAName},
+	"eta":        {solvers.SoftmaxName, solvers.SigmoidName},
+	"epsilon":    {solvers.SoftmaxName, solvers.SigmoidName},
+	"max-iter":   {solvers.SoftmaxName, solvers.SigmoidName},
+}
+
+func (a *app) checkModelFlags(c *cobra.Command) error {
+	s, changed := &a.settings, c.Flags().Changed
+	if !slices.Contains(job.Models, s.Model) {
+		return fmt.Errorf("there is no model %q; choose from %s", s.Model, strings.Join(job.Models, ", "))
+	}
+	for _, flag := range slices.Sorted(maps.Keys(modelsOf)) {
+		if models := modelsOf[flag]; changed(flag) && !slices.Contains(models, s.Model) {
+			return fmt.Errorf("--%s does not apply to %s; it is for %s", flag, s.Model, strings.Join(models, " and "))
+		}
+	}
+	switch {
+	case c.Name() != "cv" && max(len(s.Lambdas), len(s.Etas), len(s.Regs)) > 1:
+		return errors.New("only cv takes a list of values for --lambda, --eta or --reg")
+	case s.Etas != nil && s.Lambdas != nil:
+		return errors.New("--lambda does not apply with --eta, since gradient descent has no penalty")
+	case s.Etas != nil && slices.Min(s.Etas) <= 0:
+		return errors.New("--eta must be positive")
+	case changed("epsilon") && s.Model == solvers.SoftmaxName && s.Etas == nil:
+		return errors.New("--epsilon applies only to gradient descent; give --eta too")
+	case changed("max-iter") && s.MaxIterations < 1, changed("order") && s.Features.Order < 1:
+		return errors.New("--max-iter and --order must be 1 or more")
+	case changed("class-weight") && a.classWeight != "balanced":
+		return errors.New("--class-weight takes only the value balanced")
+	}
+	if s.Balance = changed("class-weight"); changed("epsilon") {
+		s.Epsilon = &a.epsilon
+	}
+	return nil
+}
+
+func (a *app) checkDataFlags(c *cobra.Command) error {
+	in, changed := &a.job.Input, c.Flags().Changed
+	for _, flag := range []string{"label", "columns", "weight", "id", "regress", "header", "no-header", "decimal", "seed", "part"} {
+		if changed(flag) {
+			a.job.Given = append(a.job.Given, flag)
+		}
+	}
+	if a.header {
+		in.Header = table.HeaderYes
+	} else if a.noHeader {
+		in.Header = table.HeaderNo
+	}
+	in.Decimal = map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[a.decimal]
+	switch {
+	case changed("decimal") && in.Decimal == 0:
+		return errors.New("--decimal must be point or comma")
+	case changed("test-size") && !(in.TestSize > 0 && in.TestSize < 1):
+		return errors.New("--test-size must be a fraction between 0 and 1, such as 0.2")
+	case in.Regress && a.confusion:
+		return errConfusion
+	}
+	return nil
+}
+
+var errConfusion = errors.New("--confusion does not apply to a regression")

@@ -1,0 +1,193 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mnistridge/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/metrics"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+func (p *printer) training(r *job.Training, confusion bool) {
+	if r.Runs != nil {
+		p.runs(r)
+		p.gap()
+	}
+	p.field("model", "%s", strings.Join(describe(r), ", "))
+	outputs := plural(len(r.Classes), "class")
+	if r.Classes == nil {
+		outputs = plural(len(r.Targets), "target")
+	}
+	p.field("data", "%s × %s, %s", plural(r.Rows, "row"), plural(r.Features, "feature"), outputs)
+	if r.Dropped > 0 {
+		p.field("dropped", "%s, as constant or dependent; %s remain", plural(r.Dropped, "column"), count(r.Features-r.Dropped))
+	}
+	p.field("kernel", "%s, %s", r.Kernel, plural(r.Threads, "thread"))
+	if r.Iterations != nil {
+		p.field("objective", "%.6f after %s", *r.Objective, plural(*r.Iterations, "iteration"))
+	}
+	p.score("train error", r.Train, r.Targets)
+	p.score("test error", r.Test, r.Targets)
+	if v := r.Verify; v != nil {
+		p.field("verified", "gonum's %s differs by %.1e in the weights and %.1e in the scores (limit %.1e)", v.Method, v.Weights, v.Scores, v.Limit)
+	}
+	p.times(r.Seconds)
+	if r.Iterations != nil || r.Classes == nil {
+		p.weights(r.Fitted.Parameters())
+	}
+	if confusion && r.Classes != nil && r.Train != nil {
+		p.confusion("the training rows", r.Classes, r.Train)
+	}
+	if confusion && r.Classes != nil && r.Test != nil {
+		p.confusion("the test rows", r.Classes, r.Test)
+	}
+}
+
+var symbols = map[string]string{"lambda": "λ", "eta": "η", "reg": "reg"}
+
+func describe(r *job.Training) []string {
+	parts := []string{r.Model}
+	if value, flag := r.Value(); flag != "" {
+		parts = append(parts, fmt.Sprintf("%s = %.6g", symbols[flag], value))
+	}
+	if r.Form != "" {
+		intercept := strings.Replace(string(r.Intercept), "none", "no", 1)
+		parts = append(parts, intercept+" intercept", string(r.Form)+" form", r.Precision)
+	}
+	return parts
+}
+
+func (p *printer) score(name string, s *metrics.Score, targets []string) {
+	switch {
+	case s == nil:
+	case s.Errors != nil:
+		p.field(name, "RMSE %.6g, R² %.6f, on %s", s.RMSE(), s.R2(), plural(s.Total, "row"))
+		for j := 0; len(targets) > 1 && j < len(targets); j++ {
+			p.field("  "+targets[j], "RMSE %.6g, R² %.6f", s.Targets[j].RMSE(), s.Targets[j].R2())
+		}
+	default:
+		text := fmt.Sprintf("%.2f%%  (%s wrong, %s right, of %s", 100-100*s.Accuracy(), count(s.Total-s.Correct), count(s.Correct), count(s.Total))
+		if s.Indeterminate > 0 {
+			text += fmt.Sprintf("; %s indeterminate", count(s.Indeterminate))
+		}
+		p.field(name, "%s)", text)
+	}
+}
+
+func (p *printer) times(seconds map[string]float64) {
+	var parts []string
+	for _, phase := range []string{"load", "sums", "cv", "fit", "sweep", "score", "verify", "plots"} {
+		if s, ok := seconds[phase]; ok {
+			parts = append(parts, phase+" "+duration(s))
+		}
+	}
+	p.field("time", "%s", strings.Join(parts, ", "))
+}
+
+// weights prints W and w₀, if the model is small.
+func (p *printer) weights(m solvers.Parameters) {
+	if m.Weights.Cols > 16 || m.Weights.Rows > 8 {
+		return
+	}
+	format := byte('f')
+	if m.Classes == nil {
+		format = 'g' // a regression's units are its own
+	}
+	row := func(name string, at func(output int) float64) []string {
+		cells := []string{name}
+		for k := range m.Intercept {
+			cells = append(cells, strconv.FormatFloat(at(k), format, 8, 64))
+		}
+		return cells
+	}
+	rows := [][]string{slices.Concat([]string{"W"}, m.Classes, m.Schema.Targets)}
+	for j, name := range m.Features.Names(m.Schema.Columns) {
+		rows = append(rows, row(name, func(k int) float64 { return m.Weights.At(k, j) }))
+	}
+	p.table(append(rows, row("w₀", func(k int) float64 { return m.Intercept[k] })))
+}
+
+func (p *printer) confusion(of string, classes []string, s *metrics.Score) {
+	p.gap()
+	p.line("Confusion on %s, with true classes down and predicted ones across:", of)
+	rows := [][]string{append([]string{""}, classes...)}
+	for i, counts := range s.Confusion {
+		row := []string{classes[i]}
+		for _, n := range counts {
+			row = append(row, strconv.Itoa(n))
+		}
+		rows = append(rows, row)
+	}
+	p.table(rows)
+}
+
+// cell returns a score for a table.
+func cell(s *metrics.Score) string {
+	switch {
+	case s == nil:
+		return "unresolved"
+	case s.Errors != nil:
+		return fmt.Sprintf("RMSE %.6g", s.RMSE())
+	}
+	return fmt.Sprintf("%.2f%% (%d/%d)", 100*s.Accuracy(), s.Correct, s.Total)
+}
+
+func marker(best bool) string {
+	if best {
+		return "best"
+	}
+	return ""
+}
+
+func (p *printer) runs(r *job.Training) {
+	_, flag := r.Runs[0].Value()
+	rows := [][]string{{cmp.Or(symbols[flag], "model"), "held out", "mean iterations", "folds capped", ""}}
+	for i, run := range r.Runs {
+		row := []string{r.Model, "failed", "", "", marker(i == r.Best)}
+		if value, _ := run.Value(); flag != "" {
+			row[0] = fmt.Sprintf("%.6g", value)
+		}
+		if run.Err == nil {
+			row[1] = cell(&run.Score)
+		}
+		if run.Iterations > 0 {
+			row[2], row[3] = fmt.Sprintf("%.1f", run.Iterations), strconv.Itoa(run.Capped)
+		}
+		rows = append(rows, row)
+	}
+	p.table(rows)
+
+	const mostClassesShown = 30
+	if best := &r.Runs[r.Best].Score; best.Counts != nil {
+		if len(r.RunClasses) <= mostClassesShown {
+			p.confusion("the held-out rows", r.RunClasses, best)
+		}
+		if first, second, n := best.MostConfused(); n > 0 {
+			p.gap()
+			p.line("Most confused: %s and %s, in %s.", visible(r.RunClasses[first]), visible(r.RunClasses[second]), plural(n, "row"))
+		}
+	}
+}
+
+func (p *printer) sweep(r *job.Swept, confusion bool) {
+	rows := [][]string{{"order", "columns", "form", "precision", "train", "test", "gonum differs by", ""}}
+	for i, o := range r.Orders {
+		row := []string{strconv.Itoa(o.Order), strconv.Itoa(o.Columns), string(o.Form), o.Precision, cell(o.Train), cell(o.Test), "", marker(i == r.Best)}
+		if v := o.Verify; v != nil {
+			row[6] = fmt.Sprintf("%.1e (%s)", max(v.Weights, v.Scores), v.Method)
+		}
+		rows = append(rows, row)
+	}
+	p.table(rows)
+	p.gap()
+	best := r.Orders[r.Best]
+	p.field("best order", "%d: train %s, test %s", best.Order, cell(best.Train), cell(best.Test))
+	p.field("kernel", "%s", r.Kernel)
+	if p.times(r.Seconds); confusion {
+		p.confusion("the test rows", r.Classes, best.Test)
+	}
+}

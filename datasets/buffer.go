@@ -1,0 +1,133 @@
+package datasets
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// A Buffer collects rows from blocks into one. Its zero value is empty.
+type Buffer struct {
+	x       linalg.RowBuffer
+	rest    Block
+	classes ClassIndex
+}
+
+// Reset empties the buffer, and keeps its memory.
+func (b *Buffer) Reset() {
+	b.x.Reset()
+	b.rest = Block{
+		Labels: b.rest.Labels[:0], Weights: b.rest.Weights[:0], IDs: b.rest.IDs[:0],
+		Targets: linalg.Dense{Data: b.rest.Targets.Data[:0]},
+	}
+}
+
+// Append adds the listed rows of a block.
+func (b *Buffer) Append(from Block, rows []int) error {
+	to, before := &b.rest, b.Block().Len()
+	b.x.Append(from.X, rows)
+	ids := slices.Repeat([]int32{-1}, len(from.Classes))
+	for _, i := range rows {
+		if from.Labels != nil {
+			label := from.Labels[i]
+			if ids[label] < 0 {
+				var err error
+				if ids[label], err = b.classes.Add(from.Classes[label]); err != nil {
+					return err
+				}
+			}
+			to.Labels = append(to.Labels, ids[label])
+		}
+		if from.Targets.Cols > 0 {
+			to.Targets.Data = append(to.Targets.Data, from.Targets.Row(i)...)
+		}
+		if from.IDs != nil {
+			to.IDs = append(to.IDs, from.IDs[i])
+		}
+	}
+	if from.Weights != nil || to.Weights != nil {
+		to.Weights = append(to.Weights, slices.Repeat([]float64{1}, before-len(to.Weights))...)
+		for _, i := range rows {
+			to.Weights = append(to.Weights, from.Weight(i))
+		}
+	}
+	if cols := from.Targets.Cols; cols > 0 {
+		to.Targets.Rows, to.Targets.Cols, to.Targets.Stride = before+len(rows), cols, cols
+	}
+	return nil
+}
+
+// Block returns the rows. It is valid until the buffer changes.
+func (b *Buffer) Block() Block {
+	block := b.rest
+	block.X, block.Classes = b.x.View(), b.classes.Names()
+	return block
+}
+
+// Load returns a source's rows in memory. If there are more than limit it
+// returns nil, as soon as that is clear.
+func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
+	if source.Schema().Rows > limit {
+		return nil, nil
+	}
+	if m, ok := source.(*Memory); ok {
+		return m, m.err
+	}
+	var buffer Buffer
+	for block, err := range source.Blocks(ctx) {
+		if err != nil || buffer.Block().Len()+block.Len() > limit {
+			return nil, err
+		}
+		if err := buffer.Append(block, Sequence(block.Len())); err != nil {
+			return nil, err
+		}
+	}
+	return buffer.memory(source.Schema()), nil
+}
+
+// Head returns a copy of a source's first rows, up to limit.
+func Head(ctx context.Context, source Source, limit int) (*Memory, error) {
+	var buffer Buffer
+	for block, err := range source.Blocks(ctx) {
+		if err == nil {
+			err = buffer.Append(block, Sequence(min(block.Len(), limit-buffer.Block().Len())))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if buffer.Block().Len() == limit {
+			break
+		}
+	}
+	return buffer.memory(source.Schema()), nil
+}
+
+// Pick returns a copy of the listed rows, in that order.
+func (m *Memory) Pick(rows []int) *Memory {
+	var buffer Buffer
+	if m.err != nil {
+		return m
+	}
+	if err := buffer.Append(m.rows, rows); err != nil {
+		return &Memory{schema: m.schema, err: err}
+	}
+	return buffer.memory(m.schema)
+}
+
+func (b *Buffer) memory(schema Schema) *Memory {
+	block := b.Block()
+	if block.Len() == 0 {
+		block = Block{X: linalg.NewView[uint8](nil, 0, schema.Features), Targets: linalg.NewDense(0, len(schema.Targets))}
+	}
+	return InMemory(schema, block)
+}
+
+// Sequence returns the row numbers from 0 to n−1.
+func Sequence(n int) []int {
+	rows := make([]int, n)
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
+}

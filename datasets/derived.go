@@ -1,0 +1,240 @@
+package datasets
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// A Step turns a block, which starts at the given row of its source, into any
+// number of others. It hands each to emit, and stops when that returns an error.
+type Step func(block Block, firstRow int, emit func(Block) error) error
+
+// Each calls visit with every block of a source and the number of its first row.
+func Each(ctx context.Context, source Source, visit func(block Block, firstRow int) error) error {
+	row := 0
+	for block, err := range source.Blocks(ctx) {
+		if err == nil {
+			err = visit(block, row)
+		}
+		if err != nil {
+			return err
+		}
+		row += block.Len()
+	}
+	return ctx.Err() // kernels that were cancelled leave no error of their own
+}
+
+// Derive returns a source whose blocks are made from another's. Each reading
+// calls begin once, so that a step can have buffers of its own.
+func Derive(source Source, schema Schema, begin func() Step) Source {
+	return &derived{schema, []Source{source}, begin}
+}
+
+type derived struct {
+	schema  Schema
+	sources []Source
+	begin   func() Step
+}
+
+type stopped struct{ error }
+
+func (d *derived) Schema() Schema { return d.schema }
+
+func (d *derived) Blocks(ctx context.Context) iter.Seq2[Block, error] {
+	return func(yield func(Block, error) bool) {
+		step := d.begin()
+		emit := func(block Block) error {
+			if err := ctx.Err(); err != nil || block.Len() == 0 || yield(block, nil) {
+				return err
+			}
+			return stopped{}
+		}
+		for _, source := range d.sources {
+			err := Each(ctx, source, func(block Block, firstRow int) error { return step(block, firstRow, emit) })
+			if err != nil {
+				if err != (stopped{}) { //nolint:errorlint // steps pass it on unwrapped
+					yield(Block{}, err)
+				}
+				return
+			}
+		}
+	}
+}
+
+// Concat returns the rows of each source in turn. They must have the same columns.
+func Concat(sources ...Source) (Source, error) {
+	if len(sources) == 1 {
+		return sources[0], nil
+	}
+	schema, counted := sources[0].Schema(), true
+	schema.Rows = 0
+	for _, source := range sources {
+		next := source.Schema()
+		if err := schema.Match(next); err != nil {
+			return nil, err
+		}
+		schema.Rows, counted = schema.Rows+next.Rows, counted && next.Rows > 0
+	}
+	if schema.Name += " and the data after it"; !counted {
+		schema.Rows = 0
+	}
+	return &derived{schema, sources, func() Step {
+		return func(block Block, _ int, emit func(Block) error) error { return emit(block) }
+	}}, nil
+}
+
+// Match returns an error unless other has the same features and kind of label.
+func (s Schema) Match(other Schema) error {
+	switch {
+	case s.Features != other.Features:
+		return fmt.Errorf("%s has %d features, but %s has %d", other.Name, other.Features, s.Name, s.Features)
+	case s.Columns != nil && other.Columns != nil && !slices.EqualFunc(s.Columns, other.Columns, strings.EqualFold):
+		return fmt.Errorf("%s does not have the same columns, in the same order, as %s", other.Name, s.Name)
+	case len(s.Targets) != len(other.Targets):
+		return fmt.Errorf("%s has %d real-valued targets, but %s has %d", other.Name, len(other.Targets), s.Name, len(s.Targets))
+	case s.Height > 0 && other.Height > 0 && s.Height != other.Height:
+		return fmt.Errorf("%s has %d × %d images, but %s has %d × %d", other.Name, other.Height, other.Width, s.Name, s.Height, s.Width)
+	}
+	return nil
+}
+
+// batchRows returns how many rows to copy at a time: enough to hide the fixed
+// costs of a block, and few enough to stay near the cache.
+func batchRows(features int) int { return min(max(4<<20/max(features, 1), 256), 1<<16) }
+
+// Filter returns the rows, in their own order, whose numbers keep accepts.
+// The source must have total rows.
+func Filter(source Source, total int, keep func(row int) bool) Source {
+	schema := source.Schema()
+	schema.Rows = 0
+	for row := range total {
+		if keep(row) {
+			schema.Rows++
+		}
+	}
+	return Derive(source, schema, func() Step {
+		var buffer Buffer
+		var rows []int
+		return func(block Block, firstRow int, emit func(Block) error) error {
+			if firstRow+block.Len() > total {
+				return Changed(schema)
+			}
+			rows = rows[:0]
+			for i := range block.Len() {
+				if keep(firstRow + i) {
+					rows = append(rows, i)
+				}
+			}
+			return buffer.Batches(block, rows, emit)
+		}
+	})
+}
+
+// Batches copies the listed rows of a block into the buffer, a batch at a time,
+// and calls visit with each.
+func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error {
+	_, features := block.X.Dims()
+	for batch := range slices.Chunk(rows, batchRows(features)) {
+		b.Reset()
+		if err := b.Append(block, batch); err != nil {
+			return err
+		}
+		if err := visit(b.Block()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SelectColumns returns the listed features, counted from zero.
+func SelectColumns(source Source, columns []int) Source {
+	schema := source.Schema()
+	names := schema.Columns
+	schema.Layout = &Layout{Features: len(columns), Regress: schema.Targets != nil, Width: schema.Features, FeatureAt: columns}
+	schema.Features, schema.Columns, schema.Height, schema.Width = len(columns), nil, 0, 0
+	for i := 0; names != nil && i < len(columns); i++ {
+		schema.Columns = append(schema.Columns, names[columns[i]])
+	}
+	schema.Layout.Names = schema.Columns
+	return Derive(source, schema, func() Step {
+		var buffer linalg.RowBuffer
+		return func(block Block, _ int, emit func(Block) error) error {
+			for part := range block.Parts(batchRows(len(columns))) {
+				buffer.SetColumns(part.X, columns)
+				part.X = buffer.View()
+				if err := emit(part); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+}
+
+// WithLabels returns the rows of a source with the labels or targets of another
+// block, which has as many rows.
+func WithLabels(source Source, names Schema, labels Block) Source {
+	schema := source.Schema()
+	schema = schema.Clone()
+	if schema.Layout != nil {
+		schema.Layout.Regress = names.Targets != nil
+	}
+	schema.Label, schema.Targets, schema.Rows = names.Label, names.Targets, labels.Len()
+	return Derive(source, schema, func() Step {
+		return func(block Block, firstRow int, emit func(Block) error) error {
+			if firstRow+block.Len() > labels.Len() {
+				return fmt.Errorf("%s has more rows than %s has labels", schema.Name, names.Name)
+			}
+			part := labels.Slice(firstRow, firstRow+block.Len())
+			block.Labels, block.Classes, block.Targets = part.Labels, part.Classes, part.Targets
+			return emit(block)
+		}
+	})
+}
+
+// Count returns the number of rows. It reads the source if its schema does not say.
+func Count(ctx context.Context, source Source) (rows int, err error) {
+	if rows = source.Schema().Rows; rows > 0 {
+		return rows, nil
+	}
+	err = Each(ctx, source, func(block Block, _ int) error {
+		rows += block.Len()
+		return nil
+	})
+	return rows, err
+}
+
+// Balanced returns the rows reweighted so that every class has the same total
+// weight, and all of them together the weight that they had. It reads them once.
+func Balanced(ctx context.Context, source Source) (Source, error) {
+	byClass, total := map[string]float64{}, 0.0
+	err := Each(ctx, source, func(block Block, _ int) error {
+		for i, label := range block.Labels {
+			if weight := block.Weight(i); weight > 0 {
+				byClass[block.Classes[label]] += weight
+				total += weight
+			}
+		}
+		return nil
+	})
+	return Derive(source, source.Schema(), func() Step {
+		var weights []float64
+		return func(block Block, _ int, emit func(Block) error) error {
+			weights = weights[:0]
+			for i, label := range block.Labels {
+				weight := block.Weight(i)
+				if weight > 0 {
+					weight *= total / float64(len(byClass)) / byClass[block.Classes[label]]
+				}
+				weights = append(weights, weight)
+			}
+			block.Weights = weights
+			return emit(block)
+		}
+	}), err
+}

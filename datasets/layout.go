@@ -1,0 +1,47 @@
+package datasets
+
+import "slices"
+
+// A Layout is what must be kept of a training file to read test files like it.
+// For training data that was not a table, set Features, and any names.
+//
+// When both sides have names, columns are matched by name, in any order, and
+// the others are ignored. Otherwise a file must have the training file's
+// columns, or exactly the features. If there was no label column in training,
+// it may also have the features and a label, which is found as usual.
+type Layout struct {
+	Features   int      `json:"features"`
+	Names      []string `json:"names,omitempty"`       // of the features
+	LabelNames []string `json:"label_names,omitempty"` // of the class column or the targets
+	Regress    bool     `json:"regress,omitempty"`
+
+	// The number of columns, and the places among them, from zero, of the
+	// features and labels. A row index is not counted.
+	Width     int   `json:"width,omitempty"`
+	FeatureAt []int `json:"feature_at,omitempty"`
+	LabelAt   []int `json:"label_at,omitempty"`
+}
+
+// Clone returns a copy that shares no memory with s.
+func (s Schema) Clone() Schema {
+	s.Columns, s.Targets = slices.Clone(s.Columns), slices.Clone(s.Targets)
+	if s.Layout != nil {
+		l := *s.Layout
+		l.Names, l.LabelNames = slices.Clone(l.Names), slices.Clone(l.LabelNames)
+		l.FeatureAt, l.LabelAt = slices.Clone(l.FeatureAt), slices.Clone(l.LabelAt)
+		s.Layout = &l
+	}
+	return s
+}
+
+// Like returns the layout by which to read test files for these rows.
+func (s Schema) Like() *Layout {
+	if s.Layout != nil {
+		return s.Layout
+	}
+	l := &Layout{Features: s.Features, Names: s.Columns, Regress: s.Targets != nil}
+	if s.Columns != nil && s.Label != "" {
+		l.LabelNames = []string{s.Label}
+	}
+	return l
+}

@@ -1,0 +1,7 @@
+// Package features maps a row's inputs to the features that a model is linear
+// in: it scales them, and may expand them into polynomials.
+//
+// A [Spec] asks for a map, and [Spec.Learn] makes one from training rows. Scaling
+// that nothing follows is never applied to the rows. Solvers fold it into their
+// sums and weights instead, so that bytes stay bytes.
+package features

@@ -1,0 +1,144 @@
+package features
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// MaxOrder is the highest order of polynomial.
+const MaxOrder = 1000
+
+// A Map turns inputs into features: it scales them, and then it may expand them.
+type Map struct {
+	Inputs  int
+	Scaling Scaling
+	Order   int // of the polynomial, or zero
+}
+
+// Check returns an error if the map is inconsistent or too large.
+func (m Map) Check() error {
+	s := m.Scaling
+	switch {
+	case m.Inputs < 1 || m.Inputs > datasets.MaxColumns:
+		return fmt.Errorf("there are %d inputs, and the limit is from 1 to %d", m.Inputs, datasets.MaxColumns)
+	case m.Order < 0 || m.Order > MaxOrder:
+		return fmt.Errorf("the order is %d, and the limit is from 1 to %d", m.Order, MaxOrder)
+	case s.Mean != nil && len(s.Mean) != m.Inputs, s.Divisor != nil && len(s.Divisor) != m.Inputs, slices.ContainsFunc(s.Mean, notFinite):
+		return errors.New("the scaling does not fit the inputs")
+	case slices.ContainsFunc(s.Divisor, func(d float64) bool { return !(d >= 1e-150 && d <= 1e155) }):
+		return errors.New("a scale must be a positive number between 1e-150 and 1e150")
+	}
+	if size := countMonomials(m.Inputs, m.Order) - 1; size > datasets.MaxColumns {
+		return fmt.Errorf("order %d on %d inputs makes %.4g features, and the limit is %d; use a lower order or fewer columns",
+			m.Order, m.Inputs, size, datasets.MaxColumns)
+	}
+	return nil
+}
+
+// Expands reports whether the features are more than scaled inputs.
+func (m Map) Expands() bool { return m.Order > 0 }
+
+// Size returns the number of features. A polynomial's constant is not one.
+func (m Map) Size() int {
+	if m.Order > 0 {
+		return Monomials(m.Inputs, m.Order) - 1
+	}
+	return m.Inputs
+}
+
+// Pending returns the scaling that [Map.Expand] leaves to its caller: all of it
+// if the map does not expand, and otherwise none.
+func (m Map) Pending() Scaling {
+	if m.Expands() {
+		return Scaling{}
+	}
+	return m.Scaling
+}
+
+// Equal reports whether two maps give the same features.
+func (m Map) Equal(other Map) bool {
+	return m.Inputs == other.Inputs && m.Order == other.Order &&
+		slices.Equal(m.Scaling.Mean, other.Scaling.Mean) && slices.Equal(m.Scaling.Divisor, other.Scaling.Divisor)
+}
+
+// Clone returns a copy that shares no memory with m.
+func (m Map) Clone() Map {
+	m.Scaling = Scaling{slices.Clone(m.Scaling.Mean), slices.Clone(m.Scaling.Divisor)}
+	return m
+}
+
+// A Buffer is memory that [Map.Expand] uses again. Its zero value is ready.
+type Buffer struct {
+	floats []float64
+}
+
+// Expand returns the features of the rows x, but for any [Map.Pending] scaling.
+// They are valid until the buffer is used again. It may be nil.
+func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View {
+	if !m.Expands() {
+		return x
+	}
+	rows, _ := x.Dims()
+	size := m.Size()
+	if buffer == nil {
+		buffer = new(Buffer)
+	}
+	buffer.floats = slices.Grow(buffer.floats[:0], rows*size)[:rows*size]
+	out := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: buffer.floats}
+	runs, batch := productRuns(m.Inputs, m.Order), max(1<<16/size, 8)
+	e.Team().For((rows+batch-1)/batch, func(task int) {
+		from, to := task*batch, min((task+1)*batch, rows)
+		m.expandPolynomial(out.Slice(from, to, 0, size), x.Slice(from, to, 0, m.Inputs), runs)
+	})
+	return out.View()
+}
+
+// BlockRows returns how many rows are worth expanding at a time.
+func (m Map) BlockRows() int { return max(2<<20/m.Size(), 2048) }
+
+// Expanded returns the rows of a source as [Map.Expand] gives them.
+func (m Map) Expanded(e linalg.Engine, source datasets.Source) datasets.Source {
+	if !m.Expands() {
+		return source
+	}
+	inputs, schema := source.Schema(), source.Schema()
+	schema.Features, schema.Columns, schema.Height, schema.Width = m.Size(), nil, 0, 0
+	return datasets.Derive(source, schema, func() datasets.Step {
+		var buffer Buffer
+		return func(block datasets.Block, firstRow int, emit func(datasets.Block) error) error {
+			if err := block.CheckFinite(inputs, firstRow); err != nil {
+				return err
+			}
+			for part := range block.Parts(m.BlockRows()) {
+				part.X = m.Expand(e, part.X, &buffer)
+				if err := emit(part); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+}
+
+// Radii sets radii[i] so that no feature of row i with degree k exceeds its kth
+// power in magnitude, and returns the largest. Only polynomials have degrees above 1.
+func (m Map) Radii(radii []float64, x linalg.View) (largest float64) {
+	scaling := m.Scaling
+	if !m.Expands() {
+		scaling = Scaling{}
+	}
+	for i := range radii {
+		radius := 0.0
+		for j := range m.Inputs {
+			mean, divisor := scaling.At(j)
+			radius = max(radius, math.Abs(x.At(i, j)-mean)/divisor)
+		}
+		radii[i], largest = radius, max(largest, radius)
+	}
+	return largest
+}

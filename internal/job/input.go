@@ -1,0 +1,205 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/modelfile"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// Input says which rows a command works on, and how to read them.
+type Input struct {
+	Data   []string
+	Labels []string // a file for each DATA, or none
+
+	Label, Columns []string
+	Weight, ID     string
+	Regress        bool
+	Header         table.Header
+	Decimal        byte
+
+	Test, TestLabels string
+	TestSize         float64
+	Seed             uint32
+
+	forModel bool // the flags describe rows for a saved model, not its training rows
+}
+
+func (in Input) files() []string {
+	return append(slices.Concat(in.Data, in.Labels), in.Test, in.TestLabels)
+}
+
+// loaded is all of a command's DATA.
+type loaded struct {
+	opened
+	sums []*sums.Sums
+}
+
+// schema returns the columns of the first DATA.
+func (l *loaded) schema() datasets.Schema {
+	if l.sums != nil {
+		return l.sums[0].Schema
+	}
+	return l.train.Schema()
+}
+
+// load opens the training and test rows. Sums are DATA only if acceptSums is set.
+func (j *Job) load(ctx context.Context, acceptSums bool) (l *loaded, err error) {
+	err = j.phase(ctx, "load", func(ctx context.Context) (err error) {
+		if l, err = j.loadTraining(ctx, acceptSums); err != nil {
+			return err
+		}
+		return j.loadTest(ctx, l)
+	})
+	return l, err
+}
+
+func (j *Job) loadTraining(ctx context.Context, acceptSums bool) (*loaded, error) {
+	in, l := j.Input, &loaded{opened: opened{pixels: true}}
+	if stdin := slices.DeleteFunc(in.files(), func(name string) bool { return name != "-" }); len(stdin) > 1 {
+		return nil, errors.New("standard input can be read only once; save it to a file")
+	}
+	var like *datasets.Schema
+	var names []string
+	for _, name := range in.Data {
+		if !acceptSums || !isSums(name) {
+			names = append(names, name)
+			continue
+		}
+		s, err := modelfile.LoadSums(name)
+		if errors.Is(err, modelfile.ErrForeign) {
+			return nil, fmt.Errorf("%w; to train on its arrays, unzip it and use the .npy files inside", err)
+		} else if err != nil {
+			return nil, err
+		}
+		if l.sums, like = append(l.sums, s), cmp.Or(like, &s.Schema); s.Schema.Targets != nil {
+			j.uses("regress")
+		}
+	}
+	if len(in.Labels) > 0 && len(in.Labels) != len(names) {
+		return nil, fmt.Errorf("--labels is given %d times for %d files of rows; give it once for each", len(in.Labels), len(names))
+	}
+
+	var trains, tests []datasets.Source
+	j.Input.forModel = like != nil // no training file has taken the flags yet
+	for i, name := range names {
+		o, err := j.open(ctx, name, at(in.Labels, i), training, like)
+		if err != nil {
+			return nil, err
+		}
+		if o.train == nil {
+			return nil, fmt.Errorf("%s has only a test part, so there is nothing to train on", name)
+		}
+		trains, l.pixels, like = append(trains, o.train), l.pixels && o.pixels, cmp.Or(like, new(o.train.Schema()))
+		if o.test != nil {
+			tests = append(tests, o.test)
+		}
+	}
+	j.Input.forModel = false
+	var err error
+	if len(trains) > 0 {
+		l.train, err = datasets.Concat(trains...)
+	}
+	if len(tests) > 0 && err == nil {
+		l.test, err = datasets.Concat(tests...)
+	}
+	return l, err
+}
+
+func at(list []string, i int) string {
+	if i < len(list) {
+		return list[i]
+	}
+	return ""
+}
+
+func (j *Job) loadTest(ctx context.Context, l *loaded) (err error) {
+	switch in := j.Input; {
+	case in.TestLabels != "" && in.Test == "":
+		return errors.New("--test-labels needs --test")
+	case in.Test != "":
+		if l.test, err = j.openTest(ctx, in.Test, in.TestLabels, testing, l.schema()); err != nil {
+			return err
+		}
+		return l.schema().Match(l.test.Schema())
+	case in.TestSize != 0 && l.sums != nil:
+		return errors.New("sums cannot be split; give the test rows with --test")
+	case in.TestSize != 0:
+		return j.split(ctx, l, in.TestSize)
+	}
+	return nil
+}
+
+// openTest opens rows to score: a set's test part, if it has one.
+func (j *Job) openTest(ctx context.Context, name, labels string, r role, like datasets.Schema) (datasets.Source, error) {
+	o, err := j.open(ctx, name, labels, r, &like)
+	if o.test != nil {
+		return o.test, err
+	}
+	return o.train, err
+}
+
+// split replaces the test rows with a share of the training rows.
+func (j *Job) split(ctx context.Context, l *loaded, fraction float64) error {
+	j.uses("seed")
+	all := l.train
+	held, err := datasets.Load(ctx, all, 1<<22/all.Schema().Features)
+	if err != nil {
+		return err
+	} else if held != nil {
+		all = held
+	}
+	rows, err := datasets.Count(ctx, all)
+	if err != nil {
+		return err
+	}
+	train, test, err := datasets.Split(rows, fraction, j.Input.Seed)
+	if err != nil {
+		return err
+	}
+	if held != nil {
+		l.train, l.test = held.Pick(train), held.Pick(test)
+		return nil
+	}
+	inTest := make([]bool, rows)
+	for _, row := range test {
+		inTest[row] = true
+	}
+	l.train = datasets.Filter(all, rows, func(row int) bool { return !inTest[row] })
+	l.test = datasets.Filter(all, rows, func(row int) bool { return inTest[row] })
+	return nil
+}
+
+// chooseColumns does for arrays and built-in sets what the table reader does for
+// files: it applies --columns, or else finds the features of the training rows.
+func (j *Job) chooseColumns(source datasets.Source, like *datasets.Schema) (datasets.Source, error) {
+	schema, list := source.Schema(), j.Input.Columns
+	switch {
+	case list != nil && (like == nil || j.Input.forModel):
+		j.uses("columns")
+	case like == nil:
+		return source, nil
+	case like.Columns != nil && schema.Columns != nil && !slices.EqualFunc(like.Columns, schema.Columns, strings.EqualFold):
+		list = like.Columns
+	default:
+		layout := like.Like()
+		if layout.Width == schema.Features && layout.LabelAt == nil && len(layout.FeatureAt) == like.Features &&
+			slices.Min(layout.FeatureAt) >= 0 && slices.Max(layout.FeatureAt) < layout.Width &&
+			!slices.Equal(layout.FeatureAt, datasets.Sequence(layout.Width)) {
+			return datasets.SelectColumns(source, layout.FeatureAt), nil
+		}
+		return source, nil
+	}
+	columns, err := table.FindColumns(schema, list)
+	if err != nil {
+		return nil, err
+	}
+	return datasets.SelectColumns(source, columns), nil
+}

@@ -1,0 +1,124 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// Models are the names that --model takes.
+var Models = []string{solvers.RidgeName, solvers.NearestMeansName, solvers.QDAName, solvers.LDAName, solvers.SoftmaxName, solvers.SigmoidName}
+
+// Settings say which model to fit.
+type Settings struct {
+	Model    string
+	Scale    string // "none", "standard" or a divisor; empty for the data's default
+	Features features.Spec
+	Balance  bool
+
+	Lambdas, Etas, Regs []float64 // only cv takes more than one
+	Intercept           solvers.Intercept
+	Form                solvers.Form
+	Rule                solvers.Rule
+	Epsilon             *float64
+	MaxIterations       int
+}
+
+// A Choice is one value for each setting that cv can compare, or nil for its default.
+type Choice struct {
+	Lambda *float64 `json:"lambda,omitempty"`
+	Eta    *float64 `json:"eta,omitempty"`
+	Reg    *float64 `json:"reg,omitempty"`
+}
+
+// choices returns a choice for each value listed. No model takes two lists.
+func (s Settings) choices() (choices []Choice) {
+	for _, lambda := range s.Lambdas {
+		choices = append(choices, Choice{Lambda: &lambda})
+	}
+	for _, eta := range s.Etas {
+		choices = append(choices, Choice{Eta: &eta})
+	}
+	for _, reg := range s.Regs {
+		choices = append(choices, Choice{Reg: &reg})
+	}
+	if choices == nil {
+		return []Choice{{}}
+	}
+	return choices
+}
+
+// Value returns the one value that is set, and its flag's name.
+func (c Choice) Value() (value float64, flag string) {
+	switch {
+	case c.Lambda != nil:
+		return *c.Lambda, "lambda"
+	case c.Eta != nil:
+		return *c.Eta, "eta"
+	case c.Reg != nil:
+		return *c.Reg, "reg"
+	}
+	return 0, ""
+}
+
+// setup returns what all methods share. Pixels are divided by 255 unless the
+// settings say otherwise.
+func (j *Job) setup(s Settings, data *loaded) (solvers.Setup, error) {
+	setup := solvers.Setup{Engine: j.Engine, MaxMemory: j.MaxMemory, Features: s.Features, BalanceClasses: s.Balance}
+	switch s.Scale {
+	case "":
+		if data.pixels && data.sums == nil {
+			setup.Features.Divisor = 255
+		}
+	case "none":
+		if data.sums != nil && data.sums[0].Features.Scaling.Divisor != nil {
+			setup.Features.Divisor = 1 // in place of the sums' own
+		}
+	case "standard":
+		setup.Features.Standardize = true
+	default:
+		divisor, err := strconv.ParseFloat(s.Scale, 64)
+		if err != nil || !(divisor > 0) {
+			return setup, fmt.Errorf("--scale is %q, and must be none, standard or a positive number to divide by", s.Scale)
+		}
+		setup.Features.Divisor = divisor
+	}
+	if s.Model == solvers.SigmoidName || s.Etas != nil {
+		j.uses("seed")
+	}
+	if s.Model != solvers.RidgeName && data.sums != nil {
+		return setup, errors.New("only ridge can be trained from sums; give the rows themselves")
+	}
+	return setup, nil
+}
+
+func (s Settings) ridge(setup solvers.Setup, c Choice) solvers.Ridge {
+	return solvers.Ridge{Setup: setup, Lambda: c.Lambda, Intercept: s.Intercept, Form: s.Form}
+}
+
+func (j *Job) method(s Settings, setup solvers.Setup, c Choice) solvers.Method {
+	value, _ := c.Value()
+	descent := solvers.Descent{Epsilon: s.Epsilon, MaxIterations: s.MaxIterations, Seed: j.Input.Seed}
+	if c.Eta != nil {
+		descent.Eta = value
+	}
+	if j.Progress != nil {
+		descent.Progress = func(iterations int, _ float64) { j.advance(int64(iterations), 0) }
+	}
+	switch s.Model {
+	case solvers.NearestMeansName:
+		return solvers.NearestMeans{Setup: setup, Rule: s.Rule}
+	case solvers.QDAName:
+		return solvers.QDA{Setup: setup, Reg: value}
+	case solvers.LDAName:
+		return solvers.LDA{Setup: setup, Reg: value}
+	case solvers.SoftmaxName:
+		return solvers.Softmax{Setup: setup, Descent: descent, Lambda: c.Lambda}
+	case solvers.SigmoidName:
+		return solvers.Sigmoid{Setup: setup, Descent: descent}
+	}
+	return s.ridge(setup, c)
+}

@@ -1,0 +1,168 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/metrics"
+	"github.com/mnistridge/mnistridge/modelfile"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// openForModel loads a model, and opens all DATA with its columns.
+func (j *Job) openForModel(ctx context.Context, path string, r role) (model *solvers.Model, data datasets.Source, err error) {
+	err = j.phase(ctx, "load", func(ctx context.Context) error {
+		if model, err = modelfile.Load(path); err != nil {
+			return err
+		}
+		if len(j.Input.Labels) > 0 && len(j.Input.Labels) != len(j.Input.Data) {
+			return errors.New("--labels must be given once for each DATA")
+		}
+		model, j.Input.forModel = model.On(j.Engine), true
+		parts := make([]datasets.Source, len(j.Input.Data))
+		for i, name := range j.Input.Data {
+			if parts[i], err = j.openTest(ctx, name, at(j.Input.Labels, i), r, model.Schema()); err != nil {
+				return err
+			}
+		}
+		data, err = datasets.Concat(parts...)
+		return cmp.Or(err, j.checkFlags())
+	})
+	return model, data, err
+}
+
+// Evaluate scores a saved model.
+func (j *Job) Evaluate(ctx context.Context, path string) (model *solvers.Model, score *metrics.Score, err error) {
+	model, data, err := j.openForModel(ctx, path, testing)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
+		score, err = j.score(ctx, model, data)
+		return err
+	})
+	return model, score, err
+}
+
+// Columns says what predict writes beside each prediction.
+type Columns struct{ Scores, Probabilities bool }
+
+// Predict writes a saved model's predictions as CSV, to a file or else to stdout.
+func (j *Job) Predict(ctx context.Context, path string, columns Columns, file string, stdout io.Writer) error {
+	if err := checkOutput(file, append(j.Input.files(), path)...); err != nil {
+		return err
+	}
+	model, data, err := j.openForModel(ctx, path, predicting)
+	if err != nil {
+		return err
+	}
+	header, err := j.predictionHeader(model, columns)
+	if err != nil {
+		return err
+	}
+	return j.phase(ctx, "predict", func(ctx context.Context) error {
+		return writeCSV(ctx, file, stdout, header, func(out *csv.Writer) error { return predict(ctx, out, model, data, columns) })
+	})
+}
+
+func (j *Job) predictionHeader(model *solvers.Model, columns Columns) (header []string, err error) {
+	if j.Input.ID != "" {
+		header = append(header, j.Input.ID)
+	}
+	add := func(prefix string, names []string) {
+		for _, name := range names {
+			header = append(header, prefix+name)
+		}
+	}
+	if targets := model.Schema().Targets; len(targets) > 1 {
+		add("prediction_", targets)
+	} else {
+		header = append(header, "prediction")
+	}
+	if columns.Scores {
+		if add("score_", model.Classes()); model.Classes() == nil {
+			return nil, errors.New("--scores does not apply to a regression, whose scores are its predictions")
+		}
+	}
+	if columns.Probabilities {
+		add("proba_", model.Classes())
+		err = model.Probabilities(linalg.Dense{})
+	}
+	return header, err
+}
+
+func predict(ctx context.Context, out *csv.Writer, model *solvers.Model, data datasets.Source, columns Columns) error {
+	batch := max(1<<18/model.Outputs(), 1024)
+	all, regress := linalg.NewDense(batch, model.Outputs()), model.Classes() == nil
+	var record []string
+	return datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
+		for part := range block.Parts(batch) {
+			scores := all.Slice(0, part.Len(), 0, all.Cols)
+			if err := model.Scores(scores, part.X); err != nil {
+				return cmp.Or(block.CheckFinite(data.Schema(), firstRow), err)
+			}
+			for i := range scores.Rows {
+				if record = record[:0]; part.IDs != nil {
+					record = append(record, asText(part.IDs[i]))
+				}
+				if !regress {
+					record = append(record, asText(model.ClassName(model.Decide(scores.Row(i)))))
+				}
+				if regress || columns.Scores {
+					record = appendNumbers(record, scores.Row(i))
+				}
+				if columns.Probabilities {
+					if err := model.Probabilities(scores.Slice(i, i+1, 0, scores.Cols)); err != nil {
+						return err
+					}
+					record = appendNumbers(record, scores.Row(i))
+				}
+				if err := out.Write(record); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// writeCSV writes a header and then rows, to a file or else to stdout.
+func writeCSV(ctx context.Context, file string, stdout io.Writer, header []string, rows func(*csv.Writer) error) error {
+	write := func(w io.Writer) error {
+		out := csv.NewWriter(w)
+		for i, name := range header {
+			header[i] = asText(name)
+		}
+		err := cmp.Or(out.Write(header), rows(out))
+		if err == nil {
+			out.Flush()
+		}
+		return cmp.Or(err, out.Error())
+	}
+	if file == "" {
+		return writeBuffered(ctx, stdout, write)
+	}
+	return writeFile(ctx, file, write)
+}
+
+// asText keeps a spreadsheet from running a user's text as a formula.
+func asText(cell string) string {
+	if cell != "" && strings.ContainsAny(cell[:1], "=+-@\t\r") && !datasets.IsNumber(cell) {
+		return "'" + cell
+	}
+	return cell
+}
+
+func appendNumbers(record []string, numbers []float64) []string {
+	for _, x := range numbers {
+		record = append(record, strconv.FormatFloat(x, 'g', -1, 64))
+	}
+	return record
+}

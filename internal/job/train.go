@@ -1,0 +1,177 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/metrics"
+	"github.com/mnistridge/mnistridge/modelfile"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// Outputs are what a command does with its result, besides reporting it.
+type Outputs struct {
+	File   string // for the model
+	Plots  string // a folder for figures
+	Arrays string // for a sweep's arrays
+	Verify bool
+}
+
+func (j *Job) checkOutputs(out Outputs) error {
+	if out.File != "" && out.File == out.Arrays {
+		return errors.New("-o and --arrays name the same file")
+	}
+	return cmp.Or(checkOutput(out.File, j.Input.files()...), checkOutput(out.Arrays, j.Input.files()...))
+}
+
+// A Training is the report of train, and of cv. What does not apply is left out.
+type Training struct {
+	Model      string            `json:"model"`
+	Kernel     string            `json:"kernel"`
+	Threads    int               `json:"threads"`
+	Form       solvers.Form      `json:"form,omitempty"`
+	Intercept  solvers.Intercept `json:"intercept,omitempty"`
+	Precision  string            `json:"precision,omitempty"`
+	Choice                       // the λ, η or reg used
+	Rows       int               `json:"rows"`
+	Features   int               `json:"features"`
+	Dropped    int               `json:"dropped,omitempty"`
+	Classes    []string          `json:"classes,omitempty"`
+	Targets    []string          `json:"targets,omitempty"`
+	Iterations *int              `json:"iterations,omitempty"`
+	Capped     bool              `json:"capped,omitempty"`
+	Objective  *float64          `json:"objective,omitempty"`
+	Train      *metrics.Score    `json:"train,omitempty"`
+	Test       *metrics.Score    `json:"test,omitempty"`
+	Verify     *Verification     `json:"verify,omitempty"`
+
+	Runs       []Run    `json:"runs,omitempty"`
+	Best       int      `json:"-"` // of the runs
+	RunClasses []string `json:"-"`
+
+	Seconds map[string]float64 `json:"seconds"`
+	Fitted  *solvers.Model     `json:"-"`
+}
+
+// begin loads the data, and makes the checks that should come before long work.
+func (j *Job) begin(ctx context.Context, s Settings, out Outputs, acceptSums bool) (*loaded, solvers.Setup, error) {
+	if err := j.checkOutputs(out); err != nil {
+		return nil, solvers.Setup{}, err
+	}
+	data, err := j.load(ctx, acceptSums)
+	if err != nil {
+		return nil, solvers.Setup{}, err
+	}
+	setup, err := j.setup(s, data)
+	if err == nil && data.sums != nil && out.Verify {
+		err = errors.New("--verify needs the rows themselves, not their sums")
+	}
+	return data, setup, err
+}
+
+// Train fits one model, and scores it.
+func (j *Job) Train(ctx context.Context, s Settings, out Outputs) (*Training, error) {
+	data, setup, err := j.begin(ctx, s, out, true)
+	if err = cmp.Or(err, j.checkFlags()); err != nil {
+		return nil, err
+	}
+	if out.Plots != "" && data.schema().Targets != nil {
+		return nil, errors.New("--plots has no figure for a regression, outside cv and sweep")
+	}
+	return j.train(ctx, s, setup, s.choices()[0], data, out)
+}
+
+func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choice, data *loaded, out Outputs) (*Training, error) {
+	var model *solvers.Model
+	err := j.phase(ctx, "fit", func(ctx context.Context) (err error) {
+		if data.sums == nil {
+			model, err = j.method(s, setup, c).Fit(ctx, data.train)
+		} else {
+			model, err = s.ridge(setup, c).FitSummer(ctx, j.summer(ctx, data, data.sums[0].Features))
+		}
+		return err
+	})
+	// The model is saved first, so that a fault in the test rows cannot lose it.
+	if err == nil {
+		err = j.save(ctx, out.File, model)
+	}
+	if err != nil {
+		return nil, err
+	}
+	report := j.describe(model)
+	report.Reg = c.Reg
+	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
+		if data.sums == nil {
+			report.Train, err = j.score(ctx, model, data.train)
+		}
+		if data.test != nil && err == nil {
+			report.Test, err = j.score(ctx, model, data.test)
+		}
+		return err
+	})
+	if out.Verify && err == nil {
+		err = j.phase(ctx, "verify", func(ctx context.Context) (err error) {
+			report.Verify, err = j.verify(ctx, model, data.train, s.Balance)
+			return err
+		})
+	}
+	if out.Plots != "" && err == nil {
+		err = j.draw(ctx, out.Plots, func(ctx context.Context, f figures) error { return f.ofTraining(ctx, report, data) })
+	}
+	return report, err
+}
+
+func (j *Job) save(ctx context.Context, path string, model *solvers.Model) error {
+	if path == "" {
+		return nil
+	}
+	return writeFile(ctx, path, func(w io.Writer) error { return modelfile.Write(w, model) })
+}
+
+func (j *Job) score(ctx context.Context, model *solvers.Model, data datasets.Source) (*metrics.Score, error) {
+	score, err := model.Evaluate(ctx, data)
+	if err == nil && score.Counts != nil && score.Unknown > 0 {
+		j.notef("%d rows of %s are in classes that the model was not trained on, and count as wrong", score.Unknown, data.Schema().Name)
+	}
+	return &score, err
+}
+
+func (j *Job) describe(model *solvers.Model) *Training {
+	summary := model.Summary()
+	report := &Training{
+		Model: model.Method(), Kernel: j.Engine.Kernels().Name(), Threads: j.Engine.Team().Size(),
+		Form: summary.Form, Intercept: summary.Intercept, Precision: summary.Precision, Choice: Choice{Lambda: summary.Lambda},
+		Rows: summary.Rows, Features: model.Features(), Dropped: summary.Dropped, Classes: model.Classes(), Targets: model.Schema().Targets,
+		Capped: summary.Capped, Objective: summary.Objective, Seconds: j.seconds, Fitted: model,
+	}
+	if summary.History != nil {
+		report.Iterations = new(summary.Iterations())
+	}
+	if summary.Eta > 0 {
+		report.Eta = &summary.Eta
+	}
+	if summary.Capped {
+		j.notef("%s stopped at its cap of %d iterations, before it converged; raise --max-iter to go on", model.Method(), summary.Iterations())
+	}
+	j.noteLookalikes(report.Classes)
+	return report
+}
+
+// noteLookalikes points out classes that may be one class typed two ways. Single
+// letters are left alone, since sets of characters tell a from A.
+func (j *Job) noteLookalikes(classes []string) {
+	seen := map[string]string{}
+	for _, name := range classes {
+		key := strings.ToLower(strings.TrimRight(name, ".,;"))
+		if other, ok := seen[key]; ok && utf8.RuneCountInString(key) > 1 {
+			j.notef("%q and %q are two classes; if they are one, spell them alike", other, name)
+			return
+		}
+		seen[key] = name
+	}
+}

@@ -1,0 +1,74 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/reference"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// A Verification compares a ridge model with gonum's solution. Each difference is
+// the largest one, relative to the largest of gonum's values.
+type Verification struct {
+	Method  string  `json:"method"`
+	Weights float64 `json:"weights"`
+	Scores  float64 `json:"scores"` // on the first training rows
+	Limit   float64 `json:"limit"`
+}
+
+func (j *Job) verify(ctx context.Context, model *solvers.Model, train datasets.Source, balance bool) (_ *Verification, err error) {
+	if balance {
+		if train, err = datasets.Balanced(ctx, train); err != nil {
+			return nil, err
+		}
+	}
+	p, summary := model.Parameters(), model.Summary()
+	solved, err := reference.Problem{
+		Rows: p.Features.Expanded(j.Engine, train), Scaling: p.Features.Pending(), Classes: p.Classes, Lambda: *summary.Lambda,
+		Free: summary.Intercept == solvers.FreeIntercept, Penalized: summary.Intercept == solvers.PenalizedIntercept,
+	}.Solve(ctx)
+	if err == nil && !(solved.Error < 1e-4) {
+		err = reference.ErrUnresolved
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--verify has nothing to compare with: %w", err)
+	}
+
+	theirs, size := p, p.Weights.Cols
+	theirs.Weights = linalg.ViewOf(solved.Weights).Slice(0, size, 0, p.Weights.Rows).T().Clone()
+	theirs.Intercept, theirs.WeightsLow, theirs.InterceptLow = solved.Weights.RawRowView(size), linalg.Dense{}, nil
+	other, err := solvers.NewModel(theirs)
+	if err != nil {
+		return nil, err
+	}
+	sample, err := datasets.Head(ctx, train, 1000)
+	if err != nil {
+		return nil, err
+	}
+	var scores [2]linalg.Dense
+	for i, m := range []*solvers.Model{model, other} {
+		scores[i] = linalg.NewDense(sample.Schema().Rows, model.Outputs())
+		if err := m.Scores(scores[i], sample.All().X); err != nil {
+			return nil, err
+		}
+	}
+
+	v := &Verification{
+		Method: solved.Method, Limit: max(1e-6, 100*solved.Error),
+		Weights: difference(p.Weights, theirs.Weights), Scores: difference(scores[0], scores[1]),
+	}
+	if !(max(v.Weights, v.Scores) <= v.Limit) {
+		return nil, fmt.Errorf("verification failed: gonum's weights differ by %.1e and its scores by %.1e, and the limit is %.1e", v.Weights, v.Scores, v.Limit)
+	}
+	return v, nil
+}
+
+func difference(ours, theirs linalg.Dense) float64 {
+	return floats.Distance(ours.Data, theirs.Data, math.Inf(1)) / max(floats.Norm(theirs.Data, math.Inf(1)), 1e-9)
+}

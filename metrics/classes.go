@@ -1,0 +1,80 @@
+package metrics
+
+// Outcomes that are not a class's number.
+const (
+	// Indeterminate is the prediction for a row that the rule gives to no class.
+	Indeterminate = -1
+	// Unknown is the truth for a row whose class the model has never seen.
+	Unknown = -1
+)
+
+// A Score is the result on one set of rows.
+// It has Counts for a classifier, and Errors for a regression.
+type Score struct {
+	Total int
+	*Counts
+	*Errors
+}
+
+// Counts tallies a classifier's predictions. A row that is indeterminate, or
+// whose class is unknown, is wrong and in no cell of the confusion matrix.
+type Counts struct {
+	Correct       int
+	Indeterminate int
+	Unknown       int
+	// Confusion has a row for each true class and a column for each predicted one.
+	Confusion [][]int
+}
+
+// Empty returns the score on no rows, for so many classes or else so many targets.
+func Empty(classes, targets int) Score {
+	if classes == 0 {
+		return Score{Errors: &Errors{Targets: make([]TargetErrors, targets)}}
+	}
+	cells, confusion := make([]int, classes*classes), make([][]int, classes)
+	for i := range confusion {
+		confusion[i] = cells[i*classes:][:classes:classes]
+	}
+	return Score{Counts: &Counts{Confusion: confusion}}
+}
+
+// AddClass records one row's true and predicted class.
+func (s *Score) AddClass(truth, predicted int) {
+	s.Total++
+	switch {
+	case truth == Unknown:
+		s.Unknown++
+	case predicted == Indeterminate:
+		s.Indeterminate++
+	default:
+		s.Confusion[truth][predicted]++
+		if truth == predicted {
+			s.Correct++
+		}
+	}
+}
+
+// Accuracy returns the share of rows that a classifier got right.
+func (s Score) Accuracy() float64 { return float64(s.Correct) / float64(s.Total) }
+
+// Beats reports whether s has more rows right than other, or a lower RMSE.
+// A NaN beats nothing, and anything else beats it.
+func (s Score) Beats(other Score) bool {
+	if s.Counts != nil {
+		return s.Correct > other.Correct
+	}
+	return s.RMSE() >= 0 && !(s.RMSE() >= other.RMSE())
+}
+
+// MostConfused returns the two classes that are most often taken for each
+// other, and how often. The count is zero if no two ever are.
+func (c *Counts) MostConfused() (first, second, count int) {
+	for i, row := range c.Confusion {
+		for j := i + 1; j < len(row); j++ {
+			if both := row[j] + c.Confusion[j][i]; both > count {
+				first, second, count = i, j, both
+			}
+		}
+	}
+	return first, second, count
+}

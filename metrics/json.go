@@ -1,0 +1,26 @@
+package metrics
+
+import "encoding/json"
+
+// Fields returns a classifier's counts, or a regression's RMSE and R² over all
+// targets and for each, by their names in JSON.
+func (s Score) Fields() map[string]any {
+	fields := map[string]any{"total": s.Total}
+	if s.Counts != nil {
+		fields["correct"], fields["indeterminate"], fields["confusion"] = s.Correct, s.Indeterminate, s.Confusion
+		if s.Unknown > 0 {
+			fields["unknown"] = s.Unknown
+		}
+	}
+	if s.Errors != nil {
+		each := make([]map[string]float64, len(s.Targets))
+		for j, t := range s.Targets {
+			each[j] = map[string]float64{"rmse": t.RMSE(), "r2": t.R2()}
+		}
+		fields["rmse"], fields["r2"], fields["targets"] = s.RMSE(), s.R2(), each
+	}
+	return fields
+}
+
+// MarshalJSON writes the score's [Score.Fields].
+func (s Score) MarshalJSON() ([]byte, error) { return json.Marshal(s.Fields()) }

@@ -1,0 +1,173 @@
+package solvers
+
+import (
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// A bank scores rows with several models in one pass. Their features must all
+// begin those of the widest, so rows are expanded once.
+type bank struct {
+	models  []*Model
+	starts  []int // of each model's scores in a row of them all, and the end
+	widest  features.Map
+	stacks  []stack
+	precise bool // some model may need rescoring
+}
+
+// A stack is the weights of consecutive linear models, as one matrix. Any other
+// model has a stack to itself.
+type stack struct {
+	first     int
+	weights   linalg.Dense
+	intercept []float64
+}
+
+func newBank(models []*Model) *bank {
+	b := &bank{models: models, starts: []int{0}, widest: models[0].p.Features}
+	for i, m := range models {
+		b.starts = append(b.starts, b.starts[i]+m.Outputs())
+		b.precise = b.precise || m.linear != nil && m.linear.reach != nil
+		if m.Features() > b.widest.Size() {
+			b.widest = m.p.Features
+		}
+	}
+	stacks := func(m *Model) bool { return m.linear != nil && m.p.Method != PairwiseName }
+	for first, end := 0, 0; first < len(models); first = end {
+		// Narrower models are padded with zeros, but only to fill a tile.
+		size := models[first].Features()
+		for end = first + 1; end < len(models) && stacks(models[first]) && stacks(models[end]); end++ {
+			if models[end].Features() != size && b.starts[end+1]-b.starts[first] > 24 {
+				break
+			}
+			size = max(size, models[end].Features())
+		}
+		b.stacks = append(b.stacks, b.newStack(first, end, size))
+	}
+	return b
+}
+
+func (b *bank) newStack(first, end, size int) stack {
+	s := stack{first: first}
+	if l := b.models[first].linear; end == first+1 {
+		if l != nil {
+			s.weights, s.intercept = l.weights.Hi, l.intercept.Hi
+		}
+		return s
+	}
+	s.weights = linalg.NewDense(b.starts[end]-b.starts[first], size)
+	for _, m := range b.models[first:end] {
+		w, top := m.linear.weights.Hi, len(s.intercept)
+		s.weights.Slice(top, top+w.Rows, 0, w.Cols).CopyFrom(w.View())
+		s.intercept = append(s.intercept, m.linear.intercept.Hi...)
+	}
+	return s
+}
+
+func (b *bank) width() int { return b.starts[len(b.models)] }
+
+// score fills in the scores of the rows x, or their classes: those by the first
+// model, then by the next. It reports whether all scores were finite.
+func (b *bank) score(e linalg.Engine, x linalg.View, scores linalg.Dense, classes []int) bool {
+	rows, _ := x.Dims()
+	chunk := 960
+	if b.widest.Expands() {
+		chunk = min(max(48<<10/b.widest.Size()&^7, 96), chunk) // features stay in the L2 cache
+	}
+	if rows <= chunk {
+		return b.scoreChunk(e, x, nil, scores, classes, rows)
+	}
+	return b.scoreChunks(e, x, chunk, scores, classes)
+}
+
+func (b *bank) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores linalg.Dense, classes []int) bool {
+	rows, cols := x.Dims()
+	var failed atomic.Bool
+	e.Team().Run((rows+chunk-1)/chunk, func(tasks iter.Seq[int]) {
+		var buffer features.Buffer
+		for task := range tasks {
+			from, to := task*chunk, min((task+1)*chunk, rows)
+			part := scores.Slice(min(from, scores.Rows), min(to, scores.Rows), 0, scores.Cols)
+			if !b.scoreChunk(linalg.Engine{Backend: e.Backend, Threads: 1}, x.Slice(from, to, 0, cols), &buffer, part, classes[min(from, len(classes)):], rows) {
+				failed.Store(true)
+			}
+		}
+	})
+	return !failed.Load()
+}
+
+// scoreChunk is score on few enough rows for the cache. One model's classes are
+// stride before the next one's.
+func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *features.Buffer, scores linalg.Dense, classes []int, stride int) bool {
+	rows, _ := x.Dims()
+	scratch := memory.Borrow(rows * (b.width() + 1))
+	defer scratch.Release()
+	if scores.Rows == 0 {
+		scores = linalg.Dense{Rows: rows, Cols: b.width(), Stride: b.width(), Data: scratch.Data[rows:]}
+	}
+	expanded := x
+	if b.widest.Expands() {
+		if b.widest.Order == 0 && !allFinite(x) {
+			return false // only polynomials carry a NaN through
+		}
+		expanded = b.widest.Expand(e, x, buffer)
+	}
+	for _, s := range b.stacks {
+		b.scoreStack(e, &s, scores, expanded)
+	}
+	for i := range rows {
+		if sum := floats.Sum(scores.Row(i)); !finite(sum) && slices.ContainsFunc(scores.Row(i), func(x float64) bool { return !finite(x) }) {
+			return false
+		}
+	}
+
+	radii, widest := scratch.Data[:rows], 0.0
+	if b.precise {
+		widest = b.widest.Radii(radii, x)
+	}
+	for n, m := range b.models {
+		own := scores.Slice(0, rows, b.starts[n], b.starts[n+1])
+		if m.linear != nil && m.linear.reach != nil {
+			m.rescore(e, own, x, radii, widest)
+		}
+		for i := 0; len(classes) > 0 && i < rows; i++ {
+			classes[n*stride+i] = m.p.Rule.Decide(own.Row(i))
+		}
+	}
+	return true
+}
+
+func (b *bank) scoreStack(e linalg.Engine, s *stack, scores linalg.Dense, x linalg.View) {
+	m, start := b.models[s.first], b.starts[s.first]
+	x = x.Slice(0, scores.Rows, 0, max(s.weights.Cols, m.p.Means.Cols))
+	switch m.p.Method {
+	case QDAName:
+		m.scoreQuadratic(e, scores.Slice(0, scores.Rows, start, start+m.Outputs()), x)
+	case PairwiseName:
+		pairs := linalg.NewDense(scores.Rows, s.weights.Rows)
+		affine(e, pairs, x, s.weights, s.intercept)
+		worstPairs(scores.Slice(0, scores.Rows, start, start+m.Outputs()), pairs)
+	default:
+		affine(e, scores.Slice(0, scores.Rows, start, start+s.weights.Rows), x, s.weights, s.intercept)
+	}
+}
+
+// affine sets each row of dst to weights·x + intercept.
+func affine(e linalg.Engine, dst linalg.Dense, x linalg.View, weights linalg.Dense, intercept []float64) {
+	for i := range dst.Rows {
+		copy(dst.Row(i), intercept)
+	}
+	e.MulAdd(dst, 1, x, weights.View().T(), 1)
+}
+
+func allFinite(x linalg.View) bool {
+	_, _, found := x.FindNonFinite()
+	return !found
+}

@@ -1,0 +1,89 @@
+package solvers
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// equilibrate finds the scale, and returns how much of A's diagonal is in range.
+func (s *system) equilibrate() int {
+	s.scale = make([]float64, s.a.Hi.Rows)
+	for i := range s.scale {
+		diagonal := s.a.Hi.At(i, i)
+		if !(diagonal > minDiagonal && diagonal < maxDiagonal) {
+			return i
+		}
+		s.scale[i] = 1 / math.Sqrt(diagonal)
+	}
+	return len(s.scale)
+}
+
+// measure finds the norm of A's first n rows and columns, before they are factored.
+func (s *system) measure(n int) {
+	s.norm = linalg.SymmetricNorm(s.a.Hi.Slice(0, n, 0, n), linalg.Upper, s.scale)
+}
+
+// inverseBound bounds the norm of the scaled A's inverse, from the penalty alone.
+func (s *system) inverseBound(n int) (bound float64) {
+	for i, scale := range s.scale[:n] {
+		bound = max(bound, 1/(s.penalty[i]*scale*scale))
+	}
+	return bound
+}
+
+// errorGrowth returns by how much rounding errors grow, given a condition number.
+func (s *system) errorGrowth(n int, condition float64) float64 {
+	cancelled := 1.0
+	for i := 0; s.summed != nil && i < n; i++ {
+		cancelled = max(cancelled, s.summed[i]*s.scale[i]*s.scale[i])
+	}
+	return condition * cancelled
+}
+
+// growth returns errorGrowth for the first n rows and columns of the factored A.
+// It spares the estimate if the penalty already keeps it below enough.
+func (s *system) growth(e linalg.Engine, n int, enough float64) float64 {
+	norm := s.norm
+	if norm == 0 {
+		norm = float64(n) // no element of the scaled A exceeds 1
+	}
+	if growth := s.errorGrowth(n, norm*s.inverseBound(n)); growth <= enough {
+		return growth
+	}
+	growth := s.errorGrowth(n, e.Condition(linalg.Triangular{Stored: s.a.Hi.Slice(0, n, 0, n)}, norm, s.scale))
+	if math.IsNaN(growth) {
+		return math.Inf(1)
+	}
+	return growth
+}
+
+func (s *system) within(e linalg.Engine, n int, limit float64) bool {
+	return s.growth(e, n, limit) <= limit
+}
+
+// An UnresolvedError means that not even double-double arithmetic can promise six
+// digits of a ridge solution. No other λ or basis is tried in its place.
+type UnresolvedError struct {
+	// Where names the first column that cannot be told from those before it or,
+	// in the dual form, the first row.
+	Where    string
+	Lambda   float64
+	Overflow bool // its sums are too large for float64
+	Standard bool // the inputs were already standardized
+}
+
+func (e *UnresolvedError) Error() string {
+	remedy := "use --scale standard, a larger --lambda or fewer features"
+	if e.Standard {
+		remedy = "use a larger --lambda or fewer features"
+	}
+	switch {
+	case e.Overflow:
+		return fmt.Sprintf("the sums for %s overflow float64; use --scale standard or a lower --order", e.Where)
+	case e.Lambda == 0:
+		return fmt.Sprintf("%s is constant or depends on those before it, so the weights are not unique; use a --lambda above 0", e.Where)
+	}
+	return fmt.Sprintf("%s is too close to those before it to solve for, even in double-double; %s", e.Where, remedy)
+}

@@ -1,0 +1,120 @@
+package solvers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/metrics"
+)
+
+// Evaluate scores the model on labelled rows.
+func (m *Model) Evaluate(ctx context.Context, data datasets.Source) (metrics.Score, error) {
+	scores, err := EvaluateAll(ctx, []*Model{m}, data)
+	if err != nil {
+		return metrics.Score{}, err
+	}
+	return scores[0], nil
+}
+
+// EvaluateAll is [Model.Evaluate] for several models, in one pass over the rows.
+// They must have the same inputs and outputs and, if they expand their inputs,
+// the same feature map but for its order.
+func EvaluateAll(ctx context.Context, models []*Model, data datasets.Source) ([]metrics.Score, error) {
+	if len(models) == 0 {
+		return nil, nil
+	}
+	scores, targets := make([]metrics.Score, len(models)), make([]*metrics.Score, len(models))
+	for i := range scores {
+		scores[i], targets[i] = metrics.Empty(len(models[0].p.Classes), len(models[0].p.Schema.Targets)), &scores[i]
+	}
+	err := AddScores(ctx, targets, models[0].p.Classes, models, data)
+	switch first := scores[0]; {
+	case err != nil:
+		return nil, err
+	case first.Total == 0:
+		return nil, fmt.Errorf("%s has no rows", data.Schema().Name)
+	case first.Counts != nil && first.Unknown == first.Total:
+		return nil, fmt.Errorf("no label in %s is one of the model's classes, such as %q; check which column is the --label",
+			data.Schema().Name, models[0].p.Classes[0])
+	}
+	return scores, nil
+}
+
+// AddScores is [EvaluateAll] that adds to scores. They number the classes by their
+// place in classes, which must hold all of the models'.
+func AddScores(ctx context.Context, scores []*metrics.Score, classes []string, models []*Model, data datasets.Source) error {
+	v, err := NewEvaluator(models, data.Schema())
+	if err != nil {
+		return err
+	}
+	return datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
+		return v.Add(ctx, scores, classes, block, firstRow)
+	})
+}
+
+// An Evaluator is [AddScores] for a caller that has the blocks.
+type Evaluator struct {
+	bank    *bank
+	schema  datasets.Schema
+	classes []int
+	targets linalg.Dense
+}
+
+// NewEvaluator returns an evaluator for rows with the given schema.
+func NewEvaluator(models []*Model, schema datasets.Schema) (*Evaluator, error) {
+	first := &models[0].p
+	for _, m := range models {
+		if err := m.p.Schema.Match(schema); err != nil {
+			return nil, err
+		}
+		own := m.p.Features
+		if own.Order > 0 {
+			own.Order = first.Features.Order
+		}
+		if (own.Expands() || first.Features.Expands()) && !own.Equal(first.Features) || !slices.Equal(m.p.Classes, first.Classes) {
+			return nil, errors.New("the models differ in their features or their classes")
+		}
+	}
+	return &Evaluator{bank: newBank(models), schema: schema}, nil
+}
+
+// Add adds the results of a block, which starts at the given row, to each score.
+func (v *Evaluator) Add(ctx context.Context, scores []*metrics.Score, classes []string, block datasets.Block, firstRow int) error {
+	first := v.bank.models[0]
+	if block.Labels == nil && block.Targets.Cols == 0 {
+		return datasets.NoLabels(v.schema)
+	}
+	e := first.engine
+	e.Cancel = ctx.Done()
+	truths, predictions := datasets.ClassNumbers(block.Classes, classes), datasets.ClassNumbers(first.p.Classes, classes)
+	for part := range block.Parts(max(1<<21/v.bank.width(), 1<<12)) {
+		rows := part.Len()
+		if block.Labels != nil {
+			v.classes = slices.Grow(v.classes[:0], rows*len(scores))[:rows*len(scores)]
+		} else if v.targets.Rows != rows {
+			v.targets = linalg.NewDense(rows, v.bank.width())
+		}
+		if ok := v.bank.score(e, part.X, v.targets, v.classes); ctx.Err() != nil {
+			return ctx.Err()
+		} else if !ok {
+			return first.explainNonFinite(block.X, v.schema, firstRow)
+		}
+		for n, score := range scores {
+			for i := range v.targets.Rows {
+				score.AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.bank.starts[n]:])
+			}
+			for i, label := range part.Labels {
+				predicted := v.classes[n*rows+i]
+				if predicted != metrics.Indeterminate {
+					predicted = predictions[predicted]
+				}
+				score.AddClass(truths[label], predicted)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package solvers
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// heldRows is training rows in memory: all finite, and all with some weight.
+type heldRows struct {
+	datasets.Block
+	schema  datasets.Schema
+	classes []string // sorted
+	class   []int    // of each row
+}
+
+// hold checks rows, and drops those of weight zero.
+func hold(ctx context.Context, rows *datasets.Memory) (*heldRows, error) {
+	// Summing checks them as it would for the primal form.
+	s, err := sums.Of(ctx, rows, sums.Options{NoGram: true})
+	if err != nil {
+		return nil, err
+	}
+	if all := rows.All(); slices.Contains(all.Weights, 0) {
+		rows = rows.Pick(slices.DeleteFunc(datasets.Sequence(all.Len()), func(i int) bool { return all.Weights[i] == 0 }))
+	}
+	h := &heldRows{Block: rows.All(), schema: rows.Schema(), classes: s.Classes}
+	numbers := datasets.ClassNumbers(h.Classes, h.classes)
+	for _, label := range h.Labels {
+		h.class = append(h.class, numbers[label])
+	}
+	return h, needClasses(h.schema, h.classes)
+}
+
+func (h *heldRows) outputs() int { return len(h.classes) + h.Targets.Cols }
+
+// output returns target k of row i, or whether that row is in class k.
+func (h *heldRows) output(i, k int) float64 {
+	switch {
+	case h.class == nil:
+		return h.Targets.At(i, k)
+	case h.class[i] == k:
+		return 1
+	}
+	return 0
+}

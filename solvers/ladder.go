@@ -1,0 +1,206 @@
+package solvers
+
+import (
+	"errors"
+	"math"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// Normal equations square the condition number κ, so every ridge solve climbs
+// one ladder until its rung promises six digits:
+//
+//  1. float64; with sums that are better than float64, also after refinement;
+//  2. double-double;
+//  3. an [UnresolvedError].
+const (
+	tolerance       = 1e-6
+	float64Unit     = 0x1p-53
+	doubleUnit      = 0x1p-104
+	minDiagonal     = 1e-270 // below this, low words underflow
+	maxDiagonal     = 1e290
+	maxRefinements  = 6
+	refinableErrors = 1e-2 // κ times the unit, up to which refinement converges
+)
+
+// A system is A·W = B, for a symmetric A in its upper half.
+type system struct {
+	a, b linalg.DD
+	// penalty is the part of A's diagonal that A stays semidefinite without.
+	penalty []float64
+	// summed, if not nil, is A's diagonal as it was when it was rounded.
+	// Any excess over A's own has cancelled, and taken digits with it.
+	summed []float64
+	// refinable means that the precise system needs no pass over the rows.
+	refinable bool
+	// model turns a solution into a model.
+	model   func(solution) (*Model, error)
+	release func()
+
+	scale []float64 // gives A a unit diagonal
+	norm  float64   // of the scaled A, once it is known
+}
+
+// A solution solves the first rows and columns of a system.
+type solution struct {
+	w         linalg.DD
+	explained dd.Float // the sum of B∘W
+	precision sums.Precision
+}
+
+// A ladder builds one system, in float64 or in double-double.
+type ladder struct {
+	e     linalg.Engine
+	build func(precise bool) (*system, error)
+	// unresolved describes the first row and column that could not be solved.
+	unresolved func(index int, overflow bool) error
+	// skipFloat64 starts at the second rung. Failing at the first one sets it.
+	skipFloat64 bool
+}
+
+// An outcome is a model, or the reason why its system is unresolved.
+type outcome struct {
+	model *Model
+	err   error
+}
+
+// climb solves the leading part of the system for each of sizes, which ascend.
+// One factor serves them all.
+func (l *ladder) climb(sizes ...int) ([]outcome, error) {
+	if !l.skipFloat64 {
+		if outcomes, err := l.tryFloat64(sizes); outcomes != nil || err != nil {
+			return outcomes, err
+		}
+		l.skipFloat64 = true
+	}
+	s, err := l.build(true)
+	if err != nil {
+		return nil, err
+	}
+	defer s.release()
+	n := s.equilibrate()
+	overflow := n < s.a.Hi.Rows && !(s.a.Hi.At(n, n) < maxDiagonal)
+	s.measure(n)
+	if failure, ok := errors.AsType[*linalg.PivotError](l.e.CholeskyDD(s.a.Slice(0, n, 0, n))); ok {
+		n, overflow = failure.Index, false
+	}
+	// κ only grows with the size.
+	fails := func(size int) bool { return !s.within(l.e, size, tolerance/doubleUnit) }
+	if n > 0 && fails(n) {
+		n, overflow = sort.Search(n-1, func(i int) bool { return fails(i + 1) }), false
+	}
+
+	outputs := s.b.Hi.Cols
+	z := s.b.Slice(0, n, 0, outputs)
+	l.e.ForwardDD(s.a.Slice(0, n, 0, n), z)
+	outcomes := l.finish(s, sizes, n, sums.DoubleDouble, func(e linalg.Engine, w linalg.DD) {
+		e.BackwardDD(s.a.Slice(0, w.Hi.Rows, 0, w.Hi.Rows), w)
+	})
+	for i, size := range sizes {
+		if size > n {
+			outcomes[i].err = l.unresolved(n, overflow)
+		}
+	}
+	return outcomes, nil
+}
+
+// tryFloat64 returns no outcomes if the first rung is not enough.
+func (l *ladder) tryFloat64(sizes []int) ([]outcome, error) {
+	s, err := l.build(false)
+	if err != nil {
+		return nil, err
+	}
+	defer s.release()
+	n := s.a.Hi.Rows
+	if s.equilibrate() < n {
+		return nil, nil
+	}
+	if s.errorGrowth(n, s.inverseBound(n)*float64(n)) > tolerance/float64Unit {
+		s.measure(n)
+	}
+	u, err := l.e.Cholesky(s.a.Hi, linalg.Upper)
+	if _, indefinite := errors.AsType[*linalg.PivotError](err); indefinite {
+		return nil, nil
+	}
+	if growth := s.growth(l.e, n, tolerance/float64Unit); growth > tolerance/float64Unit {
+		if s.refinable && len(sizes) == 1 && growth <= refinableErrors/float64Unit {
+			return l.refine(s, u)
+		}
+		return nil, nil
+	}
+	s.b.Lo = linalg.Dense{}
+	l.e.SolveLeft(u.T(), s.b.Hi)
+	return l.finish(s, sizes, n, sums.Float64, func(e linalg.Engine, w linalg.DD) {
+		e.SolveLeft(linalg.Triangular{Stored: u.Stored.Slice(0, w.Hi.Rows, 0, w.Hi.Rows)}, w.Hi)
+	}), nil
+}
+
+// finish back-substitutes for each size up to n, once B has become U⁻ᵀB.
+func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision, backward func(linalg.Engine, linalg.DD)) []outcome {
+	outcomes, inner := make([]outcome, len(sizes)), l.e.Share(len(sizes))
+	l.e.Team().For(len(sizes), func(task int) {
+		i := len(sizes) - 1 - task // the largest first
+		if sizes[i] > n {
+			return
+		}
+		z := s.b.Slice(0, sizes[i], 0, s.b.Hi.Cols)
+		solved := solution{w: linalg.NewDD(sizes[i], z.Hi.Cols, z.Precise()), explained: dot(z, z), precision: precision}
+		solved.w.CopyFrom(z, false)
+		backward(inner, solved.w)
+		outcomes[i].model, outcomes[i].err = s.model(solved)
+	})
+	return outcomes
+}
+
+// refine improves the float64 solution with double-double residuals, at O(n²) a
+// step. It returns no outcome if that does not converge.
+func (l *ladder) refine(rounded *system, u linalg.Triangular) ([]outcome, error) {
+	s, err := l.build(true)
+	if err != nil {
+		return nil, err
+	}
+	defer s.release()
+	s.a.Symmetrize()
+	n, outputs := s.b.Hi.Rows, s.b.Hi.Cols
+	w, step := linalg.NewDD(n, outputs, true), linalg.NewDD(n, outputs, true)
+	for round := range maxRefinements {
+		step.CopyFrom(s.b, false)
+		if round > 0 {
+			l.e.MulAddDD(linalg.DDProduct{C: step, A: s.a, B: w, Sign: -1, Transposed: true})
+		}
+		l.e.SolveCholesky(u, step.Hi)
+		var change, size float64
+		for i, scale := range rounded.scale {
+			row := w.Hi.Row(i)
+			for k, x := range step.Hi.Row(i) {
+				row[k] += x
+				change, size = max(change, math.Abs(x)/scale), max(size, math.Abs(row[k])/scale)
+			}
+		}
+		if change <= tolerance*size {
+			model, err := s.model(solution{w: linalg.DD{Hi: w.Hi}, explained: dot(s.b, w), precision: sums.Float64})
+			return []outcome{{model, err}}, nil
+		}
+	}
+	return nil, nil
+}
+
+// dot returns the sum of the products of two matrices' elements.
+func dot(a, b linalg.DD) (sum dd.Float) {
+	for i := range a.Hi.Rows {
+		x, y := a.Row(i), b.Row(i)
+		if x.Lo == nil {
+			sum = sum.Add(dd.Of(floats.Dot(x.Hi, y.Hi)))
+			continue
+		}
+		for j := range x.Hi {
+			sum = sum.Add(x.At(j).Mul(y.At(j)))
+		}
+	}
+	return sum
+}

@@ -1,0 +1,239 @@
+package solvers
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// leverages finds h = w·zᵀ(G + λI)⁻¹z for every λ at once, from G = VΛVᵀ: it is
+// the sum of (zᵀv)² / (Λ + λ). Where the eigenvectors' error is not small beside
+// 1 − h, the row goes to the ladder's double-double factor instead.
+type leverages struct {
+	*ridgeFit
+	*tally
+	sums    *sums.Sums
+	lambdas []float64
+	bank    *bank
+	setting []int     // of each model in the bank
+	norms   []float64 // of each model's weights, relative to the outputs
+
+	origin   []float64
+	vectors  linalg.Dense // a row for each eigenvector, on the unscaled features
+	constant []float64    // their parts on a penalized constant
+	inverses linalg.Dense // for each model, a row of 1/(Λ + λ) and one of its square
+	noise    float64      // the eigendecomposition's backward error
+}
+
+func (f *ridgeFit) leaveOutPrimal(ctx context.Context, lambdas []float64) ([]HeldOut, error) {
+	outcomes, err := f.eachLambda(ctx, lambdas)
+	if err != nil {
+		return nil, err
+	}
+	l := &leverages{ridgeFit: f, lambdas: lambdas}
+	if l.sums, err = f.t.sum(ctx, sums.Float64); err != nil {
+		return nil, err
+	}
+	if l.tally, err = newTally(ctx, f.t.data, l.sums.Classes, len(lambdas)); err != nil {
+		return nil, err
+	}
+	var models []*Model
+	for i, o := range outcomes {
+		if l.results[i].Err = o.Err; o.Err == nil {
+			models, l.setting = append(models, o.Model), append(l.setting, i)
+		}
+	}
+	if models == nil {
+		return l.results, nil
+	}
+	l.bank = newBank(models)
+	l.decompose(ctx)
+	return l.results, datasets.Each(ctx, f.t.data, func(block datasets.Block, _ int) error {
+		for part := range block.Parts(min(max(1<<22/l.bank.width(), 1024), 1<<14)) {
+			if err := l.addPart(ctx, part); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// decompose takes the eigenvectors of the scaled Gram matrix's columns that vary.
+func (l *leverages) decompose(ctx context.Context) {
+	p, c, size := l.primal(ctx, 0), l.constants(), l.t.m.Size()
+	s := p.system(l.sums, false, l.fits)
+	defer s.release()
+	divisors := slices.Repeat([]float64{1}, c+size)
+	copy(divisors[c:], l.t.m.Pending().Divisor)
+	regularize(s.a.Hi, 1, features.Scaling{Divisor: divisors}, 0)
+	kept := slices.DeleteFunc(datasets.Sequence(c+size), func(j int) bool { return s.a.Hi.At(j, j) == 0 })
+
+	var eigen mat.EigenSym
+	var vectors mat.Dense
+	var values []float64
+	if gram := submatrix(s.a.Hi, kept); len(kept) > 0 && allFinite(gram.View()) && eigen.Factorize(mat.NewSymDense(len(kept), gram.Data), true) {
+		eigen.VectorsTo(&vectors)
+		values = eigen.Values(nil)
+		largest := floats.Max(values)
+		for j, summed := range s.summed {
+			largest = max(largest, summed/divisors[j]/divisors[j])
+		}
+		l.noise = 8 * float64Unit * largest
+	} else if len(kept) > 0 {
+		l.noise = math.Inf(1)
+	}
+	all := linalg.NewDense(len(values), c+size)
+	l.vectors, l.constant = all.Slice(0, all.Rows, c, c+size), make([]float64, len(values))
+	for v := range values {
+		for i, j := range kept {
+			all.Row(v)[j] = vectors.At(i, v) / divisors[j]
+		}
+		l.constant[v] = float64(c) * all.At(v, 0)
+	}
+	if l.origin = make([]float64, size); l.Intercept == FreeIntercept {
+		l.origin = l.sums.Standardization().Mean
+	}
+
+	l.inverses = linalg.NewDense(2*len(l.setting), len(values))
+	_, totals := l.sums.CrossAbout(l.Engine, l.sums.Centre())
+	spread := math.Sqrt(floats.Sum(totals.Hi.Slice(1, totals.Hi.Rows, 1, 2).View().Clone().Data) / l.sums.Weight().Hi)
+	for n, m := range l.bank.models {
+		lambda, norm := l.lambdas[l.setting[n]], mat.Norm(asGonum(m.p.Weights), 2)/max(spread, math.SmallestNonzeroFloat64)
+		for v, value := range values {
+			l.inverses.Row(2 * n)[v], l.inverses.Row(2*n + 1)[v] = 1/(value+lambda), 1/(value+lambda)/(value+lambda)
+			if value+lambda < 100*l.noise {
+				norm = math.Inf(1) // no row can be trusted to the eigenvectors
+			}
+		}
+		l.norms = append(l.norms, norm)
+	}
+}
+
+// measure returns, for each row and model, zᵀ(G + λI)⁻¹z and zᵀ(G + λI)⁻²z.
+func (l *leverages) measure(x linalg.View) linalg.Dense {
+	const chunk = 480
+	rows, cols := x.Dims()
+	forms, e := linalg.NewDense(rows, l.inverses.Rows), linalg.Engine{Backend: l.Engine.Backend, Threads: 1}
+	l.Engine.Team().For((rows+chunk-1)/chunk, func(task int) {
+		from, to := task*chunk, min((task+1)*chunk, rows)
+		scratch := memory.Borrow((to - from) * l.vectors.Rows)
+		defer scratch.Release()
+		projected := linalg.Dense{Rows: to - from, Cols: l.vectors.Rows, Stride: l.vectors.Rows, Data: scratch.Data}
+		affine(e, projected, l.t.m.Expand(e, x.Slice(from, to, 0, cols), nil).Shifted(l.origin), l.vectors, l.constant)
+		floats.Mul(projected.Data, projected.Data)
+		e.Mul(forms.Slice(from, to, 0, forms.Cols), projected.View(), l.inverses.View().T())
+	})
+	return forms
+}
+
+// share returns the leverage that a free intercept gives to each unit of weight.
+func (l *leverages) share() dd.Float {
+	if l.Intercept == FreeIntercept {
+		return l.sums.Weight().Inverse()
+	}
+	return dd.Float{}
+}
+
+func (l *leverages) addPart(ctx context.Context, part datasets.Block) error {
+	scores := linalg.NewDense(part.Len(), l.bank.width())
+	if !l.bank.score(l.Engine, part.X, scores, nil) {
+		return l.bank.models[0].explainNonFinite(part.X, l.t.data.Schema(), 0)
+	}
+	forms, rows, share := l.measure(part.X), l.rowsOf(part, l.sums.Classes), l.share().Hi
+	failures := make([]error, len(l.setting))
+	l.Engine.Team().For(len(l.setting), func(n int) {
+		var doubtful []int
+		for i, row := range rows {
+			slack, squared := 1-row.weight*(forms.At(i, 2*n)+share), forms.At(i, 2*n+1)
+			// To first order, these are the errors in h and in the fitted value.
+			if doubt := l.noise*(row.weight*squared+math.Sqrt(squared)*l.norms[n]) + 8*float64Unit; row.weight > 0 && !(doubt <= tolerance*slack) {
+				doubtful = append(doubtful, i)
+				continue
+			}
+			residuals := scores.Row(i)[l.bank.starts[n]:l.bank.starts[n+1]]
+			for k, fitted := range residuals {
+				residuals[k] = (row.output(k) - fitted) / slack
+			}
+			l.add(l.setting[n], row, residuals)
+		}
+		for batch := range slices.Chunk(doubtful, 2048) {
+			if failures[n] == nil && l.results[l.setting[n]].Err == nil {
+				failures[n] = l.addPrecisely(ctx, l.setting[n], part, rows, batch)
+			}
+		}
+	})
+	return errors.Join(failures...)
+}
+
+// addPrecisely solves for the listed rows beside the outputs, in double-double.
+func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets.Block, rows []heldRow, listed []int) error {
+	p, c, size := l.primal(ctx, l.lambdas[setting]), l.constants(), l.t.m.Size()
+	p.Engine = l.Engine.Share(len(l.setting))
+	s, err := p.summer(sums.DoubleDouble)
+	if err != nil {
+		return err
+	}
+	var x linalg.RowBuffer
+	x.Append(part.X, listed)
+	z, centre := linalg.NewDD(len(listed), c+size, true), s.Centre()
+	l.t.m.ExpandDD(p.Engine, z.Slice(0, len(listed), c, c+size), x.View())
+	for n := range listed {
+		for j := 0; l.Intercept == FreeIntercept && j < size; j++ {
+			z.Set(n, j, z.At(n, j).Sub(centre.Features[j]))
+		}
+		if c == 1 {
+			z.Set(n, 0, dd.Of(1))
+		}
+	}
+
+	outputs, backend := s.Outputs.Hi.Rows-1, p.Engine.Kernels()
+	tallyRows := func(solved solution) (*Model, error) {
+		columns, residuals := linalg.NewDD(solved.w.Hi.Cols, c+size, true), make([]float64, outputs)
+		columns.CopyFrom(solved.w, true)
+		for n, i := range listed {
+			leverage := backend.DotPairs(z.Row(n), columns.Row(outputs+n)).Add(l.share()).Mul(dd.Of(rows[i].weight))
+			slack := dd.Of(1).Sub(leverage).Hi
+			if slack < 1e-22 {
+				slack = math.NaN() // the other rows do not determine the weights
+			}
+			for k := range residuals {
+				fitted := backend.DotPairs(z.Row(n), columns.Row(k))
+				if l.Intercept == FreeIntercept {
+					fitted = fitted.Add(centre.Targets[k])
+				}
+				residuals[k] = dd.Of(rows[i].output(k)).Sub(fitted).Hi / slack
+			}
+			l.add(setting, rows[i], residuals)
+		}
+		return nil, nil
+	}
+	climber := ladder{e: p.Engine, skipFloat64: true, unresolved: p.unresolved(s), build: func(bool) (*system, error) {
+		sys := p.system(s, true, l.fits)
+		sys.b, sys.model = widen(sys.b, len(listed)), tallyRows
+		sys.b.Slice(0, c+size, outputs, outputs+len(listed)).CopyFrom(z, true)
+		return sys, nil
+	}}
+	outcomes, err := climber.climb(c + size)
+	if err == nil && outcomes[0].err != nil {
+		l.results[setting].Err = outcomes[0].err
+	}
+	return err
+}
+
+func asGonum(d linalg.Dense) *mat.Dense {
+	var m mat.Dense
+	m.SetRawMatrix(blas64.General(d))
+	return &m
+}

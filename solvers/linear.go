@@ -1,0 +1,100 @@
+package solvers
+
+import (
+	"math"
+
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// linear is a model's weights with any pending scaling folded in, so that they
+// apply to rows as they are stored.
+type linear struct {
+	weights   linalg.DD // a row for each output
+	intercept kernels.Pairs
+	// reach is set if there are low words. Element k is the sum, over features of
+	// degree k, of the largest magnitude among their weights.
+	reach []float64
+}
+
+func newLinear(backend *kernels.Backend, p *Parameters) *linear {
+	outputs, size, scaling := p.Weights.Rows, p.Weights.Cols, p.Features.Pending()
+	l := &linear{weights: linalg.DD{Hi: p.Weights, Lo: p.WeightsLow}, intercept: kernels.Pairs{Hi: p.Intercept, Lo: p.InterceptLow}}
+	if scaling.Divisor != nil || scaling.Mean != nil {
+		given, factors := *l, linalg.NewDD(1, size, true).Row(0)
+		l.weights, l.intercept = linalg.NewDD(outputs, size, given.weights.Precise()), linalg.NewDD(1, outputs, given.weights.Precise()).Row(0)
+		for j := range size {
+			_, divisor := scaling.At(j)
+			factors.Set(j, dd.Of(divisor).Inverse())
+		}
+		for k := range outputs {
+			backend.MulAddPairs(l.weights.Row(k), kernels.Pairs{}, given.weights.Row(k), factors)
+			l.intercept.Set(k, given.intercept.At(k).Sub(backend.DotPairs(kernels.Pairs{Hi: scaling.Mean}, l.weights.Row(k))))
+		}
+	}
+	if l.weights.Precise() {
+		l.findReach(p.Features)
+	}
+	return l
+}
+
+func (l *linear) findReach(m features.Map) {
+	l.reach = make([]float64, 1+max(m.Order, 1))
+	for _, x := range l.intercept.Hi {
+		l.reach[0] = max(l.reach[0], math.Abs(x))
+	}
+	for degree, j := 1, 0; degree < len(l.reach); degree++ {
+		end := l.weights.Hi.Cols
+		if m.Order > 0 {
+			end = features.Monomials(m.Inputs, degree) - 1
+		}
+		for ; j < end; j++ {
+			largest := 0.0
+			for k := range l.weights.Hi.Rows {
+				largest = max(largest, math.Abs(l.weights.Hi.At(k, j)))
+			}
+			l.reach[degree] += largest
+		}
+	}
+}
+
+// scoreError bounds the rounding error of a float64 score, 2dε·Σ|xⱼwⱼ|, for a row
+// whose inputs are no larger than radius.
+func (l *linear) scoreError(radius float64) (sum float64) {
+	for k := len(l.reach) - 1; k >= 0; k-- {
+		sum = sum*radius + l.reach[k]
+	}
+	return 2 * float64(l.weights.Hi.Cols+len(l.reach)) * float64Unit * sum
+}
+
+// rescore scores again, in double-double, the rows where large weights may have
+// cancelled enough to matter. Radii are from [features.Map.Radii].
+func (m *Model) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, radii []float64, widest float64) {
+	l, size := m.linear, m.linear.weights.Hi.Cols
+	worst := l.scoreError(widest)
+	var row linalg.DD
+	for i, radius := range radii {
+		own := scores.Row(i)
+		allowed := math.Inf(1)
+		if m.p.Classes != nil {
+			_, top, second := bestTwo(own)
+			allowed = (top - second) / 2
+		} else {
+			for _, y := range own {
+				allowed = min(allowed, 1e-10*math.Abs(y))
+			}
+		}
+		if worst < allowed || l.scoreError(radius) < allowed {
+			continue
+		}
+		if !row.Precise() {
+			row = linalg.NewDD(1, size, true)
+		}
+		m.p.Features.ExpandDD(e, row, x.Slice(i, i+1, 0, m.p.Features.Inputs))
+		for k := range own {
+			own[k] = l.intercept.At(k).Add(e.Kernels().DotPairs(row.Row(0), l.weights.Row(k))).Hi
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package solvers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+	"github.com/pbnjay/memory"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// A Method is a way to fit a model.
+type Method interface {
+	Fit(ctx context.Context, data datasets.Source) (*Model, error)
+}
+
+// Setup is the settings that all methods share.
+type Setup struct {
+	Engine   linalg.Engine
+	Features features.Spec
+	// BalanceClasses reweights rows so that each class has the same total weight.
+	BalanceClasses bool
+	// MaxMemory is the most bytes that a fit may need, beyond its data. A larger
+	// one is refused before it allocates. Zero means half of the machine's memory.
+	MaxMemory int64
+}
+
+// memoryLimit returns MaxMemory, or its default.
+func (s Setup) memoryLimit() float64 {
+	if s.MaxMemory > 0 {
+		return float64(s.MaxMemory)
+	}
+	if total := memory.TotalMemory(); total > 0 {
+		return float64(total / 2)
+	}
+	return math.Inf(1)
+}
+
+// CheckMemory returns an error if some work needs more bytes than MaxMemory allows.
+func (s Setup) CheckMemory(bytes float64, work string) error {
+	if limit := s.memoryLimit(); bytes > limit {
+		return fmt.Errorf("%s needs about %s of memory, and the limit is %s; use fewer features, or raise --max-memory",
+			work, humanize.IBytes(uint64(min(bytes, 1<<63))), humanize.IBytes(uint64(limit)))
+	}
+	return nil
+}
+
+// LearnsFromRows reports whether anything but the method's own sums depends on
+// which rows are in training: their scaling, features or class weights.
+func (s Setup) LearnsFromRows() bool { return s.BalanceClasses || s.Features.Learned() }
+
+// A training is the rows and the feature map of one fit.
+type training struct {
+	Setup
+	data datasets.Source
+	m    features.Map
+	// standardize means that m still lacks its scaling, which the sums can give.
+	standardize bool
+
+	summing sync.Mutex
+	sums    [2]*sums.Sums // as first summed, and in double-double
+}
+
+// prepare makes any passes over the rows that must come before the sums.
+func (s Setup) prepare(ctx context.Context, data datasets.Source) (*training, error) {
+	s.Engine.Cancel = ctx.Done()
+	t := &training{Setup: s, data: data, standardize: s.Features.Standardize}
+	var err error
+	if t.m, err = s.Features.Fixed(data.Schema()); err != nil {
+		return nil, err
+	}
+	if t.m.Expands() || s.BalanceClasses {
+		if err := t.learnFeatures(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.BalanceClasses {
+		if data.Schema().Targets != nil {
+			return nil, errors.New("real-valued targets have no classes to balance")
+		}
+		t.data, err = datasets.Balanced(ctx, data)
+	}
+	return t, err
+}
+
+// prepareClassifier is prepare for a method that needs classes, and its whole map.
+func (s Setup) prepareClassifier(ctx context.Context, method string, data datasets.Source) (*training, error) {
+	if data.Schema().Targets != nil {
+		return nil, fmt.Errorf("%s needs class labels; only ridge takes real-valued targets", method)
+	}
+	t, err := s.prepare(ctx, data)
+	if err == nil && t.standardize {
+		err = t.learnFeatures(ctx)
+	}
+	return t, err
+}
+
+// learnFeatures completes the map with a pass of its own, if it needs one.
+func (t *training) learnFeatures(ctx context.Context) (err error) {
+	t.m, err = t.Features.Learn(ctx, t.Engine, t.data)
+	t.standardize = false
+	return err
+}
+
+// sum returns the sums of the rows, to at least the given precision.
+func (t *training) sum(ctx context.Context, precision sums.Precision) (*sums.Sums, error) {
+	t.summing.Lock()
+	defer t.summing.Unlock()
+	if first := t.sums[0]; first != nil && first.Precision >= precision {
+		return first, nil
+	} else if first == nil && t.sums[1] != nil {
+		return t.sums[1], nil
+	}
+	var err error
+	if t.sums[precision] == nil {
+		t.sums[precision], err = sums.Of(ctx, t.data, sums.Options{Engine: t.Engine, Features: &t.m, Precision: precision})
+	}
+	return t.sums[precision], err
+}
+
+// parameters starts the parameters of a model for rows with the given schema.
+func parameters(method string, schema datasets.Schema, m features.Map, classes []string) Parameters {
+	schema.Name, schema.Rows = "the model", 0
+	return Parameters{Method: method, Schema: schema, Features: m, Classes: classes}
+}
+
+// needClasses returns an error unless there are at least two classes to tell apart.
+func needClasses(schema datasets.Schema, classes []string) error {
+	if len(classes) == 1 {
+		return fmt.Errorf("%s has only one class, %q, so there is nothing to learn; check which column is the --label", schema.Name, classes[0])
+	}
+	return nil
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -1,0 +1,66 @@
+package solvers
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// Sigmoid is discrimination by regression: a sigmoid ŷₖ = σ(wₖᵀx + w₀ₖ) for each
+// class, fitted to its zeros and ones by gradient descent on ½ Σ (y − ŷ)².
+//
+// If Eta is zero the step is 0.01, or less where the rows are so many or so large
+// that 0.01 would overshoot. The rows are held in memory.
+type Sigmoid struct {
+	Setup
+	Descent
+}
+
+// Fit implements [Method].
+func (s Sigmoid) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
+	t, err := s.prepareClassifier(ctx, SigmoidName, data)
+	if err = cmp.Or(s.check(), err); err != nil {
+		return nil, err
+	}
+	o, err := newObjective(ctx, t, squaredSigmoidLoss)
+	if err != nil {
+		return nil, err
+	}
+	if s.Eta == 0 {
+		// The curvature is near a sixteenth of the Gram matrix, whose trace bounds it.
+		s.Eta = min(0.01, 40/o.trace())
+	}
+	return s.descend(ctx, SigmoidName, o)
+}
+
+func squaredSigmoidLoss(scores []float64, class int) (sum float64) {
+	for k, score := range scores {
+		predicted := 1 / (1 + math.Exp(-score))
+		miss := predicted
+		if k == class {
+			miss--
+		}
+		sum += miss * miss / 2
+		scores[k] = miss * predicted * (1 - predicted)
+	}
+	return sum
+}
+
+// trace returns the weighted sum of squares of the scaled features and a constant.
+func (o *objective) trace() (sum float64) {
+	batch := linalg.NewDense(64, len(o.origin))
+	for part := range o.rows.Parts(batch.Rows) {
+		batch.Slice(0, part.Len(), 0, batch.Cols).CopyFrom(part.X.Shifted(o.origin))
+		for i := range part.Len() {
+			squares := 1.0
+			for j, x := range batch.Row(i) {
+				squares += (x / o.divisors[j]) * (x / o.divisors[j])
+			}
+			sum += part.Weight(i) * squares
+		}
+	}
+	return sum
+}

@@ -1,0 +1,173 @@
+package sums
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// shiftTo takes the shift from the first rows that have any weight.
+func (s *Sums) shiftTo(e linalg.Engine, block datasets.Block, featuresToo bool) {
+	first := 0
+	for first < block.Len() && block.Weight(first) == 0 {
+		first++
+	}
+	if s.Weight().Hi > 0 || first == block.Len() {
+		return
+	}
+	block = block.Slice(first, min(first+1024, block.Len()))
+	if featuresToo {
+		s.Shift = Mean(e, block.X, block.Weights)
+	}
+	if block.Targets.Cols > 0 {
+		s.TargetShift = Mean(e, block.Targets.View(), block.Weights)
+	}
+}
+
+// Mean returns the weighted mean of some rows, the first of which has weight.
+// It is exact for a constant column. Nil weights are ones.
+func Mean(e linalg.Engine, x linalg.View, weights []float64) []float64 {
+	rows, cols := x.Dims()
+	mean, sum, total := x.Slice(0, 1, 0, cols).Clone().Data, linalg.NewDense(1, cols), float64(rows)
+	if x = x.Shifted(mean); weights != nil {
+		x, total = x.Scaled(weights), floats.Sum(weights)
+	}
+	e.AddRows(sum, x, nil)
+	floats.AddScaled(mean, 1/total, sum.Data)
+	return mean
+}
+
+// A share is what one block gives to Cross and Outputs. After the constant's, it
+// has a row for each of the block's classes, or for each target.
+type share struct{ cross, outputs linalg.DD }
+
+// newShare returns a share with its outputs summed.
+func (s *Sums) newShare(block datasets.Block) share {
+	rows := 1 + block.Targets.Cols
+	if block.Labels != nil {
+		rows = 1 + len(block.Classes)
+	}
+	outputs := linalg.NewDD(rows, 2, true)
+	add := func(k int, weight, y dd.Float) {
+		weighted := weight.Mul(y)
+		outputs.Set(k, 0, outputs.At(k, 0).Add(weighted))
+		outputs.Set(k, 1, outputs.At(k, 1).Add(weighted.Mul(y)))
+	}
+	weights := make([]dd.Float, max(len(block.Classes), 1))
+	for i := range block.Len() {
+		group := int32(0)
+		if block.Labels != nil {
+			group = block.Labels[i]
+		}
+		if block.Weights == nil {
+			weights[group].Hi++
+		} else {
+			weights[group] = weights[group].Add(dd.Of(block.Weights[i]))
+		}
+		for k, shift := range s.TargetShift {
+			add(1+k, dd.Of(block.Weight(i)), dd.Sum(block.Targets.At(i, k), -shift))
+		}
+	}
+	for group, weight := range weights {
+		if add(0, weight, dd.Of(1)); block.Labels != nil {
+			add(1+group, weight, dd.Of(1))
+		}
+	}
+	return share{linalg.NewDD(rows, len(s.Shift), true), outputs}
+}
+
+// addShare adds a share, less its classes that have no weight. For classes, it
+// fills in the constant's cross sums, which are the total of theirs.
+func (s *Sums) addShare(e linalg.Engine, block datasets.Block, sh share) error {
+	if block.Labels == nil {
+		return s.addOutputs(e, nil, sh.cross, sh.outputs)
+	}
+	classes := []string{}
+	for k, name := range block.Classes {
+		if sh.outputs.Hi.At(1+k, 0) > 0 {
+			classes = append(classes, name)
+			e.Kernels().AddPairs(sh.cross.Row(0), sh.cross.Row(1+k))
+			sh.cross.Row(len(classes)).CopyFrom(sh.cross.Row(1 + k))
+			sh.outputs.Row(len(classes)).CopyFrom(sh.outputs.Row(1 + k))
+		}
+	}
+	return s.addOutputs(e, classes, sh.cross.Slice(0, 1+len(classes), 0, len(s.Shift)), sh.outputs)
+}
+
+// add sums a block of features on the integer or the float64 kernels.
+func (s *Sums) add(e linalg.Engine, block datasets.Block) error {
+	sh, x, size := s.newShare(block), block.X, len(s.Shift)
+	outputs := sh.cross.Hi.Slice(1, sh.cross.Hi.Rows, 0, size)
+	totals := outputs
+	if block.Labels == nil {
+		totals = sh.cross.Hi.Slice(0, 1, 0, size)
+	}
+	if slices.ContainsFunc(s.Shift, func(shift float64) bool { return shift != 0 }) {
+		x = x.Shifted(s.Shift)
+	}
+	weighted, rooted := x, x
+	if block.Weights != nil {
+		roots := make([]float64, len(block.Weights))
+		for i, weight := range block.Weights {
+			roots[i] = math.Sqrt(weight)
+		}
+		weighted, rooted = x.Scaled(block.Weights), x.Scaled(roots)
+	}
+
+	if weighted.IsBytes() && s.hasGram() {
+		e.AddByteSums(s.Gram.Hi, linalg.Upper, totals, x, block.Labels)
+	} else {
+		if s.hasGram() {
+			e.GramAdd(s.Gram.Hi, linalg.Upper, 1, rooted, float64(min(s.Schema.Rows, 1)))
+		}
+		e.AddRows(totals, weighted, block.Labels)
+	}
+	if block.Labels == nil {
+		e.Mul(outputs, block.Targets.View().Shifted(s.TargetShift).T(), weighted)
+	}
+	return s.addShare(e, block, sh)
+}
+
+// addPrecisely sums a block in double-double, after m has expanded it.
+func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Map) error {
+	backend, sh, size := e.Kernels(), s.newShare(block), len(s.Shift)
+	batch, shift := min(block.Len(), 512), kernels.Pairs{Hi: s.Shift}
+	xs := linalg.NewDD(batch, size, true)
+	weighteds := xs
+	if block.Weights != nil {
+		weighteds = linalg.NewDD(batch, size, true)
+	}
+	for part := range block.Parts(batch) {
+		x, weighted := xs.Slice(0, part.Len(), 0, size), weighteds.Slice(0, part.Len(), 0, size)
+		m.ExpandDD(e, x, part.X)
+		for i := range part.Len() {
+			row := weighted.Row(i)
+			backend.ScaleAddPairs(x.Row(i), x.Row(i), shift, dd.Of(-1))
+			if part.Weights != nil {
+				backend.ScaleAddPairs(row, kernels.Pairs{}, x.Row(i), dd.Of(part.Weights[i]))
+			}
+			output := 0
+			if part.Labels != nil {
+				output = 1 + int(part.Labels[i])
+			}
+			backend.AddPairs(sh.cross.Row(output), row)
+			for k, shift := range s.TargetShift {
+				backend.ScaleAddPairs(sh.cross.Row(1+k), sh.cross.Row(1+k), row, dd.Sum(part.Targets.At(i, k), -shift))
+			}
+		}
+		if s.hasGram() {
+			e.MulAddDD(linalg.DDProduct{C: s.Gram, A: weighted, B: x, Sign: 1, Upper: true})
+		}
+		if e.Cancelled() {
+			break
+		}
+	}
+	return s.addShare(e, block, sh)
+}

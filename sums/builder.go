@@ -1,0 +1,168 @@
+package sums
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// Options say how to sum rows. The zero value suits most data.
+type Options struct {
+	Engine linalg.Engine
+	// Features expands the rows. Scaling that it leaves pending is only recorded.
+	Features *features.Map
+	// Precision is the least that is wanted. Sums are better where that is free.
+	Precision Precision
+	// NoGram leaves out XᵀX, for methods that need only means.
+	NoGram bool
+}
+
+// ErrNoRows means that there was nothing to sum.
+var ErrNoRows = errors.New("there are no rows, or none with a weight above zero")
+
+func noRows(schema datasets.Schema) error { return fmt.Errorf("%s: %w", schema.Name, ErrNoRows) }
+
+// Of returns the sums of a source's rows.
+func Of(ctx context.Context, source datasets.Source, options Options) (*Sums, error) {
+	options.Engine.Cancel = ctx.Done()
+	b := NewBuilder(source.Schema(), options)
+	if err := datasets.Each(ctx, source, b.Add); err != nil {
+		return nil, err
+	}
+	return b.Sums()
+}
+
+// A Builder sums rows as they come.
+type Builder struct {
+	e        linalg.Engine
+	schema   datasets.Schema
+	features features.Map
+	options  Options
+
+	bytes   *Sums // of blocks that the integer kernels took
+	rounded *Sums // of the rest
+	powers  *powerSums
+	buffer  features.Buffer
+}
+
+// NewBuilder returns a builder for rows with the given schema.
+func NewBuilder(schema datasets.Schema, options Options) *Builder {
+	b := &Builder{e: options.Engine, schema: schema, options: options, features: features.Map{Inputs: schema.Features}}
+	if options.Features != nil {
+		b.features = *options.Features
+	}
+	if !options.NoGram {
+		b.powers = newPowerSums(b.features, options.Precision)
+	}
+	return b
+}
+
+// Add adds a block, which messages place at the given row of the data.
+// After an error, the builder must not be used again.
+func (b *Builder) Add(block datasets.Block, firstRow int) error {
+	if _, cols := block.X.Dims(); cols != b.features.Inputs || block.Targets.Cols != len(b.schema.Targets) {
+		return fmt.Errorf("a block of %s does not have the columns of its schema", b.schema.Name)
+	}
+	if block.Labels == nil && b.schema.Targets == nil && block.Len() > 0 {
+		return datasets.NoLabels(b.schema)
+	}
+	block.X = block.X.RowMajor()
+	step := max(block.Len(), 1)
+	if b.features.Expands() {
+		if err := block.CheckFinite(b.schema, firstRow); err != nil {
+			return err
+		}
+		if b.powers == nil {
+			step = b.features.BlockRows()
+		}
+	}
+	for part := range block.Parts(step) {
+		target, err := b.addPart(part)
+		if err != nil {
+			return err
+		}
+		target.Schema.Rows += part.Len()
+		// High powers may overflow and leave low ones of use. Solvers see to that.
+		if j := target.overflowed(); j >= 0 && !b.features.Expands() {
+			return block.Overflow(b.schema, firstRow, j)
+		}
+		for k := range target.Outputs.Hi.Rows {
+			if !(math.Abs(target.Outputs.Hi.At(k, 1)) < maxSum) {
+				return fmt.Errorf("%s: the squares of its targets or weights overflow float64; use smaller units", b.schema.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// addPart picks the kernels for some rows, and returns the sums that they went to.
+func (b *Builder) addPart(part datasets.Block) (*Sums, error) {
+	precise := b.options.Precision > Float64
+	if b.powers != nil {
+		s := b.start(&b.rounded, DoubleDouble)
+		return s, b.powers.add(b.e, s, part)
+	}
+	if precise && b.features.Order > 0 {
+		s := b.start(&b.rounded, DoubleDouble)
+		return s, s.addPrecisely(b.e, part, b.features)
+	}
+	part.X = b.features.Expand(b.e, part.X, &b.buffer)
+	switch onBytes := part.X.IsBytes() && part.Weights == nil; {
+	case onBytes && part.Labels != nil:
+		s := b.start(&b.bytes, Exact)
+		return s, s.add(b.e, part)
+	case precise:
+		b.start(&b.rounded, DoubleDouble).shiftTo(b.e, part, true)
+		return b.rounded, b.rounded.addPrecisely(b.e, part, features.Map{Inputs: b.features.Size()})
+	case onBytes:
+		b.start(&b.bytes, Float64).shiftTo(b.e, part, false)
+		return b.bytes, b.bytes.add(b.e, part)
+	default:
+		b.start(&b.rounded, Float64).shiftTo(b.e, part, true)
+		return b.rounded, b.rounded.add(b.e, part)
+	}
+}
+
+func (b *Builder) start(s **Sums, precision Precision) *Sums {
+	if *s == nil {
+		*s = newSums(b.schema, b.features, precision, !b.options.NoGram)
+	}
+	return *s
+}
+
+// Sums returns the sums of all the rows. The builder must not be used again.
+func (b *Builder) Sums() (*Sums, error) {
+	if b.powers != nil && b.rounded != nil {
+		b.powers.fillGram(b.e, b.rounded.Gram)
+	}
+	var parts []*Sums
+	for _, part := range []*Sums{b.bytes, b.rounded} {
+		if part != nil && part.Weight().Hi > 0 {
+			parts = append(parts, part)
+		}
+	}
+	if len(parts) == 0 {
+		return nil, noRows(b.schema)
+	}
+	if parts[0] == b.bytes && b.bytes.Precision != Exact {
+		// Only the targets' sums are rounded. Centre the rest while it is exact.
+		centred := newSums(b.schema, b.features, Float64, !b.options.NoGram)
+		centred.TargetShift = b.bytes.TargetShift
+		for j, mean := range b.bytes.Mean(0) {
+			centred.Shift[j] = mean.Hi
+		}
+		if err := centred.absorb(b.e, b.bytes); err != nil {
+			return nil, err
+		}
+		parts[0] = centred
+	}
+	if len(parts) == 1 {
+		return parts[0], nil
+	}
+	return Merge(b.e, parts...)
+}

@@ -1,0 +1,50 @@
+package sums
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/mnistridge/mnistridge/datasets"
+)
+
+// Grouped sums groups of rows apart, such as classes or folds, in one pass. Split
+// returns the rows of a block that are in each group. A group with no weight has
+// no sums.
+func Grouped[Key comparable](ctx context.Context, source datasets.Source, options Options,
+	split func(block datasets.Block, firstRow int) (map[Key][]int, error),
+) (map[Key]*Sums, error) {
+	options.Engine.Cancel = ctx.Done()
+	schema, builders := source.Schema(), map[Key]*Builder{}
+	var buffer datasets.Buffer
+	err := datasets.Each(ctx, source, func(block datasets.Block, firstRow int) error {
+		groups, err := split(block, firstRow)
+		for key, rows := range groups {
+			if builders[key] == nil {
+				builders[key] = NewBuilder(schema, options)
+			}
+			if err == nil {
+				err = buffer.Batches(block, rows, func(batch datasets.Block) error { return builders[key].Add(batch, 0) })
+			}
+		}
+		if err != nil {
+			return cmp.Or(block.CheckFinite(schema, firstRow), err) // a batch does not know its rows' numbers
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := make(map[Key]*Sums, len(builders))
+	for key, b := range builders {
+		if s, err := b.Sums(); err == nil {
+			result[key] = s
+		} else if !errors.Is(err, ErrNoRows) {
+			return nil, err
+		}
+	}
+	if len(result) == 0 {
+		return nil, noRows(schema)
+	}
+	return result, nil
+}

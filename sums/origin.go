@@ -1,0 +1,104 @@
+package sums
+
+import (
+	"slices"
+
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// An Origin is a point from which features and targets are measured.
+// A nil part is zero.
+type Origin struct{ Features, Targets []dd.Float }
+
+// Centre returns the means of the features and of the outputs.
+func (s *Sums) Centre() Origin {
+	o := Origin{Features: s.Mean(0), Targets: make([]dd.Float, s.Outputs.Hi.Rows-1)}
+	for k := range o.Targets {
+		o.Targets[k] = s.Outputs.At(1+k, 0).Div(s.Weight()).Add(dd.Of(s.targetShift(k)))
+	}
+	return o
+}
+
+// Point returns float64 coordinates as part of an [Origin].
+func Point(coordinates []float64) []dd.Float {
+	var point []dd.Float
+	for _, x := range coordinates {
+		point = append(point, dd.Of(x))
+	}
+	return point
+}
+
+func (s *Sums) targetShift(k int) float64 {
+	if k < len(s.TargetShift) {
+		return s.TargetShift[k]
+	}
+	return 0
+}
+
+func newPairs(n int) kernels.Pairs { return linalg.NewDD(1, n, true).Row(0) }
+
+// offset returns δ, which moves the features from the shift to the origin.
+func (s *Sums) offset(origin []dd.Float) kernels.Pairs {
+	delta := newPairs(len(s.Shift))
+	for j, shift := range s.Shift {
+		if delta.Hi[j] = shift; origin != nil {
+			delta.Set(j, dd.Of(shift).Sub(origin[j]))
+		}
+	}
+	return delta
+}
+
+// GramAbout sets the upper half of dst to the Gram matrix of the features,
+// measured from origin. If add is set, it adds that to dst instead. Dst may be Gram.
+//
+// Moving x by δ adds uδᵀ + δuᵀ, where u = Σ w·x + ½ Σ w·δ. That is done in
+// double-double, which holds centred byte sums exactly to far below one unit.
+func (s *Sums) GramAbout(e linalg.Engine, dst linalg.DD, origin []dd.Float, add bool) {
+	backend, size := e.Kernels(), len(s.Shift)
+	delta, u := s.offset(origin), newPairs(size)
+	backend.ScaleAddPairs(u, s.Cross.Row(0), delta, s.Weight().Mul(dd.Of(0.5)))
+	moved := slices.ContainsFunc(delta.Hi, func(x float64) bool { return x != 0 })
+
+	batch := max(1<<16/size, 16)
+	e.Team().For((size+batch-1)/batch, func(task int) {
+		scratch := newPairs(size)
+		for i := task * batch; i < min((task+1)*batch, size); i++ {
+			from := i - min(i, -(size-i)&7) // whole vectors are quicker than a ragged end
+			row, out, partial := s.Gram.Row(i).Slice(from, size), dst.Row(i).Slice(from, size), scratch.Slice(from, size)
+			if moved {
+				backend.ScaleAddPairs(partial, row, delta.Slice(from, size), u.At(i))
+				backend.ScaleAddPairs(partial, partial, u.Slice(from, size), delta.At(i))
+				row = partial
+			}
+			if add {
+				backend.AddPairs(out, row)
+			} else {
+				out.CopyFrom(row)
+			}
+		}
+	})
+}
+
+// CrossAbout returns Cross and Outputs as they would be about an origin.
+func (s *Sums) CrossAbout(e linalg.Engine, origin Origin) (cross, outputs linalg.DD) {
+	backend, delta, weight := e.Kernels(), s.offset(origin.Features), s.Weight()
+	cross, outputs = linalg.NewDD(s.Cross.Hi.Rows, len(s.Shift), true), linalg.NewDD(s.Cross.Hi.Rows, 2, true)
+	for k := range cross.Hi.Rows {
+		sum, squares := s.Outputs.At(k, 0), s.Outputs.At(k, 1)
+		backend.ScaleAddPairs(cross.Row(k), s.Cross.Row(k), delta, sum)
+		if k > 0 {
+			eta := dd.Of(s.targetShift(k - 1))
+			if origin.Targets != nil {
+				eta = eta.Sub(origin.Targets[k-1])
+			}
+			backend.ScaleAddPairs(cross.Row(k), cross.Row(k), cross.Row(0), eta)
+			moved := sum.Add(weight.Mul(eta))
+			sum, squares = moved, squares.Add(eta.Mul(sum.Add(moved)))
+		}
+		outputs.Set(k, 0, sum)
+		outputs.Set(k, 1, squares)
+	}
+	return cross, outputs
+}

@@ -1,0 +1,225 @@
+package sums
+
+import (
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// powerSums sums polynomial features without forming them. A product of two
+// monomials is a monomial, so the Gram matrix repeats a few moments: 1,891 of
+// them for two inputs at order 30, where its triangle has 123,256 entries.
+//
+// The inputs are cut into two sides. Every moment is Σ l·r for a monomial l of
+// one side and r of the other, so all of them are one small matrix product.
+type powerSums struct {
+	features    features.Map
+	left, right side
+	moments     linalg.DD // by l and r, up to twice the order in all
+}
+
+// A side is some consecutive inputs, and the monomials in them.
+type side struct {
+	first, inputs int
+	upTo          [][]int // upTo[v][k] counts the monomials in v inputs of degree below k
+	tails         [][]int // for each feature, its degree in the inputs from each one on
+}
+
+func newSide(first, inputs, order int, exponents [][]int) side {
+	s := side{first: first, inputs: inputs, upTo: make([][]int, inputs+1)}
+	for v := range s.upTo {
+		for k := range 2*order + 2 {
+			s.upTo[v] = append(s.upTo[v], features.Monomials(v, k-1))
+		}
+	}
+	for _, powers := range exponents {
+		tail := slices.Clone(powers[first:][:inputs])
+		for v := inputs - 2; v >= 0; v-- {
+			tail[v] += tail[v+1]
+		}
+		s.tails = append(s.tails, tail)
+	}
+	return s
+}
+
+// size returns the number of the side's monomials up to a degree.
+func (s *side) size(degree int) int { return s.upTo[s.inputs][degree+1] }
+
+// index returns the place, among the side's monomials, of its part of the product
+// of features i and j. Feature 0 is the constant.
+func (s *side) index(i, j int) (place int) {
+	other := s.tails[j]
+	for v, degree := range s.tails[i] {
+		place += s.upTo[s.inputs-v][degree+other[v]]
+	}
+	return place
+}
+
+// newPowerSums returns nil unless moments are the quickest way to the precision.
+func newPowerSums(m features.Map, precision Precision) *powerSums {
+	if m.Order < 2 {
+		return nil
+	}
+	half, degree, size := m.Inputs/2, 2*m.Order, float64(m.Size())
+	left, right := float64(features.Monomials(half, degree)), float64(features.Monomials(m.Inputs-half, degree))
+	cost := float64(features.Monomials(m.Inputs, degree)) + 8*(left+right)
+	if precision == Float64 {
+		cost *= 8
+	}
+	if cost > size*size/2+24*size || left*right > 4*size*size {
+		return nil
+	}
+	exponents := features.Exponents(m.Inputs, m.Order)
+	return &powerSums{
+		features: m,
+		left:     newSide(0, half, m.Order, exponents),
+		right:    newSide(half, m.Inputs-half, m.Order, exponents),
+		moments:  linalg.NewDD(int(left), int(right), true),
+	}
+}
+
+// A powerTask sums the moments of some rows for one output.
+type powerTask struct {
+	output int
+	rows   []int
+}
+
+func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
+	groups, first := block.ByClass(), 1
+	if block.Labels == nil {
+		groups, first = slices.Repeat([][]int{datasets.Sequence(block.Len())}, 1+block.Targets.Cols), 0
+	}
+	var tasks []powerTask
+	for k, rows := range groups {
+		for part := range slices.Chunk(rows, max(384, block.Len()/256)) {
+			tasks = append(tasks, powerTask{first + k, part})
+		}
+	}
+
+	sh, backend := s.newShare(block), e.Kernels()
+	var added atomic.Int64
+	e.Team().Run(len(tasks), func(numbers iter.Seq[int]) {
+		var worker *powerWorker
+		for n := range numbers {
+			if worker == nil {
+				worker = p.newWorker(backend)
+			}
+			task := tasks[n]
+			isTarget := block.Labels == nil && task.output > 0
+			moments := worker.sum(block, task, isTarget)
+
+			parallel.Await(func() bool { return int(added.Load()) == n })
+			for l := 0; l < moments.Hi.Rows && !isTarget; l++ {
+				backend.AddPairs(p.moments.Row(l), moments.Row(l))
+			}
+			cross := sh.cross.Row(task.output)
+			for j := range cross.Hi {
+				cross.Set(j, cross.At(j).Add(moments.At(p.left.index(0, 1+j), p.right.index(0, 1+j))))
+			}
+			added.Add(1)
+		}
+	})
+	return s.addShare(e, block, sh)
+}
+
+// fillGram copies each moment to its places in the upper half of gram.
+func (p *powerSums) fillGram(e linalg.Engine, gram linalg.DD) {
+	const batch = 32
+	size, stride := gram.Hi.Rows, p.moments.Hi.Stride
+	e.Team().For((size+batch-1)/batch, func(task int) {
+		for i := task * batch; i < min((task+1)*batch, size); i++ {
+			row := gram.Row(i)
+			for j := i; j < size; j++ {
+				place := p.left.index(1+i, 1+j)*stride + p.right.index(1+i, 1+j)
+				row.Hi[j], row.Lo[j] = p.moments.Hi.Data[place], p.moments.Lo.Data[place]
+			}
+		}
+	})
+}
+
+// powerBatch is how many rows' monomials are formed at once.
+const powerBatch = 128
+
+// A powerWorker has a row of its matrices for each monomial, but for byRow.
+type powerWorker struct {
+	*powerSums
+	backend                      *kernels.Backend
+	rows                         linalg.RowBuffer
+	inputs, lefts, rights, byRow linalg.DD
+	partial                      linalg.DD
+}
+
+func (p *powerSums) newWorker(backend *kernels.Backend) *powerWorker {
+	left, right := p.moments.Hi.Rows, p.moments.Hi.Cols
+	return &powerWorker{
+		powerSums: p, backend: backend,
+		inputs: linalg.NewDD(p.features.Inputs, powerBatch, true),
+		lefts:  linalg.NewDD(left, powerBatch, true), rights: linalg.NewDD(right, powerBatch, true),
+		byRow: linalg.NewDD(powerBatch, right, true), partial: linalg.NewDD(left, right, true),
+	}
+}
+
+// sum returns a task's weighted moments. A target needs them only up to the order.
+func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) linalg.DD {
+	e, degree := linalg.Engine{Backend: w.backend, Threads: 1}, 2*w.features.Order
+	if isTarget {
+		degree = w.features.Order
+	}
+	clear(w.partial.Hi.Data)
+	clear(w.partial.Lo.Data)
+	for rows := range slices.Chunk(task.rows, powerBatch) {
+		n := len(rows)
+		w.rows.Reset()
+		w.rows.Append(block.X, rows)
+		inputs := w.inputs.Slice(0, w.features.Inputs, 0, n)
+		w.features.ScaleDD(w.backend, inputs, w.rows.View())
+		lefts, rights := w.monomials(&w.left, w.lefts, inputs, degree), w.monomials(&w.right, w.rights, inputs, degree)
+		w.byRow.Slice(0, n, 0, rights.Hi.Rows).CopyFrom(rights, true)
+
+		if weights := lefts.Row(0); isTarget || block.Weights != nil {
+			for n, i := range rows {
+				if weights.Set(n, dd.Of(block.Weight(i))); isTarget {
+					weights.Set(n, dd.Product(block.Weight(i), block.Targets.At(i, task.output-1)))
+				}
+			}
+			for l := 1; l < lefts.Hi.Rows; l++ {
+				w.backend.MulAddPairs(lefts.Row(l), kernels.Pairs{}, lefts.Row(l), weights)
+			}
+		}
+
+		// The higher the degree of l, the fewer r it needs.
+		for l, own := 0, 0; l < lefts.Hi.Rows; {
+			for w.left.size(own) <= l {
+				own++
+			}
+			end, cols := min(l+(w.left.size(own)-l+3)&^3, lefts.Hi.Rows), w.right.size(degree-own)
+			e.MulAddDD(linalg.DDProduct{
+				C: w.partial.Slice(l, end, 0, cols), A: lefts.Slice(l, end, 0, n), B: w.byRow.Slice(0, n, 0, cols),
+				Sign: 1, Transposed: true,
+			})
+			l = end
+		}
+	}
+	return w.partial
+}
+
+// monomials fills scratch with those of one side, from the constant up to degree.
+func (w *powerWorker) monomials(s *side, scratch, inputs linalg.DD, degree int) linalg.DD {
+	n := inputs.Hi.Cols
+	out := scratch.Slice(0, s.size(degree), 0, n)
+	for i := range n {
+		out.Set(0, i, dd.Of(1))
+	}
+	for v := range s.inputs {
+		out.Row(1 + v).CopyFrom(inputs.Row(s.first + v))
+	}
+	features.MultiplyOut(w.backend, out.Slice(1, out.Hi.Rows, 0, n), s.inputs, degree)
+	return out
+}

@@ -1,0 +1,158 @@
+package sums
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// A Precision says how sums were formed. A larger one is better.
+type Precision int
+
+// The precisions.
+const (
+	Float64 Precision = iota
+	DoubleDouble
+	Exact
+)
+
+func (p Precision) String() string { return [...]string{"float64", "double-double", "exact"}[p] }
+
+// ParsePrecision returns the precision with the given name.
+func ParsePrecision(name string) (Precision, error) {
+	for p := Float64; p <= Exact; p++ {
+		if p.String() == name {
+			return p, nil
+		}
+	}
+	return 0, fmt.Errorf("there is no precision %q; choose float64 or double-double", name)
+}
+
+// Sums are weighted sums over rows of x, the features less Shift, and y, the
+// outputs. Output 0 is the constant 1. The others are a 0 or 1 for each class,
+// or else each target less its TargetShift.
+type Sums struct {
+	Schema    datasets.Schema // of the inputs, with the number of rows summed
+	Features  features.Map    // the rows went through its Expand
+	Precision Precision
+	Classes   []string // sorted; nil for targets
+
+	Shift, TargetShift []float64
+
+	Gram    linalg.DD // Σ w·xxᵀ, upper half; low words only for DoubleDouble
+	Cross   linalg.DD // Σ w·yxᵀ, a row for each output
+	Outputs linalg.DD // Σ w·y and Σ w·y², a row for each output
+}
+
+func newSums(schema datasets.Schema, m features.Map, precision Precision, gram bool) *Sums {
+	size, outputs := m.Size(), 1+len(schema.Targets)
+	schema.Rows = 0
+	s := &Sums{
+		Schema: schema, Features: m, Precision: precision,
+		Shift: make([]float64, size), TargetShift: make([]float64, len(schema.Targets)),
+		Cross: linalg.NewDD(outputs, size, true), Outputs: linalg.NewDD(outputs, 2, true),
+	}
+	if gram {
+		s.Gram = linalg.NewDD(size, size, precision == DoubleDouble)
+	}
+	return s
+}
+
+// Check returns an error if the fields do not fit together.
+func (s *Sums) Check() error {
+	if err := s.Features.Check(); err != nil {
+		return err
+	}
+	size, targets := s.Features.Size(), len(s.Schema.Targets)
+	outputs := 1 + targets + len(s.Classes)
+	is := func(m linalg.DD, rows, cols int, precise bool) bool {
+		return m.Hi.Rows == rows && m.Hi.Cols == cols && m.Precise() == precise && (!precise || m.Lo.Rows == rows && m.Lo.Cols == cols)
+	}
+	if s.Precision < Float64 || s.Precision > Exact || s.Schema.Features != s.Features.Inputs || (targets > 0) == (len(s.Classes) > 0) ||
+		len(s.Shift) != size || len(s.TargetShift) != targets || s.Schema.Rows < 1 ||
+		!is(s.Gram, size, size, s.Precision == DoubleDouble) || !is(s.Cross, outputs, size, true) || !is(s.Outputs, outputs, 2, true) ||
+		!(s.Weight().Hi > 0) {
+		return errors.New("the parts of the sums do not fit together")
+	}
+	return nil
+}
+
+// Weight returns the total weight of the rows.
+func (s *Sums) Weight() dd.Float { return s.Outputs.At(0, 0) }
+
+// Mean returns the mean of the features: over all rows for output 0, and over
+// one class's rows for its output.
+func (s *Sums) Mean(output int) []dd.Float {
+	mean, weight := make([]dd.Float, len(s.Shift)), s.Outputs.At(output, 0)
+	for j, shift := range s.Shift {
+		mean[j] = s.Cross.At(output, j).Div(weight).Add(dd.Of(shift))
+	}
+	return mean
+}
+
+// Standardization returns the scaling that standardizes the features.
+func (s *Sums) Standardization() features.Scaling {
+	means, variances := make([]float64, len(s.Shift)), make([]float64, len(s.Shift))
+	for j, mean := range s.Mean(0) {
+		offset := s.Cross.At(0, j).Div(s.Weight())
+		means[j], variances[j] = mean.Hi, s.Gram.At(j, j).Div(s.Weight()).Sub(offset.Mul(offset)).Hi
+	}
+	return features.Standard(means, variances)
+}
+
+// overflowed returns the first feature whose sums are not finite, or −1.
+func (s *Sums) overflowed() int {
+	for j := range s.Shift {
+		if sum := s.Cross.Hi.At(0, j); math.IsNaN(sum-sum) || s.hasGram() && !(s.Gram.Hi.At(j, j) < maxSum) {
+			return j
+		}
+	}
+	return -1
+}
+
+// maxSum leaves room to centre and merge sums without overflow.
+const maxSum = 1e300
+
+func (s *Sums) hasGram() bool { return s.Gram.Hi.Data != nil }
+
+// outputsOf returns the output of each named class, and first adds rows of zeros
+// for those that are new.
+func (s *Sums) outputsOf(classes []string) ([]int, error) {
+	positions := func() map[string]int {
+		at := make(map[string]int, len(s.Classes))
+		for i, name := range s.Classes {
+			at[name] = 1 + i
+		}
+		return at
+	}
+	at := positions()
+	if added := slices.DeleteFunc(slices.Clone(classes), func(name string) bool { return at[name] > 0 }); len(added) > 0 {
+		if len(s.Classes)+len(added) > datasets.MaxClasses {
+			return nil, datasets.ErrTooManyClasses
+		}
+		old := *s
+		s.Classes = append(added, s.Classes...)
+		datasets.SortClasses(s.Classes)
+		s.Cross, s.Outputs = linalg.NewDD(1+len(s.Classes), len(s.Shift), true), linalg.NewDD(1+len(s.Classes), 2, true)
+		at = positions()
+		for from := range 1 + len(old.Classes) {
+			to := 0
+			if from > 0 {
+				to = at[old.Classes[from-1]]
+			}
+			s.Cross.Row(to).CopyFrom(old.Cross.Row(from))
+			s.Outputs.Row(to).CopyFrom(old.Outputs.Row(from))
+		}
+	}
+	outputs := make([]int, len(classes))
+	for i, name := range classes {
+		outputs[i] = at[name]
+	}
+	return outputs, nil
+}
