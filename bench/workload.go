@@ -11,6 +11,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/selection"
+	"github.com/mnistridge/mnistridge/solvers"
 )
 
 // The ways in which a workload can be done.
@@ -92,7 +93,11 @@ func parseShape(shape string, count int) ([]int, error) {
 	if len(sizes) != count || slices.Min(sizes) < 1 || slices.Max(sizes) > 1<<24 {
 		return nil, fmt.Errorf("the shape %q should be %d positive sizes joined by x", shape, count)
 	}
-	return sizes, nil
+	side := float64(slices.Max(sizes))
+	if count > 1 {
+		side = float64(slices.Sorted(slices.Values(sizes))[count-2])
+	}
+	return sizes, solvers.Setup{}.CheckMemory(32*side*float64(slices.Max(sizes)), "the shape "+shape)
 }
 
 // Time does the job once in the given way, and returns how long that took.

@@ -58,6 +58,9 @@ func (d Descent) record(summary *Summary, value float64) {
 
 func (d Descent) descend(ctx context.Context, method string, o *objective) (*Model, error) {
 	at, gradient := o.point(make([]float64, len(o.raw.Data))), o.point(make([]float64, len(o.raw.Data)))
+	if !o.rows.X.IsBytes() && !finite(o.trace()) {
+		return nil, fmt.Errorf("%s: the squares of its numbers overflow float64; look for a wrong cell, or use smaller units", o.rows.schema.Name)
+	}
 	random, epsilon := legacyrand.New(d.Seed), *cmp.Or(d.Epsilon, new(DefaultEpsilon))
 	for j := range at.Cols {
 		for k := range at.Rows {

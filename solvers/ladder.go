@@ -85,7 +85,10 @@ func (l *ladder) climb(sizes ...int) ([]outcome, error) {
 	defer s.release()
 	n := s.equilibrate()
 	overflow := n < s.a.Hi.Rows && !(s.a.Hi.At(n, n) < maxDiagonal)
+	// Rounding errors differ in sign, so they add up as a row's 2-norm, and the root
+	// of the 1-norm bounds that. Only on the last rung is it worth being so exact.
 	s.measure(n)
+	s.norm = math.Sqrt(s.norm)
 	if failure, ok := errors.AsType[*linalg.PivotError](l.e.CholeskyDD(s.a.Slice(0, n, 0, n))); ok {
 		n, overflow = failure.Index, false
 	}

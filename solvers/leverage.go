@@ -24,11 +24,12 @@ import (
 type leverages struct {
 	*ridgeFit
 	*tally
-	sums    *sums.Sums
-	lambdas []float64
-	bank    *bank
-	setting []int     // of each model in the bank
-	norms   []float64 // of each model's weights, relative to the outputs
+	sums     *sums.Sums
+	lambdas  []float64
+	bank     *bank
+	setting  []int     // of each model in the bank
+	decisive [][]int   // for each λ, rows whose 1 − h is lost even in double-double
+	norms    []float64 // of each model's weights, relative to the outputs
 
 	origin   []float64
 	vectors  linalg.Dense // a row for each eigenvector, on the unscaled features
@@ -42,7 +43,7 @@ func (f *ridgeFit) leaveOutPrimal(ctx context.Context, lambdas []float64) ([]Hel
 	if err != nil {
 		return nil, err
 	}
-	l := &leverages{ridgeFit: f, lambdas: lambdas}
+	l := &leverages{ridgeFit: f, lambdas: lambdas, decisive: make([][]int, len(lambdas))}
 	if l.sums, err = f.t.sum(ctx, sums.Float64); err != nil {
 		return nil, err
 	}
@@ -60,14 +61,19 @@ func (f *ridgeFit) leaveOutPrimal(ctx context.Context, lambdas []float64) ([]Hel
 	}
 	l.bank = newBank(models)
 	l.decompose(ctx)
-	return l.results, datasets.Each(ctx, f.t.data, func(block datasets.Block, _ int) error {
+	err = datasets.Each(ctx, f.t.data, func(block datasets.Block, firstRow int) error {
 		for part := range block.Parts(min(max(1<<22/l.bank.width(), 1024), 1<<14)) {
-			if err := l.addPart(ctx, part); err != nil {
+			if err := l.addPart(ctx, part, firstRow); err != nil {
 				return err
 			}
+			firstRow += part.Len()
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return l.results, l.refit(ctx)
 }
 
 // decompose takes the eigenvectors of the scaled Gram matrix's columns that vary.
@@ -146,7 +152,7 @@ func (l *leverages) share() dd.Float {
 	return dd.Float{}
 }
 
-func (l *leverages) addPart(ctx context.Context, part datasets.Block) error {
+func (l *leverages) addPart(ctx context.Context, part datasets.Block, firstRow int) error {
 	scores := linalg.NewDense(part.Len(), l.bank.width())
 	if !l.bank.score(l.Engine, part.X, scores, nil) {
 		return l.bank.models[0].explainNonFinite(part.X, l.t.data.Schema(), 0)
@@ -170,66 +176,11 @@ func (l *leverages) addPart(ctx context.Context, part datasets.Block) error {
 		}
 		for batch := range slices.Chunk(doubtful, 2048) {
 			if failures[n] == nil && l.results[l.setting[n]].Err == nil {
-				failures[n] = l.addPrecisely(ctx, l.setting[n], part, rows, batch)
+				failures[n] = l.addPrecisely(ctx, l.setting[n], part, firstRow, rows, batch)
 			}
 		}
 	})
 	return errors.Join(failures...)
-}
-
-// addPrecisely solves for the listed rows beside the outputs, in double-double.
-func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets.Block, rows []heldRow, listed []int) error {
-	p, c, size := l.primal(ctx, l.lambdas[setting]), l.constants(), l.t.m.Size()
-	p.Engine = l.Engine.Share(len(l.setting))
-	s, err := p.summer(sums.DoubleDouble)
-	if err != nil {
-		return err
-	}
-	var x linalg.RowBuffer
-	x.Append(part.X, listed)
-	z, centre := linalg.NewDD(len(listed), c+size, true), s.Centre()
-	l.t.m.ExpandDD(p.Engine, z.Slice(0, len(listed), c, c+size), x.View())
-	for n := range listed {
-		for j := 0; l.Intercept == FreeIntercept && j < size; j++ {
-			z.Set(n, j, z.At(n, j).Sub(centre.Features[j]))
-		}
-		if c == 1 {
-			z.Set(n, 0, dd.Of(1))
-		}
-	}
-
-	outputs, backend := s.Outputs.Hi.Rows-1, p.Engine.Kernels()
-	tallyRows := func(solved solution) (*Model, error) {
-		columns, residuals := linalg.NewDD(solved.w.Hi.Cols, c+size, true), make([]float64, outputs)
-		columns.CopyFrom(solved.w, true)
-		for n, i := range listed {
-			leverage := backend.DotPairs(z.Row(n), columns.Row(outputs+n)).Add(l.share()).Mul(dd.Of(rows[i].weight))
-			slack := dd.Of(1).Sub(leverage).Hi
-			if slack < 1e-22 {
-				slack = math.NaN() // the other rows do not determine the weights
-			}
-			for k := range residuals {
-				fitted := backend.DotPairs(z.Row(n), columns.Row(k))
-				if l.Intercept == FreeIntercept {
-					fitted = fitted.Add(centre.Targets[k])
-				}
-				residuals[k] = dd.Of(rows[i].output(k)).Sub(fitted).Hi / slack
-			}
-			l.add(setting, rows[i], residuals)
-		}
-		return nil, nil
-	}
-	climber := ladder{e: p.Engine, skipFloat64: true, unresolved: p.unresolved(s), build: func(bool) (*system, error) {
-		sys := p.system(s, true, l.fits)
-		sys.b, sys.model = widen(sys.b, len(listed)), tallyRows
-		sys.b.Slice(0, c+size, outputs, outputs+len(listed)).CopyFrom(z, true)
-		return sys, nil
-	}}
-	outcomes, err := climber.climb(c + size)
-	if err == nil && outcomes[0].err != nil {
-		l.results[setting].Err = outcomes[0].err
-	}
-	return err
 }
 
 func asGonum(d linalg.Dense) *mat.Dense {

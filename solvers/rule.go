@@ -2,6 +2,7 @@ package solvers
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/mnistridge/mnistridge/metrics"
 )
@@ -35,15 +36,18 @@ func (r Rule) Decide(scores []float64) int {
 // bestTwo returns the place of the first highest of two or more scores, and the
 // two highest.
 func bestTwo(scores []float64) (best int, top, second float64) {
-	if top, second = scores[0], scores[1]; second > top {
-		best, top, second = 1, second, top
-	}
-	for k := 2; k < len(scores); k++ {
-		if score := scores[k]; score > top {
-			best, top, second = k, score, top
-		} else if score > second {
-			second = score
+	// Which score is best cannot be predicted, and Go compares only integers
+	// without a branch.
+	first, next := int64(math.MinInt64), int64(math.MinInt64)
+	for k, score := range scores {
+		key := ordered(int64(math.Float64bits(score + 0))) // −0 + 0 is 0
+		if next = max(next, min(first, key)); key > first {
+			best = k
 		}
+		first = max(first, key)
 	}
-	return best, top, second
+	return best, math.Float64frombits(uint64(ordered(first))), math.Float64frombits(uint64(ordered(next)))
 }
+
+// ordered turns a float's bits into an integer that sorts as it does, and back.
+func ordered(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) }

@@ -49,20 +49,19 @@ func (p Problem) Solve(ctx context.Context) (Solution, error) {
 	}
 	// Each row becomes [features, constant, outputs], less the centre.
 	columns := schema.Features + 1
-	centre := make([]float64, columns+len(p.Classes)+len(schema.Targets))
-	if p.Free {
-		if centre, err = p.mean(ctx, len(centre)); err != nil {
-			return Solution{}, err
-		}
+	m, err := p.moments(ctx, columns+len(p.Classes)+len(schema.Targets))
+	if err != nil {
+		return Solution{}, err
 	}
 	var s Solution
+	centre := m.mean
 	switch n, d := float64(rows), float64(columns); {
 	case (n+d)*d*d <= maxQRWork:
 		s, err = p.byQR(ctx, centre, rows, columns)
 	case rows < columns:
 		s, err = p.byDualCholesky(ctx, centre, rows, columns)
 	default:
-		s, err = p.byCholesky(ctx, centre, columns)
+		s, err = p.byCholesky(ctx, m, columns)
 	}
 	if err != nil {
 		return Solution{}, err
@@ -73,75 +72,6 @@ func (p Problem) Solve(ctx context.Context) (Solution, error) {
 		}
 	}
 	return s, nil
-}
-
-// each calls visit with batches of rows, less the centre, and their weights.
-func (p Problem) each(ctx context.Context, centre []float64, visit func(rows *mat.Dense, weights []float64)) error {
-	size, classes := p.Rows.Schema().Features, map[string]int{}
-	for k, name := range p.Classes {
-		classes[name] = k
-	}
-	batch := mat.NewDense(max(1<<19/len(centre), 1), len(centre), nil)
-	return datasets.Each(ctx, p.Rows, func(block datasets.Block, _ int) error {
-		for part := range block.Parts(batch.RawMatrix().Rows) {
-			x, weights := part.X.Clone(), make([]float64, part.Len())
-			for i := range weights {
-				row := batch.RawRowView(i)
-				clear(row[copy(row, x.Row(i)):])
-				if p.Scaling.Mean != nil {
-					floats.Sub(row[:size], p.Scaling.Mean)
-				}
-				if p.Scaling.Divisor != nil {
-					floats.Div(row[:size], p.Scaling.Divisor)
-				}
-				if p.Penalized {
-					row[size] = 1
-				}
-				if part.Labels != nil {
-					row[size+1+classes[part.Classes[part.Labels[i]]]] = 1
-				} else {
-					copy(row[size+1:], part.Targets.Row(i))
-				}
-				floats.Sub(row, centre)
-				weights[i] = part.Weight(i)
-			}
-			if visit(batch.Slice(0, len(weights), 0, len(centre)).(*mat.Dense), weights); ctx.Err() != nil {
-				break
-			}
-		}
-		return nil
-	})
-}
-
-func (p Problem) mean(ctx context.Context, width int) ([]float64, error) {
-	mean, total := make([]float64, width), 0.0
-	err := p.each(ctx, make([]float64, width), func(rows *mat.Dense, weights []float64) {
-		for i, weight := range weights {
-			floats.AddScaled(mean, weight, rows.RawRowView(i))
-			total += weight
-		}
-	})
-	floats.Scale(1/total, mean)
-	return mean, err
-}
-
-// eachWeighted is each, with every row multiplied by the root of its weight.
-func (p Problem) eachWeighted(ctx context.Context, centre []float64, visit func(*mat.Dense)) error {
-	return p.each(ctx, centre, func(rows *mat.Dense, weights []float64) {
-		for i, weight := range weights {
-			floats.Scale(math.Sqrt(weight), rows.RawRowView(i))
-		}
-		visit(rows)
-	})
-}
-
-// all returns every weighted row, above spare rows of zeros.
-func (p Problem) all(ctx context.Context, centre []float64, rows, spare int) (*mat.Dense, error) {
-	all, top := mat.NewDense(rows+spare, len(centre), nil), 0
-	return all, p.eachWeighted(ctx, centre, func(batch *mat.Dense) {
-		copied, _ := all.Slice(top, rows+spare, 0, len(centre)).(*mat.Dense).Copy(batch)
-		top += copied
-	})
 }
 
 // penalty returns a column's λ. An unused constant is all zeros, so any will do.
@@ -174,25 +104,25 @@ func (p Problem) byQR(ctx context.Context, centre []float64, rows, columns int) 
 	return Solution{Weights: &w, Method: "QR", Error: qr.Cond() * qr.Cond() * 0x1p-53}, nil
 }
 
-func (p Problem) byCholesky(ctx context.Context, centre []float64, columns int) (Solution, error) {
-	// gonum's general product is parallel and blocked, and so beats its symmetric
-	// one. It is used on the blocks of the upper half.
-	const side = 128
-	sums := mat.NewDense(columns, len(centre), nil)
-	err := p.eachWeighted(ctx, centre, func(batch *mat.Dense) {
-		part := func(m *mat.Dense, i0, i1, j0, j1 int) blas64.General {
-			return m.Slice(i0, i1, j0, j1).(*mat.Dense).RawMatrix()
+// byCholesky centres the sums, not the rows, since gonum skips zeros. Only a
+// column whose mean would cancel is centred first.
+func (p Problem) byCholesky(ctx context.Context, m moments, columns int) (Solution, error) {
+	shift, rest := make([]float64, len(m.mean)), mat.NewVecDense(len(m.mean), nil)
+	for j, mean := range m.mean {
+		if mean*mean > 0.99*m.meanSquare[j] {
+			shift[j] = mean
 		}
-		for n, i := batch.RawMatrix().Rows, 0; i < columns; i += side {
-			end := min(i+side, columns)
-			blas64.Gemm(blas.Trans, blas.NoTrans, 1, part(batch, 0, n, i, end), part(batch, 0, n, i, len(centre)), 1, part(sums, i, end, i, len(centre)))
-		}
-	})
+		rest.SetVec(j, mean-shift[j])
+	}
+	sums := mat.NewSymDense(len(shift), nil)
+	err := p.eachWeighted(ctx, shift, func(batch *mat.Dense) { blas64.Syrk(blas.Trans, 1, batch.RawMatrix(), 1, sums.RawSymmetric()) })
 	if err != nil {
 		return Solution{}, err
 	}
+	sums.SymRankOne(sums, -m.weight, rest)
+	all := mat.NewDense(len(shift), len(shift), sums.RawSymmetric().Data)
 	penalty := func(j int) float64 { return p.penalty(j, columns) }
-	return solveSymmetric(sums, penalty, sums.Slice(0, columns, columns, len(centre)))
+	return solveSymmetric(all.Slice(0, columns, 0, columns).(*mat.Dense), penalty, all.Slice(0, columns, columns, len(shift)))
 }
 
 func (p Problem) byDualCholesky(ctx context.Context, centre []float64, rows, columns int) (Solution, error) {

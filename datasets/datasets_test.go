@@ -1,0 +1,92 @@
+package datasets_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+func TestClassNames(t *testing.T) {
+	var index datasets.ClassIndex
+	for _, label := range []string{"10", "b", "1.0", "2", "1", "1e0", "-0.50", "A", "9007199254740993", "9007199254740992", "0x10"} {
+		fixture.Must(index.Add(label))
+	}
+	got := slices.Clone(index.Names())
+	datasets.SortClasses(got)
+	if want := "-0.5 1 2 10 9007199254740992 9007199254740993 0x10 A b"; strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+// The answers are from scikit-learn 1.9.
+func TestFoldsAreScikitLearns(t *testing.T) {
+	labels := strings.Split("bbacabbcacbbabcab", "")
+	x := linalg.NewDense(len(labels), 1)
+	for want, data := range map[string]datasets.Source{
+		"[0 1 2 2 2 0 2 1 1 0 1 0 0 1 1 0 2]": datasets.Labelled(x.View(), labels),
+		"[1 1 0 2 2 0 2 1 0 2 1 0 1 0 1 2 0]": datasets.WithTargets(x.View(), x),
+	} {
+		if folds, _, err := datasets.Folds(t.Context(), fixture.Streamed(data, 4), 3, 7); fmt.Sprint(folds) != want {
+			t.Errorf("got %v (%v), want %s", folds, err, want)
+		}
+	}
+}
+
+func contents(t *testing.T, source datasets.Source) string {
+	rows := fixture.Must(datasets.Load(t.Context(), source, 100)).All()
+	var labels []string
+	for _, label := range rows.Labels {
+		labels = append(labels, rows.Classes[label])
+	}
+	return fmt.Sprint(rows.X.Clone().Data, labels, rows.Weights)
+}
+
+func TestDerivedSources(t *testing.T) {
+	bytes := datasets.Labelled(linalg.NewView([]uint8{1, 2, 3, 4}, 2, 2), []string{"a", "b"})
+	floats := datasets.Labelled(linalg.NewView([]float32{0.5, 6}, 1, 2), []string{"b"}).Weighted([]float64{3})
+	all := fixture.Must(datasets.Concat(bytes, floats, bytes))
+	for want, source := range map[string]datasets.Source{
+		"[1 2 3 4 0.5 6 1 2 3 4] [a b b a b] [1 1 3 1 1]": all,
+		"[3 4 0.5 6] [b b] [1 3]":                         datasets.Filter(all, 5, func(row int) bool { return row == 1 || row == 2 }),
+		"[2 1 4 3] [a b] []":                              datasets.SelectColumns(bytes, []int{1, 0}),
+		"[3 4 1 2] [b a] []":                              bytes.Pick([]int{1, 0}),
+		"[1 2 3 4 0.5 6] [a b b] [1 1 3]":                 fixture.Must(datasets.Head(t.Context(), all, 3)),
+		"[1 2 3 4 0.5 6] [a b b] [2.5 0.625 1.875]":       fixture.Must(datasets.Balanced(t.Context(), fixture.Must(datasets.Concat(bytes, floats)))),
+	} {
+		if got := contents(t, source); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	if rows, err := datasets.Load(t.Context(), fixture.Streamed(all, 1), 4); rows != nil || err != nil {
+		t.Errorf("five rows were loaded under a limit of four (%v)", err)
+	}
+	if _, err := datasets.Concat(bytes, datasets.SelectColumns(bytes, []int{0})); err == nil {
+		t.Error("sources of different widths were joined")
+	}
+}
+
+func ExampleSplit() {
+	fmt.Println(datasets.Split(10, 0.3, 0))
+	// Output: [9 1 6 7 3 0 5] [2 8 4] <nil>
+}
+
+func ExampleEach() {
+	data := datasets.Labelled(linalg.NewView([]float32{1, 2, 3, 4}, 2, 2), []string{"cat", "dog"})
+	err := datasets.Each(context.Background(), data, func(block datasets.Block, _ int) error {
+		for i, label := range block.Labels {
+			fmt.Println(block.X.At(i, 0), block.Classes[label])
+		}
+		return nil
+	})
+	fmt.Println(err)
+	// Output:
+	// 1 cat
+	// 3 dog
+	// <nil>
+}

@@ -1,0 +1,66 @@
+package internal_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/mnistridge/mnistridge/"
+
+// A package may import only those in the rows above its own.
+var layers = []string{
+	"internal/parallel internal/memory internal/mapped internal/atomicfile internal/legacyrand linalg/dd",
+	"kernels",
+	"linalg internal/kerneltest",
+	"linalg/gonumblas linalg/gonumlapack",
+	"datasets",
+	"datasets/mnist datasets/table datasets/npy",
+	"datasets/classic internal/fixture",
+	"features",
+	"metrics",
+	"sums internal/reference",
+	"solvers",
+	"selection",
+	"modelfile",
+	"plots",
+	"bench",
+	"internal/job",
+	"cmd/mnistridge",
+}
+
+func goList(t *testing.T, args ...string) []string {
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(string(out)), "\n")
+}
+
+func layerOf(path string) int {
+	return slices.IndexFunc(layers, func(row string) bool { return slices.Contains(strings.Fields(row), strings.TrimPrefix(path, module)) })
+}
+
+func TestImportsFollowTheLayers(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, module+"...") {
+		paths := strings.Fields(line)
+		own := layerOf(paths[0])
+		if own < 0 {
+			t.Errorf("%s is in no layer", paths[0])
+		}
+		for _, imported := range paths[1:] {
+			if imported == "C" || strings.HasPrefix(imported, module) && layerOf(imported) >= own {
+				t.Errorf("%s may not import %s", paths[0], imported)
+			}
+		}
+	}
+}
+
+func TestLibrariesLinkNoPlottingHTTPOrCLICode(t *testing.T) {
+	for _, path := range goList(t, "-deps", module+"linalg", module+"solvers", module+"modelfile") {
+		if path == "net/http" || strings.Contains(path, "gonum.org/v1/plot") || strings.Contains(path, "cobra") {
+			t.Errorf("they link %s", path)
+		}
+	}
+}

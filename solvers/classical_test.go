@@ -1,0 +1,146 @@
+package solvers_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/datasets/classic"
+	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+func wantConfusion(t *testing.T, got, want [][]int) {
+	t.Helper()
+	if !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("the confusion matrix is %v, want %v", got, want)
+	}
+}
+
+func TestGivenMeans(t *testing.T) {
+	means := linalg.Dense{Rows: 3, Cols: 2, Stride: 2, Data: []float64{0, -2, 0, 1, 2, 0}}
+	two := fixture.Must(solvers.FromMeans([]string{"1", "2"}, means.Slice(0, 2, 0, 2), solvers.OneVsOne))
+	for x2, want := range map[float64]string{-0.51: "1", -0.5: solvers.IndeterminateName, -0.49: "2"} {
+		if got := fixture.Must(two.Predict([]float64{7, x2})); got != want {
+			t.Errorf("x₂ = %v is in %s, want %s", x2, got, want)
+		}
+	}
+	three := fixture.Must(solvers.FromMeans([]string{"1", "2", "3"}, means, solvers.Max))
+	near(t, "scores", scoresOf(t, three, rowsOf(2, 0.5, -0.5, 0, 0)).Data, []float64{-1, -1, -1, -2, -0.5, -2}, 0)
+}
+
+func TestNearestMeansOnWine(t *testing.T) {
+	options := table.Options{Columns: []string{"1", "2"}}
+	train, test := fixture.Table(t, "exercises/wine_train.csv", options), fixture.Table(t, "exercises/wine_test.csv", options)
+	model := fit(t, solvers.NearestMeans{Rule: solvers.OneVsRest}, train)
+	if a, b := wantCorrect(t, model, train, 66).Indeterminate, wantCorrect(t, model, test, 63).Indeterminate; a != 12 || b != 17 {
+		t.Errorf("%d and %d rows are indeterminate, want 12 and 17", a, b)
+	}
+	model = fit(t, solvers.NearestMeans{}, train)
+	wantCorrect(t, model, train, 71)
+	wantCorrect(t, model, test, 69)
+}
+
+func TestDiscriminantAnalysisOnExercises(t *testing.T) {
+	train, test := fixture.Table(t, "exercises/dataTrain.csv", table.Options{}), fixture.Table(t, "exercises/dataTest.csv", table.Options{})
+	model := fit(t, solvers.QDA{}, train)
+	wantCorrect(t, model, train, 318)
+	wantConfusion(t, wantCorrect(t, model, test, 158).Confusion, [][]int{{33, 4, 13}, {7, 32, 11}, {2, 5, 93}})
+	wantCorrect(t, fit(t, solvers.LDA{}, train), test, 148)
+	iris := fixture.Table(t, "exercises/iris.data", table.Options{})
+	wantCorrect(t, fit(t, solvers.LDA{}, iris), iris, 147)
+}
+
+func TestClassicalMethodsOnMNIST(t *testing.T) {
+	set := fixture.MNIST(t)
+	wantCorrect(t, fit(t, solvers.NearestMeans{Setup: byPixel}, set.Train), set.Test, 8203)
+	wantCorrect(t, fit(t, solvers.QDA{Setup: byPixel, Reg: 0.1}, set.Train), set.Test, 9570)
+	lda := fit(t, solvers.LDA{Setup: byPixel}, set.Train)
+	if wantCorrect(t, lda, set.Test, 8730); lda.Summary().Dropped != 784-712 {
+		t.Errorf("LDA dropped %d columns, want 72", lda.Summary().Dropped)
+	}
+}
+
+func TestSingularCovariances(t *testing.T) {
+	data := datasets.Labelled(rowsOf(2, 0, 0, 1, 0, 2, 0, 0, 3, 1, 5, 2, 3), []string{"flat", "flat", "flat", "peak", "peak", "peak"})
+	_, err := solvers.QDA{}.Fit(t.Context(), data)
+	wantError(t, err, `class "flat"`, "--reg")
+	wantCorrect(t, fit(t, solvers.QDA{Reg: 0.1}, data), data, 6)
+
+	// The second column is constant within each class, but not over all rows.
+	data = datasets.Labelled(rowsOf(2, 0, 0.1, 1, 0.1, 3, 0.1, 0, 0.7, 1, 0.7, 2, 0.7), []int{0, 0, 0, 1, 1, 1})
+	_, err = solvers.LDA{}.Fit(t.Context(), data)
+	wantError(t, err, "column 2", "--reg")
+	wantCorrect(t, fit(t, solvers.LDA{Reg: 0.01}, data), data, 6)
+}
+
+func TestDiscriminantAnalysisIgnoresUnits(t *testing.T) {
+	for _, method := range []solvers.Method{solvers.QDA{}, solvers.LDA{}} {
+		x, labels := fixture.Clouds(1, 200, 4, 3)
+		data := datasets.Labelled(x.View(), labels)
+		want := evaluate(t, fit(t, method, data), data)
+		for range 4 {
+			floats.Scale(1e-3, x.Data)
+			wantConfusion(t, evaluate(t, fit(t, method, data), data).Confusion, want.Confusion)
+		}
+	}
+}
+
+func TestLDADropsDependentColumns(t *testing.T) {
+	x, labels := fixture.Clouds(1, 200, 6, 3)
+	for i := range x.Rows {
+		row := x.Row(i)
+		row[3], row[4], row[5] = 0.3, row[0]-row[1]/3, row[2]
+	}
+	model, plain := fit(t, solvers.LDA{}, datasets.Labelled(x.View(), labels)), x.Slice(0, x.Rows, 0, 3).View()
+	near(t, "scores", scoresOf(t, model, x.View()).Data, scoresOf(t, fit(t, solvers.LDA{}, datasets.Labelled(plain, labels)), plain).Data, 1e-10)
+	if dropped := model.Summary().Dropped; dropped != 3 {
+		t.Errorf("dropped %d columns, want 3", dropped)
+	}
+}
+
+func TestSoftmaxOnIris(t *testing.T) {
+	iris := fixture.Table(t, "exercises/iris.data", table.Options{})
+	model := fit(t, solvers.Softmax{}, iris)
+	if wantCorrect(t, model, iris, 146); math.Abs(*model.Summary().Objective-28.904084) > 5e-7 {
+		t.Errorf("the objective is %.7f", *model.Summary().Objective)
+	}
+}
+
+func TestSoftmaxOfHugeScores(t *testing.T) {
+	scores := linalg.Dense{Rows: 1, Cols: 3, Stride: 3, Data: []float64{1000, 0, -1000}}
+	if err := fit(t, solvers.Softmax{}, classic.Iris()).Probabilities(scores); err != nil || !slices.Equal(scores.Data, []float64{1, 0, 0}) {
+		t.Errorf("got %v, %v", scores.Data, err)
+	}
+}
+
+func TestIterationsStopAtTheirCap(t *testing.T) {
+	for _, method := range []solvers.Method{
+		solvers.Softmax{Descent: solvers.Descent{MaxIterations: 3}}, solvers.Sigmoid{Descent: solvers.Descent{MaxIterations: 3}},
+	} {
+		if s := fit(t, method, classic.Iris()).Summary(); !s.Capped || s.Iterations() != 3 || !(s.History[3] < s.History[0]) {
+			t.Errorf("%T: capped is %v, with history %v", method, s.Capped, s.History)
+		}
+	}
+}
+
+func TestSigmoidsOnGaussians(t *testing.T) {
+	data := classic.Gaussians(521)
+	model := fit(t, solvers.Sigmoid{Descent: solvers.Descent{Eta: 0.01, Seed: 521}}, data)
+	if s := model.Summary(); s.Iterations() != 1543 || s.Capped || math.Abs(s.History[0]-111.235463) > 5e-7 {
+		t.Errorf("%d updates from an objective of %.7f", s.Iterations(), s.History[0])
+	}
+	wantConfusion(t, evaluate(t, model, data).Confusion, [][]int{{117, 2, 1}, {1, 78, 1}, {3, 0, 97}})
+
+	p := fit(t, solvers.Sigmoid{Descent: solvers.Descent{Eta: 0.01, Seed: 521, Epsilon: new(0.0), MaxIterations: 1901}}, data).Parameters()
+	const want = "[0.02528161 -2.23729285 2.44057305 4.60790215 -2.46097419 -2.26881565] [-1.13651539 -4.28418412 -3.60810880]"
+	if got := fmt.Sprintf("%.8f %.8f", p.Weights.View().T().Clone().Data, p.Intercept); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

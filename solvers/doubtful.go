@@ -1,0 +1,95 @@
+package solvers
+
+import (
+	"context"
+	"errors"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/metrics"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// This file has leave-one-out's slower ways, for rows that the eigenvectors cannot settle.
+
+// addPrecisely solves for the listed rows beside the outputs, in double-double.
+func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets.Block, firstRow int, rows []heldRow, listed []int) error {
+	p, c, size := l.primal(ctx, l.lambdas[setting]), l.constants(), l.t.m.Size()
+	p.Engine = l.Engine.Share(len(l.setting))
+	s, err := p.summer(sums.DoubleDouble)
+	if err != nil {
+		return err
+	}
+	var x linalg.RowBuffer
+	x.Append(part.X, listed)
+	z, centre := linalg.NewDD(len(listed), c+size, true), s.Centre()
+	l.t.m.ExpandDD(p.Engine, z.Slice(0, len(listed), c, c+size), x.View())
+	for n := range listed {
+		for j := 0; l.Intercept == FreeIntercept && j < size; j++ {
+			z.Set(n, j, z.At(n, j).Sub(centre.Features[j]))
+		}
+		if c == 1 {
+			z.Set(n, 0, dd.Of(1))
+		}
+	}
+
+	outputs, backend := s.Outputs.Hi.Rows-1, p.Engine.Kernels()
+	var sys *system
+	tallyRows := func(solved solution) (*Model, error) {
+		noise := 16 * doubleUnit * sys.growth(p.Engine, c+size, 0)
+		columns, residuals := linalg.NewDD(solved.w.Hi.Cols, c+size, true), make([]float64, outputs)
+		columns.CopyFrom(solved.w, true)
+		for n, i := range listed {
+			leverage := backend.DotPairs(z.Row(n), columns.Row(outputs+n)).Add(l.share()).Mul(dd.Of(rows[i].weight))
+			slack := dd.Of(1).Sub(leverage).Hi
+			if !(noise <= tolerance*slack) {
+				l.decisive[setting] = append(l.decisive[setting], firstRow+i)
+				continue
+			}
+			for k := range residuals {
+				fitted := backend.DotPairs(z.Row(n), columns.Row(k))
+				if l.Intercept == FreeIntercept {
+					fitted = fitted.Add(centre.Targets[k])
+				}
+				residuals[k] = dd.Of(rows[i].output(k)).Sub(fitted).Hi / slack
+			}
+			l.add(setting, rows[i], residuals)
+		}
+		return nil, nil
+	}
+	climber := ladder{e: p.Engine, skipFloat64: true, unresolved: p.unresolved(s), build: func(bool) (*system, error) {
+		sys = p.system(s, true, l.fits)
+		sys.b, sys.model = widen(sys.b, len(listed)), tallyRows
+		sys.b.Slice(0, c+size, outputs, outputs+len(listed)).CopyFrom(z, true)
+		return sys, nil
+	}}
+	outcomes, err := climber.climb(c + size)
+	if err == nil && outcomes[0].err != nil {
+		l.results[setting].Err = outcomes[0].err
+	}
+	return err
+}
+
+// refit scores the rows that have no closed form, by fitting without each.
+func (l *leverages) refit(ctx context.Context) error {
+	for setting, rows := range l.decisive {
+		ridge, result, total := l.Ridge, &l.results[setting], l.sums.Schema.Rows
+		ridge.Lambda = &l.lambdas[setting]
+		for _, row := range rows {
+			model, err := ridge.Fit(ctx, datasets.Filter(l.t.data, total, func(i int) bool { return i != row }))
+			if errors.As(err, new(*UnresolvedError)) {
+				result.Err = err
+				break
+			}
+			if err == nil {
+				alone := datasets.Filter(l.t.data, total, func(i int) bool { return i == row })
+				err = AddScores(ctx, []*metrics.Score{&result.Score}, l.all, []*Model{model}, alone)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package solvers_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/plots"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// A gonum matrix goes in without a copy.
+func Example() {
+	x := mat.NewDense(4, 2, []float64{0, 1, 1, 1, 4, 0, 5, 1})
+	data := datasets.Labelled(linalg.ViewOf(x), []string{"low", "low", "high", "high"})
+	model, err := solvers.Ridge{Lambda: new(0.1)}.Fit(context.Background(), data)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(model.Predict([]float64{3.5, 1}))
+	// Output: high <nil>
+}
+
+// draw writes a model's regions and two-class boundaries to a temporary PNG file.
+func draw(model *solvers.Model, plane plots.Plane) {
+	plane.Axes, plane.Classes, plane.Classify = [2]string{"x₁", "x₂"}, model.Classes(), model.Classify
+	for _, g := range model.Boundaries() {
+		name := fmt.Sprintf("g%d%d = 0", g.For+1, g.Against+1)
+		plane.Lines = append(plane.Lines, plots.Line{Name: name, Normal: [2]float64(g.Weights), Offset: g.Intercept})
+	}
+	if err := plots.Save(filepath.Join(os.TempDir(), "mnistridge-"+model.Method()+".png"), plane); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// Three given discriminants leave a triangle that no class wins.
+func ExampleFromPairs() {
+	model, err := solvers.FromPairs([]string{"1", "2", "3"}, []solvers.Discriminant{
+		{For: 0, Against: 1, Weights: []float64{-1, -1}, Intercept: 5},
+		{For: 0, Against: 2, Weights: []float64{-1, 0}, Intercept: 3},
+		{For: 1, Against: 2, Weights: []float64{-1, 1}, Intercept: -1},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, point := range [][]float64{{4, 1}, {1, 5}, {0, 0}, {2.5, 3}, {2, 3}, {3, 2}, {3, 4}} {
+		class, _ := model.Predict(point)
+		fmt.Println(point, class)
+	}
+	draw(model, plots.Plane{Title: "One against one", Bounds: &plots.Bounds{MinX: -1, MaxX: 7, MinY: -1, MaxY: 7}})
+	// Output:
+	// [4 1] 3
+	// [1 5] 2
+	// [0 0] 1
+	// [2.5 3] indeterminate
+	// [2 3] indeterminate
+	// [3 2] indeterminate
+	// [3 4] indeterminate
+}
+
+// The three boundaries meet at (0.5, −0.5).
+func ExampleFromMeans() {
+	means := linalg.Dense{Rows: 3, Cols: 2, Stride: 2, Data: []float64{0, -2, 0, 1, 2, 0}}
+	model, err := solvers.FromMeans([]string{"1", "2", "3"}, means, solvers.Max)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, point := range [][]float64{{0.4, -0.6}, {0.4, -0.4}, {0.6, -0.5}} {
+		class, _ := model.Predict(point)
+		fmt.Println(point, class)
+	}
+	draw(model, plots.Plane{Title: "Nearest means", Means: means, Bounds: &plots.Bounds{MinX: -3, MaxX: 4, MinY: -4, MaxY: 3}})
+	// Output:
+	// [0.4 -0.6] 1
+	// [0.4 -0.4] 2
+	// [0.6 -0.5] 3
+}
