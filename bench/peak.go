@@ -48,7 +48,7 @@ func floatTile(backend *kernels.Backend) (run func(), operations int) {
 func byteTile(backend *kernels.Backend) (run func(), operations int) {
 	depth, cols := backend.Sizes().ByteDepth, backend.Sizes().ByteTileCols
 	ones := kernels.MatrixOf(bytes.Repeat([]byte{1}, depth*cols), depth, cols, cols)
-	panel, sums := backend.NewBytePanel(cols), backend.NewByteSums(cols)
+	panel, sums := backend.NewBytePanel(depth, cols), backend.NewByteSums(cols, cols)
 	panel.Append(&ones)
 	return func() { sums.Add(panel, panel, kernels.Everything()) }, 2 * cols * cols * depth
 }

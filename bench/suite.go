@@ -13,7 +13,7 @@ import (
 // DefaultBudget is how long a [Suite] repeats each workload, unless it is told.
 const DefaultBudget = 500 * time.Millisecond
 
-// PeakName, in [Suite.Beside], asks for the CPU's peak.
+// PeakName asks [Suite.Beside] for the CPU's peak.
 const PeakName = "peak"
 
 // A Suite times workloads.

@@ -75,6 +75,7 @@ func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
 		return m, m.err
 	}
 	var buffer Buffer
+	buffer.x.Expect(source.Schema().Rows)
 	for block, err := range source.Blocks(ctx) {
 		if err != nil || buffer.Block().Len()+block.Len() > limit {
 			return nil, err
@@ -89,6 +90,7 @@ func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
 // Head returns a copy of a source's first rows, up to limit.
 func Head(ctx context.Context, source Source, limit int) (*Memory, error) {
 	var buffer Buffer
+	buffer.x.Expect(min(limit, source.Schema().Rows))
 	for block, err := range source.Blocks(ctx) {
 		if err == nil {
 			err = buffer.Append(block, Sequence(min(block.Len(), limit-buffer.Block().Len())))

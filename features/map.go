@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -18,7 +21,10 @@ type Map struct {
 	Inputs  int
 	Scaling Scaling
 	Order   int // of the polynomial, or zero
+	Conv    *Convolution
 }
+
+var errConvAlone = errors.New("--conv works on the pixels as they are, so --scale and --order do not apply with it")
 
 // Check returns an error if the map is inconsistent or too large.
 func (m Map) Check() error {
@@ -33,6 +39,12 @@ func (m Map) Check() error {
 	case slices.ContainsFunc(s.Divisor, func(d float64) bool { return !(d >= 1e-150 && d <= 1e155) }):
 		return errors.New("a scale must be a positive number between 1e-150 and 1e150")
 	}
+	if m.Conv != nil {
+		if m.Order != 0 || s.Divisor != nil || s.Mean != nil {
+			return errConvAlone
+		}
+		return m.Conv.check(m.Inputs)
+	}
 	if size := countMonomials(m.Inputs, m.Order) - 1; size > datasets.MaxColumns {
 		return fmt.Errorf("order %d on %d inputs makes %.4g features, and the limit is %d; use a lower order or fewer columns",
 			m.Order, m.Inputs, size, datasets.MaxColumns)
@@ -41,12 +53,15 @@ func (m Map) Check() error {
 }
 
 // Expands reports whether the features are more than scaled inputs.
-func (m Map) Expands() bool { return m.Order > 0 }
+func (m Map) Expands() bool { return m.Order > 0 || m.Conv != nil }
 
 // Size returns the number of features. A polynomial's constant is not one.
 func (m Map) Size() int {
 	if m.Order > 0 {
 		return Monomials(m.Inputs, m.Order) - 1
+	}
+	if m.Conv != nil {
+		return m.Conv.Size
 	}
 	return m.Inputs
 }
@@ -62,19 +77,25 @@ func (m Map) Pending() Scaling {
 
 // Equal reports whether two maps give the same features.
 func (m Map) Equal(other Map) bool {
-	return m.Inputs == other.Inputs && m.Order == other.Order &&
+	return m.Inputs == other.Inputs && m.Order == other.Order && reflect.DeepEqual(m.Conv, other.Conv) &&
 		slices.Equal(m.Scaling.Mean, other.Scaling.Mean) && slices.Equal(m.Scaling.Divisor, other.Scaling.Divisor)
 }
 
 // Clone returns a copy that shares no memory with m.
 func (m Map) Clone() Map {
 	m.Scaling = Scaling{slices.Clone(m.Scaling.Mean), slices.Clone(m.Scaling.Divisor)}
+	if m.Conv != nil {
+		m.Conv = new(*m.Conv)
+		m.Conv.Filters = slices.Clone(m.Conv.Filters)
+	}
 	return m
 }
 
-// A Buffer is memory that [Map.Expand] uses again. Its zero value is ready.
+// A Buffer is memory that [Map.Expand] uses again, for the same map. Its zero value is ready.
 type Buffer struct {
-	floats []float64
+	floats     []float64
+	bytes      []uint8
+	convolvers sync.Pool
 }
 
 // Expand returns the features of the rows x, but for any [Map.Pending] scaling.
@@ -88,6 +109,13 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 	if buffer == nil {
 		buffer = new(Buffer)
 	}
+	if m.Conv != nil {
+		if cap(buffer.bytes) < rows*size {
+			buffer.bytes = memory.Aligned[uint8](rows * size)
+		}
+		m.Conv.apply(e, buffer.bytes[:rows*size], x, &buffer.convolvers)
+		return linalg.NewView(buffer.bytes[:rows*size], rows, size)
+	}
 	buffer.floats = slices.Grow(buffer.floats[:0], rows*size)[:rows*size]
 	out := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: buffer.floats}
 	runs, batch := productRuns(m.Inputs, m.Order), max(1<<16/size, 8)
@@ -99,7 +127,12 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 }
 
 // BlockRows returns how many rows are worth expanding at a time.
-func (m Map) BlockRows() int { return max(2<<20/m.Size(), 2048) }
+func (m Map) BlockRows() int {
+	if m.Conv != nil {
+		return min(max(1<<25/m.Size(), 2048), 1<<16) // bytes are small, and their sums have a high fixed cost
+	}
+	return max(2<<20/m.Size(), 2048)
+}
 
 // Expanded returns the rows of a source as [Map.Expand] gives them.
 func (m Map) Expanded(e linalg.Engine, source datasets.Source) datasets.Source {
@@ -128,6 +161,12 @@ func (m Map) Expanded(e linalg.Engine, source datasets.Source) datasets.Source {
 // Radii sets radii[i] so that no feature of row i with degree k exceeds its kth
 // power in magnitude, and returns the largest. Only polynomials have degrees above 1.
 func (m Map) Radii(radii []float64, x linalg.View) (largest float64) {
+	if m.Conv != nil {
+		for i := range radii {
+			radii[i] = math.MaxUint8
+		}
+		return math.MaxUint8
+	}
 	scaling := m.Scaling
 	if !m.Expands() {
 		scaling = Scaling{}

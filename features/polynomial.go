@@ -142,8 +142,11 @@ func (m Map) ExpandDD(e linalg.Engine, dst linalg.DD, x linalg.View) {
 // Names returns the features' names, given the inputs'. Those default to x1, x2
 // and so on.
 func (m Map) Names(inputs []string) []string {
-	names := slices.Clone(inputs)
-	for j := len(names); j < m.Inputs; j++ {
+	var names []string
+	if m.Conv == nil {
+		names = slices.Clone(inputs)
+	}
+	for j := len(names); j < m.Inputs && m.Conv == nil; j++ {
 		names = append(names, fmt.Sprint("x", j+1))
 	}
 	for _, r := range productRuns(m.Inputs, max(m.Order, 1)) {

@@ -20,14 +20,32 @@ type Spec struct {
 	// Order, unless it is zero, expands the scaled inputs into every product of
 	// up to so many of them.
 	Order int
+	// Conv, unless it is zero, replaces a single-channel image with so many
+	// features from a [Convolution]. It goes with none of the fields above.
+	Conv int
+	// Patch is the side of Conv's filters. Zero means [DefaultPatch].
+	Patch int
+	// Deskew straightens each image before Conv.
+	Deskew bool
+	// Seed picks Conv's filters.
+	Seed uint32
 }
 
 // Learned reports whether the map depends on the training rows.
-func (s Spec) Learned() bool { return s.Standardize }
+func (s Spec) Learned() bool { return s.Standardize || s.Conv > 0 }
 
 // Fixed returns the part of the map that needs no rows to learn from.
 func (s Spec) Fixed(schema datasets.Schema) (Map, error) {
 	m := Map{Inputs: schema.Features, Order: s.Order}
+	if s.Conv != 0 || s.Patch != 0 || s.Deskew {
+		var err error
+		if m.Conv, err = s.convolution(schema); err != nil {
+			return Map{}, err
+		}
+	}
+	if m.Conv != nil && s.Standardize {
+		return Map{}, errConvAlone
+	}
 	if s.Divisor != 0 {
 		if s.Standardize {
 			return Map{}, errors.New("inputs can be divided by a number or standardized, but not both")
@@ -41,10 +59,13 @@ func (s Spec) Fixed(schema datasets.Schema) (Map, error) {
 }
 
 // Learn returns the map. It reads the rows only if the map depends on them.
-func (s Spec) Learn(ctx context.Context, _ linalg.Engine, data datasets.Source) (Map, error) {
+func (s Spec) Learn(ctx context.Context, e linalg.Engine, data datasets.Source) (Map, error) {
 	m, err := s.Fixed(data.Schema())
 	if err == nil && s.Standardize {
 		m.Scaling, err = standardization(ctx, data)
+	}
+	if err == nil && m.Conv != nil {
+		err = m.Conv.learn(ctx, e, data, s.Seed)
 	}
 	return m, err
 }

@@ -14,6 +14,16 @@ func multiplyBytes4x16AVX2(args *byteMultiplyArgs)
 
 func multiplyBytes4x24AVX2(args *byteMultiplyArgs)
 
+func pool1AVX2(args *poolArgs)
+
+func pool2AVX2(args *poolArgs)
+
+func pool3AVX2(args *poolArgs)
+
+func pool4AVX2(args *poolArgs)
+
+func pool5AVX2(args *poolArgs)
+
 func multiply1x4AVX2(args *multiplyArgs)
 
 func multiply1x8AVX2(args *multiplyArgs)
@@ -113,6 +123,13 @@ var bytesAVX2 = byteKernels{
 		multiplyBytes4x8AVX2,
 		multiplyBytes4x16AVX2,
 		multiplyBytes4x24AVX2,
+	},
+	pool: [MaxCells]func(*poolArgs){
+		pool1AVX2,
+		pool2AVX2,
+		pool3AVX2,
+		pool4AVX2,
+		pool5AVX2,
 	},
 }
 

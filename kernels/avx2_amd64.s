@@ -300,6 +300,841 @@ group:
 	VZEROUPPER
 	RET
 
+// func pool1AVX2(args *poolArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·pool1AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VMOVUPS (DX), Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x05, R9
+	VMOVUPS      (CX)(R9*1), Y2
+	VMOVUPS      Y5, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Y6
+	VPSUBD       Y6, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVAPS      Y2, Y3
+	VBROADCASTSS Spot_Threshold+0(DI), Y6
+	VFMSUB213PS  Y6, Y4, Y2
+	VFNMSUB213PS Y6, Y4, Y3
+	VMAXPS       Y5, Y2, Y2
+	VMAXPS       Y5, Y3, Y3
+	VBROADCASTSS Spot_Across+0(DI), Y6
+	VFMADD231PS  Y2, Y6, Y0
+	VFMADD231PS  Y3, Y6, Y1
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x02, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Y6
+	VMOVUPS      (R9), Y2
+	VFMADD231PS  Y0, Y6, Y2
+	VMOVUPS      Y2, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y2
+	VFMADD231PS  Y1, Y6, Y2
+	VMOVUPS      Y2, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x20, DX
+	ADDQ $0x20, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func pool2AVX2(args *poolArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·pool2AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VMOVUPS (DX), Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x05, R9
+	VMOVUPS      (CX)(R9*1), Y4
+	VMOVUPS      Y7, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Y8
+	VPSUBD       Y8, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVAPS      Y4, Y5
+	VBROADCASTSS Spot_Threshold+0(DI), Y8
+	VFMSUB213PS  Y8, Y6, Y4
+	VFNMSUB213PS Y8, Y6, Y5
+	VMAXPS       Y7, Y4, Y4
+	VMAXPS       Y7, Y5, Y5
+	VBROADCASTSS Spot_Across+0(DI), Y8
+	VFMADD231PS  Y4, Y8, Y0
+	VFMADD231PS  Y5, Y8, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y8
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y5, Y8, Y3
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x04, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Y8
+	VMOVUPS      (R9), Y4
+	VFMADD231PS  Y0, Y8, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y4
+	VFMADD231PS  Y1, Y8, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y4
+	VFMADD231PS  Y2, Y8, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y4
+	VFMADD231PS  Y3, Y8, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+4(AX), $0x00
+	JE           skip1
+	VBROADCASTSS poolArgs_down+4(AX), Y8
+	VMOVUPS      (R9), Y4
+	VFMADD231PS  Y0, Y8, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y4
+	VFMADD231PS  Y1, Y8, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y4
+	VFMADD231PS  Y2, Y8, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y4
+	VFMADD231PS  Y3, Y8, Y4
+	VMOVUPS      Y4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip1:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x20, DX
+	ADDQ $0x20, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func pool3AVX2(args *poolArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·pool3AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VMOVUPS (DX), Y8
+	VXORPS  Y9, Y9, Y9
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x05, R9
+	VMOVUPS      (CX)(R9*1), Y6
+	VMOVUPS      Y9, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Y10
+	VPSUBD       Y10, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVAPS      Y6, Y7
+	VBROADCASTSS Spot_Threshold+0(DI), Y10
+	VFMSUB213PS  Y10, Y8, Y6
+	VFNMSUB213PS Y10, Y8, Y7
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VBROADCASTSS Spot_Across+0(DI), Y10
+	VFMADD231PS  Y6, Y10, Y0
+	VFMADD231PS  Y7, Y10, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y10
+	VFMADD231PS  Y6, Y10, Y2
+	VFMADD231PS  Y7, Y10, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y10
+	VFMADD231PS  Y6, Y10, Y4
+	VFMADD231PS  Y7, Y10, Y5
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x06, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Y10
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y0, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y1, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y2, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y3, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y4, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y5, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+4(AX), $0x00
+	JE           skip1
+	VBROADCASTSS poolArgs_down+4(AX), Y10
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y0, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y1, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y2, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y3, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y4, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y5, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip1:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+8(AX), $0x00
+	JE           skip2
+	VBROADCASTSS poolArgs_down+8(AX), Y10
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y0, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y1, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y2, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y3, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y4, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y6
+	VFMADD231PS  Y5, Y10, Y6
+	VMOVUPS      Y6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip2:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x20, DX
+	ADDQ $0x20, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func pool4AVX2(args *poolArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·pool4AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	VMOVUPS (DX), Y10
+	VXORPS  Y11, Y11, Y11
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x05, R9
+	VMOVUPS      (CX)(R9*1), Y8
+	VMOVUPS      Y11, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Y12
+	VPSUBD       Y12, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVAPS      Y8, Y9
+	VBROADCASTSS Spot_Threshold+0(DI), Y12
+	VFMSUB213PS  Y12, Y10, Y8
+	VFNMSUB213PS Y12, Y10, Y9
+	VMAXPS       Y11, Y8, Y8
+	VMAXPS       Y11, Y9, Y9
+	VBROADCASTSS Spot_Across+0(DI), Y12
+	VFMADD231PS  Y8, Y12, Y0
+	VFMADD231PS  Y9, Y12, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y12
+	VFMADD231PS  Y8, Y12, Y2
+	VFMADD231PS  Y9, Y12, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y12
+	VFMADD231PS  Y8, Y12, Y4
+	VFMADD231PS  Y9, Y12, Y5
+	VBROADCASTSS Spot_Across+12(DI), Y12
+	VFMADD231PS  Y8, Y12, Y6
+	VFMADD231PS  Y9, Y12, Y7
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x08, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Y12
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y0, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y1, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y2, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y3, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y4, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y5, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y6, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y7, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+4(AX), $0x00
+	JE           skip1
+	VBROADCASTSS poolArgs_down+4(AX), Y12
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y0, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y1, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y2, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y3, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y4, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y5, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y6, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y7, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip1:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+8(AX), $0x00
+	JE           skip2
+	VBROADCASTSS poolArgs_down+8(AX), Y12
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y0, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y1, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y2, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y3, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y4, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y5, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y6, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y7, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip2:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+12(AX), $0x00
+	JE           skip3
+	VBROADCASTSS poolArgs_down+12(AX), Y12
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y0, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y1, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y2, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y3, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y4, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y5, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y6, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y8
+	VFMADD231PS  Y7, Y12, Y8
+	VMOVUPS      Y8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip3:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x20, DX
+	ADDQ $0x20, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func pool5AVX2(args *poolArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·pool5AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	VXORPD  Y8, Y8, Y8
+	VXORPD  Y9, Y9, Y9
+	VMOVUPS (DX), Y12
+	VXORPS  Y13, Y13, Y13
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x05, R9
+	VMOVUPS      (CX)(R9*1), Y10
+	VMOVUPS      Y13, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Y14
+	VPSUBD       Y14, Y10, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMOVAPS      Y10, Y11
+	VBROADCASTSS Spot_Threshold+0(DI), Y14
+	VFMSUB213PS  Y14, Y12, Y10
+	VFNMSUB213PS Y14, Y12, Y11
+	VMAXPS       Y13, Y10, Y10
+	VMAXPS       Y13, Y11, Y11
+	VBROADCASTSS Spot_Across+0(DI), Y14
+	VFMADD231PS  Y10, Y14, Y0
+	VFMADD231PS  Y11, Y14, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y14
+	VFMADD231PS  Y10, Y14, Y2
+	VFMADD231PS  Y11, Y14, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y14
+	VFMADD231PS  Y10, Y14, Y4
+	VFMADD231PS  Y11, Y14, Y5
+	VBROADCASTSS Spot_Across+12(DI), Y14
+	VFMADD231PS  Y10, Y14, Y6
+	VFMADD231PS  Y11, Y14, Y7
+	VBROADCASTSS Spot_Across+16(DI), Y14
+	VFMADD231PS  Y10, Y14, Y8
+	VFMADD231PS  Y11, Y14, Y9
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x0a, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Y14
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y0, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y1, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y2, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y3, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y4, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y5, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y6, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y7, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y8, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y9, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+4(AX), $0x00
+	JE           skip1
+	VBROADCASTSS poolArgs_down+4(AX), Y14
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y0, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y1, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y2, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y3, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y4, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y5, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y6, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y7, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y8, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y9, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip1:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+8(AX), $0x00
+	JE           skip2
+	VBROADCASTSS poolArgs_down+8(AX), Y14
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y0, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y1, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y2, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y3, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y4, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y5, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y6, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y7, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y8, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y9, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip2:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+12(AX), $0x00
+	JE           skip3
+	VBROADCASTSS poolArgs_down+12(AX), Y14
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y0, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y1, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y2, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y3, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y4, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y5, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y6, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y7, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y8, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y9, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip3:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+16(AX), $0x00
+	JE           skip4
+	VBROADCASTSS poolArgs_down+16(AX), Y14
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y0, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y1, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y2, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y3, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y4, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y5, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y6, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y7, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y8, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Y10
+	VFMADD231PS  Y9, Y14, Y10
+	VMOVUPS      Y10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip4:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x20, DX
+	ADDQ $0x20, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
 // func multiply1x4AVX2(args *multiplyArgs)
 // Requires: AVX, FMA3, MMX+
 TEXT ·multiply1x4AVX2(SB), NOSPLIT, $0-8

@@ -14,6 +14,16 @@ func multiplyBytes8x32AVX512(args *byteMultiplyArgs)
 
 func multiplyBytes8x48AVX512(args *byteMultiplyArgs)
 
+func pool1AVX512(args *poolArgs)
+
+func pool2AVX512(args *poolArgs)
+
+func pool3AVX512(args *poolArgs)
+
+func pool4AVX512(args *poolArgs)
+
+func pool5AVX512(args *poolArgs)
+
 func multiply1x8AVX512(args *multiplyArgs)
 
 func multiply1x16AVX512(args *multiplyArgs)
@@ -113,6 +123,13 @@ var bytesAVX512 = byteKernels{
 		multiplyBytes8x16AVX512,
 		multiplyBytes8x32AVX512,
 		multiplyBytes8x48AVX512,
+	},
+	pool: [MaxCells]func(*poolArgs){
+		pool1AVX512,
+		pool2AVX512,
+		pool3AVX512,
+		pool4AVX512,
+		pool5AVX512,
 	},
 }
 

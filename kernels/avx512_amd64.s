@@ -439,6 +439,841 @@ group:
 	VZEROUPPER
 	RET
 
+// func pool1AVX512(args *poolArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pool1AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VMOVUPS (DX), Z4
+	VXORPS  Z5, Z5, Z5
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x06, R9
+	VMOVUPS      (CX)(R9*1), Z2
+	VMOVUPS      Z5, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Z6
+	VPSUBD       Z6, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVAPS      Z2, Z3
+	VBROADCASTSS Spot_Threshold+0(DI), Z6
+	VFMSUB213PS  Z6, Z4, Z2
+	VFNMSUB213PS Z6, Z4, Z3
+	VMAXPS       Z5, Z2, Z2
+	VMAXPS       Z5, Z3, Z3
+	VBROADCASTSS Spot_Across+0(DI), Z6
+	VFMADD231PS  Z2, Z6, Z0
+	VFMADD231PS  Z3, Z6, Z1
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x02, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Z6
+	VMOVUPS      (R9), Z2
+	VFMADD231PS  Z0, Z6, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z2
+	VFMADD231PS  Z1, Z6, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x40, DX
+	ADDQ $0x40, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func pool2AVX512(args *poolArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pool2AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VMOVUPS (DX), Z6
+	VXORPS  Z7, Z7, Z7
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x06, R9
+	VMOVUPS      (CX)(R9*1), Z4
+	VMOVUPS      Z7, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Z8
+	VPSUBD       Z8, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVAPS      Z4, Z5
+	VBROADCASTSS Spot_Threshold+0(DI), Z8
+	VFMSUB213PS  Z8, Z6, Z4
+	VFNMSUB213PS Z8, Z6, Z5
+	VMAXPS       Z7, Z4, Z4
+	VMAXPS       Z7, Z5, Z5
+	VBROADCASTSS Spot_Across+0(DI), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VBROADCASTSS Spot_Across+4(DI), Z8
+	VFMADD231PS  Z4, Z8, Z2
+	VFMADD231PS  Z5, Z8, Z3
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x04, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Z8
+	VMOVUPS      (R9), Z4
+	VFMADD231PS  Z0, Z8, Z4
+	VMOVUPS      Z4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z4
+	VFMADD231PS  Z1, Z8, Z4
+	VMOVUPS      Z4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z4
+	VFMADD231PS  Z2, Z8, Z4
+	VMOVUPS      Z4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z4
+	VFMADD231PS  Z3, Z8, Z4
+	VMOVUPS      Z4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+4(AX), $0x00
+	JE           skip1
+	VBROADCASTSS poolArgs_down+4(AX), Z8
+	VMOVUPS      (R9), Z4
+	VFMADD231PS  Z0, Z8, Z4
+	VMOVUPS      Z4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z4
+	VFMADD231PS  Z1, Z8, Z4
+	VMOVUPS      Z4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z4
+	VFMADD231PS  Z2, Z8, Z4
+	VMOVUPS      Z4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z4
+	VFMADD231PS  Z3, Z8, Z4
+	VMOVUPS      Z4, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip1:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x40, DX
+	ADDQ $0x40, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func pool3AVX512(args *poolArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pool3AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VMOVUPS (DX), Z8
+	VXORPS  Z9, Z9, Z9
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x06, R9
+	VMOVUPS      (CX)(R9*1), Z6
+	VMOVUPS      Z9, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Z10
+	VPSUBD       Z10, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVAPS      Z6, Z7
+	VBROADCASTSS Spot_Threshold+0(DI), Z10
+	VFMSUB213PS  Z10, Z8, Z6
+	VFNMSUB213PS Z10, Z8, Z7
+	VMAXPS       Z9, Z6, Z6
+	VMAXPS       Z9, Z7, Z7
+	VBROADCASTSS Spot_Across+0(DI), Z10
+	VFMADD231PS  Z6, Z10, Z0
+	VFMADD231PS  Z7, Z10, Z1
+	VBROADCASTSS Spot_Across+4(DI), Z10
+	VFMADD231PS  Z6, Z10, Z2
+	VFMADD231PS  Z7, Z10, Z3
+	VBROADCASTSS Spot_Across+8(DI), Z10
+	VFMADD231PS  Z6, Z10, Z4
+	VFMADD231PS  Z7, Z10, Z5
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x06, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Z10
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z0, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z1, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z2, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z3, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z4, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z5, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+4(AX), $0x00
+	JE           skip1
+	VBROADCASTSS poolArgs_down+4(AX), Z10
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z0, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z1, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z2, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z3, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z4, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z5, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip1:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+8(AX), $0x00
+	JE           skip2
+	VBROADCASTSS poolArgs_down+8(AX), Z10
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z0, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z1, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z2, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z3, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z4, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z6
+	VFMADD231PS  Z5, Z10, Z6
+	VMOVUPS      Z6, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip2:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x40, DX
+	ADDQ $0x40, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func pool4AVX512(args *poolArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pool4AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
+	VMOVUPS (DX), Z10
+	VXORPS  Z11, Z11, Z11
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x06, R9
+	VMOVUPS      (CX)(R9*1), Z8
+	VMOVUPS      Z11, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Z12
+	VPSUBD       Z12, Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VMOVAPS      Z8, Z9
+	VBROADCASTSS Spot_Threshold+0(DI), Z12
+	VFMSUB213PS  Z12, Z10, Z8
+	VFNMSUB213PS Z12, Z10, Z9
+	VMAXPS       Z11, Z8, Z8
+	VMAXPS       Z11, Z9, Z9
+	VBROADCASTSS Spot_Across+0(DI), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VBROADCASTSS Spot_Across+4(DI), Z12
+	VFMADD231PS  Z8, Z12, Z2
+	VFMADD231PS  Z9, Z12, Z3
+	VBROADCASTSS Spot_Across+8(DI), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VBROADCASTSS Spot_Across+12(DI), Z12
+	VFMADD231PS  Z8, Z12, Z6
+	VFMADD231PS  Z9, Z12, Z7
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x08, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Z12
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z0, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z1, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z2, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z3, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z4, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z5, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z6, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z7, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+4(AX), $0x00
+	JE           skip1
+	VBROADCASTSS poolArgs_down+4(AX), Z12
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z0, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z1, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z2, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z3, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z4, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z5, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z6, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z7, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip1:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+8(AX), $0x00
+	JE           skip2
+	VBROADCASTSS poolArgs_down+8(AX), Z12
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z0, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z1, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z2, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z3, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z4, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z5, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z6, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z7, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip2:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+12(AX), $0x00
+	JE           skip3
+	VBROADCASTSS poolArgs_down+12(AX), Z12
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z0, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z1, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z2, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z3, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z4, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z5, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z6, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z8
+	VFMADD231PS  Z7, Z12, Z8
+	VMOVUPS      Z8, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip3:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x40, DX
+	ADDQ $0x40, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
+// func pool5AVX512(args *poolArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pool5AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ poolArgs_c+0(AX), CX
+	MOVQ poolArgs_scales+0(AX), DX
+	MOVQ poolArgs_pooled+0(AX), BX
+	MOVQ poolArgs_strips+0(AX), SI
+
+strip:
+	// Clear the sums.
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
+	VXORPD  Z8, Z8, Z8
+	VXORPD  Z9, Z9, Z9
+	VMOVUPS (DX), Z12
+	VXORPS  Z13, Z13, Z13
+	MOVQ    poolArgs_spots+0(AX), DI
+	MOVQ    poolArgs_count+0(AX), R8
+
+spot:
+	MOVL         Spot_Row+0(DI), R9
+	SHLQ         $0x06, R9
+	VMOVUPS      (CX)(R9*1), Z10
+	VMOVUPS      Z13, (CX)(R9*1)
+	VPBROADCASTD Spot_Excess+0(DI), Z14
+	VPSUBD       Z14, Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VMOVAPS      Z10, Z11
+	VBROADCASTSS Spot_Threshold+0(DI), Z14
+	VFMSUB213PS  Z14, Z12, Z10
+	VFNMSUB213PS Z14, Z12, Z11
+	VMAXPS       Z13, Z10, Z10
+	VMAXPS       Z13, Z11, Z11
+	VBROADCASTSS Spot_Across+0(DI), Z14
+	VFMADD231PS  Z10, Z14, Z0
+	VFMADD231PS  Z11, Z14, Z1
+	VBROADCASTSS Spot_Across+4(DI), Z14
+	VFMADD231PS  Z10, Z14, Z2
+	VFMADD231PS  Z11, Z14, Z3
+	VBROADCASTSS Spot_Across+8(DI), Z14
+	VFMADD231PS  Z10, Z14, Z4
+	VFMADD231PS  Z11, Z14, Z5
+	VBROADCASTSS Spot_Across+12(DI), Z14
+	VFMADD231PS  Z10, Z14, Z6
+	VFMADD231PS  Z11, Z14, Z7
+	VBROADCASTSS Spot_Across+16(DI), Z14
+	VFMADD231PS  Z10, Z14, Z8
+	VFMADD231PS  Z11, Z14, Z9
+	ADDQ         $0x20, DI
+	DECQ         R8
+	JNZ          spot
+	MOVQ         BX, DI
+	IMUL3Q       $0x0a, poolArgs_pooledRow+0(AX), R8
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+0(AX), $0x00
+	JE           skip0
+	VBROADCASTSS poolArgs_down+0(AX), Z14
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z0, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z1, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z2, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z3, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z4, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z5, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z6, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z7, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z8, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z9, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip0:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+4(AX), $0x00
+	JE           skip1
+	VBROADCASTSS poolArgs_down+4(AX), Z14
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z0, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z1, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z2, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z3, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z4, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z5, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z6, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z7, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z8, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z9, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip1:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+8(AX), $0x00
+	JE           skip2
+	VBROADCASTSS poolArgs_down+8(AX), Z14
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z0, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z1, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z2, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z3, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z4, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z5, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z6, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z7, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z8, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z9, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip2:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+12(AX), $0x00
+	JE           skip3
+	VBROADCASTSS poolArgs_down+12(AX), Z14
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z0, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z1, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z2, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z3, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z4, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z5, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z6, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z7, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z8, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z9, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip3:
+	ADDQ         R8, DI
+	MOVQ         DI, R9
+	CMPL         poolArgs_down+16(AX), $0x00
+	JE           skip4
+	VBROADCASTSS poolArgs_down+16(AX), Z14
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z0, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z1, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z2, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z3, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z4, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z5, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z6, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z7, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z8, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+	VMOVUPS      (R9), Z10
+	VFMADD231PS  Z9, Z14, Z10
+	VMOVUPS      Z10, (R9)
+	ADDQ         poolArgs_pooledRow+0(AX), R9
+
+skip4:
+	ADDQ R8, DI
+	ADDQ poolArgs_cStrip+0(AX), CX
+	ADDQ $0x40, DX
+	ADDQ $0x40, BX
+	DECQ SI
+	JNZ  strip
+	VZEROUPPER
+	RET
+
 // func multiply1x8AVX512(args *multiplyArgs)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·multiply1x8AVX512(SB), NOSPLIT, $0-8

@@ -14,6 +14,16 @@ func multiplyBytes4x16AVXVNNI(args *byteMultiplyArgs)
 
 func multiplyBytes4x24AVXVNNI(args *byteMultiplyArgs)
 
+func pool1AVXVNNI(args *poolArgs)
+
+func pool2AVXVNNI(args *poolArgs)
+
+func pool3AVXVNNI(args *poolArgs)
+
+func pool4AVXVNNI(args *poolArgs)
+
+func pool5AVXVNNI(args *poolArgs)
+
 var bytesAVXVNNI = byteKernels{
 	width:      8,
 	tileRows:   4,
@@ -25,5 +35,12 @@ var bytesAVXVNNI = byteKernels{
 		multiplyBytes4x8AVXVNNI,
 		multiplyBytes4x16AVXVNNI,
 		multiplyBytes4x24AVXVNNI,
+	},
+	pool: [MaxCells]func(*poolArgs){
+		pool1AVXVNNI,
+		pool2AVXVNNI,
+		pool3AVXVNNI,
+		pool4AVXVNNI,
+		pool5AVXVNNI,
 	},
 }

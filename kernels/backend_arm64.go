@@ -15,6 +15,7 @@ func nativeBackends() []*Backend {
 		width: neonByteWidth, tileRows: 4, group: 2,
 		interleave: interleaveWordsNEON,
 		occupied:   func(args *occupiedArgs) { occupiedPortable(args, neonByteWidth) },
+		pool:       portablePools(neonByteWidth),
 		multiply:   [tileStrips]func(*byteMultiplyArgs){multiplyWords4x8NEON, multiplyWords4x16NEON, multiplyWords4x24NEON},
 	}
 	if cpu.ARM64.HasASIMDDP {

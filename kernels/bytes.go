@@ -10,7 +10,7 @@ import (
 // that many products of two bytes fit an int32.
 const MaxByteRows = 33_025
 
-// A BytePanel holds up to ByteDepth rows of bytes, packed for the integer units.
+// A BytePanel holds rows of bytes, packed for the integer units.
 type BytePanel struct {
 	kernels    *byteKernels
 	rows, cols int
@@ -21,10 +21,11 @@ type BytePanel struct {
 	counts     []int    // the lists' lengths; nil until they are needed
 }
 
-// NewBytePanel returns an empty panel with room for the given number of columns.
-func (b *Backend) NewBytePanel(cols int) *BytePanel {
+// NewBytePanel returns an empty panel with room for so many rows and columns.
+// Up to ByteDepth rows run fastest.
+func (b *Backend) NewBytePanel(rows, cols int) *BytePanel {
 	k := b.bytes
-	depth, cols := b.sizes.ByteDepth/k.group, roundUp(cols, k.width)
+	depth, cols := roundUp(rows, 8)/k.group, roundUp(cols, k.width)
 	return &BytePanel{
 		kernels: k, depth: depth,
 		lanes:  memory.Aligned[uint32]((depth + 1) * cols),
@@ -92,15 +93,15 @@ func (p *BytePanel) listOccupied() {
 
 // ByteSums accumulates products of byte panels in int32.
 type ByteSums struct {
-	kernels *byteKernels
-	rows    int
-	sums    []int32 // strips, as in a panel
+	kernels    *byteKernels
+	rows, cols int
+	sums       []int32 // strips, as in a panel
 }
 
-// NewByteSums returns zeros with room for a size × size matrix.
-func (b *Backend) NewByteSums(size int) *ByteSums {
-	size = roundUp(size, b.bytes.width)
-	return &ByteSums{kernels: b.bytes, rows: size, sums: memory.Aligned[int32](size * size)}
+// NewByteSums returns zeros with room for so many rows and columns.
+func (b *Backend) NewByteSums(rows, cols int) *ByteSums {
+	rows, cols = roundUp(rows, b.bytes.width), roundUp(cols, b.bytes.width)
+	return &ByteSums{kernels: b.bytes, rows: rows, cols: cols, sums: memory.Aligned[int32](rows * cols)}
 }
 
 // ByteBias returns what [ByteSums.Add] takes from each byte of B: 128 where
@@ -111,7 +112,7 @@ func (b *Backend) ByteBias() int { return b.bytes.bias }
 // Blocks of A that are all zero cost nothing.
 func (s *ByteSums) Add(a, b *BytePanel, band Band) {
 	k := s.kernels
-	if a.kernels != k || b.kernels != k || a.rows != b.rows || max(a.cols, b.cols) > s.rows {
+	if a.kernels != k || b.kernels != k || a.rows != b.rows || a.cols > s.rows || b.cols > s.cols {
 		panic(errBounds)
 	}
 	if a.rows == 0 {

@@ -19,7 +19,7 @@ func TestByteSums(t *testing.T) {
 				}
 			}
 		}
-		panel, sums, band := backend.NewBytePanel(cols), backend.NewByteSums(cols), allBands[f.IntN(3)]
+		panel, sums, band := backend.NewBytePanel(rows, cols), backend.NewByteSums(cols, cols), allBands[f.IntN(3)]
 		got, want, stride := f.output(cols, cols)
 		for i := range cols {
 			for j := range cols {

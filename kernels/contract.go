@@ -38,6 +38,7 @@ type byteKernels struct {
 	interleave func(*interleaveArgs)
 	occupied   func(*occupiedArgs)
 	multiply   [tileStrips]func(*byteMultiplyArgs)
+	pool       [MaxCells]func(*poolArgs) // by cells, less one
 }
 
 // multiplyArgs describes C = alpha·AᵀB + beta·C for one tile.
@@ -132,6 +133,14 @@ type byteMultiplyArgs struct {
 	a, b, c, list  unsafe.Pointer
 	bStrip, cStrip int
 	count          int
+}
+
+// poolArgs describes [ByteSums.Pool] for whole strips.
+type poolArgs struct {
+	c, spots, scales, pooled unsafe.Pointer
+	cStrip, pooledRow        int
+	count, strips            int
+	down                     [MaxCells]float32
 }
 
 // onStack hides p from escape analysis, which assumes that a call through a

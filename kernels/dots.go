@@ -28,10 +28,10 @@ func (b *Backend) Dots(c []float64, stride int, alpha float64, x, w *Matrix, bet
 		if i == 0 || rows < floats.dotRows {
 			spaceOut(args.xRows[:], rows, x.Stride*x.Kind.Size())
 		}
-		args.x = x.pointer(i, 0)
+		args.x = x.row(i)
 		for j := 0; j < w.Rows; j += dotOutputs {
 			outputs := min(dotOutputs, w.Rows-j)
-			args.w = w.pointer(j, 0)
+			args.w = w.row(j)
 			kernels[outputs-1](args)
 			for r := range rows {
 				row := c[(i+r)*stride+j:][:outputs]

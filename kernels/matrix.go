@@ -91,7 +91,7 @@ func (m *Matrix) Plain() bool { return m.Shift == nil && m.Scale == nil }
 
 // Float64s returns the data of a matrix whose kind is [Float64].
 func (m *Matrix) Float64s() []float64 {
-	return unsafe.Slice((*float64)(m.pointer(0, 0)), len(m.Data)/8)
+	return unsafe.Slice((*float64)(m.row(0)), len(m.Data)/8)
 }
 
 func (k Kind) load(p unsafe.Pointer) float64 {
@@ -123,6 +123,6 @@ func (m *Matrix) holds(rows, cols int) bool {
 	return ((rows-1)*m.Stride+cols)*m.Kind.Size() <= len(m.Data)
 }
 
-func (m *Matrix) pointer(i, j int) unsafe.Pointer {
-	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(m.Data)), (i*m.Stride+j)*m.Kind.Size())
+func (m *Matrix) row(i int) unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(m.Data)), i*m.Stride*m.Kind.Size())
 }

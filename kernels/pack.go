@@ -110,7 +110,7 @@ func (m *mover) run(src *Matrix, i int, dst unsafe.Pointer) {
 	if ragged {
 		cols -= w
 	}
-	args.src, args.dst, args.shift = src.pointer(i, 0), dst, unsafe.Pointer(&zeros)
+	args.src, args.dst, args.shift = src.row(i), dst, unsafe.Pointer(&zeros)
 	if src.Shift != nil {
 		args.shift = unsafe.Pointer(&src.Shift[0])
 	}

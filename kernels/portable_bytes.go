@@ -8,6 +8,7 @@ var portableBytes = byteKernels{
 	width: portableWidth, tileRows: portableWidth, group: 1,
 	interleave: interleavePortable,
 	occupied:   func(args *occupiedArgs) { occupiedPortable(args, portableWidth) },
+	pool:       portablePools(portableWidth),
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		func(args *byteMultiplyArgs) { multiplyBytesPortable(args, 1) },
 		func(args *byteMultiplyArgs) { multiplyBytesPortable(args, 2) },

@@ -109,15 +109,15 @@ type byteWorker struct {
 }
 
 func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
-	side := min(job.side, job.x.Cols)
+	side, depth := min(job.side, job.x.Cols), min(job.backend.Sizes().ByteDepth, job.x.Rows)
 	w := &byteWorker{
 		byteJob: job,
-		a:       job.backend.NewBytePanel(side),
-		sums:    job.backend.NewByteSums(side),
+		a:       job.backend.NewBytePanel(depth, side),
+		sums:    job.backend.NewByteSums(side, side),
 		rowSums: newRowSums(job.backend, job.totals, job.groups, side),
 	}
 	if offDiagonal {
-		w.b = job.backend.NewBytePanel(side)
+		w.b = job.backend.NewBytePanel(depth, side)
 	}
 	return w
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/kernels"
 )
 
@@ -44,8 +45,12 @@ func (v View) FindNonFinite() (i, j int, found bool) {
 // A RowBuffer collects rows. It keeps their stored type for as long as they all
 // have the same one, and turns to float64 otherwise. Its zero value is empty.
 type RowBuffer struct {
-	rows kernels.Matrix
+	rows     kernels.Matrix
+	expected int
 }
+
+// Expect says how many rows will come, so that the buffer need not grow.
+func (b *RowBuffer) Expect(rows int) { b.expected = rows }
 
 // Reset empties the buffer, and keeps its memory.
 func (b *RowBuffer) Reset() { b.rows = kernels.Matrix{Data: b.rows.Data[:0]} }
@@ -69,7 +74,9 @@ func (b *RowBuffer) Append(v View, rows []int) {
 		}
 	}
 	width, stride := m.Cols*m.Kind.Size(), v.stored.Stride*m.Kind.Size()
-	m.Data = slices.Grow(m.Data, max(len(rows)*width, 16)) // Go aligns 16 bytes or more
+	if need := (m.Rows + len(rows)) * width; need > cap(m.Data) {
+		m.Data = append(memory.Aligned[uint8](max(need, b.expected*width, 2*len(m.Data)))[:0], m.Data...)
+	}
 	for _, i := range rows {
 		m.Data = append(m.Data, v.stored.Data[i*stride:][:width]...)
 	}

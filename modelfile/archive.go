@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/npy"
@@ -24,17 +26,20 @@ const (
 
 // metadata is what is neither a list of names nor an array of numbers.
 type metadata struct {
-	Kind      string           `json:"kind"`
-	Model     string           `json:"model,omitempty"`
-	Rule      string           `json:"multiclass,omitempty"`
-	Precision string           `json:"precision,omitempty"`
-	Rows      int              `json:"rows,omitempty"`
-	Inputs    int              `json:"inputs"`
-	Order     int              `json:"order,omitempty"`
-	Label     string           `json:"label,omitempty"`
-	Height    int              `json:"height,omitempty"`
-	Width     int              `json:"width,omitempty"`
-	Layout    *datasets.Layout `json:"layout,omitempty"`
+	// Arrays lists the others, since an archive has no checksum over their names.
+	Arrays    []string              `json:"arrays"`
+	Kind      string                `json:"kind"`
+	Model     string                `json:"model,omitempty"`
+	Rule      string                `json:"multiclass,omitempty"`
+	Precision string                `json:"precision,omitempty"`
+	Rows      int                   `json:"rows,omitempty"`
+	Inputs    int                   `json:"inputs"`
+	Order     int                   `json:"order,omitempty"`
+	Label     string                `json:"label,omitempty"`
+	Height    int                   `json:"height,omitempty"`
+	Width     int                   `json:"width,omitempty"`
+	Conv      *features.Convolution `json:"conv,omitempty"`
+	Layout    *datasets.Layout      `json:"layout,omitempty"`
 }
 
 // An archive is a file's contents. Empty arrays are left out of it.
@@ -54,6 +59,13 @@ func newArchive(kind string, schema datasets.Schema, m features.Map, classes []s
 			a.arrays[name] = npy.Strings(text)
 		}
 	}
+	if a.Conv = m.Conv; m.Conv != nil {
+		filters := npy.Array{Shape: []int{len(m.Conv.Filters) / (m.Conv.Patch * m.Conv.Patch), m.Conv.Patch, m.Conv.Patch}, Integer: true}
+		for _, tap := range m.Conv.Filters {
+			filters.Numbers = append(filters.Numbers, float64(tap))
+		}
+		a.arrays["filters"] = filters
+	}
 	a.putVector("scale_mean", m.Scaling.Mean)
 	a.putVector("scale_divisor", m.Scaling.Divisor)
 	return a
@@ -67,8 +79,13 @@ func (a *archive) schema(name string) datasets.Schema {
 }
 
 func (a *archive) features() features.Map {
+	for _, tap := range a.numbers("filters", 3).Numbers {
+		if a.Conv != nil {
+			a.Conv.Filters = append(a.Conv.Filters, int8(tap))
+		}
+	}
 	return features.Map{
-		Inputs: a.Inputs, Order: a.Order,
+		Inputs: a.Inputs, Order: a.Order, Conv: a.Conv,
 		Scaling: features.Scaling{Mean: a.vector("scale_mean"), Divisor: a.vector("scale_divisor")},
 	}
 }
@@ -105,6 +122,7 @@ func (a *archive) matrix(name string) linalg.Dense {
 }
 
 func (a *archive) write(w io.Writer) error {
+	a.Arrays = slices.Sorted(maps.Keys(a.arrays))
 	text, err := json.Marshal(a.metadata)
 	if err != nil {
 		return err
@@ -131,6 +149,11 @@ func read(name, kind string, data []byte) (*archive, error) {
 		return nil, damaged(name, errors.New("its metadata is unreadable"))
 	case a.Kind != kind:
 		return nil, fmt.Errorf("%s is a %s file, and a %s file is needed here", name, a.Kind, kind)
+	}
+	for _, wanted := range a.Arrays {
+		if _, ok := arrays[wanted]; !ok {
+			return nil, damaged(name, fmt.Errorf("it lacks %s", wanted))
+		}
 	}
 	return a, nil
 }

@@ -1,11 +1,11 @@
 package plots
 
 import (
-	"image/color" //nolint:misspell // the package's name
+	"image/color"
 	"math"
 )
 
-type rgba = color.RGBA //nolint:misspell // the package's name
+type rgba = color.RGBA
 
 var (
 	white = rgba{R: 255, G: 255, B: 255, A: 255}

@@ -12,7 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
-// LeaveOneOut, as [CrossValidation.Folds], gives each row a fold of its own.
+// LeaveOneOut is the [CrossValidation.Folds] that gives each row a fold of its own.
 const LeaveOneOut = -1
 
 // maxRefits limits leave-one-out where it has no closed form.

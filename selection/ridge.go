@@ -185,7 +185,7 @@ func DefaultLambdas(ctx context.Context, setup solvers.Setup, data datasets.Sour
 	variances := []float64{}
 	for j, deviation := range spread.Scaling.Divisor {
 		_, divisor := m.Pending().At(j)
-		variances = append(variances, math.Pow(deviation/divisor, 2))
+		variances = append(variances, (deviation/divisor)*(deviation/divisor))
 	}
 	slices.Sort(variances)
 	weight := 0.0

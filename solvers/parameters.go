@@ -8,6 +8,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/metrics"
 )
 
 // The methods' names.
@@ -50,6 +51,9 @@ func (p *Parameters) Outputs() int { return len(p.Classes) + len(p.Schema.Target
 func (p *Parameters) check() error {
 	if err := p.Features.Check(); err != nil {
 		return err
+	}
+	if c := p.Features.Conv; c != nil && !c.Learned() {
+		return errors.New("the convolution has no filters")
 	}
 	if !slices.Contains([]string{RidgeName, NearestMeansName, QDAName, LDAName, SoftmaxName, SigmoidName, PairwiseName}, p.Method) {
 		return fmt.Errorf("there is no model %q", p.Method)
@@ -115,6 +119,10 @@ type Summary struct {
 	Precision string // "float64" or "double-double"
 	Lambda    *float64
 	Objective *float64 // what the method minimized
+
+	// Train is the score on the training rows, if the fit had their features at
+	// hand and they would be costly to form again.
+	Train *metrics.Score
 
 	Dropped int // features that LDA left out, as constant or dependent
 

@@ -74,6 +74,8 @@ func (r Ridge) scalingOfSums(s *sums.Sums) (features.Map, error) {
 		return m, errors.New("the dual form needs the rows themselves, not their sums")
 	case r.BalanceClasses:
 		return m, errors.New("classes cannot be balanced once their rows are summed")
+	case r.Features.Conv > 0:
+		return m, errors.New("--conv needs the images themselves, not their sums")
 	case r.Features == features.Spec{}:
 		return m, nil
 	}

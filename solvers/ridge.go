@@ -46,7 +46,8 @@ const (
 // is an [*UnresolvedError].
 type Ridge struct {
 	Setup
-	// Lambda is scikit-learn's alpha. Nil means [DefaultRidgeLambda].
+	// Lambda is scikit-learn's alpha. Nil means [DefaultRidgeLambda], which for
+	// convolution features is multiplied by the mean of the centred XᵀX's diagonal.
 	Lambda *float64
 	// Intercept is free by default, or penalized with polynomial features.
 	Intercept Intercept
@@ -88,6 +89,9 @@ func (r Ridge) constants() int {
 
 // Fit implements [Method].
 func (r Ridge) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
+	if r.Features.Conv > 0 {
+		return r.fitConvolution(ctx, data)
+	}
 	fits, err := r.FitOrders(ctx, data, []int{r.Features.Order})
 	if err != nil {
 		return nil, err

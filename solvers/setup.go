@@ -76,7 +76,7 @@ func (s Setup) prepare(ctx context.Context, data datasets.Source) (*training, er
 	if t.m, err = s.Features.Fixed(data.Schema()); err != nil {
 		return nil, err
 	}
-	if t.m.Expands() || s.BalanceClasses {
+	if t.m.Expands() && s.Features.Learned() || s.BalanceClasses {
 		if err := t.learnFeatures(ctx); err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -69,7 +70,11 @@ func (a *app) trainingFlags(c *cobra.Command) {
 }
 
 func (a *app) featureFlags(c *cobra.Command) {
-	c.Flags().IntVar(&a.settings.Features.Order, "order", 0, "use polynomial features up to this order")
+	f, spec := c.Flags(), &a.settings.Features
+	f.IntVar(&spec.Order, "order", 0, "use polynomial features up to this order")
+	f.IntVar(&spec.Conv, "conv", 0, "use `N` fixed convolution features of single-channel images")
+	f.IntVar(&spec.Patch, "patch", 0, fmt.Sprintf("the side of --conv's filters (default: %d)", features.DefaultPatch))
+	f.BoolVar(&spec.Deskew, "deskew", false, "straighten each image before --conv; it helps handwriting")
 }
 
 func (a *app) ridgeFlags(c *cobra.Command) {
@@ -136,8 +141,9 @@ func (a *app) checkModelFlags(c *cobra.Command) error {
 		return errors.New("--eta must be positive")
 	case changed("epsilon") && s.Model == solvers.SoftmaxName && s.Etas == nil:
 		return errors.New("--epsilon applies only to gradient descent; give --eta too")
-	case changed("max-iter") && s.MaxIterations < 1, changed("order") && s.Features.Order < 1:
-		return errors.New("--max-iter and --order must be 1 or more")
+	case changed("max-iter") && s.MaxIterations < 1, changed("order") && s.Features.Order < 1,
+		changed("conv") && s.Features.Conv < 1, changed("patch") && s.Features.Patch < 1:
+		return errors.New("--max-iter, --order, --conv and --patch must be 1 or more")
 	case changed("class-weight") && a.classWeight != "balanced":
 		return errors.New("--class-weight takes only the value balanced")
 	}

@@ -49,7 +49,14 @@ func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded)
 	if p.Classes == nil {
 		return nil
 	}
-	if p.Schema.Height > 0 && !p.Features.Expands() {
+	if c := p.Features.Conv; c != nil {
+		taps := c.Patch * c.Patch
+		filters := linalg.NewDense(len(c.Filters)/taps, taps)
+		for i, tap := range c.Filters {
+			filters.Data[i] = float64(tap)
+		}
+		f["filters"] = plots.Images{Title: "The convolution's filters", Height: c.Patch, Width: c.Patch, Pixels: filters, Signed: true}
+	} else if p.Schema.Height > 0 && !p.Features.Expands() {
 		if err := f.addClassImages(ctx, p, data); err != nil {
 			return err
 		}

@@ -97,7 +97,7 @@ func checkOutput(path string, inputs ...string) error {
 	}
 	existing, err := os.Stat(path)
 	if err != nil {
-		return nil //nolint:nilerr // it is new
+		return nil // it is new
 	}
 	if existing.IsDir() {
 		return fmt.Errorf("%s is a folder; name a file to write", path)

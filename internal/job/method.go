@@ -70,7 +70,7 @@ func (j *Job) setup(s Settings, data *loaded) (solvers.Setup, error) {
 	setup := solvers.Setup{Engine: j.Engine, MaxMemory: j.MaxMemory, Features: s.Features, BalanceClasses: s.Balance}
 	switch s.Scale {
 	case "":
-		if data.pixels && data.sums == nil {
+		if data.pixels && data.sums == nil && s.Features.Conv == 0 {
 			setup.Features.Divisor = 255
 		}
 	case "none":
@@ -86,7 +86,10 @@ func (j *Job) setup(s Settings, data *loaded) (solvers.Setup, error) {
 		}
 		setup.Features.Divisor = divisor
 	}
-	if s.Model == solvers.SigmoidName || s.Etas != nil {
+	if s.Features.Conv > 0 {
+		setup.Features.Seed = j.Input.Seed
+	}
+	if s.Model == solvers.SigmoidName || s.Etas != nil || s.Features.Conv > 0 {
 		j.uses("seed")
 	}
 	if s.Model != solvers.RidgeName && data.sums != nil {

@@ -39,8 +39,9 @@ type opened struct {
 // open opens one DATA. If like is set, its columns are matched to those.
 func (j *Job) open(ctx context.Context, name, labels string, r role, like *datasets.Schema) (o opened, err error) {
 	info, err := os.Stat(name)
+	isTable := name == "-" || err == nil && !info.IsDir() && !isNPY(name)
 	switch {
-	case name == "-" || err == nil && !info.IsDir() && !isNPY(name):
+	case isTable:
 		o.train, err = j.openTable(ctx, name, labels != "", r, like)
 	case err == nil && !info.IsDir():
 		o.train, labels, err = j.openArray(name, labels, like)
@@ -62,7 +63,7 @@ func (j *Job) open(ctx context.Context, name, labels string, r role, like *datas
 		}
 	}
 	for _, part := range []*datasets.Source{&o.train, &o.test} {
-		if *part != nil && (*part).Schema().Layout == nil {
+		if *part != nil && !isTable {
 			if *part, err = j.chooseColumns(j.watched(*part), like); err != nil {
 				return o, err
 			}

@@ -106,7 +106,7 @@ func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choi
 	report := j.describe(model)
 	report.Reg = c.Reg
 	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
-		if data.sums == nil {
+		if report.Train = model.Summary().Train; report.Train == nil && data.sums == nil {
 			report.Train, err = j.score(ctx, model, data.train)
 		}
 		if data.test != nil && err == nil {

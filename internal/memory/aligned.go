@@ -10,7 +10,7 @@ const (
 
 // Aligned returns n zeros that start on a cache line. Large buffers ask for
 // huge pages, which saves most of their page faults and TLB misses.
-func Aligned[T float64 | int32 | uint32](n int) []T {
+func Aligned[T float64 | float32 | int32 | uint32 | uint8](n int) []T {
 	size := int(unsafe.Sizeof(T(0)))
 	alignment, length := cacheLine, n*size
 	if length >= hugePage/4 && hasHugePages {

@@ -87,9 +87,11 @@ func (g *generator) byteTable() string {
 			interleave: %s,
 			occupied: %s,
 			multiply: [tileStrips]func(*byteMultiplyArgs)%s,
+			pool: [MaxCells]func(*poolArgs)%s,
 		}
 	`, g.name, g.vectorBytes/4, g.width(), g.group(), g.bias(), g.interleave(), g.occupied(),
-		list(tileStrips, func(n int) string { return g.multiplyBytes(n + 1) }))
+		list(tileStrips, func(n int) string { return g.multiplyBytes(n + 1) }),
+		list(maxCells, func(n int) string { return g.pool(n + 1) }))
 }
 
 // list returns a composite literal of n items.

@@ -34,6 +34,7 @@ const (
 	maxWidth   = 8
 	maxDotRows = 4
 	dotOutputs = 5
+	maxCells   = 5
 	pairRows   = 4
 )
 

@@ -1,0 +1,190 @@
+"""What is compared, and the ratio that each comparison should reach."""
+
+import io
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import algebra as openblas
+import linear
+import numpy as np
+import pandas as pd
+import polynomial
+from linear import Array
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, RidgeClassifier, RidgeClassifierCV
+from sklearn.metrics import log_loss
+from sklearn.neighbors import NearestCentroid
+from timing import Case, Ours, Timer, Timing, calls, script
+
+LAMBDAS = np.logspace(-4, 4, 20)
+
+
+def mnist_folder(ours: Ours) -> Path:
+    return Path(ours.output("data", "mnist"))
+
+
+def fits(estimator: Any, x: Array, y: Array) -> Timer:
+    return calls(partial(estimator.fit, x, y))
+
+
+def clouds(ours: Ours, rows: int, cols: int, classes: int, dtype: type = np.float32) -> tuple[Array, Array, Path]:
+    """Returns overlapping normal clouds, and the file in which package bench finds them."""
+    random, path = np.random.default_rng(0), ours.scratch / "clouds.npy"
+    y = random.permutation(np.arange(rows) % classes)
+    x = random.standard_normal((rows, cols), np.float32)
+    x += (2 / cols**0.5 * random.standard_normal((classes, cols), np.float32))[y]
+    x = (32 * x + 128).clip(0, 255).astype(dtype) if dtype is np.uint8 else x.astype(dtype, copy=False)
+    np.save(path, x)
+    np.save(path.with_name("clouds-labels.npy"), y)
+    return x, y, path
+
+
+def mnist(ours: Ours) -> Iterator[Case]:
+    folder = mnist_folder(ours)
+    x, y = linear.read(folder, "train")
+    fit = ours.library("ridge/mnist")
+    yield Case("XᵀX", "dsyrk", openblas.gram(x.astype(np.float64)), ours.library("byte-gram/mnist"), 11, 2)
+    yield Case("Fit", "NumPy and SciPy", calls(partial(linear.fit, x, y)), fit, 15)
+    yield Case("Fit", "RidgeClassifier", calls(lambda: RidgeClassifier(1e-4, copy_X=False).fit(x / 255, y)), fit, 19)
+    yield Case("Fit", "gonum", ours.library("ridge/mnist", "gonum"), fit, 90)
+    yield Case("Whole process", "NumPy script", script("linear.py", folder), ours.command("train"), 12)
+
+
+def kernels(ours: Ours, targets: dict[str, float], ways: list[str]) -> Iterator[Case]:
+    for workload, target in targets.items():
+        name, theirs = openblas.peer(workload)
+        for way in ways:
+            work = workload + (", adapter" if way == "adapter" else "")
+            yield Case(work, name, theirs, ours.library(workload, way), target)
+
+
+def algebra(ours: Ours) -> Iterator[Case]:
+    targets = {"product/2048x2048x2048": 1.05}
+    for half in ("", "-lower"):
+        targets[f"gram{half}/60000x784"] = 1.4
+        targets |= {f"cholesky{half}/{n}": 2 for n in (128, 256, 496, 785)}
+        targets |= {f"cholesky{half}/2048": 1.6, f"cholesky{half}/4096": 1.4}
+    return kernels(ours, targets, ["mnistridge", "adapter"])
+
+
+def shapes(ours: Ours) -> Iterator[Case]:
+    workloads = """
+        byte-gram/1000003x37 byte-gram/5000x3001 byte-gram/60000x784
+        gram/1000000x16 outer/64x100000 gram/1009x1009 gram/4096x1024 gram/97x97
+        product/1009x1013x997 product/512x512x512 product/97x97x97 product/64x64x64 product/1000000x16x16
+        product/64x100000x64 product/64x64x100000 product/60000x784x1 product/60000x784x10
+        product/1x2048x2048 product/10x2048x2048 cholesky/61 cholesky/1021 cholesky/1024
+        solve/785x1 solve/785x10 solve-lower/785x1 solve/4096x1 solve/4096x10 solve/1021x1021
+    """
+    return kernels(ours, dict.fromkeys(workloads.split(), 0.9), ["mnistridge"])
+
+
+def files(ours: Ours) -> Iterator[Case]:
+    path = ours.scratch / "mnist.csv"
+    ours.output("data", "mnist", "-o", path)
+
+    def from_csv() -> None:
+        table = pd.read_csv(path)
+        y = table.pop("label")
+        RidgeClassifier(1e-4, copy_X=False).fit(table.to_numpy() / 255, y)
+
+    yield Case("MNIST as CSV", "pandas and RidgeClassifier", calls(from_csv), ours.command("train", path, "--scale=255"), 8)
+    x, y, path = clouds(ours, 200_000, 768, 100)
+    theirs = fits(RidgeClassifier(1e-4), x, y)
+    yield Case("200,000 × 768 float32, 100 classes", "RidgeClassifier", theirs, ours.library(f"ridge/{path}"), 1.5)
+    x, y = linear.read(mnist_folder(ours), "t10k")
+    weights, intercept = linear.fit(x, y)
+    row = x[0].astype(np.float64)
+    theirs = calls(lambda: (row @ weights + intercept).argmax())
+    yield Case("Predict one MNIST row", "NumPy", theirs, ours.library("predict-row/mnist"))
+
+
+def sweep(ours: Ours) -> Iterator[Case]:
+    def blobs(part: str) -> polynomial.Rows:
+        table = np.loadtxt(io.StringIO(ours.output("data", "blobs", "--part", part)), delimiter=",", skiprows=1)
+        return table[:, :2], table[:, 2].astype(int)
+
+    def both(work: str, parts: list[polynomial.Rows], top: int, shape: str, usual: float, best: float) -> Iterator[Case]:
+        mine = ours.library(f"sweep/{shape}@{top}")
+        yield Case(work, "solve for each order", calls(partial(polynomial.each_order, *parts, top)), mine, usual)
+        yield Case(work, "one dgeqrt", calls(partial(polynomial.shared_qr, *parts, top)), mine, best)
+
+    yield from both("blobs, 30 orders", [blobs("train"), blobs("test")], 30, "blobs", 20, 5)
+    for rows, inputs, top in ((37_580, 2, 16), (5000, 3, 12), (5000, 5, 7)):
+        x, y, path = clouds(ours, rows, inputs, 3, np.float64)
+        yield from both(f"{rows:,} × {inputs}, {top} orders", [(x, y), (x, y)], top, str(path), 1, 1)
+
+
+def softmax(x: Array, y: Array) -> Timer:
+    model = LogisticRegression(C=1, max_iter=1000)
+
+    def timer() -> Timing:
+        seconds = fits(model, x, y)().seconds
+        objective = log_loss(y, model.predict_proba(x), normalize=False) + (model.coef_**2).sum() / 2
+        return Timing(seconds, f"{objective:.1f}")
+
+    return timer
+
+
+def methods(ours: Ours, x: Array, y: Array, test: Array, shape: str, targets: list[float]) -> Iterator[Case]:
+    qda = QuadraticDiscriminantAnalysis(reg_param=0.1)
+    peers = {
+        "nearest-means": ("NearestCentroid", fits(NearestCentroid(), x, y)),
+        "lda": ("LDA, lsqr", fits(LinearDiscriminantAnalysis(solver="lsqr"), x, y)),
+        "qda": ("QDA", fits(qda, x, y)),
+        "qda-score": ("QDA", lambda: calls(partial(qda.fit(x, y).predict, test))()),
+        "softmax": ("LogisticRegression", softmax(x, y)),
+    }
+    for (kind, (peer, theirs)), target in zip(peers.items(), targets, strict=True):
+        if not kind.startswith("qda") or np.bincount(y).min() > x.shape[1]:
+            yield Case(kind, peer, theirs, ours.library(f"{kind}/{shape}"), target)
+
+
+def classical(ours: Ours) -> Iterator[Case]:
+    (x, y), (test, _) = (linear.read(mnist_folder(ours), part) for part in ("train", "t10k"))
+    return methods(ours, x / 255, y, test / 255, "mnist", [100, 15, 40, 2.5, 8])
+
+
+def validations(ours: Ours, name: str, x: Array, y: Array, shape: str, targets: list[float]) -> Iterator[Case]:
+    theirs = fits(RidgeClassifierCV(LAMBDAS), x, y)
+    for (kind, work), target in zip({"cv": "5 folds", "loo": "leave-one-out"}.items(), targets, strict=True):
+        yield Case(f"{name}, {work}", "RidgeClassifierCV", theirs, ours.library(f"{kind}/{shape}"), target)
+
+
+def cv(ours: Ours) -> Iterator[Case]:
+    x, y = linear.read(mnist_folder(ours), "train")
+    yield from validations(ours, "MNIST", x / 255, y, "mnist", [60, 12])
+    x, y, path = clouds(ours, 100_000, 512, 100)
+    yield from validations(ours, "100,000 × 512 float32, 100 classes", x, y, str(path), [1, 1])
+
+
+def conv(ours: Ours) -> Iterator[Case]:
+    theirs = script("convolution.py", mnist_folder(ours))
+    yield Case("Whole process", "NumPy script", theirs, ours.command("train", "--conv=4096", "--deskew"), 6)
+
+
+def untuned(ours: Ours) -> Iterator[Case]:
+    """Every method on tiny, odd, wide, many-class and long data."""
+    sizes: list[tuple[int, int, int, type]] = [
+        (150, 4, 3, np.float64),
+        (100_003, 37, 7, np.float64),
+        (500, 20_011, 5, np.float32),
+        (20_000, 128, 1000, np.float32),
+        (600_000, 784, 10, np.uint8),
+    ]
+    for rows, cols, classes, dtype in sizes:
+        x, y, path = clouds(ours, rows, cols, classes, dtype)
+        name = f"{rows:,} × {cols:,} {np.dtype(dtype)}, {classes} classes"
+        theirs, labels = fits(RidgeClassifier(1e-4), x, y), path.with_name("clouds-labels.npy")
+        yield Case(f"{name}, ridge", "RidgeClassifier", theirs, ours.library(f"ridge/{path}"))
+        theirs = script("estimator.py", path, labels)
+        yield Case(f"{name}, ridge process", "script", theirs, ours.command("train", path, "--labels", labels))
+        if dtype is np.uint8:
+            continue  # scikit-learn's other methods would take minutes and tens of gigabytes
+        yield from validations(ours, name, x, y, str(path), [1, 1])
+        for case in methods(ours, x, y, x, str(path), [1] * 5):
+            if case.work != "lda" or rows > cols:
+                case.work = f"{name}, {case.work}"
+                yield case

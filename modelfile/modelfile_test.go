@@ -1,0 +1,141 @@
+package modelfile_test
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mnistridge/mnistridge/datasets/classic"
+	"github.com/mnistridge/mnistridge/datasets/npy"
+	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/modelfile"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+//go:embed testdata/v1-ridge.npz
+var embedded []byte
+
+// A model can be part of the program that uses it.
+func ExampleDecode() {
+	model, err := modelfile.Decode(embedded)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(model.Predict([]float64{5.1, 3.5, 1.4, 0.2}))
+	// Output: setosa <nil>
+}
+
+// The files in testdata were written by the release that brought in their version.
+// They must never be written again.
+func TestReleasedFilesKeepOpening(t *testing.T) {
+	iris := classic.Iris()
+	for name, want := range map[string]int{"v1-ridge.npz": 147, "v1-qda.npz": 147} {
+		if got := fixture.Must(fixture.Must(modelfile.Load("testdata/"+name)).Evaluate(t.Context(), iris)); got.Correct != want {
+			t.Errorf("%s gets %d right, want %d", name, got.Correct, want)
+		}
+	}
+	fromSums := fixture.Must(solvers.Ridge{}.FitSums(t.Context(), fixture.Must(modelfile.LoadSums("testdata/v1-sums.npz"))))
+	if got := fixture.Must(fromSums.Evaluate(t.Context(), iris)); got.Correct != 127 {
+		t.Errorf("the sums get %d right, want 127", got.Correct)
+	}
+
+	strokes := linalg.NewDense(2, 36)
+	for i := range 6 {
+		strokes.Row(0)[12+i], strokes.Row(1)[6*i+2] = 200, 200
+	}
+	classes, conv := make([]int, 2), fixture.Must(modelfile.Load("testdata/v1-conv.npz"))
+	if err := conv.Classify(classes, strokes.View()); err != nil || conv.ClassName(classes[0]) != "across" || conv.ClassName(classes[1]) != "down" {
+		t.Errorf("the strokes are in classes %v (%v)", classes, err)
+	}
+}
+
+func rewritten(change func(map[string]npy.Array)) []byte {
+	arrays := fixture.Must(npy.ReadArchive(bytes.NewReader(embedded), int64(len(embedded))))
+	change(arrays)
+	var file bytes.Buffer
+	if err := npy.WriteArchive(&file, arrays); err != nil {
+		panic(err)
+	}
+	return file.Bytes()
+}
+
+func TestNewerOrInconsistentFilesAreRefused(t *testing.T) {
+	for name, c := range map[string]struct {
+		array npy.Array
+		want  string
+	}{
+		"format_version": {npy.Scalar(modelfile.Version+1, true), "upgrade"},
+		"metadata":       {npy.Strings([]string{"{"}), "damaged"},
+		"weights":        {npy.Vector([]float64{1}), "damaged"},
+		"intercept":      {npy.Vector([]float64{1}), "damaged"},
+		"classes":        {npy.Strings([]string{"a", "a", "b"}), "damaged"},
+		"scale_divisor":  {npy.Vector(make([]float64, 4)), "damaged"},
+	} {
+		_, err := modelfile.Decode(rewritten(func(arrays map[string]npy.Array) { arrays[name] = c.array }))
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("with another %s: got %v, want %q", name, err, c.want)
+		}
+	}
+}
+
+func TestNoDamagedByteChangesTheModel(t *testing.T) {
+	for i := range embedded {
+		damaged := bytes.Clone(embedded)
+		damaged[i] ^= 0x10
+		if model, err := modelfile.Decode(damaged); err == nil && !bytes.Equal(contents(model), embedded) {
+			t.Errorf("damage to byte %d changed the model", i)
+		}
+		if _, err := modelfile.Decode(embedded[:i]); err == nil {
+			t.Errorf("the first %d bytes were accepted", i)
+		}
+	}
+}
+
+func contents(model *solvers.Model) []byte {
+	var file bytes.Buffer
+	if err := modelfile.Write(&file, model); err != nil {
+		panic(err)
+	}
+	return file.Bytes()
+}
+
+func TestSavingKeepsEverything(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file.npz")
+	for _, name := range []string{"ridge", "qda", "conv", "sums"} {
+		original := "testdata/v1-" + name + ".npz"
+		var err error
+		if name == "sums" {
+			err = modelfile.SaveSums(path, fixture.Must(modelfile.LoadSums(original)))
+		} else {
+			err = modelfile.Save(path, fixture.Must(modelfile.Load(original)))
+		}
+		if err != nil || !bytes.Equal(fixture.Must(os.ReadFile(path)), fixture.Must(os.ReadFile(original))) {
+			t.Errorf("%s changed on its way through (%v)", original, err)
+		}
+	}
+}
+
+// The fuzzer works below the archive's checksums, on the metadata and one array.
+func FuzzDecode(f *testing.F) {
+	arrays := fixture.Must(npy.ReadArchive(bytes.NewReader(embedded), int64(len(embedded))))
+	f.Add(arrays["metadata"].Text[0], "weights", uint8(14), uint8(3))
+	f.Fuzz(func(t *testing.T, metadata, name string, rows, cols uint8) {
+		if len(name) > 100 {
+			t.Skip()
+		}
+		model, err := modelfile.Decode(rewritten(func(arrays map[string]npy.Array) {
+			arrays["metadata"], arrays[name] = npy.Strings([]string{metadata}), npy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
+		}))
+		if err == nil && model.Classes() != nil {
+			if _, err := model.Predict(make([]float64, model.Schema().Features)); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}

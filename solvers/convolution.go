@@ -1,0 +1,93 @@
+package solvers
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// maxHeldFeatures is the most bytes of convolution features that a fit keeps.
+const maxHeldFeatures = 512 << 20
+
+// fitConvolution is ridge on the convolution's features as if they were the rows.
+// They cost more to form than to sum, so if they are few enough to keep, the
+// training rows are scored here too.
+func (r Ridge) fitConvolution(ctx context.Context, data datasets.Source) (*Model, error) {
+	r.Engine.Cancel = ctx.Done()
+	m, err := r.Features.Fixed(data.Schema())
+	if err != nil {
+		return nil, err
+	}
+	count, err := datasets.Count(ctx, data)
+	if side := min(count, m.Size()); err == nil {
+		err = r.checkSize(Fit{Columns: side, Form: Primal}, count)
+	}
+	if err == nil {
+		m, err = r.Features.Learn(ctx, r.Engine, data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows, held := m.Expanded(r.Engine, data), float64(count)*float64(m.Size()) <= min(maxHeldFeatures, r.memoryLimit()/2)
+	if held {
+		if rows, err = datasets.Head(ctx, rows, count); err != nil {
+			return nil, err
+		}
+	}
+
+	r.Features = features.Spec{}
+	f, err := r.begin(ctx, rows, []int{0}, nil)
+	if err != nil {
+		return nil, err
+	}
+	lambda := *f.Lambda
+	if r.Lambda == nil {
+		diagonal, err := f.meanDiagonal(ctx)
+		if lambda *= diagonal; err != nil {
+			return nil, err
+		}
+	}
+	fits, err := f.eachLambda(ctx, []float64{lambda})
+	if err != nil {
+		return nil, err
+	} else if fits[0].Err != nil {
+		return nil, fits[0].Err
+	}
+	p, summary := fits[0].Model.p, fits[0].Model.summary
+	if held {
+		score, err := fits[0].Model.Evaluate(ctx, rows)
+		if summary.Train = &score; err != nil {
+			return nil, err
+		}
+	}
+	p.Schema, p.Features = parameters(p.Method, data.Schema(), m, nil).Schema, m
+	return newModel(p, r.Engine, summary)
+}
+
+// meanDiagonal returns the mean of the centred XᵀX's diagonal. A constant column
+// counts as one of unit variance, so the mean is never zero.
+func (f *ridgeFit) meanDiagonal(ctx context.Context) (float64, error) {
+	var spread features.Scaling
+	var weight float64
+	if f.fits[0].Form == Primal {
+		s, err := f.t.sum(ctx, sums.Float64)
+		if err != nil {
+			return 0, err
+		}
+		spread, weight = s.Standardization(), s.Weight().Hi
+	} else {
+		m, err := features.Spec{Standardize: true}.Learn(ctx, f.Engine, f.rows)
+		if err != nil {
+			return 0, err
+		}
+		for i := range f.rows.Schema().Rows {
+			weight += f.rows.All().Weight(i)
+		}
+		spread = m.Scaling
+	}
+	return weight * floats.Dot(spread.Divisor, spread.Divisor) / float64(len(spread.Divisor)), nil
+}
