@@ -80,7 +80,7 @@ func (m *Memory) All() Block { return m.rows }
 func (m *Memory) Blocks(ctx context.Context) iter.Seq2[Block, error] {
 	// Large enough to hide each block's fixed costs, small enough to show progress.
 	const blockCells = 1 << 26
-	step := min(max(blockCells/max(m.schema.Features, 1), 1<<12), 1<<18)
+	step := min(max(blockCells/max(m.schema.Features, 1), 1<<16), 1<<18)
 	return func(yield func(Block, error) bool) {
 		for from := 0; from < m.schema.Rows || m.err != nil; from += step {
 			if err := cmp.Or(m.err, ctx.Err()); err != nil {

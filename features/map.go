@@ -1,6 +1,7 @@
 package features
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -116,12 +117,15 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 		m.Conv.apply(e, buffer.bytes[:rows*size], x, &buffer.convolvers)
 		return linalg.NewView(buffer.bytes[:rows*size], rows, size)
 	}
-	buffer.floats = slices.Grow(buffer.floats[:0], rows*size)[:rows*size]
-	out := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: buffer.floats}
-	runs, batch := productRuns(m.Inputs, m.Order), max(1<<16/size, 8)
+	stride := (size+15)&^7 | 8
+	if need := (rows + 7) * stride; len(buffer.floats) < need {
+		buffer.floats = memory.Aligned[float64](need)
+	}
+	out := linalg.Dense{Rows: rows, Cols: size, Stride: stride, Data: buffer.floats}
+	runs, batch := productRuns(m.Inputs, m.Order), max(1<<16/size&^7, 8)
 	e.Team().For((rows+batch-1)/batch, func(task int) {
 		from, to := task*batch, min((task+1)*batch, rows)
-		m.expandPolynomial(out.Slice(from, to, 0, size), x.Slice(from, to, 0, m.Inputs), runs)
+		m.expandPolynomial(e.Kernels(), out.Slice(from, to, 0, size), x.Slice(from, to, 0, m.Inputs), runs)
 	})
 	return out.View()
 }
@@ -132,6 +136,23 @@ func (m Map) BlockRows() int {
 		return min(max(1<<25/m.Size(), 2048), 1<<16) // bytes are small, and their sums have a high fixed cost
 	}
 	return max(2<<20/m.Size(), 2048)
+}
+
+// Hold returns the features of a source that has so many rows, in memory.
+func (m Map) Hold(ctx context.Context, e linalg.Engine, source datasets.Source, count int) (*datasets.Memory, error) {
+	images, err := datasets.Load(ctx, source, count)
+	if err == nil && images == nil {
+		err = datasets.Changed(source.Schema())
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows := images.All()
+	if err := rows.CheckFinite(source.Schema(), 0); err != nil {
+		return nil, err
+	}
+	rows.X = m.Expand(e, rows.X, nil)
+	return datasets.InMemory(m.Expanded(e, source).Schema(), rows), ctx.Err()
 }
 
 // Expanded returns the rows of a source as [Map.Expand] gives them.

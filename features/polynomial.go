@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -73,23 +74,26 @@ func Exponents(inputs, order int) [][]int {
 	return powers
 }
 
-func (m Map) expandPolynomial(out linalg.Dense, x linalg.View, runs []run) {
+// expandPolynomial fills whole squares of out, whose rows have a vector to spare.
+// A run is a copy of earlier features with each row scaled, which packing can do.
+func (m Map) expandPolynomial(backend *kernels.Backend, out linalg.Dense, x linalg.View, runs []run) {
 	out.Slice(0, out.Rows, 0, m.Inputs).CopyFrom(x)
+	scratch := memory.Borrow(m.Inputs * out.Rows)
+	defer scratch.Release()
 	for i := range out.Rows {
 		row := out.Row(i)
 		for j := range m.Inputs {
 			mean, divisor := m.Scaling.At(j)
 			row[j] = (row[j] - mean) / divisor
+			scratch.Data[j*out.Rows+i] = row[j]
 		}
-		next := m.Inputs
-		for _, r := range runs {
-			parents := row[r.from:][:r.count]
-			children, input := row[next:][:len(parents)], row[r.input]
-			for n, parent := range parents {
-				children[n] = input * parent
-			}
-			next += r.count
-		}
+	}
+	all, next := kernels.MatrixOf(out.Data, out.Rows, out.Stride, out.Stride), m.Inputs
+	for _, r := range runs {
+		parents := all.Slice(0, out.Rows, r.from, r.from+backend.WholeStrips(r.count))
+		parents.Scale = scratch.Data[r.input*out.Rows:]
+		backend.Pack(backend.Strided(out.Data[next:], out.Stride, 1), &parents, false)
+		next += r.count
 	}
 }
 

@@ -6,6 +6,10 @@ package kernels
 
 func interleaveAVX2(args *interleaveArgs)
 
+func totalAVX2(args *totalArgs)
+
+func drainAVX2(args *drainArgs)
+
 func occupiedAVX2(args *occupiedArgs)
 
 func multiplyBytes4x8AVX2(args *byteMultiplyArgs)
@@ -118,6 +122,8 @@ var bytesAVX2 = byteKernels{
 	group:      2,
 	bias:       0,
 	interleave: interleaveAVX2,
+	total:      totalAVX2,
+	drain:      drainAVX2,
 	occupied:   occupiedAVX2,
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		multiplyBytes4x8AVX2,

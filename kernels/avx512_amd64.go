@@ -6,6 +6,10 @@ package kernels
 
 func interleaveAVX512(args *interleaveArgs)
 
+func totalAVX512(args *totalArgs)
+
+func drainAVX512(args *drainArgs)
+
 func occupiedAVX512(args *occupiedArgs)
 
 func multiplyBytes8x16AVX512(args *byteMultiplyArgs)
@@ -118,6 +122,8 @@ var bytesAVX512 = byteKernels{
 	group:      4,
 	bias:       128,
 	interleave: interleaveAVX512,
+	total:      totalAVX512,
+	drain:      drainAVX512,
 	occupied:   occupiedAVX512,
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		multiplyBytes8x16AVX512,

@@ -58,6 +58,139 @@ strip:
 	VZEROUPPER
 	RET
 
+// func totalAVX512(args *totalArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·totalAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ totalArgs_src+0(AX), CX
+	MOVQ totalArgs_groups+0(AX), DX
+	MOVQ totalArgs_ahead+0(AX), BX
+	MOVQ totalArgs_rows+0(AX), SI
+
+row:
+	MOVQ  CX, DI
+	MOVL  (DX), R8
+	IMULQ totalArgs_dstRow+0(AX), R8
+	ADDQ  totalArgs_dst+0(AX), R8
+	MOVQ  totalArgs_strips+0(AX), R9
+
+strip:
+	PREFETCHT0 (DI)(BX*1)
+	VPMOVZXBD  (DI), Z0
+	VPADDD     (R8), Z0, Z0
+	VMOVUPS    Z0, (R8)
+	ADDQ       $0x10, DI
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNZ        strip
+	ADDQ       totalArgs_srcRow+0(AX), CX
+	ADDQ       totalArgs_groupStep+0(AX), DX
+	DECQ       SI
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func drainAVX512(args *drainArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·drainAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ drainArgs_src+0(AX), CX
+	MOVQ drainArgs_dst+0(AX), DX
+	MOVQ drainArgs_dstRow+0(AX), BX
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	MOVQ   drainArgs_strips+0(AX), SI
+
+strip:
+	MOVQ       DX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  (CX), Z1
+	VADDPD     (DI), Z1, Z1
+	VMOVUPD    Z1, (DI)
+	PREFETCHT0 576(DI)
+	VCVTDQ2PD  32(CX), Z1
+	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    Z1, 64(DI)
+	VMOVUPD    Z0, (CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  64(CX), Z1
+	VADDPD     (DI), Z1, Z1
+	VMOVUPD    Z1, (DI)
+	PREFETCHT0 576(DI)
+	VCVTDQ2PD  96(CX), Z1
+	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    Z1, 64(DI)
+	VMOVUPD    Z0, 64(CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  128(CX), Z1
+	VADDPD     (DI), Z1, Z1
+	VMOVUPD    Z1, (DI)
+	PREFETCHT0 576(DI)
+	VCVTDQ2PD  160(CX), Z1
+	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    Z1, 64(DI)
+	VMOVUPD    Z0, 128(CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  192(CX), Z1
+	VADDPD     (DI), Z1, Z1
+	VMOVUPD    Z1, (DI)
+	PREFETCHT0 576(DI)
+	VCVTDQ2PD  224(CX), Z1
+	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    Z1, 64(DI)
+	VMOVUPD    Z0, 192(CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  256(CX), Z1
+	VADDPD     (DI), Z1, Z1
+	VMOVUPD    Z1, (DI)
+	PREFETCHT0 576(DI)
+	VCVTDQ2PD  288(CX), Z1
+	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    Z1, 64(DI)
+	VMOVUPD    Z0, 256(CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  320(CX), Z1
+	VADDPD     (DI), Z1, Z1
+	VMOVUPD    Z1, (DI)
+	PREFETCHT0 576(DI)
+	VCVTDQ2PD  352(CX), Z1
+	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    Z1, 64(DI)
+	VMOVUPD    Z0, 320(CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  384(CX), Z1
+	VADDPD     (DI), Z1, Z1
+	VMOVUPD    Z1, (DI)
+	PREFETCHT0 576(DI)
+	VCVTDQ2PD  416(CX), Z1
+	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    Z1, 64(DI)
+	VMOVUPD    Z0, 384(CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  448(CX), Z1
+	VADDPD     (DI), Z1, Z1
+	VMOVUPD    Z1, (DI)
+	PREFETCHT0 576(DI)
+	VCVTDQ2PD  480(CX), Z1
+	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    Z1, 64(DI)
+	VMOVUPD    Z0, 448(CX)
+	ADDQ       BX, DI
+	ADDQ       drainArgs_srcStrip+0(AX), CX
+	ADDQ       $0x00000080, DX
+	DECQ       SI
+	JNZ        strip
+	VZEROUPPER
+	RET
+
 // func occupiedAVX512(args *occupiedArgs)
 // Requires: AVX
 TEXT ·occupiedAVX512(SB), NOSPLIT, $0-8

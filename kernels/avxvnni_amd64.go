@@ -6,6 +6,10 @@ package kernels
 
 func interleaveAVXVNNI(args *interleaveArgs)
 
+func totalAVXVNNI(args *totalArgs)
+
+func drainAVXVNNI(args *drainArgs)
+
 func occupiedAVXVNNI(args *occupiedArgs)
 
 func multiplyBytes4x8AVXVNNI(args *byteMultiplyArgs)
@@ -30,6 +34,8 @@ var bytesAVXVNNI = byteKernels{
 	group:      4,
 	bias:       128,
 	interleave: interleaveAVXVNNI,
+	total:      totalAVXVNNI,
+	drain:      drainAVXVNNI,
 	occupied:   occupiedAVXVNNI,
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		multiplyBytes4x8AVXVNNI,

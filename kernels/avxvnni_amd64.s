@@ -59,6 +59,99 @@ strip:
 	VZEROUPPER
 	RET
 
+// func totalAVXVNNI(args *totalArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·totalAVXVNNI(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ totalArgs_src+0(AX), CX
+	MOVQ totalArgs_groups+0(AX), DX
+	MOVQ totalArgs_ahead+0(AX), BX
+	MOVQ totalArgs_rows+0(AX), SI
+
+row:
+	MOVQ  CX, DI
+	MOVL  (DX), R8
+	IMULQ totalArgs_dstRow+0(AX), R8
+	ADDQ  totalArgs_dst+0(AX), R8
+	MOVQ  totalArgs_strips+0(AX), R9
+
+strip:
+	PREFETCHT0 (DI)(BX*1)
+	VPMOVZXBD  (DI), Y0
+	VPADDD     (R8), Y0, Y0
+	VMOVUPS    Y0, (R8)
+	ADDQ       $0x08, DI
+	ADDQ       $0x20, R8
+	DECQ       R9
+	JNZ        strip
+	ADDQ       totalArgs_srcRow+0(AX), CX
+	ADDQ       totalArgs_groupStep+0(AX), DX
+	DECQ       SI
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func drainAVXVNNI(args *drainArgs)
+// Requires: AVX, MMX+
+TEXT ·drainAVXVNNI(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ drainArgs_src+0(AX), CX
+	MOVQ drainArgs_dst+0(AX), DX
+	MOVQ drainArgs_dstRow+0(AX), BX
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	MOVQ   drainArgs_strips+0(AX), SI
+
+strip:
+	MOVQ       DX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  (CX), Y1
+	VADDPD     (DI), Y1, Y1
+	VMOVUPD    Y1, (DI)
+	PREFETCHT0 544(DI)
+	VCVTDQ2PD  16(CX), Y1
+	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    Y1, 32(DI)
+	VMOVUPD    Y0, (CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  32(CX), Y1
+	VADDPD     (DI), Y1, Y1
+	VMOVUPD    Y1, (DI)
+	PREFETCHT0 544(DI)
+	VCVTDQ2PD  48(CX), Y1
+	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    Y1, 32(DI)
+	VMOVUPD    Y0, 32(CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  64(CX), Y1
+	VADDPD     (DI), Y1, Y1
+	VMOVUPD    Y1, (DI)
+	PREFETCHT0 544(DI)
+	VCVTDQ2PD  80(CX), Y1
+	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    Y1, 32(DI)
+	VMOVUPD    Y0, 64(CX)
+	ADDQ       BX, DI
+	PREFETCHT0 512(DI)
+	VCVTDQ2PD  96(CX), Y1
+	VADDPD     (DI), Y1, Y1
+	VMOVUPD    Y1, (DI)
+	PREFETCHT0 544(DI)
+	VCVTDQ2PD  112(CX), Y1
+	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    Y1, 32(DI)
+	VMOVUPD    Y0, 96(CX)
+	ADDQ       BX, DI
+	ADDQ       drainArgs_srcStrip+0(AX), CX
+	ADDQ       $0x00000040, DX
+	DECQ       SI
+	JNZ        strip
+	VZEROUPPER
+	RET
+
 // func occupiedAVXVNNI(args *occupiedArgs)
 // Requires: AVX
 TEXT ·occupiedAVXVNNI(SB), NOSPLIT, $0-8

@@ -15,6 +15,8 @@ func nativeBackends() []*Backend {
 		width: neonByteWidth, tileRows: 4, group: 2,
 		interleave: interleaveWordsNEON,
 		occupied:   func(args *occupiedArgs) { occupiedPortable(args, neonByteWidth) },
+		total:      totalNEON,
+		drain:      func(args *drainArgs) { drainPortable(args, neonByteWidth) },
 		pool:       portablePools(neonByteWidth),
 		multiply:   [tileStrips]func(*byteMultiplyArgs){multiplyWords4x8NEON, multiplyWords4x16NEON, multiplyWords4x24NEON},
 	}
@@ -33,6 +35,9 @@ func multiply4x8NEON(args *multiplyArgs)
 
 //go:noescape
 func multiply4x12NEON(args *multiplyArgs)
+
+//go:noescape
+func totalNEON(args *totalArgs)
 
 //go:noescape
 func interleaveWordsNEON(args *interleaveArgs)

@@ -146,7 +146,17 @@ func (s *ByteSums) Drain(c []float64, stride, top, rows, cols int, band Band) {
 	w := k.width
 	for i := top; i < rows; i += k.tileRows {
 		from, to := band.Span(i, i+k.tileRows, cols)
+		coreFrom, coreTo := band.core(i, i+k.tileRows, cols)
 		for j := from &^ (w - 1); j < to; j += w {
+			if strips := (coreTo - j) / w; j >= coreFrom && strips > 0 && i+k.tileRows <= rows {
+				_, _ = s.sums[(j+strips*w-w)*s.rows+(i+k.tileRows)*w-1], c[(i+k.tileRows-1)*stride+j+strips*w-1]
+				k.drain(onStack(&drainArgs{
+					src: unsafe.Pointer(&s.sums[j*s.rows+i*w]), dst: unsafe.Pointer(&c[i*stride+j]),
+					srcStrip: 4 * s.rows * w, dstRow: 8 * stride, strips: strips,
+				}))
+				j += strips*w - w
+				continue
+			}
 			tile := s.sums[j*s.rows+i*w:][:k.tileRows*w]
 			for r := range min(k.tileRows, rows-i) {
 				first, last := band.From(i, j).Span(r, r+1, min(w, cols-j))

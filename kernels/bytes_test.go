@@ -8,6 +8,29 @@ import (
 	"github.com/mnistridge/mnistridge/kernels"
 )
 
+func TestByteTotals(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		x := kerneltest.Matrix(f.Rand, f.a, kernels.Uint8, rows, cols, cols+f.IntN(3))
+		got, want, stride := f.output(3, cols)
+		groups := make([]int32, rows)
+		for i := range groups {
+			groups[i] = f.Int32N(3)
+			for j := range cols {
+				want[int(groups[i])*stride+j] += x.At(i, j)
+				want[j] += x.At(i, j)
+			}
+		}
+		totals := backend.NewByteTotals(3, cols)
+		for _, groups := range [][]int32{groups, nil} {
+			totals.Add(&x, groups)
+			totals.Drain(got, stride, cols)
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%d×%d is wrong", rows, cols)
+		}
+	})
+}
+
 func TestByteSums(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, size int) {
 		cols := 2*size - f.IntN(2) // byte tiles are twice as wide

@@ -36,6 +36,8 @@ type byteKernels struct {
 	group      int // rows in a lane: four bytes, two int16s or one int32
 	bias       int // multiply takes this from each byte of B
 	interleave func(*interleaveArgs)
+	total      func(*totalArgs)
+	drain      func(*drainArgs)
 	occupied   func(*occupiedArgs)
 	multiply   [tileStrips]func(*byteMultiplyArgs)
 	pool       [MaxCells]func(*poolArgs) // by cells, less one
@@ -121,6 +123,14 @@ type interleaveArgs struct {
 	groups, strips   int
 }
 
+// totalArgs describes adding each row of bytes to the int32s of its group.
+type totalArgs struct {
+	src, dst, groups          unsafe.Pointer
+	srcRow, dstRow, groupStep int
+	ahead                     int // how far ahead to prefetch
+	rows, strips              int
+}
+
 // occupiedArgs describes the search for groups in which a tile's lanes of A are
 // not all zero. Their offsets go to list, and their number to count.
 type occupiedArgs struct {
@@ -133,6 +143,13 @@ type byteMultiplyArgs struct {
 	a, b, c, list  unsafe.Pointer
 	bStrip, cStrip int
 	count          int
+}
+
+// drainArgs describes adding a row of int32 tiles to float64s, and clearing them.
+type drainArgs struct {
+	src, dst         unsafe.Pointer
+	srcStrip, dstRow int
+	strips           int
 }
 
 // poolArgs describes [ByteSums.Pool] for whole strips.

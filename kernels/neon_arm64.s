@@ -208,3 +208,36 @@ TEXT ·interleaveBytesNEON(SB), NOSPLIT, $0-8
 
 TEXT ·interleaveWordsNEON(SB), NOSPLIT, $0-8
 	INTERLEAVE(GATHER_WORDS, 2)
+
+// Row totals.
+
+TEXT ·totalNEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD totalArgs_src(R0), R1
+	MOVD totalArgs_dst(R0), R2
+	MOVD totalArgs_groups(R0), R3
+	MOVD totalArgs_srcRow(R0), R4
+	MOVD totalArgs_dstRow(R0), R5
+	MOVD totalArgs_groupStep(R0), R6
+	MOVD totalArgs_rows(R0), R7
+
+row:
+	MOVWU (R3), R8
+	MADD  R5, R2, R8, R8
+	MOVD  R1, R9
+	MOVD  totalArgs_strips(R0), R10
+
+strip:
+	VLD1.P  8(R9), [V0.B8]
+	VLD1    (R8), [V1.S4, V2.S4]
+	VUXTL   V0.B8, V0.H8
+	VUADDW  V0.H4, V1.S4, V1.S4
+	VUADDW2 V0.H8, V2.S4, V2.S4
+	VST1.P  [V1.S4, V2.S4], 32(R8)
+	SUBS    $1, R10
+	BNE     strip
+	ADD     R4, R1
+	ADD     R6, R3
+	SUBS    $1, R7
+	BNE     row
+	RET

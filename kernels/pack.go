@@ -35,14 +35,11 @@ func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
 		return
 	}
 	w := b.floats.width
-	last := uint32(w - 1)
-	if groups != nil {
-		last = 0
-		for _, group := range groups[:src.Rows] {
-			last = max(last, uint32(group))
-		}
+	last := lastGroup(groups, src.Rows)
+	if groups == nil {
+		last = w - 1
 	}
-	totals.checkVectors(int(min(last, 1<<30))+1, roundUp(src.Cols, w), w)
+	totals.checkVectors(last+1, roundUp(src.Cols, w), w)
 	m := b.newMover(src, moveAdd)
 	m.args.dstStrip = 8 * totals.strip
 	spaceOut(m.args.dstRows[:w], w, 8*totals.step)

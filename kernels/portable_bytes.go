@@ -8,6 +8,8 @@ var portableBytes = byteKernels{
 	width: portableWidth, tileRows: portableWidth, group: 1,
 	interleave: interleavePortable,
 	occupied:   func(args *occupiedArgs) { occupiedPortable(args, portableWidth) },
+	total:      func(args *totalArgs) { totalPortable(args, portableWidth) },
+	drain:      func(args *drainArgs) { drainPortable(args, portableWidth) },
 	pool:       portablePools(portableWidth),
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		func(args *byteMultiplyArgs) { multiplyBytesPortable(args, 1) },
@@ -22,6 +24,29 @@ func interleavePortable(args *interleaveArgs) {
 			x := at[[portableWidth]uint8](args.src, group*args.srcRow+strip*portableWidth)
 			lanes := at[[portableWidth]uint32](args.dst, strip*args.dstStrip+group*4*portableWidth)
 			lanes[0], lanes[1], lanes[2], lanes[3] = uint32(x[0]), uint32(x[1]), uint32(x[2]), uint32(x[3])
+		}
+	}
+}
+
+func totalPortable(args *totalArgs, width int) {
+	for i := range args.rows {
+		row := unsafe.Slice(at[uint8](args.src, i*args.srcRow), args.strips*width)
+		total := unsafe.Slice(at[int32](args.dst, args.dstRow*int(*at[int32](args.groups, i*args.groupStep))), len(row))
+		for j, x := range row {
+			total[j] += int32(x)
+		}
+	}
+}
+
+// drainPortable serves any kernels whose tiles have four rows.
+func drainPortable(args *drainArgs, width int) {
+	for strip := range args.strips {
+		for r := range 4 {
+			sums := unsafe.Slice(at[int32](args.src, strip*args.srcStrip+4*width*r), width)
+			row := unsafe.Slice(at[float64](args.dst, r*args.dstRow+8*width*strip), width)
+			for j, sum := range sums {
+				row[j], sums[j] = row[j]+float64(sum), 0
+			}
 		}
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"iter"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/kernels"
 )
 
@@ -56,10 +59,10 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 		}
 		if worker != nil {
 			worker.drain()
-			worker.rowSums.scratch.Release()
+			idleByteBuffers.Put(worker.byteBuffers)
 		}
 	})
-	job.finish(totals)
+	job.finish(team, totals)
 }
 
 // A byteJob is what the workers of one AddByteSums share.
@@ -77,7 +80,7 @@ type byteJob struct {
 }
 
 // finish adds back what the kernels' bias took: Σ a·b = Σ a·(b − bias) + bias·Σ a.
-func (job *byteJob) finish(totals Dense) {
+func (job *byteJob) finish(team parallel.Team, totals Dense) {
 	columnSums := make([]float64, totals.Cols)
 	for group := range totals.Rows {
 		row := totals.Row(group)
@@ -87,39 +90,71 @@ func (job *byteJob) finish(totals Dense) {
 		}
 	}
 	bias := float64(job.backend.ByteBias())
-	for i, sum := range columnSums {
-		if correction := bias * sum; correction != 0 {
-			from, to := job.band.Span(i, i+1, job.gram.Cols)
-			row := job.gram.Row(i)[from:to]
-			for j := range row {
-				row[j] += correction
-			}
-		}
+	if bias == 0 {
+		return
 	}
+	ones := onesIfNil(nil, len(columnSums))
+	team.For(len(job.stripes), func(stripe int) {
+		for i := stripe * stripeRows; i < min((stripe+1)*stripeRows, len(columnSums)); i++ {
+			from, to := job.band.Span(i, i+1, job.gram.Cols)
+			floats.AddScaled(job.gram.Row(i)[from:to], bias*columnSums[i], ones[from:to])
+		}
+	})
+}
+
+// addByteRows is [Engine.AddRows] for bytes. Their sums are exact in any order.
+func (e Engine) addByteRows(totals Dense, x *kernels.Matrix, groups []int32) {
+	batch := max(1<<19/x.Cols, 1)
+	var lock sync.Mutex
+	e.team(2*float64(x.Rows)*float64(x.Cols)).Run(ceilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
+		sums, rows := e.Kernels().NewByteTotals(totals.Rows, x.Cols), 0
+		drain := func() {
+			lock.Lock()
+			defer lock.Unlock()
+			sums.Drain(totals.Data, totals.Stride, totals.Cols)
+		}
+		for task := range tasks {
+			if rows += batch; rows > kernels.MaxTotalRows {
+				drain()
+				rows = batch
+			}
+			part := x.Slice(task*batch, min((task+1)*batch, x.Rows), 0, x.Cols)
+			sums.Add(&part, groups[min(task*batch, len(groups)):])
+		}
+		drain()
+	})
 }
 
 // A byteWorker sums one block at a time in int32, for as long as it safely can.
 type byteWorker struct {
 	*byteJob
-	a, b    *kernels.BytePanel
-	sums    *kernels.ByteSums
-	rowSums rowSums
+	*byteBuffers
+	rowSums *kernels.ByteTotals
 	block   block
 	rows    int // summed since the last drain
 }
 
+// byteBuffers take a while to clear, and draining leaves them so: they are kept.
+type byteBuffers struct {
+	owner       *kernels.Backend
+	size, depth int
+	a, b        *kernels.BytePanel
+	sums        *kernels.ByteSums
+}
+
+var idleByteBuffers sync.Pool
+
 func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
-	side, depth := min(job.side, job.x.Cols), min(job.backend.Sizes().ByteDepth, job.x.Rows)
-	w := &byteWorker{
-		byteJob: job,
-		a:       job.backend.NewBytePanel(depth, side),
-		sums:    job.backend.NewByteSums(side, side),
-		rowSums: newRowSums(job.backend, job.totals, job.groups, side),
+	backend, size := job.backend, min(job.side, job.x.Cols)
+	depth := min(backend.Sizes().ByteDepth, job.x.Rows)
+	buffers, _ := idleByteBuffers.Get().(*byteBuffers)
+	if buffers == nil || buffers.owner != backend || buffers.size != size || buffers.depth < depth {
+		buffers = &byteBuffers{owner: backend, size: size, depth: depth, a: backend.NewBytePanel(depth, size), sums: backend.NewByteSums(size, size)}
 	}
-	if offDiagonal {
-		w.b = job.backend.NewBytePanel(depth, side)
+	if offDiagonal && buffers.b == nil {
+		buffers.b = backend.NewBytePanel(buffers.depth, size)
 	}
-	return w
+	return &byteWorker{byteJob: job, byteBuffers: buffers, rowSums: backend.NewByteTotals(job.totals.Rows, size)}
 }
 
 // add sums rows [from, to), which fit one panel, for block b.
@@ -145,7 +180,7 @@ func (w *byteWorker) pack(panel *kernels.BytePanel, from, to, j0, j1 int, addRow
 	for i := from; i < to; i += batch {
 		part := w.x.Slice(i, min(i+batch, to), j0, j1)
 		if addRows {
-			w.backend.AddRows(w.rowSums.panel, &part, w.groups[min(i, len(w.groups)):])
+			w.rowSums.Add(&part, w.groups[min(i, len(w.groups)):])
 		}
 		panel.Append(&part)
 	}
@@ -167,7 +202,7 @@ func (w *byteWorker) drain() {
 	}
 	if b.onDiagonal() {
 		w.totalsLock.Lock()
-		w.rowSums.drain(w.totals, b.j0, b.j1)
+		w.rowSums.Drain(w.totals.Data[b.j0:], w.totals.Stride, b.cols())
 		w.totalsLock.Unlock()
 	}
 	w.rows = 0

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -12,12 +13,27 @@ type DD struct{ Hi, Lo Dense }
 
 // NewDD returns a matrix of zeros, with low words if precise is set.
 func NewDD(rows, cols int, precise bool) DD {
-	stride := roundUp(cols, 8) | 8 // an odd number of cache lines
-	words := func() Dense { return NewDense(rows, stride).Slice(0, rows, 0, cols) }
-	if !precise {
-		return DD{Hi: words()}
+	return DDOver(memory.Aligned[float64](DDSize(rows, cols, precise)), rows, cols, precise)
+}
+
+func ddStride(cols int) int { return roundUp(cols, 8) | 8 } // an odd number of cache lines
+
+// DDSize returns the length of buffer that [DDOver] needs.
+func DDSize(rows, cols int, precise bool) int {
+	if precise {
+		rows *= 2
 	}
-	return DD{Hi: words(), Lo: words()}
+	return rows * ddStride(cols)
+}
+
+// DDOver lays out a matrix in buffer, as [NewDD] does in new memory.
+func DDOver(buffer []float64, rows, cols int, precise bool) (d DD) {
+	size := rows * ddStride(cols)
+	if d.Hi = (Dense{Rows: rows, Cols: cols, Stride: ddStride(cols), Data: buffer[:size]}); precise {
+		d.Lo = d.Hi
+		d.Lo.Data = buffer[size : 2*size]
+	}
+	return d
 }
 
 // Precise reports whether the matrix has low words.

@@ -32,17 +32,36 @@ func (e Engine) AddRows(totals Dense, x View, groups []int32) {
 	if rows == 0 || cols == 0 {
 		return
 	}
+	if x.IsBytes() {
+		e.addByteRows(totals, &x.stored, groups)
+		return
+	}
 	// Sharing out columns leaves each sum's order alone.
 	backend, team := e.Kernels(), e.team(8*float64(rows)*float64(cols))
 	width := max(share(cols, team.Workers, 8), 64)
 	team.For(ceilDiv(cols, width), func(task int) {
 		from, to := task*width, min((task+1)*width, cols)
-		sums := newRowSums(backend, totals, groups, to-from)
-		defer sums.scratch.Release()
-		part := x.stored.Slice(0, rows, from, to)
-		backend.AddRows(sums.panel, &part, groups)
-		sums.drain(totals, from, to)
+		addColumns(backend, totals.Slice(0, totals.Rows, from, to), x.stored.Slice(0, rows, from, to), groups)
 	})
+}
+
+// addColumns sums into rows that are padded to whole vectors. With no groups the
+// kernel deals the rows out, and the totals have several parts.
+func addColumns(backend *kernels.Backend, totals Dense, x kernels.Matrix, groups []int32) {
+	rows, parts, stride := totals.Rows, 1, roundUp(x.Cols, 8)|8
+	if groups == nil {
+		rows, parts = 1, backend.Sizes().Strip
+	}
+	scratch := memory.Borrow(rows * parts * stride)
+	defer scratch.Release()
+	clear(scratch.Data)
+	sums := backend.Strided(scratch.Data, stride, 1)
+	backend.AddRows(sums, &x, groups)
+	for part := range parts {
+		unpacking := totals.unpacking(sums.From(part, 0), block{0, rows, 0, x.Cols}, kernels.Everything(), false)
+		unpacking.Add = true
+		backend.Unpack(&unpacking)
+	}
 }
 
 func checkGroups(totals Dense, x View, groups []int32) (rows, cols int) {
@@ -51,36 +70,4 @@ func checkGroups(totals Dense, x View, groups []int32) (rows, cols int) {
 		panic(errShape)
 	}
 	return rows, cols
-}
-
-// rowSums is one worker's totals, with rows padded to whole vectors.
-type rowSums struct {
-	backend *kernels.Backend
-	scratch *memory.Scratch
-	panel   kernels.Panel
-	copies  int // of each row of the totals
-}
-
-func newRowSums(backend *kernels.Backend, totals Dense, groups []int32, cols int) rowSums {
-	rows, copies, stride := totals.Rows, 1, roundUp(cols, 8)|8
-	if groups == nil {
-		rows, copies = 1, backend.Sizes().Strip
-	}
-	scratch := memory.Borrow(rows * copies * stride)
-	clear(scratch.Data)
-	return rowSums{backend, scratch, backend.Strided(scratch.Data, stride, 1), copies}
-}
-
-// drain moves the sums to columns [from, to) of totals.
-func (s rowSums) drain(totals Dense, from, to int) {
-	b := block{0, totals.Rows, from, to}
-	if s.copies > 1 {
-		b.i1 = 1
-	}
-	for i := range s.copies {
-		unpacking := totals.unpacking(s.panel.From(i, 0), b, kernels.Everything(), false)
-		unpacking.Add = true
-		s.backend.Unpack(&unpacking)
-	}
-	clear(s.scratch.Data)
 }

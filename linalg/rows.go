@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/kernels"
 )
@@ -29,18 +31,29 @@ func (v View) FindNonFinite() (i, j int, found bool) {
 	if v.IsBytes() || cols == 0 {
 		return 0, 0, false
 	}
-	batch := NewDense(min(rows, max(8, 4096/cols)), cols)
-	for i := 0; i < rows; i += batch.Rows {
-		part := batch.Slice(0, min(batch.Rows, rows-i), 0, cols)
-		part.CopyFrom(v.Slice(i, i+part.Rows, 0, cols))
-		for n, x := range part.Data[:part.Rows*cols] {
-			if !(math.Abs(x) <= math.MaxFloat64) {
-				return i + n/cols, n % cols, true
+	height := min(rows, max(8, 4096/cols))
+	scratch := memory.Borrow(height * cols)
+	defer scratch.Release()
+	for top := 0; top < rows; top += height {
+		batch := Dense{Rows: min(height, rows-top), Cols: cols, Stride: cols, Data: scratch.Data}
+		if part := v.Slice(top, top+batch.Rows, 0, cols); part.inPlace() && !part.transposed {
+			batch.Stride, batch.Data = part.stored.Stride, part.stored.Float64s()
+		} else {
+			batch.CopyFrom(part)
+		}
+		for i := range batch.Rows {
+			// A sum is quicker than a search, and is finite if all its terms are small enough.
+			if row := batch.Row(i); notFinite(floats.Sum(row)) {
+				if j := slices.IndexFunc(row, notFinite); j >= 0 {
+					return top + i, j, true
+				}
 			}
 		}
 	}
 	return 0, 0, false
 }
+
+func notFinite(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }
 
 // A RowBuffer collects rows. It keeps their stored type for as long as they all
 // have the same one, and turns to float64 otherwise. Its zero value is empty.

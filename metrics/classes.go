@@ -54,6 +54,21 @@ func (s *Score) AddClass(truth, predicted int) {
 	}
 }
 
+// AddClasses records many rows. Row i is truly in class truths[labels[i]], and was
+// given to class predictions[predicted[i]], unless that is [Indeterminate].
+func (s *Score) AddClasses(labels []int32, truths, predicted, predictions []int) {
+	counts := *s.Counts // a copy, since scores that are filled side by side share cache lines
+	own := Score{Total: s.Total, Counts: &counts}
+	for i, label := range labels {
+		class := predicted[i]
+		if class != Indeterminate {
+			class = predictions[class]
+		}
+		own.AddClass(truths[label], class)
+	}
+	s.Total, *s.Counts = own.Total, counts
+}
+
 // Accuracy returns the share of rows that a classifier got right.
 func (s Score) Accuracy() float64 { return float64(s.Correct) / float64(s.Total) }
 

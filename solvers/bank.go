@@ -2,10 +2,7 @@ package solvers
 
 import (
 	"iter"
-	"slices"
 	"sync/atomic"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
@@ -122,10 +119,8 @@ func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *features.Buffe
 	for _, s := range b.stacks {
 		b.scoreStack(e, &s, scores, expanded)
 	}
-	for i := range rows {
-		if sum := floats.Sum(scores.Row(i)); !finite(sum) && slices.ContainsFunc(scores.Row(i), func(x float64) bool { return !finite(x) }) {
-			return false
-		}
+	if !allFinite(scores.View()) {
+		return false
 	}
 
 	radii, widest := scratch.Data[:rows], 0.0
@@ -133,13 +128,11 @@ func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *features.Buffe
 		widest = b.widest.Radii(radii, x)
 	}
 	for n, m := range b.models {
-		own := scores.Slice(0, rows, b.starts[n], b.starts[n+1])
-		if m.linear != nil && m.linear.reach != nil {
-			m.rescore(e, own, x, radii, widest)
+		var own []int
+		if len(classes) > 0 {
+			own = classes[n*stride:][:rows]
 		}
-		for i := 0; len(classes) > 0 && i < rows; i++ {
-			classes[n*stride+i] = m.p.Rule.Decide(own.Row(i))
-		}
+		m.decide(e, own, scores.Slice(0, rows, b.starts[n], b.starts[n+1]), x, radii, widest)
 	}
 	return true
 }

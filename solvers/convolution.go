@@ -32,9 +32,9 @@ func (r Ridge) fitConvolution(ctx context.Context, data datasets.Source) (*Model
 	if err != nil {
 		return nil, err
 	}
-	rows, held := m.Expanded(r.Engine, data), float64(count)*float64(m.Size()) <= min(maxHeldFeatures, r.memoryLimit()/2)
+	rows, held := m.Expanded(r.Engine, data), float64(count)*float64(m.Size()+4*m.Inputs) <= min(maxHeldFeatures, r.memoryLimit()/2)
 	if held {
-		if rows, err = datasets.Head(ctx, rows, count); err != nil {
+		if rows, err = m.Hold(ctx, r.Engine, data, count); err != nil {
 			return nil, err
 		}
 	}

@@ -103,18 +103,19 @@ func (v *Evaluator) Add(ctx context.Context, scores []*metrics.Score, classes []
 		} else if !ok {
 			return first.explainNonFinite(block.X, v.schema, firstRow)
 		}
-		for n, score := range scores {
+		team := e.Team()
+		if rows*len(scores) < 1<<15 {
+			team.Workers = 1
+		}
+		team.For(len(scores), func(n int) {
+			score := scores[n]
 			for i := range v.targets.Rows {
 				score.AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.bank.starts[n]:])
 			}
-			for i, label := range part.Labels {
-				predicted := v.classes[n*rows+i]
-				if predicted != metrics.Indeterminate {
-					predicted = predictions[predicted]
-				}
-				score.AddClass(truths[label], predicted)
+			if part.Labels != nil {
+				score.AddClasses(part.Labels, truths, v.classes[n*rows:], predictions)
 			}
-		}
+		})
 	}
 	return nil
 }

@@ -143,19 +143,27 @@ func (l *ladder) tryFloat64(sizes []int) ([]outcome, error) {
 	}), nil
 }
 
-// finish back-substitutes for each size up to n, once B has become U⁻ᵀB.
+// finish back-substitutes for each size up to n, once B has become U⁻ᵀB. With
+// zeros below it, a size's right-hand side also suits a larger size's factor, so
+// sizes go in groups that fill the vectors.
 func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision, backward func(linalg.Engine, linalg.DD)) []outcome {
-	outcomes, inner := make([]outcome, len(sizes)), l.e.Share(len(sizes))
-	l.e.Team().For(len(sizes), func(task int) {
-		i := len(sizes) - 1 - task // the largest first
-		if sizes[i] > n {
-			return
+	outcomes, outputs := make([]outcome, len(sizes)), s.b.Hi.Cols
+	solvable, each := sort.SearchInts(sizes, n+1), max(16/outputs, 1)
+	groups := (solvable + each - 1) / each
+	l.e.Team().For(groups, func(task int) {
+		end := solvable - task*each // the largest first
+		first := max(end-each, 0)
+		w := linalg.NewDD(sizes[end-1], (end-first)*outputs, s.b.Precise())
+		solved := make([]solution, end-first)
+		for i, size := range sizes[first:end] {
+			z := s.b.Slice(0, size, 0, outputs)
+			solved[i] = solution{w: w.Slice(0, size, i*outputs, (i+1)*outputs), explained: dot(z, z), precision: precision}
+			solved[i].w.CopyFrom(z, false)
 		}
-		z := s.b.Slice(0, sizes[i], 0, s.b.Hi.Cols)
-		solved := solution{w: linalg.NewDD(sizes[i], z.Hi.Cols, z.Precise()), explained: dot(z, z), precision: precision}
-		solved.w.CopyFrom(z, false)
-		backward(inner, solved.w)
-		outcomes[i].model, outcomes[i].err = s.model(solved)
+		backward(l.e.Share(groups), w)
+		for i := range solved {
+			outcomes[first+i].model, outcomes[first+i].err = s.model(solved[i])
+		}
 	})
 	return outcomes
 }

@@ -69,32 +69,41 @@ func (l *linear) scoreError(radius float64) (sum float64) {
 	return 2 * float64(l.weights.Hi.Cols+len(l.reach)) * float64Unit * sum
 }
 
-// rescore scores again, in double-double, the rows where large weights may have
-// cancelled enough to matter. Radii are from [features.Map.Radii].
-func (m *Model) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, radii []float64, widest float64) {
-	l, size := m.linear, m.linear.weights.Hi.Cols
-	worst := l.scoreError(widest)
-	var row linalg.DD
-	for i, radius := range radii {
-		own := scores.Row(i)
-		allowed := math.Inf(1)
+// decide sets the class of each row, if there is room for them. It first scores
+// again, in double-double, any row where large weights may have cancelled enough
+// to matter. Radii are from [features.Map.Radii].
+func (m *Model) decide(e linalg.Engine, classes []int, scores linalg.Dense, x linalg.View, radii []float64, widest float64) {
+	l, worst, rule := m.linear, -1.0, m.p.Rule
+	if l != nil && l.reach != nil {
+		worst = l.scoreError(widest)
+	} else if classes == nil {
+		return
+	}
+	for i := range scores.Rows {
+		own, class, allowed := scores.Data[i*scores.Stride:][:scores.Cols], 0, math.Inf(1)
 		if m.p.Classes != nil {
-			_, top, second := bestTwo(own)
-			allowed = (top - second) / 2
+			best, top, second := bestTwo(own)
+			class, allowed = rule.pick(best, top, second), (top-second)/2
 		} else {
 			for _, y := range own {
 				allowed = min(allowed, 1e-10*math.Abs(y))
 			}
 		}
-		if worst < allowed || l.scoreError(radius) < allowed {
-			continue
+		if worst >= allowed && l.scoreError(radii[i]) >= allowed {
+			if m.rescore(e, own, x.Slice(i, i+1, 0, m.p.Features.Inputs)); classes != nil {
+				class = rule.Decide(own)
+			}
 		}
-		if !row.Precise() {
-			row = linalg.NewDD(1, size, true)
+		if classes != nil {
+			classes[i] = class
 		}
-		m.p.Features.ExpandDD(e, row, x.Slice(i, i+1, 0, m.p.Features.Inputs))
-		for k := range own {
-			own[k] = l.intercept.At(k).Add(e.Kernels().DotPairs(row.Row(0), l.weights.Row(k))).Hi
-		}
+	}
+}
+
+func (m *Model) rescore(e linalg.Engine, scores []float64, row linalg.View) {
+	expanded := linalg.NewDD(1, m.Features(), true)
+	m.p.Features.ExpandDD(e, expanded, row)
+	for k := range scores {
+		scores[k] = m.linear.intercept.At(k).Add(e.Kernels().DotPairs(expanded.Row(0), m.linear.weights.Row(k))).Hi
 	}
 }

@@ -149,17 +149,8 @@ func (p primal) unresolved(s *sums.Sums) func(int, bool) error {
 
 // scratchSquare returns a matrix of order n with arbitrary elements.
 func scratchSquare(n int, precise bool) (square linalg.DD, release func()) {
-	stride, words := (n+7)&^7|8, 1
-	if precise {
-		words = 2
-	}
-	scratch := memory.Borrow(words * n * stride)
-	square.Hi = linalg.Dense{Rows: n, Cols: n, Stride: stride, Data: scratch.Data[:n*stride]}
-	if precise {
-		square.Lo = square.Hi
-		square.Lo.Data = scratch.Data[n*stride:]
-	}
-	return square, scratch.Release
+	scratch := memory.Borrow(linalg.DDSize(n, n, precise))
+	return linalg.DDOver(scratch.Data, n, n, precise), scratch.Release
 }
 
 func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {

@@ -25,9 +25,10 @@ func (r Rule) check() error {
 }
 
 // Decide returns the number of the class that a row's scores pick.
-func (r Rule) Decide(scores []float64) int {
-	best, top, second := bestTwo(scores)
-	if r == OneVsOne && top == second || r == OneVsRest && (top <= 0 || second > 0) {
+func (r Rule) Decide(scores []float64) int { return r.pick(bestTwo(scores)) }
+
+func (r Rule) pick(best int, top, second float64) int {
+	if top == second && r == OneVsOne || r == OneVsRest && (top <= 0 || second > 0) {
 		return metrics.Indeterminate
 	}
 	return best

@@ -1,6 +1,7 @@
 package sums
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/kernels"
@@ -53,27 +54,34 @@ func (s *Sums) offset(origin []dd.Float) kernels.Pairs {
 // GramAbout sets the upper half of dst to the Gram matrix of the features,
 // measured from origin. If add is set, it adds that to dst instead. Dst may be Gram.
 //
-// Moving x by δ adds uδᵀ + δuᵀ, where u = Σ w·x + ½ Σ w·δ. That is done in
-// double-double, which holds centred byte sums exactly to far below one unit.
+// With s = Σ w·x, moving x by δ adds sδᵀ + δtᵀ, where t = s + Σ w·δ is zero about
+// the mean. That is done in double-double, which holds centred byte sums exactly
+// to far below one unit.
 func (s *Sums) GramAbout(e linalg.Engine, dst linalg.DD, origin []dd.Float, add bool) {
 	backend, size := e.Kernels(), len(s.Shift)
-	delta, u := s.offset(origin), newPairs(size)
-	backend.ScaleAddPairs(u, s.Cross.Row(0), delta, s.Weight().Mul(dd.Of(0.5)))
-	moved := slices.ContainsFunc(delta.Hi, func(x float64) bool { return x != 0 })
+	sum, delta, moved := s.Cross.Row(0), s.offset(origin), newPairs(size)
+	backend.ScaleAddPairs(moved, sum, delta, s.Weight())
+	shifts, centres := slices.ContainsFunc(delta.Hi, func(x float64) bool { return x != 0 }), true
+	for j, t := range moved.Hi {
+		centres = centres && math.Abs(t) <= 0x1p-102*math.Abs(sum.Hi[j])
+	}
 
-	batch := max(1<<16/size, 16)
+	batch := max(1<<15/size, 16)
 	e.Team().For((size+batch-1)/batch, func(task int) {
 		scratch := newPairs(size)
 		for i := task * batch; i < min((task+1)*batch, size); i++ {
 			from := i - min(i, -(size-i)&7) // whole vectors are quicker than a ragged end
 			row, out, partial := s.Gram.Row(i).Slice(from, size), dst.Row(i).Slice(from, size), scratch.Slice(from, size)
-			if moved {
-				backend.ScaleAddPairs(partial, row, delta.Slice(from, size), u.At(i))
-				backend.ScaleAddPairs(partial, partial, u.Slice(from, size), delta.At(i))
+			if add {
+				backend.ScaleAddPairs(partial, out, row, dd.Of(1))
 				row = partial
 			}
-			if add {
-				backend.AddPairs(out, row)
+			if shifts && !centres {
+				backend.ScaleAddPairs(partial, row, moved.Slice(from, size), delta.At(i))
+				row = partial
+			}
+			if shifts {
+				backend.ScaleAddPairs(out, row, delta.Slice(from, size), sum.At(i))
 			} else {
 				out.CopyFrom(row)
 			}

@@ -63,6 +63,54 @@ func (g *generator) interleave() string {
 	})
 }
 
+// total writes the kernel that adds rows of bytes to their groups' totals.
+func (g *generator) total() string {
+	return g.kernel("total", "totalArgs", func() {
+		src, groups, ahead, lanes := g.get(g.field("src")), g.get(g.field("groups")), g.get(g.field("ahead")), g.vector()
+		g.repeat("row", g.get(g.field("rows")), func() {
+			from, to := g.get(src), g.GP64()
+			g.MOVL(operand.Mem{Base: groups}, to.As32())
+			g.IMULQ(g.field("dstRow"), to)
+			g.ADDQ(g.field("dst"), to)
+			g.repeat("strip", g.get(g.field("strips")), func() {
+				g.PREFETCHT0(mem(from, ahead, 1))
+				g.VPMOVZXBD(operand.Mem{Base: from}, lanes)
+				g.VPADDD(operand.Mem{Base: to}, lanes, lanes)
+				g.VMOVUPS(lanes, operand.Mem{Base: to})
+				g.ADDQ(imm(g.vectorBytes/4), from)
+				g.ADDQ(imm(g.vectorBytes), to)
+			})
+			g.ADDQ(g.field("srcRow"), src)
+			g.ADDQ(g.field("groupStep"), groups)
+		})
+	})
+}
+
+// drain writes the kernel that moves a row of integer tiles to float64.
+func (g *generator) drain() string {
+	return g.kernel("drain", "drainArgs", func() {
+		src, dst, dstRow := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("dstRow"))
+		zero, sums := g.sums(1, 1)[0][0], g.vector()
+		g.repeat("strip", g.get(g.field("strips")), func() {
+			row := g.get(dst)
+			for r := range g.width() {
+				lanes := operand.Mem{Base: src, Disp: r * g.vectorBytes}
+				for half := range 2 {
+					target := operand.Mem{Base: row, Disp: half * g.vectorBytes}
+					g.PREFETCHT0(target.Offset(512))
+					g.VCVTDQ2PD(lanes.Offset(half*g.vectorBytes/2), sums)
+					g.VADDPD(target, sums, sums)
+					g.VMOVUPD(sums, target)
+				}
+				g.VMOVUPD(zero, lanes)
+				g.ADDQ(dstRow, row)
+			}
+			g.ADDQ(g.field("srcStrip"), src)
+			g.ADDQ(operand.U32(2*g.vectorBytes), dst)
+		})
+	})
+}
+
 // occupied writes the kernel that lists groups that are not all zero. It has no
 // branch on the data: each offset is stored, and kept only if it is counted.
 func (g *generator) occupied() string {

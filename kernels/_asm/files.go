@@ -85,11 +85,13 @@ func (g *generator) byteTable() string {
 			group: %d,
 			bias: %d,
 			interleave: %s,
+			total: %s,
+			drain: %s,
 			occupied: %s,
 			multiply: [tileStrips]func(*byteMultiplyArgs)%s,
 			pool: [MaxCells]func(*poolArgs)%s,
 		}
-	`, g.name, g.vectorBytes/4, g.width(), g.group(), g.bias(), g.interleave(), g.occupied(),
+	`, g.name, g.vectorBytes/4, g.width(), g.group(), g.bias(), g.interleave(), g.total(), g.drain(), g.occupied(),
 		list(tileStrips, func(n int) string { return g.multiplyBytes(n + 1) }),
 		list(maxCells, func(n int) string { return g.pool(n + 1) }))
 }
