@@ -117,17 +117,39 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 		m.Conv.apply(e, buffer.bytes[:rows*size], x, &buffer.convolvers)
 		return linalg.NewView(buffer.bytes[:rows*size], rows, size)
 	}
-	stride := (size+15)&^7 | 8
-	if need := (rows + 7) * stride; len(buffer.floats) < need {
-		buffer.floats = memory.Aligned[float64](need)
-	}
-	out := linalg.Dense{Rows: rows, Cols: size, Stride: stride, Data: buffer.floats}
-	runs, batch := productRuns(m.Inputs, m.Order), max(1<<16/size&^7, 8)
+	out := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: buffer.take(rows * size)}
+	const batch = 56
+	runs := productRuns(m.Inputs, m.Order)
 	e.Team().For((rows+batch-1)/batch, func(task int) {
 		from, to := task*batch, min((task+1)*batch, rows)
-		m.expandPolynomial(e.Kernels(), out.Slice(from, to, 0, size), x.Slice(from, to, 0, m.Inputs), runs)
+		scratch := memory.Borrow(linalg.DDSize(size, batch, false))
+		defer scratch.Release()
+		out.Slice(from, to, 0, size).CopyFrom(m.byFeature(e.Kernels(), x.Slice(from, to, 0, m.Inputs), runs, scratch.Data))
 	})
 	return out.View()
+}
+
+// FewRows returns how many rows' features stay in the L2 cache.
+func (m Map) FewRows() int { return min(max(48<<10/m.Size()&^15, 80), 112) + 8 }
+
+// WithFew calls use with what [Map.Expand] returns for up to [Map.FewRows] rows,
+// though perhaps stored as its transpose.
+func (m Map) WithFew(e linalg.Engine, x linalg.View, buffer *Buffer, use func(linalg.View)) {
+	rows, _ := x.Dims()
+	if m.Order == 0 || rows < 8 {
+		use(m.Expand(e, x, buffer))
+		return
+	}
+	scratch := memory.Borrow(linalg.DDSize(m.Size(), rows, false))
+	defer scratch.Release()
+	use(m.byFeature(e.Kernels(), x, productRuns(m.Inputs, m.Order), scratch.Data))
+}
+
+func (b *Buffer) take(n int) []float64 {
+	if len(b.floats) < n {
+		b.floats = memory.Aligned[float64](n)
+	}
+	return b.floats[:n]
 }
 
 // BlockRows returns how many rows are worth expanding at a time.

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -42,7 +41,7 @@ func productRuns(inputs, order int) []run {
 	for i := range starts {
 		starts[i] = i
 	}
-	var runs []run
+	runs := make([]run, 0, inputs*max(order-1, 0))
 	for range order - 1 {
 		end := size
 		for i, from := range starts {
@@ -74,27 +73,26 @@ func Exponents(inputs, order int) [][]int {
 	return powers
 }
 
-// expandPolynomial fills whole squares of out, whose rows have a vector to spare.
-// A run is a copy of earlier features with each row scaled, which packing can do.
-func (m Map) expandPolynomial(backend *kernels.Backend, out linalg.Dense, x linalg.View, runs []run) {
-	out.Slice(0, out.Rows, 0, m.Inputs).CopyFrom(x)
-	scratch := memory.Borrow(m.Inputs * out.Rows)
-	defer scratch.Release()
-	for i := range out.Rows {
-		row := out.Row(i)
-		for j := range m.Inputs {
-			mean, divisor := m.Scaling.At(j)
-			row[j] = (row[j] - mean) / divisor
-			scratch.Data[j*out.Rows+i] = row[j]
+// byFeature returns the polynomial features of a few rows, as the transpose of a
+// matrix with a row for each feature. That makes every product a long vector.
+func (m Map) byFeature(backend *kernels.Backend, x linalg.View, runs []run, buffer []float64) linalg.View {
+	rows, _ := x.Dims()
+	out := linalg.DDOver(buffer, m.Size(), rows, false).Hi
+	out.Slice(0, m.Inputs, 0, rows).CopyFrom(x.T())
+	for j := range m.Inputs {
+		mean, divisor := m.Scaling.At(j)
+		row := out.Data[j*out.Stride:][:out.Stride]
+		for i := 0; i < rows && (mean != 0 || divisor != 1); i++ {
+			row[i] = (row[i] - mean) / divisor
 		}
+		clear(row[rows:])
 	}
-	all, next := kernels.MatrixOf(out.Data, out.Rows, out.Stride, out.Stride), m.Inputs
+	next := m.Inputs
 	for _, r := range runs {
-		parents := all.Slice(0, out.Rows, r.from, r.from+backend.WholeStrips(r.count))
-		parents.Scale = scratch.Data[r.input*out.Rows:]
-		backend.Pack(backend.Strided(out.Data[next:], out.Stride, 1), &parents, false)
+		backend.ScaleColumns(out.Data[next*out.Stride:], out.Data[r.from*out.Stride:], out.Data[r.input*out.Stride:], r.count, rows, out.Stride)
 		next += r.count
 	}
+	return out.View().T()
 }
 
 // ScaleDD sets row j of dst to input j of the rows x, scaled in double-double.

@@ -70,6 +70,8 @@ func addFloat16AVX2(args *moveArgs)
 
 func addUint8AVX2(args *moveArgs)
 
+func scaleAVX2(args *scaleArgs)
+
 func solveAVX2(args *solveArgs)
 
 func dots2x1Float64AVX2(args *dotArgs)
@@ -180,6 +182,7 @@ var floatsAVX2 = floatKernels{
 			addUint8AVX2,
 		},
 	},
+	scale: scaleAVX2,
 	solve: solveAVX2,
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		{

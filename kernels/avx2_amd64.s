@@ -2982,6 +2982,33 @@ square:
 	VZEROUPPER
 	RET
 
+// func scaleAVX2(args *scaleArgs)
+// Requires: AVX
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ scaleArgs_dst+0(AX), CX
+	MOVQ scaleArgs_src+0(AX), DX
+	MOVQ scaleArgs_factors+0(AX), BX
+	MOVQ scaleArgs_rows+0(AX), SI
+
+row:
+	XORL DI, DI
+	MOVQ scaleArgs_strips+0(AX), R8
+
+strip:
+	VMOVUPD (DX)(DI*1), Y0
+	VMULPD  (BX)(DI*1), Y0, Y0
+	VMOVUPD Y0, (CX)(DI*1)
+	ADDQ    $0x20, DI
+	DECQ    R8
+	JNZ     strip
+	ADDQ    scaleArgs_step+0(AX), DX
+	ADDQ    scaleArgs_step+0(AX), CX
+	DECQ    SI
+	JNZ     row
+	VZEROUPPER
+	RET
+
 // func solveAVX2(args *solveArgs)
 // Requires: AVX, FMA3
 TEXT ·solveAVX2(SB), NOSPLIT, $0-8
@@ -4879,7 +4906,7 @@ reduce:
 	RET
 
 // func multiplyPairsAVX2(args *pairMultiplyArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·multiplyPairsAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
@@ -4887,25 +4914,28 @@ TEXT ·multiplyPairsAVX2(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	MOVQ   pairMultiplyArgs_a+0(AX), BX
-	MOVQ   pairMultiplyArgs_aLow+0(AX), SI
-	MOVQ   pairMultiplyArgs_b+0(AX), DI
-	MOVQ   pairMultiplyArgs_bLow+0(AX), R8
-	SUBQ   DI, R8
-	ADDQ   CX, DI
-	MOVQ   pairMultiplyArgs_aLanes+0(AX), R9
-	MOVQ   pairMultiplyArgs_aLanes+8(AX), R10
-	MOVQ   pairMultiplyArgs_aLanes+16(AX), R11
-	MOVQ   pairMultiplyArgs_aLanes+24(AX), R12
-	MOVQ   pairMultiplyArgs_depth+0(AX), R13
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	MOVQ         $0x3ff0000000000000, BX
+	VMOVQ        BX, X15
+	VBROADCASTSD X15, Y15
+	MOVQ         pairMultiplyArgs_a+0(AX), BX
+	MOVQ         pairMultiplyArgs_aLow+0(AX), SI
+	MOVQ         pairMultiplyArgs_b+0(AX), DI
+	MOVQ         pairMultiplyArgs_bLow+0(AX), R8
+	SUBQ         DI, R8
+	ADDQ         CX, DI
+	MOVQ         pairMultiplyArgs_aLanes+0(AX), R9
+	MOVQ         pairMultiplyArgs_aLanes+8(AX), R10
+	MOVQ         pairMultiplyArgs_aLanes+16(AX), R11
+	MOVQ         pairMultiplyArgs_aLanes+24(AX), R12
+	MOVQ         pairMultiplyArgs_depth+0(AX), R13
 
 step:
 	VMOVUPD      (DI), Y10
@@ -4921,7 +4951,7 @@ step:
 	VFMSUB231PD  Y8, Y10, Y13
 	VFMADD231PD  Y8, Y11, Y13
 	VFMADD231PD  Y9, Y10, Y14
-	VADDPD       Y13, Y14, Y14
+	VFMADD231PD  Y13, Y15, Y14
 	VADDPD       Y14, Y1, Y1
 	VBROADCASTSD (BX)(R10*1), Y8
 	VBROADCASTSD (SI)(R10*1), Y9
@@ -4934,7 +4964,7 @@ step:
 	VFMSUB231PD  Y8, Y10, Y13
 	VFMADD231PD  Y8, Y11, Y13
 	VFMADD231PD  Y9, Y10, Y14
-	VADDPD       Y13, Y14, Y14
+	VFMADD231PD  Y13, Y15, Y14
 	VADDPD       Y14, Y3, Y3
 	VBROADCASTSD (BX)(R11*1), Y8
 	VBROADCASTSD (SI)(R11*1), Y9
@@ -4947,7 +4977,7 @@ step:
 	VFMSUB231PD  Y8, Y10, Y13
 	VFMADD231PD  Y8, Y11, Y13
 	VFMADD231PD  Y9, Y10, Y14
-	VADDPD       Y13, Y14, Y14
+	VFMADD231PD  Y13, Y15, Y14
 	VADDPD       Y14, Y5, Y5
 	VBROADCASTSD (BX)(R12*1), Y8
 	VBROADCASTSD (SI)(R12*1), Y9
@@ -4960,7 +4990,7 @@ step:
 	VFMSUB231PD  Y8, Y10, Y13
 	VFMADD231PD  Y8, Y11, Y13
 	VFMADD231PD  Y9, Y10, Y14
-	VADDPD       Y13, Y14, Y14
+	VFMADD231PD  Y13, Y15, Y14
 	VADDPD       Y14, Y7, Y7
 	ADDQ         pairMultiplyArgs_aStep+0(AX), BX
 	ADDQ         pairMultiplyArgs_aStep+0(AX), SI
@@ -5076,18 +5106,21 @@ next:
 	RET
 
 // func mulAddPairsAVX2(args *pairArgs)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·mulAddPairsAVX2(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ pairArgs_arrays+0(AX), CX
-	MOVQ pairArgs_arrays+8(AX), DX
-	MOVQ pairArgs_arrays+16(AX), BX
-	MOVQ pairArgs_arrays+24(AX), SI
-	MOVQ pairArgs_arrays+32(AX), DI
-	MOVQ pairArgs_arrays+40(AX), R8
-	MOVQ pairArgs_arrays+48(AX), R9
-	MOVQ pairArgs_arrays+56(AX), R10
-	MOVQ pairArgs_vectors+0(AX), R11
+	MOVQ         args+0(FP), AX
+	MOVQ         pairArgs_arrays+0(AX), CX
+	MOVQ         pairArgs_arrays+8(AX), DX
+	MOVQ         pairArgs_arrays+16(AX), BX
+	MOVQ         pairArgs_arrays+24(AX), SI
+	MOVQ         pairArgs_arrays+32(AX), DI
+	MOVQ         pairArgs_arrays+40(AX), R8
+	MOVQ         pairArgs_arrays+48(AX), R9
+	MOVQ         pairArgs_arrays+56(AX), R10
+	MOVQ         $0x3ff0000000000000, R11
+	VMOVQ        R11, X9
+	VBROADCASTSD X9, Y9
+	MOVQ         pairArgs_vectors+0(AX), R11
 
 vector:
 	VMOVUPD     (BX), Y0
@@ -5105,7 +5138,7 @@ vector:
 	VFMSUB231PD Y2, Y4, Y7
 	VFMADD231PD Y2, Y5, Y7
 	VFMADD231PD Y3, Y4, Y8
-	VADDPD      Y7, Y8, Y8
+	VFMADD231PD Y7, Y9, Y8
 	VADDPD      Y8, Y1, Y1
 	VADDPD      Y0, Y1, Y6
 	VSUBPD      Y0, Y6, Y7

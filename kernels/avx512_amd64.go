@@ -70,6 +70,8 @@ func addFloat16AVX512(args *moveArgs)
 
 func addUint8AVX512(args *moveArgs)
 
+func scaleAVX512(args *scaleArgs)
+
 func solveAVX512(args *solveArgs)
 
 func dots4x1Float64AVX512(args *dotArgs)
@@ -180,6 +182,7 @@ var floatsAVX512 = floatKernels{
 			addUint8AVX512,
 		},
 	},
+	scale: scaleAVX512,
 	solve: solveAVX512,
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		{

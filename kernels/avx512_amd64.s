@@ -4081,6 +4081,33 @@ square:
 	VZEROUPPER
 	RET
 
+// func scaleAVX512(args *scaleArgs)
+// Requires: AVX, AVX512F
+TEXT ·scaleAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ scaleArgs_dst+0(AX), CX
+	MOVQ scaleArgs_src+0(AX), DX
+	MOVQ scaleArgs_factors+0(AX), BX
+	MOVQ scaleArgs_rows+0(AX), SI
+
+row:
+	XORL DI, DI
+	MOVQ scaleArgs_strips+0(AX), R8
+
+strip:
+	VMOVUPD (DX)(DI*1), Z0
+	VMULPD  (BX)(DI*1), Z0, Z0
+	VMOVUPD Z0, (CX)(DI*1)
+	ADDQ    $0x40, DI
+	DECQ    R8
+	JNZ     strip
+	ADDQ    scaleArgs_step+0(AX), DX
+	ADDQ    scaleArgs_step+0(AX), CX
+	DECQ    SI
+	JNZ     row
+	VZEROUPPER
+	RET
+
 // func solveAVX512(args *solveArgs)
 // Requires: AVX, AVX512F
 TEXT ·solveAVX512(SB), NOSPLIT, $0-8
@@ -7298,25 +7325,28 @@ TEXT ·multiplyPairsAVX512(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   pairMultiplyArgs_a+0(AX), BX
-	MOVQ   pairMultiplyArgs_aLow+0(AX), SI
-	MOVQ   pairMultiplyArgs_b+0(AX), DI
-	MOVQ   pairMultiplyArgs_bLow+0(AX), R8
-	SUBQ   DI, R8
-	ADDQ   CX, DI
-	MOVQ   pairMultiplyArgs_aLanes+0(AX), R9
-	MOVQ   pairMultiplyArgs_aLanes+8(AX), R10
-	MOVQ   pairMultiplyArgs_aLanes+16(AX), R11
-	MOVQ   pairMultiplyArgs_aLanes+24(AX), R12
-	MOVQ   pairMultiplyArgs_depth+0(AX), R13
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	MOVQ         $0x3ff0000000000000, BX
+	VMOVQ        BX, X15
+	VBROADCASTSD X15, Z15
+	MOVQ         pairMultiplyArgs_a+0(AX), BX
+	MOVQ         pairMultiplyArgs_aLow+0(AX), SI
+	MOVQ         pairMultiplyArgs_b+0(AX), DI
+	MOVQ         pairMultiplyArgs_bLow+0(AX), R8
+	SUBQ         DI, R8
+	ADDQ         CX, DI
+	MOVQ         pairMultiplyArgs_aLanes+0(AX), R9
+	MOVQ         pairMultiplyArgs_aLanes+8(AX), R10
+	MOVQ         pairMultiplyArgs_aLanes+16(AX), R11
+	MOVQ         pairMultiplyArgs_aLanes+24(AX), R12
+	MOVQ         pairMultiplyArgs_depth+0(AX), R13
 
 step:
 	VMOVUPD      (DI), Z10
@@ -7332,7 +7362,7 @@ step:
 	VFMSUB231PD  Z8, Z10, Z13
 	VFMADD231PD  Z8, Z11, Z13
 	VFMADD231PD  Z9, Z10, Z14
-	VADDPD       Z13, Z14, Z14
+	VFMADD231PD  Z13, Z15, Z14
 	VADDPD       Z14, Z1, Z1
 	VBROADCASTSD (BX)(R10*1), Z8
 	VBROADCASTSD (SI)(R10*1), Z9
@@ -7345,7 +7375,7 @@ step:
 	VFMSUB231PD  Z8, Z10, Z13
 	VFMADD231PD  Z8, Z11, Z13
 	VFMADD231PD  Z9, Z10, Z14
-	VADDPD       Z13, Z14, Z14
+	VFMADD231PD  Z13, Z15, Z14
 	VADDPD       Z14, Z3, Z3
 	VBROADCASTSD (BX)(R11*1), Z8
 	VBROADCASTSD (SI)(R11*1), Z9
@@ -7358,7 +7388,7 @@ step:
 	VFMSUB231PD  Z8, Z10, Z13
 	VFMADD231PD  Z8, Z11, Z13
 	VFMADD231PD  Z9, Z10, Z14
-	VADDPD       Z13, Z14, Z14
+	VFMADD231PD  Z13, Z15, Z14
 	VADDPD       Z14, Z5, Z5
 	VBROADCASTSD (BX)(R12*1), Z8
 	VBROADCASTSD (SI)(R12*1), Z9
@@ -7371,7 +7401,7 @@ step:
 	VFMSUB231PD  Z8, Z10, Z13
 	VFMADD231PD  Z8, Z11, Z13
 	VFMADD231PD  Z9, Z10, Z14
-	VADDPD       Z13, Z14, Z14
+	VFMADD231PD  Z13, Z15, Z14
 	VADDPD       Z14, Z7, Z7
 	ADDQ         pairMultiplyArgs_aStep+0(AX), BX
 	ADDQ         pairMultiplyArgs_aStep+0(AX), SI
@@ -7489,16 +7519,19 @@ next:
 // func mulAddPairsAVX512(args *pairArgs)
 // Requires: AVX, AVX512F
 TEXT ·mulAddPairsAVX512(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ pairArgs_arrays+0(AX), CX
-	MOVQ pairArgs_arrays+8(AX), DX
-	MOVQ pairArgs_arrays+16(AX), BX
-	MOVQ pairArgs_arrays+24(AX), SI
-	MOVQ pairArgs_arrays+32(AX), DI
-	MOVQ pairArgs_arrays+40(AX), R8
-	MOVQ pairArgs_arrays+48(AX), R9
-	MOVQ pairArgs_arrays+56(AX), R10
-	MOVQ pairArgs_vectors+0(AX), R11
+	MOVQ         args+0(FP), AX
+	MOVQ         pairArgs_arrays+0(AX), CX
+	MOVQ         pairArgs_arrays+8(AX), DX
+	MOVQ         pairArgs_arrays+16(AX), BX
+	MOVQ         pairArgs_arrays+24(AX), SI
+	MOVQ         pairArgs_arrays+32(AX), DI
+	MOVQ         pairArgs_arrays+40(AX), R8
+	MOVQ         pairArgs_arrays+48(AX), R9
+	MOVQ         pairArgs_arrays+56(AX), R10
+	MOVQ         $0x3ff0000000000000, R11
+	VMOVQ        R11, X9
+	VBROADCASTSD X9, Z9
+	MOVQ         pairArgs_vectors+0(AX), R11
 
 vector:
 	VMOVUPD     (BX), Z0
@@ -7516,7 +7549,7 @@ vector:
 	VFMSUB231PD Z2, Z4, Z7
 	VFMADD231PD Z2, Z5, Z7
 	VFMADD231PD Z3, Z4, Z8
-	VADDPD      Z7, Z8, Z8
+	VFMADD231PD Z7, Z9, Z8
 	VADDPD      Z8, Z1, Z1
 	VADDPD      Z0, Z1, Z6
 	VSUBPD      Z0, Z6, Z7

@@ -21,6 +21,7 @@ type floatKernels struct {
 	overread bool                                         // move may read past a row's end; in Go, that would be a data race
 	multiply [tileHeights][tileStrips]func(*multiplyArgs) // by strips of B, less one
 	move     [moveModes][kinds]func(*moveArgs)
+	scale    func(*scaleArgs)
 	solve    func(*solveArgs)
 	dots     [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
 
@@ -76,6 +77,13 @@ type moveArgs struct {
 	srcStrip, dstStrip, shiftStrip int
 	strips                         int
 	srcAhead, dstAhead             int // how far ahead to prefetch
+}
+
+// scaleArgs describes dst[i][j] = src[i][j]·factors[j].
+type scaleArgs struct {
+	dst, src, factors unsafe.Pointer
+	step              int
+	rows, strips      int
 }
 
 // solveArgs describes forward substitution on one row of tiles, in place:

@@ -182,6 +182,20 @@ func TestDots(t *testing.T) {
 	})
 }
 
+func TestScaleColumns(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		stride := backend.WholeStrips(cols)
+		src, factors := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*stride)), kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.b, stride))
+		dst := kerneltest.Take[float64](f.c, len(src))
+		backend.ScaleColumns(dst, src, factors, rows, cols, stride)
+		for n, got := range dst {
+			if got != src[n]*factors[n%stride] {
+				t.Fatalf("%d×%d: element %d is wrong", rows, cols, n)
+			}
+		}
+	})
+}
+
 func TestSubstitute(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
 		rows = min(rows, backend.Sizes().Strip)

@@ -39,7 +39,7 @@ func (p Pairs) Slice(from, to int) Pairs {
 }
 
 // MulAddPairs sets z[i] = w[i] + x[i]·y[i]. Z may be one of the inputs.
-func (b *Backend) MulAddPairs(z, w, x, y Pairs) { b.mulAddPairs(z, w, x, y, 8*b.floats.width) }
+func (b *Backend) MulAddPairs(z, w, x, y Pairs) { b.mulAddPairs(&z, &w, &x, &y, 8*b.floats.width) }
 
 // ScaleAddPairs sets z[i] = w[i] + x[i]·y. Z may be one of the inputs.
 func (b *Backend) ScaleAddPairs(z, w, x Pairs, y dd.Float) {
@@ -47,32 +47,40 @@ func (b *Backend) ScaleAddPairs(z, w, x Pairs, y dd.Float) {
 	for i := range maxWidth {
 		words[0][i], words[1][i] = y.Hi, y.Lo
 	}
-	b.mulAddPairs(z, w, x, Pairs{words[0][:], words[1][:]}, 0)
+	b.mulAddPairs(&z, &w, &x, &Pairs{words[0][:], words[1][:]}, 0)
 }
 
-func (b *Backend) mulAddPairs(z, w, x, y Pairs, yStep int) {
+func (b *Backend) mulAddPairs(z, w, x, y *Pairs, yStep int) {
 	n, width := len(z.Hi), b.floats.width
 	args := onStack(&pairArgs{vectors: n >> log2(width)})
 	if args.vectors > 0 {
 		discard := onStack(new([maxWidth]float64))
-		for i, array := range [...][]float64{z.Hi, z.Lo, w.Hi, w.Lo, x.Hi, x.Lo, y.Hi, y.Lo} {
-			switch {
-			case array == nil && i == 1:
-				args.arrays[i] = unsafe.Pointer(discard)
-			case array == nil:
-				args.arrays[i] = unsafe.Pointer(&zeros)
-			case i >= 6 && yStep == 0:
-				args.arrays[i] = unsafe.Pointer(&array[0])
-			default:
-				_ = array[n-1]
-				args.arrays[i], args.steps[i] = unsafe.Pointer(&array[0]), 8*width
-			}
+		step := 8 * width
+		args.point(0, z.Hi, n, step)
+		args.point(1, z.Lo, n, step)
+		args.point(2, w.Hi, n, step)
+		args.point(3, w.Lo, n, step)
+		args.point(4, x.Hi, n, step)
+		args.point(5, x.Lo, n, step)
+		args.point(6, y.Hi, max(n*min(yStep, 1), 1), yStep)
+		args.point(7, y.Lo, max(n*min(yStep, 1), 1), yStep)
+		if z.Lo == nil {
+			args.arrays[1] = unsafe.Pointer(discard)
 		}
 		b.floats.mulAddPairs(args)
 	}
 	for i := n &^ (width - 1); i < n; i++ {
 		z.Set(i, w.At(i).Add(x.At(i).Mul(y.At(i*min(yStep, 1)))))
 	}
+}
+
+// point aims one of the kernel's arrays at n words, or at zeros if there are none.
+func (args *pairArgs) point(array int, words []float64, n, step int) {
+	if words == nil {
+		args.arrays[array] = unsafe.Pointer(&zeros)
+		return
+	}
+	args.arrays[array], args.steps[array] = unsafe.Pointer(&words[:n:len(words)][0]), step
 }
 
 // A PairPanel is a strided matrix of double-doubles, whose element (i, j) is

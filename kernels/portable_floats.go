@@ -19,6 +19,7 @@ var portableFloats = floatKernels{
 	move: [moveModes][kinds]func(*moveArgs){
 		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd),
 	},
+	scale: scalePortable,
 	solve: solvePortable,
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](), portableDots[uint8](),
@@ -109,6 +110,16 @@ func movePortable[T Element](args *moveArgs, mode moveMode) {
 				v0, v1, v2, v3 = v0+row[0], v1+row[1], v2+row[2], v3+row[3]
 			}
 			row[0], row[1], row[2], row[3] = v0, v1, v2, v3
+		}
+	}
+}
+
+func scalePortable(args *scaleArgs) {
+	factors := unsafe.Slice((*float64)(args.factors), args.strips*portableWidth)
+	for i := range args.rows {
+		dst, src := unsafe.Slice(at[float64](args.dst, i*args.step), len(factors)), unsafe.Slice(at[float64](args.src, i*args.step), len(factors))
+		for j, factor := range factors {
+			dst[j] = src[j] * factor
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 		stripes: make([]sync.Mutex, ceilDiv(cols, stripeRows)),
 	}
 	blocks := tile(cols, cols, job.side, job.side, job.band)
-	team := e.team(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
+	team := e.TeamFor(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
 
 	// Each worker that visits a block must drain it, so short data is shared
 	// out by block, and long data by chunk of rows.
@@ -106,7 +106,7 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 func (e Engine) addByteRows(totals Dense, x *kernels.Matrix, groups []int32) {
 	batch := max(1<<19/x.Cols, 1)
 	var lock sync.Mutex
-	e.team(2*float64(x.Rows)*float64(x.Cols)).Run(ceilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
+	e.TeamFor(2*float64(x.Rows)*float64(x.Cols)).Run(ceilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
 		sums, rows := e.Kernels().NewByteTotals(totals.Rows, x.Cols), 0
 		drain := func() {
 			lock.Lock()

@@ -45,7 +45,7 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	f := &factorization{wavefront: newWavefront(n, side), backend: e.Kernels(), a: a, lower: half == Lower}
 	f.scratch = memory.Borrow(len(f.done) * f.backend.PanelSize(side, side))
 	defer f.scratch.Release()
-	if err := f.run(e.team(float64(n)*float64(n)*float64(n)/6), f.factorBlock); err != nil {
+	if err := f.run(e.TeamFor(float64(n)*float64(n)*float64(n)/6), f.factorBlock); err != nil {
 		return Triangular{}, err
 	}
 	return u, nil

@@ -48,7 +48,13 @@ func (d DD) Row(i int) kernels.Pairs {
 }
 
 // At returns element (i, j).
-func (d DD) At(i, j int) dd.Float { return d.Row(i).At(j) }
+func (d DD) At(i, j int) dd.Float {
+	x := dd.Float{Hi: d.Hi.Data[i*d.Hi.Stride:][:d.Hi.Cols][j]}
+	if d.Lo.Data != nil {
+		x.Lo = d.Lo.Data[i*d.Lo.Stride+j]
+	}
+	return x
+}
 
 // Set sets element (i, j).
 func (d DD) Set(i, j int, x dd.Float) { d.Row(i).Set(j, x) }
@@ -111,4 +117,17 @@ func (d DD) Symmetrize() {
 func (d DD) SetView(v View) {
 	d.Hi.CopyFrom(v)
 	d.Lo.scale(0, kernels.Everything())
+}
+
+// ClearUpper sets the upper half to zero.
+func (d DD) ClearUpper(e Engine) {
+	const batch = 64
+	n := d.Hi.Rows
+	e.TeamFor(8*float64(n)*float64(n)).For(ceilDiv(n, batch), func(task int) {
+		for i := task * batch; i < min((task+1)*batch, n); i++ {
+			row := d.Row(i).Slice(i&^7, d.Hi.Cols)
+			clear(row.Hi)
+			clear(row.Lo)
+		}
+	})
 }

@@ -40,8 +40,8 @@ func (e Engine) Cancelled() bool { return e.Team().Cancelled() }
 // goroutine: some 50 µs of them.
 const workPerThread = 3 << 20
 
-// team returns the goroutines that are worth using for so many multiply-adds.
-func (e Engine) team(work float64) parallel.Team {
+// TeamFor returns the goroutines that are worth using for so many multiply-adds.
+func (e Engine) TeamFor(work float64) parallel.Team {
 	team := parallel.Team{Workers: 1, Cancel: e.Cancel}
 	if work >= 2*workPerThread {
 		team.Workers = int(min(float64(e.Team().Size()), work/workPerThread))

@@ -54,7 +54,7 @@ func (p *product) dots(e Engine) {
 		weights.CopyFrom(w)
 		w = weights.View()
 	}
-	team := e.team(p.work())
+	team := e.TeamFor(p.work())
 	if team.Workers == 1 {
 		p.backend.Dots(p.c.Data, p.c.Stride, p.alpha, &p.a.stored, &w.stored, p.beta)
 		return

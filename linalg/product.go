@@ -90,7 +90,7 @@ func (p *product) blockSize(count int) (height, width int) {
 }
 
 func (p *product) run(e Engine) {
-	team, parts := e.team(p.work()), p.depthParts()
+	team, parts := e.TeamFor(p.work()), p.depthParts()
 	if team.Workers == 1 && parts == 1 && p.c.Rows <= maxBlockRows && e.Cancel == nil {
 		p.addBlock(p.backend.Strided(p.c.Data, p.c.Stride, 1), block{0, p.c.Rows, 0, p.c.Cols}, 0, p.depth, p.beta)
 		return
@@ -151,7 +151,8 @@ func (p *product) layout(b block, depth int) layout {
 		sharedB: p.gram && b.onDiagonal(),
 	}
 	// Packing pays when the copy is used often, or when strips are scattered.
-	l.packA = l.sharedB || !p.a.inPlace() || !p.a.transposed || b.cols() > l.width
+	scattered := !p.a.transposed && (p.a.stored.Stride > 128 || b.cols() > 2*sizes.TileCols)
+	l.packA = l.sharedB || !p.a.inPlace() || scattered || b.cols() > l.width
 	if l.sharedB || !p.b.inPlace() || p.b.transposed {
 		return l
 	}

@@ -64,7 +64,7 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 		s.halve(e, t)
 		return
 	}
-	team := e.team(float64(cols) * float64(n) * float64(n/2+16))
+	team := e.TeamFor(float64(cols) * float64(n) * float64(n/2+16))
 	panels := roundUp(ceilDiv(cols, sizes.BlockCols), team.Workers)
 	width := share(cols, panels, sizes.Strip)
 	if width >= cols {

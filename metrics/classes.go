@@ -31,7 +31,8 @@ func Empty(classes, targets int) Score {
 	if classes == 0 {
 		return Score{Errors: &Errors{Targets: make([]TargetErrors, targets)}}
 	}
-	cells, confusion := make([]int, classes*classes), make([][]int, classes)
+	const spare = 16 // keeps scores that are filled side by side off each other's cache lines
+	cells, confusion := make([]int, classes*classes+spare), make([][]int, classes)
 	for i := range confusion {
 		confusion[i] = cells[i*classes:][:classes:classes]
 	}

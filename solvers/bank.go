@@ -23,7 +23,7 @@ type bank struct {
 // model has a stack to itself.
 type stack struct {
 	first     int
-	weights   linalg.Dense
+	weights   linalg.View // a row for each output
 	intercept []float64
 }
 
@@ -37,16 +37,16 @@ func newBank(models []*Model) *bank {
 		}
 	}
 	stacks := func(m *Model) bool { return m.linear != nil && m.p.Method != PairwiseName }
-	for first, end := 0, 0; first < len(models); first = end {
+	for end := len(models); end > 0; {
 		// Narrower models are padded with zeros, but only to fill a tile.
-		size := models[first].Features()
-		for end = first + 1; end < len(models) && stacks(models[first]) && stacks(models[end]); end++ {
-			if models[end].Features() != size && b.starts[end+1]-b.starts[first] > 24 {
+		first, size := end-1, models[end-1].Features()
+		for ; first > 0 && stacks(models[first]) && stacks(models[first-1]); first-- {
+			if models[first-1].Features() != size && b.starts[end]-b.starts[first-1] > 24 {
 				break
 			}
-			size = max(size, models[end].Features())
+			size = max(size, models[first-1].Features())
 		}
-		b.stacks = append(b.stacks, b.newStack(first, end, size))
+		b.stacks, end = append(b.stacks, b.newStack(first, end, size)), first
 	}
 	return b
 }
@@ -55,16 +55,18 @@ func (b *bank) newStack(first, end, size int) stack {
 	s := stack{first: first}
 	if l := b.models[first].linear; end == first+1 {
 		if l != nil {
-			s.weights, s.intercept = l.weights.Hi, l.intercept.Hi
+			s.weights, s.intercept = l.weights.Hi.View(), l.intercept.Hi
 		}
 		return s
 	}
-	s.weights = linalg.NewDense(b.starts[end]-b.starts[first], size)
+	// With a column for each output, products need not transpose the weights.
+	weights := linalg.NewDense(size, b.starts[end]-b.starts[first])
 	for _, m := range b.models[first:end] {
-		w, top := m.linear.weights.Hi, len(s.intercept)
-		s.weights.Slice(top, top+w.Rows, 0, w.Cols).CopyFrom(w.View())
+		w, left := m.linear.weights.Hi, len(s.intercept)
+		weights.Slice(0, w.Cols, left, left+w.Rows).CopyFrom(w.View().T())
 		s.intercept = append(s.intercept, m.linear.intercept.Hi...)
 	}
+	s.weights = weights.View().T()
 	return s
 }
 
@@ -76,7 +78,7 @@ func (b *bank) score(e linalg.Engine, x linalg.View, scores linalg.Dense, classe
 	rows, _ := x.Dims()
 	chunk := 960
 	if b.widest.Expands() {
-		chunk = min(max(48<<10/b.widest.Size()&^7, 96), chunk) // features stay in the L2 cache
+		chunk = b.widest.FewRows()
 	}
 	if rows <= chunk {
 		return b.scoreChunk(e, x, nil, scores, classes, rows)
@@ -109,15 +111,13 @@ func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *features.Buffe
 	if scores.Rows == 0 {
 		scores = linalg.Dense{Rows: rows, Cols: b.width(), Stride: b.width(), Data: scratch.Data[rows:]}
 	}
-	expanded := x
-	if b.widest.Expands() {
-		if b.widest.Order == 0 && !allFinite(x) {
-			return false // only polynomials carry a NaN through
-		}
-		expanded = b.widest.Expand(e, x, buffer)
-	}
-	for _, s := range b.stacks {
-		b.scoreStack(e, &s, scores, expanded)
+	switch {
+	case !b.widest.Expands():
+		b.scoreStacks(e, scores, x)
+	case b.widest.Order == 0 && !allFinite(x):
+		return false // only polynomials carry a NaN through
+	default:
+		b.widest.WithFew(e, x, buffer, func(expanded linalg.View) { b.scoreStacks(e, scores, expanded) })
 	}
 	if !allFinite(scores.View()) {
 		return false
@@ -137,27 +137,34 @@ func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *features.Buffe
 	return true
 }
 
+func (b *bank) scoreStacks(e linalg.Engine, scores linalg.Dense, x linalg.View) {
+	for i := range b.stacks {
+		b.scoreStack(e, &b.stacks[i], scores, x)
+	}
+}
+
 func (b *bank) scoreStack(e linalg.Engine, s *stack, scores linalg.Dense, x linalg.View) {
 	m, start := b.models[s.first], b.starts[s.first]
-	x = x.Slice(0, scores.Rows, 0, max(s.weights.Cols, m.p.Means.Cols))
+	outputs, size := s.weights.Dims()
+	x = x.Slice(0, scores.Rows, 0, max(size, m.p.Means.Cols))
 	switch m.p.Method {
 	case QDAName:
 		m.scoreQuadratic(e, scores.Slice(0, scores.Rows, start, start+m.Outputs()), x)
 	case PairwiseName:
-		pairs := linalg.NewDense(scores.Rows, s.weights.Rows)
+		pairs := linalg.NewDense(scores.Rows, outputs)
 		affine(e, pairs, x, s.weights, s.intercept)
 		worstPairs(scores.Slice(0, scores.Rows, start, start+m.Outputs()), pairs)
 	default:
-		affine(e, scores.Slice(0, scores.Rows, start, start+s.weights.Rows), x, s.weights, s.intercept)
+		affine(e, scores.Slice(0, scores.Rows, start, start+outputs), x, s.weights, s.intercept)
 	}
 }
 
 // affine sets each row of dst to weights·x + intercept.
-func affine(e linalg.Engine, dst linalg.Dense, x linalg.View, weights linalg.Dense, intercept []float64) {
+func affine(e linalg.Engine, dst linalg.Dense, x, weights linalg.View, intercept []float64) {
 	for i := range dst.Rows {
 		copy(dst.Row(i), intercept)
 	}
-	e.MulAdd(dst, 1, x, weights.View().T(), 1)
+	e.MulAdd(dst, 1, x, weights.T(), 1)
 }
 
 func allFinite(x linalg.View) bool {

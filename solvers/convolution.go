@@ -44,6 +44,7 @@ func (r Ridge) fitConvolution(ctx context.Context, data datasets.Source) (*Model
 	if err != nil {
 		return nil, err
 	}
+	defer f.t.release()
 	lambda := *f.Lambda
 	if r.Lambda == nil {
 		diagonal, err := f.meanDiagonal(ctx)

@@ -103,11 +103,7 @@ func (v *Evaluator) Add(ctx context.Context, scores []*metrics.Score, classes []
 		} else if !ok {
 			return first.explainNonFinite(block.X, v.schema, firstRow)
 		}
-		team := e.Team()
-		if rows*len(scores) < 1<<15 {
-			team.Workers = 1
-		}
-		team.For(len(scores), func(n int) {
+		e.TeamFor(200*float64(rows*len(scores))).For(len(scores), func(n int) {
 			score := scores[n]
 			for i := range v.targets.Rows {
 				score.AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.bank.starts[n]:])

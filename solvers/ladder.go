@@ -92,15 +92,17 @@ func (l *ladder) climb(sizes ...int) ([]outcome, error) {
 	if failure, ok := errors.AsType[*linalg.PivotError](l.e.CholeskyDD(s.a.Slice(0, n, 0, n))); ok {
 		n, overflow = failure.Index, false
 	}
-	// κ only grows with the size.
+	// Neither of these has work for a second thread. The first rows of U⁻ᵀB do not
+	// depend on the rest, and κ only grows with the size.
+	u, z := s.a.Slice(0, n, 0, n), s.b.Slice(0, n, 0, s.b.Hi.Cols)
 	fails := func(size int) bool { return !s.within(l.e, size, tolerance/doubleUnit) }
-	if n > 0 && fails(n) {
-		n, overflow = sort.Search(n-1, func(i int) bool { return fails(i + 1) }), false
-	}
-
-	outputs := s.b.Hi.Cols
-	z := s.b.Slice(0, n, 0, outputs)
-	l.e.ForwardDD(s.a.Slice(0, n, 0, n), z)
+	l.e.TeamFor(32*float64(n)*float64(n)).For(2, func(task int) {
+		if task == 1 {
+			l.e.ForwardDD(u, z)
+		} else if n > 0 && fails(n) {
+			n, overflow = sort.Search(n-1, func(i int) bool { return fails(i + 1) }), false
+		}
+	})
 	outcomes := l.finish(s, sizes, n, sums.DoubleDouble, func(e linalg.Engine, w linalg.DD) {
 		e.BackwardDD(s.a.Slice(0, w.Hi.Rows, 0, w.Hi.Rows), w)
 	})
@@ -149,15 +151,20 @@ func (l *ladder) tryFloat64(sizes []int) ([]outcome, error) {
 func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision, backward func(linalg.Engine, linalg.DD)) []outcome {
 	outcomes, outputs := make([]outcome, len(sizes)), s.b.Hi.Cols
 	solvable, each := sort.SearchInts(sizes, n+1), max(16/outputs, 1)
+	explained := make([]dd.Float, 1+solvable) // ‖U⁻ᵀB‖² over each size's rows
+	for i, from := 0, 0; i < solvable; i, from = i+1, sizes[i] {
+		z := s.b.Slice(from, sizes[i], 0, outputs)
+		explained[1+i] = explained[i].Add(dot(z, z))
+	}
 	groups := (solvable + each - 1) / each
-	l.e.Team().For(groups, func(task int) {
+	l.e.TeamFor(32*float64(n)*float64(n)).For(groups, func(task int) {
 		end := solvable - task*each // the largest first
 		first := max(end-each, 0)
 		w := linalg.NewDD(sizes[end-1], (end-first)*outputs, s.b.Precise())
 		solved := make([]solution, end-first)
 		for i, size := range sizes[first:end] {
 			z := s.b.Slice(0, size, 0, outputs)
-			solved[i] = solution{w: w.Slice(0, size, i*outputs, (i+1)*outputs), explained: dot(z, z), precision: precision}
+			solved[i] = solution{w: w.Slice(0, size, i*outputs, (i+1)*outputs), explained: explained[1+first+i], precision: precision}
 			solved[i].w.CopyFrom(z, false)
 		}
 		backward(l.e.Share(groups), w)

@@ -32,6 +32,7 @@ func (l LDA) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
 	if err = cmp.Or(checkReg(l.Reg), err); err != nil {
 		return nil, err
 	}
+	defer t.release()
 	size := t.m.Size()
 	if err := l.CheckMemory(44*float64(size)*float64(size), fmt.Sprintf("lda on %d features", size)); err != nil {
 		return nil, err

@@ -31,6 +31,7 @@ func (r Ridge) LeaveOneOut(ctx context.Context, data datasets.Source, lambdas []
 	if err != nil {
 		return nil, err
 	}
+	defer f.t.release()
 	var results []HeldOut
 	if f.fits[0].Form == Dual {
 		results, err = f.leaveOutDual(ctx, lambdas)

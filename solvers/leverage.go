@@ -137,7 +137,7 @@ func (l *leverages) measure(x linalg.View) linalg.Dense {
 		scratch := memory.Borrow((to - from) * l.vectors.Rows)
 		defer scratch.Release()
 		projected := linalg.Dense{Rows: to - from, Cols: l.vectors.Rows, Stride: l.vectors.Rows, Data: scratch.Data}
-		affine(e, projected, l.t.m.Expand(e, x.Slice(from, to, 0, cols), nil).Shifted(l.origin), l.vectors, l.constant)
+		affine(e, projected, l.t.m.Expand(e, x.Slice(from, to, 0, cols), nil).Shifted(l.origin), l.vectors.View(), l.constant)
 		floats.Mul(projected.Data, projected.Data)
 		e.Mul(forms.Slice(from, to, 0, forms.Cols), projected.View(), l.inverses.View().T())
 	})

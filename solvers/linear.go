@@ -3,6 +3,8 @@ package solvers
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -45,18 +47,20 @@ func (l *linear) findReach(m features.Map) {
 	for _, x := range l.intercept.Hi {
 		l.reach[0] = max(l.reach[0], math.Abs(x))
 	}
-	for degree, j := 1, 0; degree < len(l.reach); degree++ {
-		end := l.weights.Hi.Cols
-		if m.Order > 0 {
-			end = features.Monomials(m.Inputs, degree) - 1
-		}
-		for ; j < end; j++ {
-			largest := 0.0
-			for k := range l.weights.Hi.Rows {
-				largest = max(largest, math.Abs(l.weights.Hi.At(k, j)))
+	largest := make([]float64, l.weights.Hi.Cols)
+	for k := range l.weights.Hi.Rows {
+		for j, w := range l.weights.Hi.Row(k) {
+			if w = math.Abs(w); w > largest[j] {
+				largest[j] = w
 			}
-			l.reach[degree] += largest
 		}
+	}
+	for degree, from := 1, 0; degree < len(l.reach); degree++ {
+		to := len(largest)
+		if m.Order > 0 {
+			to = features.Monomials(m.Inputs, degree) - 1
+		}
+		l.reach[degree], from = floats.Sum(largest[from:to]), to
 	}
 }
 

@@ -104,7 +104,7 @@ func (o *objective) sumRun(gradient, weights linalg.Dense, intercept []float64, 
 	defer scratch.Release()
 	scores, totals := linalg.Dense{Rows: to - from, Cols: classes, Stride: classes, Data: scratch.Data[classes:]}, scratch.Data[:classes]
 	x := o.rows.X.Slice(from, to, 0, size)
-	affine(e, scores, x, weights, intercept)
+	affine(e, scores, x, weights.View(), intercept)
 	clear(totals)
 	for i := range scores.Rows {
 		row, weight := scores.Row(i), o.rows.Weight(from+i)

@@ -112,7 +112,7 @@ func (p primal) solve(fits []Fit) error {
 	columns := fits[len(fits)-1].Columns
 	var l ladder
 	l = ladder{
-		e: p.Engine, skipFloat64: p.rows >= columns/2 && isSmall(p.rows, columns),
+		e: p.Engine, skipFloat64: p.rows >= columns/2 && isSmall(p.rows, columns) || p.hopeless(),
 		build: func(precise bool) (*system, error) {
 			precision := sums.Float64
 			if precise {
@@ -139,6 +139,11 @@ func (p primal) solve(fits []Fit) error {
 	}
 	return err
 }
+
+// hopeless reports whether float64 is not worth a try. The powers of any input are
+// ill-conditioned by a factor of three or more with each order, and by much more
+// in practice; at a high order the sums come in double-double anyway.
+func (p primal) hopeless() bool { return p.m.Order >= 16 && p.rows > 0 }
 
 func (p primal) unresolved(s *sums.Sums) func(int, bool) error {
 	return func(index int, overflow bool) error {

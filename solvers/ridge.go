@@ -115,6 +115,7 @@ func (r Ridge) FitOrders(ctx context.Context, data datasets.Source, orders []int
 	if err != nil {
 		return nil, err
 	}
+	defer f.t.release()
 	primals := slices.IndexFunc(f.fits, func(fit Fit) bool { return fit.Form == Dual })
 	if primals < 0 {
 		primals = len(orders)
@@ -139,6 +140,7 @@ func (r Ridge) FitLambdas(ctx context.Context, data datasets.Source, lambdas []f
 	if err != nil {
 		return nil, err
 	}
+	defer f.t.release()
 	return f.eachLambda(ctx, lambdas)
 }
 

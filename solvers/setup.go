@@ -8,10 +8,11 @@ import (
 	"sync"
 
 	"github.com/dustin/go-humanize"
-	"github.com/pbnjay/memory"
+	machine "github.com/pbnjay/memory"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -37,7 +38,7 @@ func (s Setup) memoryLimit() float64 {
 	if s.MaxMemory > 0 {
 		return float64(s.MaxMemory)
 	}
-	if total := memory.TotalMemory(); total > 0 {
+	if total := machine.TotalMemory(); total > 0 {
 		return float64(total / 2)
 	}
 	return math.Inf(1)
@@ -64,8 +65,9 @@ type training struct {
 	// standardize means that m still lacks its scaling, which the sums can give.
 	standardize bool
 
-	summing sync.Mutex
-	sums    [2]*sums.Sums // as first summed, and in double-double
+	summing  sync.Mutex
+	borrowed []*memory.Scratch
+	sums     [2]*sums.Sums // as first summed, and in double-double
 }
 
 // prepare makes any passes over the rows that must come before the sums.
@@ -120,9 +122,21 @@ func (t *training) sum(ctx context.Context, precision sums.Precision) (*sums.Sum
 	}
 	var err error
 	if t.sums[precision] == nil {
-		t.sums[precision], err = sums.Of(ctx, t.data, sums.Options{Engine: t.Engine, Features: &t.m, Precision: precision})
+		t.sums[precision], err = sums.Of(ctx, t.data, sums.Options{Engine: t.Engine, Features: &t.m, Precision: precision, Memory: t.borrow})
 	}
 	return t.sums[precision], err
+}
+
+func (t *training) borrow(length int) []float64 {
+	t.borrowed = append(t.borrowed, memory.Borrow(length))
+	return t.borrowed[len(t.borrowed)-1].Data
+}
+
+// release gives back the memory of the sums, which must not be used again.
+func (t *training) release() {
+	for _, s := range t.borrowed {
+		s.Release()
+	}
 }
 
 // parameters starts the parameters of a model for rows with the given schema.

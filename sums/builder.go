@@ -20,6 +20,9 @@ type Options struct {
 	Precision Precision
 	// NoGram leaves out XᵀX, for methods that need only means.
 	NoGram bool
+	// Memory, if set, provides the Gram matrix's buffer, whose contents may be
+	// arbitrary. A caller that is soon done with the sums can then use it again.
+	Memory func(length int) []float64
 }
 
 // ErrNoRows means that there was nothing to sum.
@@ -130,7 +133,13 @@ func (b *Builder) addPart(part datasets.Block) (*Sums, error) {
 
 func (b *Builder) start(s **Sums, precision Precision) *Sums {
 	if *s == nil {
-		*s = newSums(b.schema, b.features, precision, !b.options.NoGram)
+		*s = newSums(b.schema, b.features, precision, !b.options.NoGram && b.options.Memory == nil)
+		if size, precise := b.features.Size(), precision == DoubleDouble; !b.options.NoGram && b.options.Memory != nil {
+			(*s).Gram = linalg.DDOver(b.options.Memory(linalg.DDSize(size, size, precise)), size, size, precise)
+			if b.powers == nil { // moments overwrite it
+				(*s).Gram.ClearUpper(b.e)
+			}
+		}
 	}
 	return *s
 }

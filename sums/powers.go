@@ -29,7 +29,7 @@ type powerSums struct {
 type side struct {
 	first, inputs int
 	upTo          [][]int // upTo[v][k] counts the monomials in v inputs of degree below k
-	tails         [][]int // for each feature, its degree in the inputs from each one on
+	tails         [][]int // tails[v][i] is feature i's degree in the inputs from v on
 }
 
 func newSide(first, inputs, order int, exponents [][]int) side {
@@ -39,12 +39,14 @@ func newSide(first, inputs, order int, exponents [][]int) side {
 			s.upTo[v] = append(s.upTo[v], features.Monomials(v, k-1))
 		}
 	}
-	for _, powers := range exponents {
-		tail := slices.Clone(powers[first:][:inputs])
-		for v := inputs - 2; v >= 0; v-- {
-			tail[v] += tail[v+1]
+	s.tails = make([][]int, inputs)
+	for v := range s.tails {
+		s.tails[v] = make([]int, len(exponents))
+		for i, powers := range exponents {
+			for _, power := range powers[first+v : first+inputs] {
+				s.tails[v][i] += power
+			}
 		}
-		s.tails = append(s.tails, tail)
 	}
 	return s
 }
@@ -52,14 +54,15 @@ func newSide(first, inputs, order int, exponents [][]int) side {
 // size returns the number of the side's monomials up to a degree.
 func (s *side) size(degree int) int { return s.upTo[s.inputs][degree+1] }
 
-// index returns the place, among the side's monomials, of its part of the product
-// of features i and j. Feature 0 is the constant.
-func (s *side) index(i, j int) (place int) {
-	other := s.tails[j]
-	for v, degree := range s.tails[i] {
-		place += s.upTo[s.inputs-v][degree+other[v]]
+// addPlaces adds to places[n] the place, among the side's monomials and times
+// stride, of its part of the product of features i and j + n. Feature 0 is the constant.
+func (s *side) addPlaces(places []int, i, j, stride int) {
+	for v, tail := range s.tails {
+		before := s.upTo[s.inputs-v][tail[i]:]
+		for n, degree := range tail[j:][:len(places)] {
+			places[n] += stride * before[degree]
+		}
 	}
-	return place
 }
 
 // newPowerSums returns nil unless moments are the quickest way to the precision.
@@ -104,6 +107,9 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 	}
 
 	sh, backend := s.newShare(block), e.Kernels()
+	places := make([]int, len(s.Shift)) // of the features themselves
+	p.left.addPlaces(places, 0, 1, p.moments.Hi.Stride)
+	p.right.addPlaces(places, 0, 1, 1)
 	var added atomic.Int64
 	e.Team().Run(len(tasks), func(numbers iter.Seq[int]) {
 		var worker *powerWorker
@@ -114,15 +120,15 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 			task := tasks[n]
 			isTarget := block.Labels == nil && task.output > 0
 			moments := worker.sum(block, task, isTarget)
+			for j, place := range places {
+				worker.cross.Hi[j], worker.cross.Lo[j] = moments.Hi.Data[place], moments.Lo.Data[place]
+			}
 
 			parallel.Await(func() bool { return int(added.Load()) == n })
 			for l := 0; l < moments.Hi.Rows && !isTarget; l++ {
 				backend.AddPairs(p.moments.Row(l), moments.Row(l))
 			}
-			cross := sh.cross.Row(task.output)
-			for j := range cross.Hi {
-				cross.Set(j, cross.At(j).Add(moments.At(p.left.index(0, 1+j), p.right.index(0, 1+j))))
-			}
+			backend.AddPairs(sh.cross.Row(task.output), worker.cross)
 			added.Add(1)
 		}
 	})
@@ -132,13 +138,16 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 // fillGram copies each moment to its places in the upper half of gram.
 func (p *powerSums) fillGram(e linalg.Engine, gram linalg.DD) {
 	const batch = 32
-	size, stride := gram.Hi.Rows, p.moments.Hi.Stride
+	size, stride, hi, lo := gram.Hi.Rows, p.moments.Hi.Stride, p.moments.Hi.Data, p.moments.Lo.Data
 	e.Team().For((size+batch-1)/batch, func(task int) {
+		all := make([]int, size)
 		for i := task * batch; i < min((task+1)*batch, size); i++ {
-			row := gram.Row(i)
-			for j := i; j < size; j++ {
-				place := p.left.index(1+i, 1+j)*stride + p.right.index(1+i, 1+j)
-				row.Hi[j], row.Lo[j] = p.moments.Hi.Data[place], p.moments.Lo.Data[place]
+			row, places := gram.Row(i).Slice(i, size), all[:size-i]
+			clear(places)
+			p.left.addPlaces(places, 1+i, 1+i, stride)
+			p.right.addPlaces(places, 1+i, 1+i, 1)
+			for j, place := range places {
+				row.Hi[j], row.Lo[j] = hi[place], lo[place]
 			}
 		}
 	})
@@ -154,12 +163,13 @@ type powerWorker struct {
 	rows                         linalg.RowBuffer
 	inputs, lefts, rights, byRow linalg.DD
 	partial                      linalg.DD
+	cross                        kernels.Pairs
 }
 
 func (p *powerSums) newWorker(backend *kernels.Backend) *powerWorker {
 	left, right := p.moments.Hi.Rows, p.moments.Hi.Cols
 	return &powerWorker{
-		powerSums: p, backend: backend,
+		powerSums: p, backend: backend, cross: newPairs(p.features.Size()),
 		inputs: linalg.NewDD(p.features.Inputs, powerBatch, true),
 		lefts:  linalg.NewDD(left, powerBatch, true), rights: linalg.NewDD(right, powerBatch, true),
 		byRow: linalg.NewDD(powerBatch, right, true), partial: linalg.NewDD(left, right, true),

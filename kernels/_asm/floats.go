@@ -147,6 +147,24 @@ func (g *generator) transpose(in, out []reg.VecPhysical) []reg.VecPhysical {
 	return in
 }
 
+// scale writes the kernel that multiplies rows by one vector of factors.
+func (g *generator) scale() string {
+	return g.kernel("scale", "scaleArgs", func() {
+		dst, src, factors, product := g.get(g.field("dst")), g.get(g.field("src")), g.get(g.field("factors")), g.vector()
+		g.repeat("row", g.get(g.field("rows")), func() {
+			column := g.zeroed()
+			g.repeat("strip", g.get(g.field("strips")), func() {
+				g.VMOVUPD(mem(src, column, 1), product)
+				g.VMULPD(mem(factors, column, 1), product, product)
+				g.VMOVUPD(product, mem(dst, column, 1))
+				g.ADDQ(imm(g.vectorBytes), column)
+			})
+			g.ADDQ(g.field("step"), src)
+			g.ADDQ(g.field("step"), dst)
+		})
+	})
+}
+
 // solve writes forward substitution, with one strip's rows in registers.
 func (g *generator) solve() string {
 	return g.kernel("solve", "solveArgs", func() {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -10,10 +12,18 @@ type pair struct{ hi, lo reg.VecPhysical }
 
 func (g *generator) pair() pair { return pair{g.vector(), g.vector()} }
 
+// spare returns three scratch registers, and one that holds ones.
+func (g *generator) spare() []reg.VecPhysical {
+	spare, bits := g.vectors(4), g.get(operand.U64(math.Float64bits(1)))
+	g.VMOVQ(bits, spare[3].AsX())
+	g.VBROADCASTSD(spare[3].AsX(), spare[3])
+	return spare
+}
+
 // addProduct adds x·y to sum in ten instructions, and leaves sum unnormalized.
 // It is Knuth's two-sum, with the product's error folded into one of its terms.
 func (g *generator) addProduct(sum, x, y pair, spare []reg.VecPhysical) {
-	total, part, rest := spare[0], spare[1], spare[2]
+	total, part, rest, one := spare[0], spare[1], spare[2], spare[3]
 	g.VMULPD(x.hi, y.hi, total)
 	g.VADDPD(sum.hi, total, total)
 	g.VSUBPD(sum.hi, total, part) // what the total got from the product
@@ -23,7 +33,7 @@ func (g *generator) addProduct(sum, x, y pair, spare []reg.VecPhysical) {
 	g.VFMSUB231PD(x.hi, y.hi, part) // what it lost of the product
 	g.VFMADD231PD(x.hi, y.lo, part)
 	g.VFMADD231PD(x.lo, y.hi, rest)
-	g.VADDPD(part, rest, rest)
+	g.VFMADD231PD(part, one, rest) // a sum, but the adders are busier than the multipliers
 	g.VADDPD(rest, sum.lo, sum.lo)
 }
 
@@ -51,7 +61,7 @@ func (g *generator) multiplyPairs() string {
 		}
 		g.repeat("strip", g.get(g.field("strips")), func() {
 			sums := g.sums(pairRows, 2)
-			x, y, spare := g.pair(), g.pair(), g.vectors(3)
+			x, y, spare := g.pair(), g.pair(), g.spare()
 			a, aLow := g.get(g.field("a")), g.get(g.field("aLow"))
 			b, toLow := start("b")
 			g.ADDQ(column, b)
@@ -97,7 +107,7 @@ func (g *generator) multiplyPairs() string {
 func (g *generator) mulAddPairs() string {
 	return g.kernel("mulAddPairs", "pairArgs", func() {
 		arrays := each(8, func(n int) operand.Mem { return operand.Mem{Base: g.get(g.element("arrays", n))} })
-		sum, x, y, spare := g.pair(), g.pair(), g.pair(), g.vectors(3)
+		sum, x, y, spare := g.pair(), g.pair(), g.pair(), g.spare()
 		g.repeat("vector", g.get(g.field("vectors")), func() {
 			for n, p := range []pair{sum, x, y} {
 				g.VMOVUPD(arrays[2*n+2], p.hi)
