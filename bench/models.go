@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
@@ -70,6 +72,37 @@ func fitRidge(t task) error {
 		return err
 	}
 	return cmp.Or(err, fit(ridge)(t))
+}
+
+// fitTextbook has gonum fit ridge as its users usually do: centre the rows, and
+// form the normal equations with package mat. Centring leaves it no zeros to skip.
+func fitTextbook(t task) error {
+	rows := t.train.All()
+	t.Ways[Gonum] = func() error {
+		var x mat.Dense
+		x.SetRawMatrix(blas64.General(rows.X.Clone()))
+		n, d := x.Dims()
+		y, mean := mat.NewDense(n, len(rows.Classes), nil), make([]float64, d)
+		for i, label := range rows.Labels {
+			y.Set(i, int(label), 1)
+			floats.AddScaled(mean, 1/float64(n), x.RawRowView(i))
+		}
+		for i := range n {
+			floats.Sub(x.RawRowView(i), mean)
+		}
+		var gram mat.SymDense
+		var cholesky mat.Cholesky
+		var w mat.Dense
+		gram.SymOuterK(1, x.T())
+		for j := range d {
+			gram.SetSym(j, j, gram.At(j, j)+solvers.DefaultRidgeLambda*max(t.divisor*t.divisor, 1))
+		}
+		if w.Mul(x.T(), y); !cholesky.Factorize(&gram) {
+			return errIndefinite
+		}
+		return cholesky.SolveTo(&w, &w)
+	}
+	return fit(ridge)(t)
 }
 
 // classify predicts the test rows.

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
@@ -60,13 +58,6 @@ func crossEntropy(scores []float64, class int) float64 {
 	return value
 }
 
-func envf(name string, d float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
-	}
-	return d
-}
-
 // A whitened problem is the penalized objective in the variables Z = W·Uᵀ, where
 // UᵀU stands in for each class's Hessian. L-BFGS then has little left to learn.
 type whitened struct {
@@ -98,7 +89,7 @@ func whiten(ctx context.Context, o *objective, lambda float64) (*whitened, error
 	}
 
 	// p(1 − p) is at most 1/K on average, and far less near a good fit.
-	curvature := envf("CURV", 0.1) / float64(o.rows.outputs())
+	curvature := 0.03 / float64(o.rows.outputs())
 	hessian := linalg.NewDD(size+1, size+1, false)
 	s.GramAbout(e, hessian.Slice(0, size, 0, size), s.Mean(0), false)
 	regularize(hessian.Hi.Slice(0, size, 0, size), 1/curvature, features.Scaling{Divisor: o.divisors}, 0)
@@ -157,7 +148,7 @@ func (s Softmax) minimize(ctx context.Context, o *objective, lambda float64) (*M
 	if err != nil {
 		return nil, err
 	}
-	watch := &watcher{Descent: s.Descent, summary: Summary{Lambda: &lambda}, tolerance: envf("TOL", 1e-4)}
+	watch := &watcher{Descent: s.Descent, summary: Summary{Lambda: &lambda}, tolerance: 1e-4}
 	if float64(o.rows.Len())*float64(len(o.raw.Data)) <= smallWork {
 		watch.tolerance = 1e-13 // a small problem may as well be solved to the end
 	}
@@ -166,7 +157,7 @@ func (s Softmax) minimize(ctx context.Context, o *objective, lambda float64) (*M
 		Grad:   func(gradient, z []float64) { w.moveTo(z); copy(gradient, w.gradient.Data) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}
-	method := &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}, Store: int(envf("STORE", 15)), GradStopThreshold: 1e-9}
+	method := &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}, Store: 10, GradStopThreshold: 1e-9}
 	result, err := optimize.Minimize(problem, make([]float64, len(o.raw.Data)), &optimize.Settings{Converger: watch}, method)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

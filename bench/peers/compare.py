@@ -6,6 +6,7 @@ import re
 import statistics
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 SUITES = ["mnist", "algebra", "shapes", "files", "sweep", "classical", "cv", "conv", "untuned"]
@@ -32,6 +33,7 @@ def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(args.threads)
     if args.kernel:
         os.environ["OPENBLAS_CORETYPE"] = "Haswell"
+    warnings.simplefilter("ignore")
     import suites
     import threadpoolctl
     from timing import Ours

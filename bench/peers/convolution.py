@@ -51,7 +51,7 @@ def features(pixels: Array, filters: Array) -> Array:
     pool = np.kron(tents, tents).astype(np.float32)
     ones = np.ones(PATCH * PATCH, np.float32)
     out = np.empty((len(pixels), 2, CELLS * CELLS, FILTERS), np.float32)
-    batch = 32  # the responses stay in the cache
+    batch = 4  # the responses stay in the cache
     for first in range(0, len(pixels), batch):
         x = patches(pixels[first : first + batch])
         spread = np.einsum("ij,ij->i", x, x) - (x @ ones) ** 2 / len(ones)
