@@ -72,6 +72,8 @@ func addUint8AVX2(args *moveArgs)
 
 func scaleAVX2(args *scaleArgs)
 
+func expAVX2(args *expArgs)
+
 func solveAVX2(args *solveArgs)
 
 func dots2x1Float64AVX2(args *dotArgs)
@@ -183,6 +185,7 @@ var floatsAVX2 = floatKernels{
 		},
 	},
 	scale: scaleAVX2,
+	exp:   expAVX2,
 	solve: solveAVX2,
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		{

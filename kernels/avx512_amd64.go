@@ -72,6 +72,8 @@ func addUint8AVX512(args *moveArgs)
 
 func scaleAVX512(args *scaleArgs)
 
+func expAVX512(args *expArgs)
+
 func solveAVX512(args *solveArgs)
 
 func dots4x1Float64AVX512(args *dotArgs)
@@ -183,6 +185,7 @@ var floatsAVX512 = floatKernels{
 		},
 	},
 	scale: scaleAVX512,
+	exp:   expAVX512,
 	solve: solveAVX512,
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		{

@@ -22,6 +22,7 @@ type floatKernels struct {
 	multiply [tileHeights][tileStrips]func(*multiplyArgs) // by strips of B, less one
 	move     [moveModes][kinds]func(*moveArgs)
 	scale    func(*scaleArgs)
+	exp      func(*expArgs)
 	solve    func(*solveArgs)
 	dots     [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
 
@@ -84,6 +85,12 @@ type scaleArgs struct {
 	dst, src, factors unsafe.Pointer
 	step              int
 	rows, strips      int
+}
+
+// expArgs describes replacing whole vectors with their exponentials.
+type expArgs struct {
+	x, constants unsafe.Pointer
+	vectors      int
 }
 
 // solveArgs describes forward substitution on one row of tiles, in place:

@@ -196,6 +196,26 @@ func TestScaleColumns(t *testing.T) {
 	})
 }
 
+func TestExp(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		x := kerneltest.Take[float64](f.c, cols)
+		for i := range x {
+			x[i] = (2*f.Float64() - 1) * 707 / float64(rows*rows)
+		}
+		before := slices.Clone(x)
+		backend.Exp(x)
+		for i, got := range x {
+			if want := math.Exp(before[i]); !(math.Abs(got-want) <= 0x1p-51*want) {
+				t.Fatalf("exp(%v) is %v, want %v", before[i], got, want)
+			}
+		}
+		edges := []float64{0, -1000, math.Inf(-1), 1000, math.NaN()}
+		if backend.Exp(edges); edges[0] != 1 || edges[1] != 0 || edges[2] != 0 || !(edges[3] > 1e307) || !math.IsNaN(edges[4]) {
+			t.Fatalf("at the edges it gives %v", edges)
+		}
+	})
+}
+
 func TestSubstitute(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
 		rows = min(rows, backend.Sizes().Strip)

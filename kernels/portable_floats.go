@@ -20,6 +20,7 @@ var portableFloats = floatKernels{
 		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd),
 	},
 	scale: scalePortable,
+	exp:   expPortable,
 	solve: solvePortable,
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](), portableDots[uint8](),

@@ -55,11 +55,15 @@ func (b *Backend) Unpack(u *Unpacking) {
 
 // unpackRun moves columns [from, to) of row i, one element at a time.
 func unpackRun(dst, src *Panel, i, from, to int, add bool) {
-	for j := from; j < to; j++ {
-		x, target := *src.At(i, j), &dst.data[i*dst.step+j*dst.lane]
-		if add {
-			x += *target
+	for from < to {
+		end := min((from>>src.log+1)<<src.log, to)
+		target := i*dst.step + from*dst.lane
+		for _, x := range src.data[src.index(i, from):][:end-from] {
+			if add {
+				x += dst.data[target]
+			}
+			dst.data[target], target = x, target+dst.lane
 		}
-		*target = x
+		from = end
 	}
 }

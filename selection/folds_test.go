@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/classic"
 	"github.com/mnistridge/mnistridge/datasets/table"
@@ -94,6 +96,15 @@ func TestRidgeEqualsRefitsOnHardData(t *testing.T) {
 		y, _ := fixture.Clouds(3, 60, 1, 2)
 		for _, data := range []*datasets.Memory{datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y)} {
 			checkAgainstRefits(t, "a column in one row", data, solvers.Ridge{}, selection.LeaveOneOut, 1e-12, 1e-4, 1)
+		}
+	}
+	for _, offset := range []float64{0, 1e9} { // wide, and too large to start in double-double
+		x, labels := fixture.Clouds(4, 130, 400, 3)
+		floats.AddConst(offset, x.Data)
+		copy(x.Row(1), x.Row(0))
+		y, _ := fixture.Clouds(3, 130, 1, 2)
+		for _, data := range []*datasets.Memory{datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y)} {
+			checkAgainstRefits(t, "wide rows, two of them alike", data, solvers.Ridge{}, 5, 1e-5, 1, 1e3)
 		}
 	}
 	train, _ := classic.Blobs(0)

@@ -18,15 +18,19 @@ import (
 
 // Ridge is [CrossValidation.Run] for ridge at each λ, at little more than the cost
 // of one fit. One pass sums each fold, a fold's models come from the merge of the
-// other folds' sums, and one more pass scores them all. [LeaveOneOut] has a closed form.
+// other folds' sums, and one more pass scores them all. [LeaveOneOut] and the
+// folds of wide data have closed forms.
 func (c CrossValidation) Ridge(ctx context.Context, data datasets.Source, ridge solvers.Ridge, lambdas []float64) ([]Run, error) {
-	if c.Folds == LeaveOneOut && !ridge.LearnsFromRows() && len(lambdas) > 0 {
-		results, err := ridge.LeaveOneOut(ctx, data, lambdas)
+	leaveOut := func(folds []int32) ([]Run, error) {
+		results, err := ridge.LeaveOut(ctx, data, folds, lambdas)
 		runs := make([]Run, len(results))
 		for i, result := range results {
 			runs[i].HeldOut = result
 		}
 		return runs, err
+	}
+	if c.Folds == LeaveOneOut && !ridge.LearnsFromRows() && len(lambdas) > 0 {
+		return leaveOut(nil)
 	}
 	m, err := ridge.Features.Fixed(data.Schema())
 	if err != nil {
@@ -42,6 +46,13 @@ func (c CrossValidation) Ridge(ctx context.Context, data datasets.Source, ridge 
 	fromSums := !ridge.BalanceClasses && (!m.Expands() || !ridge.Features.Learned()) &&
 		(ridge.Form == solvers.Primal || ridge.Form != solvers.Dual && training > m.Size()+1) &&
 		v.folds <= 32 && ridge.CheckMemory(16*size*size*float64(v.folds+3), "") == nil
+	if !fromSums && !ridge.LearnsFromRows() && !m.Expands() && ridge.Form != solvers.Primal && len(v.fold) < m.Size() && slices.Min(lambdas) > 0 {
+		if weightless, err := v.hasWeightless(ctx); err != nil {
+			return nil, err
+		} else if !weightless {
+			return leaveOut(v.fold)
+		}
+	}
 	if !fromSums {
 		return v.eachFold(ctx, ridge.Engine, func(train datasets.Source) ([]solvers.Fit, error) {
 			return ridge.FitLambdas(ctx, train, lambdas)
@@ -52,6 +63,14 @@ func (c CrossValidation) Ridge(ctx context.Context, data datasets.Source, ridge 
 		return nil, err
 	}
 	return v.runs, v.scoreTogether(ctx, fits)
+}
+
+func (v *validation) hasWeightless(ctx context.Context) (found bool, err error) {
+	err = datasets.Each(ctx, v.data, func(block datasets.Block, _ int) error {
+		found = found || slices.Contains(block.Weights, 0)
+		return nil
+	})
+	return found, err
 }
 
 // byFold returns the rows of a block that are in each fold.
@@ -110,9 +129,9 @@ func (v *validation) fitFromSums(ctx context.Context, ridge solvers.Ridge, m fea
 	ridge.Engine.Cancel = ctx.Done()
 	team, tasks := ridge.Team(m.Size()), v.folds*len(lambdas)
 	team.For(tasks, func(task int) {
-		fold, one := task%v.folds, ridge
-		one.Lambda, one.Engine = &lambdas[task/v.folds], ridge.Engine.Share(min(team.Size(), tasks))
-		fit := &fits[fold][task/v.folds]
+		fold, setting, one := task/len(lambdas), task%len(lambdas), ridge // a fold's sums stay in the cache
+		one.Lambda, one.Engine = &lambdas[setting], ridge.Engine.Share(min(team.Size(), tasks))
+		fit := &fits[fold][setting]
 		if fit.Model, fit.Err = one.FitSummer(ctx, summers[fold]); fit.Err == nil {
 			fit.Model = fit.Model.On(ridge.Engine)
 		}

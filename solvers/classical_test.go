@@ -113,6 +113,15 @@ func TestSoftmaxOnIris(t *testing.T) {
 	}
 }
 
+// Columns of zeros change nothing but the preconditioner, which becomes diagonal.
+func TestSoftmaxOnWideRows(t *testing.T) {
+	x, labels := fixture.Clouds(1, 60, 5, 3)
+	wide := linalg.NewDense(60, 100)
+	wide.Slice(0, 60, 0, 5).CopyFrom(x.View())
+	near(t, "scores", scoresOf(t, fit(t, solvers.Softmax{}, datasets.Labelled(wide.View(), labels)), wide.View()).Data,
+		scoresOf(t, fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels)), x.View()).Data, 1e-5)
+}
+
 func TestSoftmaxOfHugeScores(t *testing.T) {
 	scores := linalg.Dense{Rows: 1, Cols: 3, Stride: 3, Data: []float64{1000, 0, -1000}}
 	if err := fit(t, solvers.Softmax{}, classic.Iris()).Probabilities(scores); err != nil || !slices.Equal(scores.Data, []float64{1, 0, 0}) {

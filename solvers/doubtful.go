@@ -38,7 +38,7 @@ func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets
 	var sys *system
 	tallyRows := func(solved solution) (*Model, error) {
 		noise := 16 * doubleUnit * sys.growth(p.Engine, c+size, 0)
-		columns, residuals := linalg.NewDD(solved.w.Hi.Cols, c+size, true), make([]float64, outputs)
+		columns, scores := linalg.NewDD(solved.w.Hi.Cols, c+size, true), make([]float64, outputs)
 		columns.CopyFrom(solved.w, true)
 		for n, i := range listed {
 			leverage := backend.DotPairs(z.Row(n), columns.Row(outputs+n)).Add(l.share()).Mul(dd.Of(rows[i].weight))
@@ -47,14 +47,14 @@ func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets
 				l.decisive[setting] = append(l.decisive[setting], firstRow+i)
 				continue
 			}
-			for k := range residuals {
+			for k := range scores {
 				fitted := backend.DotPairs(z.Row(n), columns.Row(k))
 				if l.Intercept == FreeIntercept {
 					fitted = fitted.Add(centre.Targets[k])
 				}
-				residuals[k] = dd.Of(rows[i].output(k)).Sub(fitted).Hi / slack
+				scores[k] = rows[i].output(k) - dd.Of(rows[i].output(k)).Sub(fitted).Hi/slack
 			}
-			l.add(setting, rows[i], residuals)
+			l.add(setting, rows[i], scores)
 		}
 		return nil, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -12,21 +13,22 @@ import (
 type heldRows struct {
 	datasets.Block
 	schema  datasets.Schema
-	classes []string // sorted
-	class   []int    // of each row
+	sums    *sums.Sums // with no Gram matrix
+	classes []string   // sorted
+	class   []int      // of each row
 }
 
 // hold checks rows, and drops those of weight zero.
-func hold(ctx context.Context, rows *datasets.Memory) (*heldRows, error) {
+func hold(ctx context.Context, e linalg.Engine, rows *datasets.Memory) (*heldRows, error) {
 	// Summing checks them as it would for the primal form.
-	s, err := sums.Of(ctx, rows, sums.Options{NoGram: true})
+	s, err := sums.Of(ctx, rows, sums.Options{Engine: e, NoGram: true})
 	if err != nil {
 		return nil, err
 	}
 	if all := rows.All(); slices.Contains(all.Weights, 0) {
 		rows = rows.Pick(slices.DeleteFunc(datasets.Sequence(all.Len()), func(i int) bool { return all.Weights[i] == 0 }))
 	}
-	h := &heldRows{Block: rows.All(), schema: rows.Schema(), classes: s.Classes}
+	h := &heldRows{Block: rows.All(), schema: rows.Schema(), sums: s, classes: s.Classes}
 	numbers := datasets.ClassNumbers(h.Classes, h.classes)
 	for _, label := range h.Labels {
 		h.class = append(h.class, numbers[label])

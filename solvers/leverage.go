@@ -168,11 +168,15 @@ func (l *leverages) addPart(ctx context.Context, part datasets.Block, firstRow i
 				doubtful = append(doubtful, i)
 				continue
 			}
-			residuals := scores.Row(i)[l.bank.starts[n]:l.bank.starts[n+1]]
-			for k, fitted := range residuals {
-				residuals[k] = (row.output(k) - fitted) / slack
+			// The held-out scores are y − (y − ŷ)/(1 − h), or (ŷ − h·y)/(1 − h).
+			own := scores.Row(i)[l.bank.starts[n]:l.bank.starts[n+1]]
+			for k, y := range row.targets {
+				own[k] = y - (y-own[k])/slack
 			}
-			l.add(l.setting[n], row, residuals)
+			if row.targets == nil && row.weight > 0 {
+				own[row.class] -= 1 - slack
+			}
+			l.add(l.setting[n], row, own)
 		}
 		for batch := range slices.Chunk(doubtful, 2048) {
 			if failures[n] == nil && l.results[l.setting[n]].Err == nil {

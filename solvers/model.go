@@ -145,20 +145,11 @@ func (m *Model) Probabilities(scores linalg.Dense) error {
 		for k := 0; m.p.Method == SigmoidName && k < len(row); k++ {
 			row[k] = min(row[k], 0) - math.Log1p(math.Exp(-math.Abs(row[k]))) // log σ
 		}
-		softmax(row)
+		floats.AddConst(-floats.Max(row), row)
+		m.engine.Kernels().Exp(row)
+		floats.Scale(1/floats.Sum(row), row)
 	}
 	return nil
-}
-
-// softmax turns scores into probabilities, and returns the log of Σ exp(score).
-func softmax(scores []float64) float64 {
-	top, sum := floats.Max(scores), 0.0
-	for k, score := range scores {
-		scores[k] = math.Exp(score - top)
-		sum += scores[k]
-	}
-	floats.Scale(1/sum, scores)
-	return top + math.Log(sum)
 }
 
 func (m *Model) checkClassify(room int, x linalg.View) error {

@@ -10,11 +10,13 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// A loss returns one row's loss, and replaces its scores with the loss's derivatives.
-type loss func(scores []float64, class int) float64
+// A loss sets each row's loss, and replaces its scores with the loss's derivatives.
+// The rows of scores have no gaps between them.
+type loss func(backend *kernels.Backend, losses []float64, scores linalg.Dense, classes []int)
 
 // An objective is the weighted sum of a loss over rows in memory, for a linear
 // model. Its point has a row for each class: the weights, and then the intercept.
@@ -42,7 +44,7 @@ func newObjective(ctx context.Context, t *training, l loss) (*objective, error) 
 			return nil, t.CheckMemory(8*float64(size)*float64(count), fmt.Sprintf("iterating over %d or more rows", count))
 		}
 	}
-	held, err := hold(ctx, rows)
+	held, err := hold(ctx, t.Engine, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -98,27 +100,27 @@ func (o *objective) evaluate(gradient, at linalg.Dense) (value float64) {
 }
 
 // sumRun returns the loss of rows [from, to), and sets its gradient.
-func (o *objective) sumRun(gradient, weights linalg.Dense, intercept []float64, from, to int) (sum float64) {
+func (o *objective) sumRun(gradient, weights linalg.Dense, intercept []float64, from, to int) float64 {
 	e, classes, size := linalg.Engine{Backend: o.Engine.Backend, Threads: 1}, weights.Rows, weights.Cols
-	scratch := memory.Borrow((to - from + 1) * classes)
+	rows := to - from
+	scratch := memory.Borrow(classes + rows + rows*classes)
 	defer scratch.Release()
-	scores, totals := linalg.Dense{Rows: to - from, Cols: classes, Stride: classes, Data: scratch.Data[classes:]}, scratch.Data[:classes]
+	totals, losses := scratch.Data[:classes], scratch.Data[classes:][:rows]
+	scores := linalg.Dense{Rows: rows, Cols: classes, Stride: classes, Data: scratch.Data[classes+rows:]}
 	x := o.rows.X.Slice(from, to, 0, size)
 	affine(e, scores, x, weights.View(), intercept)
-	clear(totals)
-	for i := range scores.Rows {
-		row, weight := scores.Row(i), o.rows.Weight(from+i)
-		sum += weight * o.loss(row, o.rows.class[from+i])
-		for k := range row {
-			row[k] *= weight
-			totals[k] += row[k]
-		}
+	o.loss(e.Kernels(), losses, scores, o.rows.class[from:to])
+	for i := 0; o.rows.Weights != nil && i < rows; i++ {
+		floats.Scale(o.rows.Weights[from+i], scores.Row(i))
+		losses[i] *= o.rows.Weights[from+i]
 	}
+	clear(totals)
+	e.AddRows(asRow(totals), scores.View(), nil)
 	e.Mul(gradient.Slice(0, classes, 0, size), scores.View().T(), x)
 	for k, total := range totals {
 		gradient.Row(k)[size] = total
 	}
-	return sum
+	return floats.Sum(losses)
 }
 
 // model returns the model at a point.

@@ -121,7 +121,7 @@ func (r Ridge) FitOrders(ctx context.Context, data datasets.Source, orders []int
 		primals = len(orders)
 	} else if d, err := f.newDual(ctx); err != nil {
 		return nil, err
-	} else if err := d.solve(f.fits[primals:]); err != nil {
+	} else if err := d.solve(ctx, f.fits[primals:]); err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	if primals > 0 {
@@ -166,7 +166,9 @@ func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 		scaling, means := p.Features.Pending(), linalg.NewDD(1, size, true).Row(0)
 		for j := range size {
 			mean, divisor := scaling.At(j)
-			means.Set(j, s.centre.Features[j].Sub(dd.Of(mean)).Div(dd.Of(divisor)))
+			if means.Set(j, s.centre.Features[j]); mean != 0 || divisor != 1 {
+				means.Set(j, means.At(j).Sub(dd.Of(mean)).Div(dd.Of(divisor)))
+			}
 		}
 		for k := range outputs {
 			intercept.Set(k, s.centre.Targets[k].Sub(r.Engine.Kernels().DotPairs(s.weights.Row(k), means)))

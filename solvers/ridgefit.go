@@ -63,7 +63,7 @@ func (f *ridgeFit) eachLambda(ctx context.Context, lambdas []float64) ([]Fit, er
 		d, err := f.newDual(ctx)
 		for i := 0; err == nil && i < len(fits); i++ {
 			d.Lambda = new(lambdas[i])
-			err = d.solve(fits[i : i+1])
+			err = d.solve(ctx, fits[i:i+1])
 		}
 		return fits, cmp.Or(ctx.Err(), err)
 	}
@@ -127,7 +127,7 @@ func (r Ridge) checkSize(fit Fit, rows int) error {
 		return r.CheckMemory(bytesPerElement*columns*columns, fmt.Sprintf("ridge on %d columns", fit.Columns))
 	}
 	need := bytesPerElement * n * n
-	if fit.Order > 0 {
+	if fit.Order > 0 || r.Features.Standardize {
 		need += 16 * n * columns
 	}
 	return r.CheckMemory(need, fmt.Sprintf("ridge on %d rows of %d columns", rows, fit.Columns))

@@ -37,8 +37,18 @@ func (r Rule) pick(best int, top, second float64) int {
 // bestTwo returns the place of the first highest of two or more scores, and the
 // two highest.
 func bestTwo(scores []float64) (best int, top, second float64) {
-	// Which score is best cannot be predicted, and Go compares only integers
-	// without a branch.
+	if len(scores) > 64 { // a new leader is rare, so the branch is well predicted
+		top, second = math.Inf(-1), math.Inf(-1)
+		for k, score := range scores {
+			if score > second {
+				if second = score; score > top {
+					best, top, second = k, score, top
+				}
+			}
+		}
+		return best, top, second
+	}
+	// Among a few it is not, and Go compares only integers without a branch.
 	first, next := int64(math.MinInt64), int64(math.MinInt64)
 	for k, score := range scores {
 		key := ordered(int64(math.Float64bits(score + 0))) // −0 + 0 is 0

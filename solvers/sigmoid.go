@@ -3,9 +3,11 @@ package solvers
 import (
 	"cmp"
 	"context"
-	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -36,17 +38,22 @@ func (s Sigmoid) Fit(ctx context.Context, data datasets.Source) (*Model, error) 
 	return s.descend(ctx, SigmoidName, o)
 }
 
-func squaredSigmoidLoss(scores []float64, class int) (sum float64) {
-	for k, score := range scores {
-		predicted := 1 / (1 + math.Exp(-score))
-		miss := predicted
-		if k == class {
-			miss--
+func squaredSigmoidLoss(backend *kernels.Backend, losses []float64, scores linalg.Dense, classes []int) {
+	floats.Scale(-1, scores.Data)
+	backend.Exp(scores.Data)
+	for i, class := range classes {
+		row, sum := scores.Row(i), 0.0
+		for k, odds := range row {
+			predicted := 1 / (1 + odds)
+			miss := predicted
+			if k == class {
+				miss--
+			}
+			sum += miss * miss / 2
+			row[k] = miss * predicted * (1 - predicted)
 		}
-		sum += miss * miss / 2
-		scores[k] = miss * predicted * (1 - predicted)
+		losses[i] = sum
 	}
-	return sum
 }
 
 // trace returns the weighted sum of squares of the scaled features and a constant.

@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/sums"
 )
 
 // DefaultSoftmaxLambda is the penalty of a [Softmax] that names none. It is
@@ -51,73 +49,23 @@ func (s Softmax) Fit(ctx context.Context, data datasets.Source) (*Model, error) 
 	return s.minimize(ctx, o, lambda)
 }
 
-func crossEntropy(scores []float64, class int) float64 {
-	own := scores[class]
-	value := softmax(scores) - own
-	scores[class]--
-	return value
-}
-
-// A whitened problem is the penalized objective in the variables Z = W·Uᵀ, where
-// UᵀU stands in for each class's Hessian. L-BFGS then has little left to learn.
-type whitened struct {
-	*objective
-	lambda       float64
-	u            linalg.Triangular
-	at, gradient linalg.Dense
-	value        float64
-	latest       []float64 // the Z that value and gradient belong to
-}
-
-// whiten moves the origin to the mean, and factors curvature·XᵀX + 2λI.
-func whiten(ctx context.Context, o *objective, lambda float64) (*whitened, error) {
-	size, e := len(o.origin), o.Engine
-	if err := o.CheckMemory(bytesPerElement*float64(size)*float64(size), fmt.Sprintf("softmax on %d features", size)); err != nil {
-		return nil, err
+func crossEntropy(backend *kernels.Backend, losses []float64, scores linalg.Dense, classes []int) {
+	for i, class := range classes {
+		row := scores.Row(i)
+		_, top, _ := bestTwo(row)
+		for k := range row {
+			row[k] -= top
+		}
+		losses[i] = -row[class]
 	}
-	s, err := sums.Of(ctx, datasets.InMemory(o.rows.schema, o.rows.Block), sums.Options{Engine: e})
-	if err != nil {
-		return nil, err
+	backend.Exp(scores.Data)
+	for i, class := range classes {
+		row := scores.Row(i)
+		sum := floats.Sum(row)
+		floats.Scale(1/sum, row)
+		losses[i] += math.Log(sum)
+		row[class]--
 	}
-	spread := s.Standardization()
-	o.origin = spread.Mean
-	for j, mean := range o.origin {
-		o.shifted = o.shifted || math.Abs(mean) > 1e4*spread.Divisor[j]
-	}
-	if o.shifted {
-		o.rows.X = o.rows.X.Shifted(o.origin)
-	}
-
-	// p(1 − p) is at most 1/K on average, and far less near a good fit.
-	curvature := 0.03 / float64(o.rows.outputs())
-	hessian := linalg.NewDD(size+1, size+1, false)
-	s.GramAbout(e, hessian.Slice(0, size, 0, size), s.Mean(0), false)
-	regularize(hessian.Hi.Slice(0, size, 0, size), 1/curvature, features.Scaling{Divisor: o.divisors}, 0)
-	hessian.Hi.Row(size)[size] = curvature * s.Weight().Hi
-	for j := range size {
-		diagonal := &hessian.Hi.Row(j)[j]
-		*diagonal = cmp.Or(*diagonal*(1+1e-9)+2*lambda, 1) // definite, even with no penalty
-	}
-	u, err := e.Cholesky(hessian.Hi, linalg.Upper)
-	n := len(o.raw.Data)
-	return &whitened{objective: o, lambda: lambda, u: u, at: o.point(make([]float64, n)), gradient: o.point(make([]float64, n))}, err
-}
-
-// moveTo evaluates the problem at z, unless it is there already.
-func (w *whitened) moveTo(z []float64) {
-	if slices.Equal(z, w.latest) {
-		return
-	}
-	w.latest = append(w.latest[:0], z...)
-	copy(w.at.Data, z)
-	w.Engine.SolveRight(w.at, w.u.T())
-	w.value = w.evaluate(w.gradient, w.at)
-	for k := range w.at.Rows {
-		weights := w.at.Row(k)[:len(w.origin)]
-		w.value += w.lambda * floats.Dot(weights, weights)
-		floats.AddScaled(w.gradient.Row(k)[:len(weights)], 2*w.lambda, weights)
-	}
-	w.Engine.SolveRight(w.gradient, w.u)
 }
 
 // A watcher records each iteration of L-BFGS, and says when to stop.

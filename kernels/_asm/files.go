@@ -59,6 +59,7 @@ func (g *generator) floatTable() string {
 			multiply: [tileHeights][tileStrips]func(*multiplyArgs)%s,
 			move: [moveModes][kinds]func(*moveArgs)%s,
 			scale: %s,
+			exp: %s,
 			solve: %s,
 			dots: [kinds][dotOutputs]func(*dotArgs)%s,
 			multiplyPairs: %s,
@@ -71,7 +72,7 @@ func (g *generator) floatTable() string {
 		list(len(moveModes), func(mode int) string {
 			return list(len(kinds), func(k int) string { return g.move(moveModes[mode], kinds[k]) })
 		}),
-		g.scale(), g.solve(),
+		g.scale(), g.exp(), g.solve(),
 		list(len(kinds), func(k int) string {
 			return list(dotOutputs, func(n int) string { return g.dots(kinds[k], n+1) })
 		}),

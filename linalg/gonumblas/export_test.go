@@ -1,8 +1,8 @@
 package gonumblas
 
-// TakeEverySize stops small problems from going to gonum, until restore is called.
-func TakeEverySize() (restore func()) {
-	before := minWork
-	minWork = 0
-	return func() { minWork = before }
+// OnKernels sends even the smallest problems to the kernels, until restore is called.
+func OnKernels() (restore func()) {
+	tiny, least := tinyWork, minWork
+	tinyWork, minWork = 0, 0
+	return func() { tinyWork, minWork = tiny, least }
 }

@@ -20,13 +20,15 @@ import (
 )
 
 func TestGonumsSuite(t *testing.T) {
-	kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
-		defer gonumblas.TakeEverySize()()
+	suite := func(t *testing.T, backend *kernels.Backend) {
 		impl := gonumblas.Implementation{Engine: linalg.Engine{Backend: backend}}
 		testblas.TestDgemm(t, impl)
 		testblas.DsyrkTest(t, impl)
 		testblas.DtrsmTest(t, impl)
-	})
+	}
+	suite(t, nil)
+	defer gonumblas.OnKernels()()
+	kerneltest.EachBackend(t, suite)
 }
 
 // gonum's own cases are all tiny, so every form is also compared with it here.
@@ -43,8 +45,9 @@ func TestEveryFormEqualsGonums(t *testing.T) {
 		}
 		return data
 	}
-	for range 400 {
-		m, n, k := 1+random.IntN(stride), 1+random.IntN(stride), 1+random.IntN(stride)
+	for round := range 800 {
+		limit := []int{5, stride}[round%2]
+		m, n, k := 1+random.IntN(limit), 1+random.IntN(limit), 1+random.IntN(limit)
 		transposes, factors := []blas.Transpose{blas.NoTrans, blas.Trans, blas.ConjTrans}, []float64{0, 1, -0.7}
 		tA, tB := transposes[random.IntN(3)], transposes[random.IntN(3)]
 		alpha, beta := factors[random.IntN(3)], factors[random.IntN(3)]

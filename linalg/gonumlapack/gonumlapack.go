@@ -12,10 +12,11 @@ import (
 	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/internal/tiny"
 )
 
 // Implementation is gonum's LAPACK with faster Dpotrf, Dpotrs and Dpocon. Each
-// leaves to gonum what is too small to pack, and what gonum would panic on.
+// leaves to gonum what gonum would panic on, and the few sizes at which it is as quick.
 type Implementation struct {
 	gonum.Implementation
 	Engine linalg.Engine
@@ -26,7 +27,11 @@ var _ lapack.Float64 = Implementation{}
 // Dpotrf replaces one triangle of the symmetric n × n matrix A with its Cholesky
 // factor, and reports whether A is positive definite.
 func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok bool) {
-	if n < 12 || !isSquare(ul, n, a, lda) {
+	switch valid := isSquare(ul, n, a, lda); {
+	case valid && n <= 10:
+		lower := tiny.Of(a, lda, ul == blas.Upper)
+		return tiny.Cholesky(&lower, n)
+	case !valid || n < 32:
 		return gonum.Implementation{}.Dpotrf(ul, n, a, lda)
 	}
 	u := factor(ul, n, a, lda)
@@ -36,11 +41,16 @@ func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok
 
 // Dpotrs replaces the n × nrhs matrix B with A⁻¹B, given A's factor from Dpotrf.
 func (impl Implementation) Dpotrs(ul blas.Uplo, n, nrhs int, a []float64, lda int, b []float64, ldb int) {
-	if n*n*(nrhs+4) < 1200 || !isSquare(ul, n, a, lda) || !fits(n, nrhs, b, ldb) {
+	switch valid := isSquare(ul, n, a, lda) && fits(n, nrhs, b, ldb); {
+	case valid && n*n*nrhs <= 130:
+		lower, upper, x := tiny.Of(a, lda, ul == blas.Upper), tiny.Of(a, lda, ul == blas.Lower), tiny.Of(b, ldb, false)
+		tiny.Solve(&lower, &x, n, nrhs, true, false)
+		tiny.Solve(&upper, &x, n, nrhs, false, false)
+	case valid && n*n*(nrhs+8) >= 7200 && n >= 8:
+		impl.Engine.SolveCholesky(factor(ul, n, a, lda), linalg.Dense{Rows: n, Cols: nrhs, Data: b, Stride: ldb})
+	default:
 		gonum.Implementation{}.Dpotrs(ul, n, nrhs, a, lda, b, ldb)
-		return
 	}
-	impl.Engine.SolveCholesky(factor(ul, n, a, lda), linalg.Dense{Rows: n, Cols: nrhs, Data: b, Stride: ldb})
 }
 
 // Dpocon estimates the reciprocal of A's condition number, given its factor from

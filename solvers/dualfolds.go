@@ -1,0 +1,149 @@
+package solvers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/metrics"
+)
+
+// dualFolds leaves folds out of the dual form. If A = M·Y solves the system, then
+// without fold F, that fold's residuals R solve M[F, F]·R = A[F].
+type dualFolds struct {
+	*dual
+	*tally
+	labels []heldRow
+	folds  [][]int // of the rows that have weight
+}
+
+func (f *ridgeFit) leaveOutDual(ctx context.Context, folds []int32, lambdas []float64) ([]HeldOut, error) {
+	d, err := f.newDual(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, n := f.rows.All(), d.rows.Len()
+	if folds != nil && len(folds) != all.Len() {
+		return nil, fmt.Errorf("there are %d rows, but folds for %d", all.Len(), len(folds))
+	}
+	if err := f.CheckMemory(4*bytesPerElement*float64(n)*float64(n), fmt.Sprintf("cross-validation on %d rows", n)); err != nil {
+		return nil, err
+	}
+	v := &dualFolds{dual: d}
+	if v.tally, err = newTally(ctx, f.rows, d.rows.classes, len(lambdas)); err != nil {
+		return nil, err
+	}
+	v.labels = v.rowsOf(d.rows.Block, d.rows.classes)
+	members := map[int][]int{}
+	for i := range n {
+		if folds == nil {
+			members[i] = []int{i}
+		} else if n < all.Len() {
+			return nil, errors.New("folds have no closed form when some rows have no weight")
+		} else {
+			members[int(folds[i])] = append(members[int(folds[i])], i)
+		}
+	}
+	for _, fold := range slices.Sorted(maps.Keys(members)) {
+		v.folds = append(v.folds, members[fold])
+	}
+
+	// Rows of no weight are held out already.
+	weightless := datasets.Filter(f.rows, all.Len(), func(i int) bool { return all.Weight(i) == 0 })
+	for setting := 0; err == nil && setting < len(lambdas); setting++ {
+		d.Lambda = &lambdas[setting]
+		var solved outcome
+		result := &v.results[setting]
+		if solved, err = v.solve(ctx, setting, n < all.Len()); solved.err != nil {
+			result.Err = solved.err
+		} else if solved.model != nil {
+			err = AddScores(ctx, []*metrics.Score{&result.Score}, v.all, []*Model{solved.model}, weightless)
+		}
+	}
+	return v.results, err
+}
+
+// solve finds M beside A, as the solution for Y = I, centred as Y is.
+func (v *dualFolds) solve(ctx context.Context, setting int, wantModel bool) (outcome, error) {
+	n, outputs, l := v.rows.Len(), v.rows.outputs(), v.ladder()
+	l.build = func(precise bool) (*system, error) {
+		s, err := v.system(ctx, v.m, precise)
+		if err != nil {
+			return nil, err
+		}
+		s.b = widen(s.b, n)
+		identity, means := s.b.Slice(0, n, outputs, outputs+n), linalg.NewDD(1, n, true).Row(0)
+		for j := 0; v.Intercept == FreeIntercept && j < n; j++ {
+			means.Set(j, dd.Of(-v.rows.Weight(j)).Div(v.kernels[precise].weight))
+		}
+		for i := range n {
+			identity.Row(i).CopyFrom(means)
+			identity.Set(i, i, means.At(i).Add(dd.Of(1)))
+			if len(v.folds) < n {
+				s.summed[i] = max(s.summed[i], 1e4*s.a.Hi.At(i, i)) // a second solve follows
+			}
+		}
+		model := s.model
+		s.model = func(solved solution) (*Model, error) {
+			a, m := solved.w.Slice(0, n, 0, outputs), solved.w.Slice(0, n, outputs, outputs+n)
+			for _, fold := range v.folds {
+				if !v.addFold(setting, fold, a, m) {
+					return nil, l.unresolved(fold[0], false)
+				}
+			}
+			if solved.w = a; wantModel {
+				return model(solved)
+			}
+			return nil, nil
+		}
+		return s, nil
+	}
+	outcomes, err := l.climb(n)
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcomes[0], nil
+}
+
+// addFold reports whether the other rows determine the fold's predictions.
+func (v *dualFolds) addFold(setting int, fold []int, a, m linalg.DD) bool {
+	block, residuals := linalg.NewDD(len(fold), len(fold), a.Precise()), linalg.NewDD(len(fold), a.Hi.Cols, a.Precise())
+	outside := slices.Clone(v.counts)
+	for i, row := range fold {
+		residuals.Row(i).CopyFrom(a.Row(row))
+		own, source := block.Row(i), m.Row(row)
+		for j := i; j < len(fold); j++ {
+			own.Set(j, source.At(fold[j]))
+		}
+		if v.rows.class != nil {
+			outside[v.rows.class[row]]--
+		}
+	}
+	if a.Precise() {
+		if v.Engine.CholeskyDD(block) != nil {
+			return false
+		}
+		v.Engine.ForwardDD(block, residuals)
+		v.Engine.BackwardDD(block, residuals)
+	} else if u, err := v.Engine.Cholesky(block.Hi, linalg.Upper); err != nil {
+		return false
+	} else {
+		v.Engine.SolveCholesky(u, residuals.Hi)
+	}
+	for i, row := range fold {
+		scores := residuals.Hi.Row(i)
+		for k, residual := range scores {
+			if scores[k] = v.labels[row].output(k) - residual; v.rows.class != nil && outside[k] == 0 {
+				scores[k] = math.Inf(-1) // without the fold, the class would not exist
+			}
+		}
+		v.add(setting, v.labels[row], scores)
+	}
+	return true
+}

@@ -1,0 +1,117 @@
+package solvers
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// A dualKernel is XXᵀ over X's first columns, in one precision. X is the features
+// once they are centred and scaled.
+type dualKernel struct {
+	*dual
+	precise bool
+	centre  sums.Origin // for a free intercept
+	weight  dd.Float    // of all the rows
+
+	origin, factors kernels.Pairs // X is (features − origin)·factors
+	x               linalg.View   // in float64, X is this times factor
+	factor          float64
+
+	k       linalg.DD
+	columns int
+}
+
+func (d *dual) newKernel(ctx context.Context, precise bool) (*dualKernel, error) {
+	n, size, scaling := d.rows.Len(), d.m.Size(), d.m.Pending()
+	s := d.rows.sums
+	if d.Intercept == FreeIntercept && (precise || d.m.Expands()) {
+		var err error
+		options := sums.Options{Engine: d.Engine, Features: &d.m, Precision: sums.DoubleDouble, NoGram: true}
+		if s, err = sums.Of(ctx, datasets.InMemory(d.rows.schema, d.rows.Block), options); err != nil {
+			return nil, err
+		}
+	}
+	adjust := linalg.NewDD(2, size, true)
+	k := &dualKernel{dual: d, precise: precise, weight: s.Weight(), origin: adjust.Row(0), factors: adjust.Row(1), k: linalg.NewDD(n, n, precise)}
+	if copy(k.origin.Hi, scaling.Mean); d.Intercept == FreeIntercept {
+		k.centre = s.Centre()
+	}
+	for j := range size {
+		if _, divisor := scaling.At(j); divisor == 1 {
+			k.factors.Hi[j] = 1
+		} else {
+			k.factors.Set(j, dd.Of(divisor).Inverse())
+		}
+		if k.centre.Features != nil {
+			k.origin.Set(j, k.centre.Features[j])
+		}
+	}
+	if precise {
+		return k, nil
+	}
+	// Kernels shift columns as they read them, but only a copy can scale each.
+	if k.x, k.factor = d.x.Shifted(k.origin.Hi), k.factors.Hi[0]; floats.Min(k.factors.Hi) != floats.Max(k.factors.Hi) {
+		scaled := k.x.Clone()
+		for i := range n {
+			floats.Mul(scaled.Row(i), k.factors.Hi)
+		}
+		k.x, k.factor = scaled.View(), 1
+	}
+	return k, nil
+}
+
+// eachRun calls visit with runs of X's columns [from, to), in double-double.
+func (k *dualKernel) eachRun(from, to int, visit func(x linalg.DD, from, to int)) {
+	n, backend := k.rows.Len(), k.Engine.Kernels()
+	width := max(1<<16/n&^7, 512)
+	scratch := linalg.NewDD(n, min(width, to-from), true)
+	for ; from < to && !k.Engine.Cancelled(); from += width {
+		end := min(from+width, to)
+		x := scratch.Slice(0, n, 0, end-from)
+		if k.expanded.Precise() {
+			x.CopyFrom(k.expanded.Slice(0, n, from, end), false)
+		} else {
+			x.SetView(k.dual.x.Slice(0, n, from, end))
+		}
+		for i := range n {
+			row := x.Row(i)
+			backend.ScaleAddPairs(row, row, k.origin.Slice(from, end), dd.Of(-1))
+			backend.MulAddPairs(row, kernels.Pairs{}, row, k.factors.Slice(from, end))
+		}
+		visit(x, from, end)
+	}
+}
+
+// extend adds X's columns, up to the given one, to XXᵀ.
+func (k *dualKernel) extend(columns int) {
+	n, from := k.rows.Len(), k.columns
+	if k.columns = columns; !k.precise {
+		k.Engine.GramAdd(k.k.Hi, linalg.Upper, k.factor*k.factor, k.x.Slice(0, n, from, columns).T(), 1)
+		return
+	}
+	k.eachRun(from, columns, func(x linalg.DD, from, to int) {
+		byColumn := linalg.NewDD(to-from, n, true)
+		byColumn.CopyFrom(x, true)
+		k.Engine.MulAddDD(linalg.DDProduct{C: k.k, A: byColumn, B: byColumn, Sign: 1, Upper: true})
+	})
+}
+
+// weights returns AᵀX, over the columns that XXᵀ has.
+func (k *dualKernel) weights(a linalg.DD) linalg.DD {
+	weights := linalg.NewDD(a.Hi.Cols, k.columns, k.precise)
+	if !k.precise {
+		k.Engine.MulAdd(weights.Hi, k.factor, a.Hi.View().T(), k.x.Slice(0, k.rows.Len(), 0, k.columns), 0)
+		return weights
+	}
+	k.eachRun(0, k.columns, func(x linalg.DD, from, to int) {
+		k.Engine.MulAddDD(linalg.DDProduct{C: weights.Slice(0, a.Hi.Cols, from, to), A: a, B: x, Sign: 1})
+	})
+	return weights
+}
