@@ -46,6 +46,12 @@ func multiply4x8AVX2(args *multiplyArgs)
 
 func multiply4x12AVX2(args *multiplyArgs)
 
+func multiplyListed4x4AVX2(args *multiplyArgs)
+
+func multiplyListed4x8AVX2(args *multiplyArgs)
+
+func multiplyListed4x12AVX2(args *multiplyArgs)
+
 func copyFloat64AVX2(args *moveArgs)
 
 func copyFloat32AVX2(args *moveArgs)
@@ -163,6 +169,11 @@ var floatsAVX2 = floatKernels{
 			multiply4x8AVX2,
 			multiply4x12AVX2,
 		},
+	},
+	multiplyListed: [tileStrips]func(*multiplyArgs){
+		multiplyListed4x4AVX2,
+		multiplyListed4x8AVX2,
+		multiplyListed4x12AVX2,
 	},
 	move: [moveModes][kinds]func(*moveArgs){
 		{

@@ -2158,6 +2158,411 @@ done:
 	VZEROUPPER
 	RET
 
+// func multiplyListed4x4AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyListed4x4AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 31(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_list+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), SI
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   multiplyArgs_depth+0(AX), DI
+
+step:
+	MOVL         (DX), BX
+	ADDQ         $0x04, DX
+	VMOVUPD      (SI)(BX*1), Y4
+	VBROADCASTSD (CX)(BX*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(CX)(BX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 16(CX)(BX*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(CX)(BX*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	DECQ         DI
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y5
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y4
+	ADDQ         SI, SI
+	JZ           overwrite
+	VMULPD       Y5, Y0, Y0
+	VFMADD231PD  (CX), Y4, Y0
+	VMOVUPD      Y0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Y5, Y1, Y1
+	VFMADD231PD  (CX), Y4, Y1
+	VMOVUPD      Y1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Y5, Y2, Y2
+	VFMADD231PD  (CX), Y4, Y2
+	VMOVUPD      Y2, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Y5, Y3, Y3
+	VFMADD231PD  (CX), Y4, Y3
+	VMOVUPD      Y3, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+
+overwrite:
+	VMULPD  Y5, Y0, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Y5, Y1, Y1
+	VMOVUPD Y1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Y5, Y2, Y2
+	VMOVUPD Y2, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Y5, Y3, Y3
+	VMOVUPD Y3, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyListed4x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyListed4x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 31(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_list+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), SI
+	MOVQ       SI, DI
+	ADDQ       multiplyArgs_bStrip+0(AX), DI
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   multiplyArgs_depth+0(AX), R8
+
+step:
+	MOVL         (DX), BX
+	ADDQ         $0x04, DX
+	VMOVUPD      (SI)(BX*1), Y8
+	VMOVUPD      (DI)(BX*1), Y9
+	VBROADCASTSD (CX)(BX*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(CX)(BX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(CX)(BX*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(CX)(BX*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	DECQ         R8
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y10
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y8
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Y10, Y0, Y0
+	VFMADD231PD  (CX), Y8, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPD       Y10, Y1, Y1
+	VFMADD231PD  (CX)(BX*1), Y8, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Y10, Y2, Y2
+	VFMADD231PD  (CX), Y8, Y2
+	VMOVUPD      Y2, (CX)
+	VMULPD       Y10, Y3, Y3
+	VFMADD231PD  (CX)(BX*1), Y8, Y3
+	VMOVUPD      Y3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Y10, Y4, Y4
+	VFMADD231PD  (CX), Y8, Y4
+	VMOVUPD      Y4, (CX)
+	VMULPD       Y10, Y5, Y5
+	VFMADD231PD  (CX)(BX*1), Y8, Y5
+	VMOVUPD      Y5, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Y10, Y6, Y6
+	VFMADD231PD  (CX), Y8, Y6
+	VMOVUPD      Y6, (CX)
+	VMULPD       Y10, Y7, Y7
+	VFMADD231PD  (CX)(BX*1), Y8, Y7
+	VMOVUPD      Y7, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Y10, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPD  Y10, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Y10, Y2, Y2
+	VMOVUPD Y2, (CX)
+	VMULPD  Y10, Y3, Y3
+	VMOVUPD Y3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Y10, Y4, Y4
+	VMOVUPD Y4, (CX)
+	VMULPD  Y10, Y5, Y5
+	VMOVUPD Y5, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Y10, Y6, Y6
+	VMOVUPD Y6, (CX)
+	VMULPD  Y10, Y7, Y7
+	VMOVUPD Y7, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyListed4x12AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyListed4x12AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 31(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_list+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), SI
+	MOVQ       SI, DI
+	ADDQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       DI, R8
+	ADDQ       multiplyArgs_bStrip+0(AX), R8
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   multiplyArgs_depth+0(AX), R9
+
+step:
+	MOVL         (DX), BX
+	ADDQ         $0x04, DX
+	VMOVUPD      (SI)(BX*1), Y12
+	VMOVUPD      (DI)(BX*1), Y13
+	VMOVUPD      (R8)(BX*1), Y14
+	VBROADCASTSD (CX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(CX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD 16(CX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 24(CX)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	DECQ         R9
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y15
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y12
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Y15, Y0, Y0
+	VFMADD231PD  (CX), Y12, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPD       Y15, Y1, Y1
+	VFMADD231PD  (CX)(BX*1), Y12, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	VMULPD       Y15, Y2, Y2
+	VFMADD231PD  (CX)(BX*2), Y12, Y2
+	VMOVUPD      Y2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Y15, Y3, Y3
+	VFMADD231PD  (CX), Y12, Y3
+	VMOVUPD      Y3, (CX)
+	VMULPD       Y15, Y4, Y4
+	VFMADD231PD  (CX)(BX*1), Y12, Y4
+	VMOVUPD      Y4, (CX)(BX*1)
+	VMULPD       Y15, Y5, Y5
+	VFMADD231PD  (CX)(BX*2), Y12, Y5
+	VMOVUPD      Y5, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Y15, Y6, Y6
+	VFMADD231PD  (CX), Y12, Y6
+	VMOVUPD      Y6, (CX)
+	VMULPD       Y15, Y7, Y7
+	VFMADD231PD  (CX)(BX*1), Y12, Y7
+	VMOVUPD      Y7, (CX)(BX*1)
+	VMULPD       Y15, Y8, Y8
+	VFMADD231PD  (CX)(BX*2), Y12, Y8
+	VMOVUPD      Y8, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Y15, Y9, Y9
+	VFMADD231PD  (CX), Y12, Y9
+	VMOVUPD      Y9, (CX)
+	VMULPD       Y15, Y10, Y10
+	VFMADD231PD  (CX)(BX*1), Y12, Y10
+	VMOVUPD      Y10, (CX)(BX*1)
+	VMULPD       Y15, Y11, Y11
+	VFMADD231PD  (CX)(BX*2), Y12, Y11
+	VMOVUPD      Y11, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Y15, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPD  Y15, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	VMULPD  Y15, Y2, Y2
+	VMOVUPD Y2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Y15, Y3, Y3
+	VMOVUPD Y3, (CX)
+	VMULPD  Y15, Y4, Y4
+	VMOVUPD Y4, (CX)(BX*1)
+	VMULPD  Y15, Y5, Y5
+	VMOVUPD Y5, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Y15, Y6, Y6
+	VMOVUPD Y6, (CX)
+	VMULPD  Y15, Y7, Y7
+	VMOVUPD Y7, (CX)(BX*1)
+	VMULPD  Y15, Y8, Y8
+	VMOVUPD Y8, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Y15, Y9, Y9
+	VMOVUPD Y9, (CX)
+	VMULPD  Y15, Y10, Y10
+	VMOVUPD Y10, (CX)(BX*1)
+	VMULPD  Y15, Y11, Y11
+	VMOVUPD Y11, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
 // func copyFloat64AVX2(args *moveArgs)
 // Requires: AVX, MMX+
 TEXT ·copyFloat64AVX2(SB), NOSPLIT, $0-8

@@ -46,6 +46,12 @@ func multiply8x16AVX512(args *multiplyArgs)
 
 func multiply8x24AVX512(args *multiplyArgs)
 
+func multiplyListed8x8AVX512(args *multiplyArgs)
+
+func multiplyListed8x16AVX512(args *multiplyArgs)
+
+func multiplyListed8x24AVX512(args *multiplyArgs)
+
 func copyFloat64AVX512(args *moveArgs)
 
 func copyFloat32AVX512(args *moveArgs)
@@ -163,6 +169,11 @@ var floatsAVX512 = floatKernels{
 			multiply8x16AVX512,
 			multiply8x24AVX512,
 		},
+	},
+	multiplyListed: [tileStrips]func(*multiplyArgs){
+		multiplyListed8x8AVX512,
+		multiplyListed8x16AVX512,
+		multiplyListed8x24AVX512,
 	},
 	move: [moveModes][kinds]func(*moveArgs){
 		{

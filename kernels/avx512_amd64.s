@@ -2733,6 +2733,663 @@ done:
 	VZEROUPPER
 	RET
 
+// func multiplyListed8x8AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyListed8x8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 63(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_list+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), SI
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   multiplyArgs_depth+0(AX), DI
+
+step:
+	MOVL         (DX), BX
+	ADDQ         $0x04, DX
+	VMOVUPD      (SI)(BX*1), Z8
+	VBROADCASTSD (CX)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD 8(CX)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD 16(CX)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 24(CX)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD 32(CX)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 40(CX)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 48(CX)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 56(CX)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	DECQ         DI
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z9
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z8
+	ADDQ         SI, SI
+	JZ           overwrite
+	VMULPD       Z9, Z0, Z0
+	VFMADD231PD  (CX), Z8, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z9, Z1, Z1
+	VFMADD231PD  (CX), Z8, Z1
+	VMOVUPD      Z1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z9, Z2, Z2
+	VFMADD231PD  (CX), Z8, Z2
+	VMOVUPD      Z2, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z9, Z3, Z3
+	VFMADD231PD  (CX), Z8, Z3
+	VMOVUPD      Z3, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z9, Z4, Z4
+	VFMADD231PD  (CX), Z8, Z4
+	VMOVUPD      Z4, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z9, Z5, Z5
+	VFMADD231PD  (CX), Z8, Z5
+	VMOVUPD      Z5, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z9, Z6, Z6
+	VFMADD231PD  (CX), Z8, Z6
+	VMOVUPD      Z6, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+	VMULPD       Z9, Z7, Z7
+	VFMADD231PD  (CX), Z8, Z7
+	VMOVUPD      Z7, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           done
+
+overwrite:
+	VMULPD  Z9, Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z9, Z1, Z1
+	VMOVUPD Z1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z9, Z2, Z2
+	VMOVUPD Z2, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z9, Z3, Z3
+	VMOVUPD Z3, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z9, Z4, Z4
+	VMOVUPD Z4, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z9, Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z9, Z6, Z6
+	VMOVUPD Z6, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+	VMULPD  Z9, Z7, Z7
+	VMOVUPD Z7, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyListed8x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyListed8x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 63(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_list+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), SI
+	MOVQ       SI, DI
+	ADDQ       multiplyArgs_bStrip+0(AX), DI
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   multiplyArgs_depth+0(AX), R8
+
+step:
+	MOVL         (DX), BX
+	ADDQ         $0x04, DX
+	VMOVUPD      (SI)(BX*1), Z16
+	VMOVUPD      (DI)(BX*1), Z17
+	VBROADCASTSD (CX)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD 8(CX)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD 16(CX)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(CX)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD 32(CX)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD 40(CX)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 48(CX)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD 56(CX)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	DECQ         R8
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z18
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z16
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Z18, Z0, Z0
+	VFMADD231PD  (CX), Z16, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPD       Z18, Z1, Z1
+	VFMADD231PD  (CX)(BX*1), Z16, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z18, Z2, Z2
+	VFMADD231PD  (CX), Z16, Z2
+	VMOVUPD      Z2, (CX)
+	VMULPD       Z18, Z3, Z3
+	VFMADD231PD  (CX)(BX*1), Z16, Z3
+	VMOVUPD      Z3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z18, Z4, Z4
+	VFMADD231PD  (CX), Z16, Z4
+	VMOVUPD      Z4, (CX)
+	VMULPD       Z18, Z5, Z5
+	VFMADD231PD  (CX)(BX*1), Z16, Z5
+	VMOVUPD      Z5, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z18, Z6, Z6
+	VFMADD231PD  (CX), Z16, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPD       Z18, Z7, Z7
+	VFMADD231PD  (CX)(BX*1), Z16, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z18, Z8, Z8
+	VFMADD231PD  (CX), Z16, Z8
+	VMOVUPD      Z8, (CX)
+	VMULPD       Z18, Z9, Z9
+	VFMADD231PD  (CX)(BX*1), Z16, Z9
+	VMOVUPD      Z9, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z18, Z10, Z10
+	VFMADD231PD  (CX), Z16, Z10
+	VMOVUPD      Z10, (CX)
+	VMULPD       Z18, Z11, Z11
+	VFMADD231PD  (CX)(BX*1), Z16, Z11
+	VMOVUPD      Z11, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z18, Z12, Z12
+	VFMADD231PD  (CX), Z16, Z12
+	VMOVUPD      Z12, (CX)
+	VMULPD       Z18, Z13, Z13
+	VFMADD231PD  (CX)(BX*1), Z16, Z13
+	VMOVUPD      Z13, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z18, Z14, Z14
+	VFMADD231PD  (CX), Z16, Z14
+	VMOVUPD      Z14, (CX)
+	VMULPD       Z18, Z15, Z15
+	VFMADD231PD  (CX)(BX*1), Z16, Z15
+	VMOVUPD      Z15, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Z18, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPD  Z18, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z18, Z2, Z2
+	VMOVUPD Z2, (CX)
+	VMULPD  Z18, Z3, Z3
+	VMOVUPD Z3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z18, Z4, Z4
+	VMOVUPD Z4, (CX)
+	VMULPD  Z18, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z18, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPD  Z18, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z18, Z8, Z8
+	VMOVUPD Z8, (CX)
+	VMULPD  Z18, Z9, Z9
+	VMOVUPD Z9, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z18, Z10, Z10
+	VMOVUPD Z10, (CX)
+	VMULPD  Z18, Z11, Z11
+	VMOVUPD Z11, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z18, Z12, Z12
+	VMOVUPD Z12, (CX)
+	VMULPD  Z18, Z13, Z13
+	VMOVUPD Z13, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z18, Z14, Z14
+	VMOVUPD Z14, (CX)
+	VMULPD  Z18, Z15, Z15
+	VMOVUPD Z15, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyListed8x24AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyListed8x24AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 63(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNZ        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_list+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), SI
+	MOVQ       SI, DI
+	ADDQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       DI, R8
+	ADDQ       multiplyArgs_bStrip+0(AX), R8
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	MOVQ   multiplyArgs_depth+0(AX), R9
+
+step:
+	MOVL         (DX), BX
+	ADDQ         $0x04, DX
+	VMOVUPD      (SI)(BX*1), Z24
+	VMOVUPD      (DI)(BX*1), Z25
+	VMOVUPD      (R8)(BX*1), Z26
+	VBROADCASTSD (CX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 8(CX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD 16(CX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 24(CX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD 32(CX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 40(CX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD 48(CX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 56(CX)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	DECQ         R9
+	JNZ          step
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z27
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z24
+	ADDQ         DI, DI
+	JZ           overwrite
+	VMULPD       Z27, Z0, Z0
+	VFMADD231PD  (CX), Z24, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPD       Z27, Z1, Z1
+	VFMADD231PD  (CX)(BX*1), Z24, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	VMULPD       Z27, Z2, Z2
+	VFMADD231PD  (CX)(BX*2), Z24, Z2
+	VMOVUPD      Z2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z27, Z3, Z3
+	VFMADD231PD  (CX), Z24, Z3
+	VMOVUPD      Z3, (CX)
+	VMULPD       Z27, Z4, Z4
+	VFMADD231PD  (CX)(BX*1), Z24, Z4
+	VMOVUPD      Z4, (CX)(BX*1)
+	VMULPD       Z27, Z5, Z5
+	VFMADD231PD  (CX)(BX*2), Z24, Z5
+	VMOVUPD      Z5, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z27, Z6, Z6
+	VFMADD231PD  (CX), Z24, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPD       Z27, Z7, Z7
+	VFMADD231PD  (CX)(BX*1), Z24, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	VMULPD       Z27, Z8, Z8
+	VFMADD231PD  (CX)(BX*2), Z24, Z8
+	VMOVUPD      Z8, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z27, Z9, Z9
+	VFMADD231PD  (CX), Z24, Z9
+	VMOVUPD      Z9, (CX)
+	VMULPD       Z27, Z10, Z10
+	VFMADD231PD  (CX)(BX*1), Z24, Z10
+	VMOVUPD      Z10, (CX)(BX*1)
+	VMULPD       Z27, Z11, Z11
+	VFMADD231PD  (CX)(BX*2), Z24, Z11
+	VMOVUPD      Z11, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z27, Z12, Z12
+	VFMADD231PD  (CX), Z24, Z12
+	VMOVUPD      Z12, (CX)
+	VMULPD       Z27, Z13, Z13
+	VFMADD231PD  (CX)(BX*1), Z24, Z13
+	VMOVUPD      Z13, (CX)(BX*1)
+	VMULPD       Z27, Z14, Z14
+	VFMADD231PD  (CX)(BX*2), Z24, Z14
+	VMOVUPD      Z14, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z27, Z15, Z15
+	VFMADD231PD  (CX), Z24, Z15
+	VMOVUPD      Z15, (CX)
+	VMULPD       Z27, Z16, Z16
+	VFMADD231PD  (CX)(BX*1), Z24, Z16
+	VMOVUPD      Z16, (CX)(BX*1)
+	VMULPD       Z27, Z17, Z17
+	VFMADD231PD  (CX)(BX*2), Z24, Z17
+	VMOVUPD      Z17, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z27, Z18, Z18
+	VFMADD231PD  (CX), Z24, Z18
+	VMOVUPD      Z18, (CX)
+	VMULPD       Z27, Z19, Z19
+	VFMADD231PD  (CX)(BX*1), Z24, Z19
+	VMOVUPD      Z19, (CX)(BX*1)
+	VMULPD       Z27, Z20, Z20
+	VFMADD231PD  (CX)(BX*2), Z24, Z20
+	VMOVUPD      Z20, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+	VMULPD       Z27, Z21, Z21
+	VFMADD231PD  (CX), Z24, Z21
+	VMOVUPD      Z21, (CX)
+	VMULPD       Z27, Z22, Z22
+	VFMADD231PD  (CX)(BX*1), Z24, Z22
+	VMOVUPD      Z22, (CX)(BX*1)
+	VMULPD       Z27, Z23, Z23
+	VFMADD231PD  (CX)(BX*2), Z24, Z23
+	VMOVUPD      Z23, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JZ           done
+
+overwrite:
+	VMULPD  Z27, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPD  Z27, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	VMULPD  Z27, Z2, Z2
+	VMOVUPD Z2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z27, Z3, Z3
+	VMOVUPD Z3, (CX)
+	VMULPD  Z27, Z4, Z4
+	VMOVUPD Z4, (CX)(BX*1)
+	VMULPD  Z27, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z27, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPD  Z27, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	VMULPD  Z27, Z8, Z8
+	VMOVUPD Z8, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z27, Z9, Z9
+	VMOVUPD Z9, (CX)
+	VMULPD  Z27, Z10, Z10
+	VMOVUPD Z10, (CX)(BX*1)
+	VMULPD  Z27, Z11, Z11
+	VMOVUPD Z11, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z27, Z12, Z12
+	VMOVUPD Z12, (CX)
+	VMULPD  Z27, Z13, Z13
+	VMOVUPD Z13, (CX)(BX*1)
+	VMULPD  Z27, Z14, Z14
+	VMOVUPD Z14, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z27, Z15, Z15
+	VMOVUPD Z15, (CX)
+	VMULPD  Z27, Z16, Z16
+	VMOVUPD Z16, (CX)(BX*1)
+	VMULPD  Z27, Z17, Z17
+	VMOVUPD Z17, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z27, Z18, Z18
+	VMOVUPD Z18, (CX)
+	VMULPD  Z27, Z19, Z19
+	VMOVUPD Z19, (CX)(BX*1)
+	VMULPD  Z27, Z20, Z20
+	VMOVUPD Z20, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+	VMULPD  Z27, Z21, Z21
+	VMOVUPD Z21, (CX)
+	VMULPD  Z27, Z22, Z22
+	VMOVUPD Z22, (CX)(BX*1)
+	VMULPD  Z27, Z23, Z23
+	VMOVUPD Z23, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JZ      done
+
+done:
+	VZEROUPPER
+	RET
+
 // func copyFloat64AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·copyFloat64AVX512(SB), NOSPLIT, $0-8

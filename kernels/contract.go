@@ -16,15 +16,16 @@ const (
 
 // floatKernels is one instruction set's float64 kernels.
 type floatKernels struct {
-	width    int // columns in a strip, and rows in a tile
-	dotRows  int
-	overread bool                                         // move may read past a row's end; in Go, that would be a data race
-	multiply [tileHeights][tileStrips]func(*multiplyArgs) // by strips of B, less one
-	move     [moveModes][kinds]func(*moveArgs)
-	scale    func(*scaleArgs)
-	exp      func(*expArgs)
-	solve    func(*solveArgs)
-	dots     [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
+	width          int // columns in a strip, and rows in a tile
+	dotRows        int
+	overread       bool                                         // move may read past a row's end; in Go, that would be a data race
+	multiply       [tileHeights][tileStrips]func(*multiplyArgs) // by strips of B, less one
+	multiplyListed [tileStrips]func(*multiplyArgs)              // optional; for packed panels
+	move           [moveModes][kinds]func(*moveArgs)
+	scale          func(*scaleArgs)
+	exp            func(*expArgs)
+	solve          func(*solveArgs)
+	dots           [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
 
 	multiplyPairs func(*pairMultiplyArgs)
 	mulAddPairs   func(*pairArgs)
@@ -53,6 +54,7 @@ type multiplyArgs struct {
 	aStep         int
 	bStep, bStrip int
 	cStep, cStrip int
+	list          unsafe.Pointer // for multiplyListed, the offsets of depth rows to visit
 	rows, depth   int
 	alpha, beta   float64
 	fetch         uintptr // each step prefetches this address, and moves it on

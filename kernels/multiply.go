@@ -10,6 +10,9 @@ type Product struct {
 	Rows, Cols, Depth int
 	Alpha, Beta       float64
 	Band              Band
+	// Sparse says that A and B are packed, and that rows in which a strip of A is all
+	// zero are common and may be skipped, even where B is not finite.
+	Sparse bool
 	// Upcoming is memory that the caller needs next, to be prefetched meanwhile.
 	Upcoming []float64
 }
@@ -36,6 +39,12 @@ func (b *Backend) Multiply(p *Product) {
 	})
 	const fetchStep = 2 // a cache line every fourth step
 	upcoming := p.Upcoming
+	var list *[maxListed]uint32
+	sparse := p.Sparse && b.floats.multiplyListed[0] != nil && p.Depth <= maxListed && p.A.step == w && p.B.step == w
+	if sparse {
+		list = onStack(new([maxListed]uint32))
+		args.list = unsafe.Pointer(list)
+	}
 	var kernels *[tileStrips]func(*multiplyArgs)
 	for i := 0; i < p.Rows; i += w {
 		if rows := min(w, p.Rows-i); rows != args.rows {
@@ -44,6 +53,10 @@ func (b *Backend) Multiply(p *Product) {
 		}
 		args.a = p.A.pointer(0, i)
 		args.fetch, args.fetchStep = uintptr(args.a)+uintptr(8*p.A.strip), args.aStep
+		if sparse {
+			args.depth = listOccupiedRows(list, p.A.data[p.A.index(0, i):][:p.Depth*w], w)
+			kernels = &b.floats.multiplyListed
+		}
 		from, to := p.Band.Span(i, i+args.rows, p.Cols)
 		coreFrom, coreTo := p.Band.core(i, i+args.rows, p.Cols)
 		for j := from &^ (w - 1); j < to && from < to; {
@@ -70,6 +83,24 @@ func (b *Backend) Multiply(p *Product) {
 			j += strips * w
 		}
 	}
+}
+
+const maxListed = 256
+
+// listOccupiedRows lists the offsets of a strip's rows that are not all zero, or
+// else of the first, and returns how many it listed.
+func listOccupiedRows(list *[maxListed]uint32, strip []float64, width int) (count int) {
+	words := unsafe.Slice((*uint64)(unsafe.Pointer(&strip[0])), len(strip))
+	for k := 0; k < len(words); k += width {
+		first, last := (*[4]uint64)(words[k:]), (*[4]uint64)(words[k+width-4:])
+		bits := first[0] | first[1] | first[2] | first[3] | last[0] | last[1] | last[2] | last[3]
+		list[count%maxListed] = uint32(8 * k)
+		count += int((bits | -bits) >> 63)
+	}
+	if count == 0 {
+		list[0] = 0
+	}
+	return max(count, 1)
 }
 
 // tilesOf returns the shortest kernels that have so many rows.

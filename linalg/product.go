@@ -179,7 +179,9 @@ func (p *product) addBlock(c kernels.Panel, b block, from, to int, beta float64)
 	scratch := memory.Borrow(sizeA + sizeB)
 	defer scratch.Release()
 
-	step := kernels.Product{Rows: b.rows(), Alpha: p.alpha, Beta: beta}
+	// Bytes are mostly pixels or counts, and so often zero.
+	sparse := p.a.stored.Kind == kernels.Uint8 && p.a.stored.Shift == nil && b.cols() >= 64 && l.inPlaceCols == 0
+	step := kernels.Product{Rows: b.rows(), Alpha: p.alpha, Beta: beta, Sparse: sparse}
 	for k := from; k < to; k += l.depth {
 		step.Depth = min(l.depth, to-k)
 		if l.packA {

@@ -18,7 +18,11 @@ import (
 
 func integers[T kernels.Element](random *rand.Rand, rows, cols int) linalg.View {
 	stride := cols + random.IntN(3)
-	return linalg.StridedView(kerneltest.Fill(random, make([]T, kerneltest.Extent(rows, cols, stride))), rows, cols, stride)
+	data := kerneltest.Fill(random, make([]T, kerneltest.Extent(rows, cols, stride)))
+	for i, sparse := 0, random.IntN(2) == 0; sparse && i < len(data); i += 100 {
+		clear(data[i:min(i+90+random.IntN(10), len(data))])
+	}
+	return linalg.StridedView(data, rows, cols, stride)
 }
 
 // anyView returns small integers in a random type and orientation, perhaps

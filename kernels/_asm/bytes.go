@@ -143,12 +143,7 @@ func (g *generator) multiplyBytes(strips int) string {
 		}
 
 		a, list, offset := g.get(g.field("a")), g.get(g.field("list")), g.GP64()
-		b := []operand.Mem{mem(g.get(g.field("b")), offset, 1)}
-		for len(b) < strips {
-			strip := g.get(b[len(b)-1].Base)
-			g.ADDQ(g.field("bStrip"), strip)
-			b = append(b, mem(strip, offset, 1))
-		}
+		b := g.stripsOfB(strips, offset)
 		sums, factor := g.sums(rows, strips), g.vector()
 		step := g.wordStep
 		if g.vnni {

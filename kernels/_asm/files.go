@@ -57,6 +57,7 @@ func (g *generator) floatTable() string {
 			dotRows: %d,
 			overread: true,
 			multiply: [tileHeights][tileStrips]func(*multiplyArgs)%s,
+			multiplyListed: [tileStrips]func(*multiplyArgs)%s,
 			move: [moveModes][kinds]func(*moveArgs)%s,
 			scale: %s,
 			exp: %s,
@@ -69,6 +70,7 @@ func (g *generator) floatTable() string {
 		list(len(heights), func(h int) string {
 			return list(tileStrips, func(n int) string { return g.multiply(heights[h], n+1) })
 		}),
+		list(tileStrips, func(n int) string { return g.multiplyListed(n + 1) }),
 		list(len(moveModes), func(mode int) string {
 			return list(len(kinds), func(k int) string { return g.move(moveModes[mode], kinds[k]) })
 		}),

@@ -11,16 +11,7 @@ import (
 // multiples by one row of A to the sums.
 func (g *generator) multiply(rows, strips int) string {
 	return g.kernel(fmt.Sprintf("multiply%dx%d", rows, strips*g.width()), "multiplyArgs", func() {
-		g.Comment("Fetch C while the sums are formed.")
-		c, cStrip := g.get(g.field("c")), g.get(g.field("cStrip"))
-		g.repeat("prefetch", g.get(g.field("rows")), func() {
-			for s := range strips {
-				g.PREFETCHT0(mem(c, cStrip, s))
-			}
-			g.PREFETCHT0(mem(c, cStrip, strips-1).Offset(g.vectorBytes - 1))
-			g.ADDQ(g.field("cStep"), c)
-		})
-
+		g.prefetchTile(strips)
 		a, fetch := g.get(g.field("a")), g.get(g.field("fetch"))
 		b, bStep, bStrip := g.get(g.field("b")), g.get(g.field("bStep")), g.get(g.field("bStrip"))
 		lanes := []operand.Mem{{Base: a}}
@@ -30,15 +21,7 @@ func (g *generator) multiply(rows, strips int) string {
 		depth := g.get(g.field("depth"))
 		sums, row, factor := g.sums(rows, strips), g.vectors(strips), g.vector()
 		g.repeat("step", depth, func() {
-			for s, v := range row {
-				g.VMOVUPD(mem(b, bStrip, s), v)
-			}
-			for r, lane := range lanes {
-				g.VBROADCASTSD(lane, factor)
-				for s, v := range row {
-					g.VFMADD231PD(v, factor, sums[r][s])
-				}
-			}
+			g.addOuterProduct(sums, lanes, each(strips, func(s int) operand.Mem { return mem(b, bStrip, s) }), row, factor)
 			g.PREFETCHT1(operand.Mem{Base: fetch})
 			g.ADDQ(g.field("fetchStep"), fetch)
 			g.ADDQ(g.field("aStep"), a)
@@ -46,6 +29,58 @@ func (g *generator) multiply(rows, strips int) string {
 		})
 		g.storeTile(sums, factor, row[0])
 	})
+}
+
+// multiplyListed writes the tile that visits only some rows of two packed panels.
+func (g *generator) multiplyListed(strips int) string {
+	rows := g.width()
+	return g.kernel(fmt.Sprintf("multiplyListed%dx%d", rows, strips*rows), "multiplyArgs", func() {
+		g.prefetchTile(strips)
+		a, list, offset := g.get(g.field("a")), g.get(g.field("list")), g.GP64()
+		b, lanes := g.stripsOfB(strips, offset), each(rows, func(r int) operand.Mem { return mem(a, offset, 1).Offset(8 * r) })
+		sums, row, factor := g.sums(rows, strips), g.vectors(strips), g.vector()
+		g.repeat("step", g.get(g.field("depth")), func() {
+			g.MOVL(operand.Mem{Base: list}, offset.As32())
+			g.ADDQ(imm(4), list)
+			g.addOuterProduct(sums, lanes, b, row, factor)
+		})
+		g.storeTile(sums, factor, row[0])
+	})
+}
+
+// stripsOfB addresses the same offset in each strip of B.
+func (g *generator) stripsOfB(strips int, offset reg.Register) []operand.Mem {
+	b := []operand.Mem{mem(g.get(g.field("b")), offset, 1)}
+	for len(b) < strips {
+		strip := g.get(b[len(b)-1].Base)
+		g.ADDQ(g.field("bStrip"), strip)
+		b = append(b, mem(strip, offset, 1))
+	}
+	return b
+}
+
+func (g *generator) prefetchTile(strips int) {
+	g.Comment("Fetch C while the sums are formed.")
+	c, cStrip := g.get(g.field("c")), g.get(g.field("cStrip"))
+	g.repeat("prefetch", g.get(g.field("rows")), func() {
+		for s := range strips {
+			g.PREFETCHT0(mem(c, cStrip, s))
+		}
+		g.PREFETCHT0(mem(c, cStrip, strips-1).Offset(g.vectorBytes - 1))
+		g.ADDQ(g.field("cStep"), c)
+	})
+}
+
+func (g *generator) addOuterProduct(sums [][]reg.VecPhysical, a, b []operand.Mem, row []reg.VecPhysical, factor reg.VecPhysical) {
+	for s, v := range row {
+		g.VMOVUPD(b[s], v)
+	}
+	for r, lane := range a {
+		g.VBROADCASTSD(lane, factor)
+		for s, v := range row {
+			g.VFMADD231PD(v, factor, sums[r][s])
+		}
+	}
 }
 
 func (g *generator) storeTile(sums [][]reg.VecPhysical, alpha, beta reg.VecPhysical) {

@@ -67,7 +67,7 @@ func (impl Implementation) Dtrsm(s blas.Side, ul blas.Uplo, tA blas.Transpose, d
 	if right {
 		order, count = n, m
 	}
-	isTiny := order*order*count <= tinyWork
+	isTiny := count <= 2 && 5*order*count <= tinyWork
 	if !isTiny && (order*order*(count+8) < 3*minWork || order < 8) || alpha == 0 || s != blas.Left && !right || d != blas.Unit && d != blas.NonUnit ||
 		!isHalf(ul) || !fits(tA, order, order, a, lda) || !fits(blas.NoTrans, m, n, b, ldb) {
 		gonum.Implementation{}.Dtrsm(s, ul, tA, d, m, n, alpha, a, lda, b, ldb)

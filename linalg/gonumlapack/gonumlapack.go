@@ -28,10 +28,10 @@ var _ lapack.Float64 = Implementation{}
 // factor, and reports whether A is positive definite.
 func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok bool) {
 	switch valid := isSquare(ul, n, a, lda); {
-	case valid && n <= 10:
+	case valid && n <= 12:
 		lower := tiny.Of(a, lda, ul == blas.Upper)
 		return tiny.Cholesky(&lower, n)
-	case !valid || n < 32:
+	case !valid || n < 40:
 		return gonum.Implementation{}.Dpotrf(ul, n, a, lda)
 	}
 	u := factor(ul, n, a, lda)
@@ -42,7 +42,7 @@ func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok
 // Dpotrs replaces the n × nrhs matrix B with A⁻¹B, given A's factor from Dpotrf.
 func (impl Implementation) Dpotrs(ul blas.Uplo, n, nrhs int, a []float64, lda int, b []float64, ldb int) {
 	switch valid := isSquare(ul, n, a, lda) && fits(n, nrhs, b, ldb); {
-	case valid && n*n*nrhs <= 130:
+	case valid && nrhs <= 2 && n*nrhs <= 24:
 		lower, upper, x := tiny.Of(a, lda, ul == blas.Upper), tiny.Of(a, lda, ul == blas.Lower), tiny.Of(b, ldb, false)
 		tiny.Solve(&lower, &x, n, nrhs, true, false)
 		tiny.Solve(&upper, &x, n, nrhs, false, false)

@@ -70,11 +70,11 @@ func Cholesky(a *Matrix, n int) bool {
 		if !(pivot > 0) {
 			return false
 		}
-		own[j*a.Across] = math.Sqrt(pivot)
-		inverse := 1 / own[j*a.Across]
+		root := math.Sqrt(pivot)
+		own[j*a.Across] = root
 		for i := j + 1; i < n; i++ {
 			row := a.Row(i)
-			row[j*a.Across] = (row[j*a.Across] - Dot(row, a.Across, own, a.Across, j)) * inverse
+			row[j*a.Across] = (row[j*a.Across] - Dot(row, a.Across, own, a.Across, j)) / root
 		}
 	}
 	return true
