@@ -42,7 +42,9 @@ def main() -> None:
     print(f"OpenBLAS {blas['version']} chose its {blas['architecture']} kernel; threads: {args.threads}\n")
     print("| Work | Peer | Peer's time | Ours | Ratio | Target | Notes |\n|---|---|--:|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        ours = Ours(["--threads", str(args.threads), *(["--kernel", args.kernel] if args.kernel else [])], Path(scratch))
+        ours = Ours(
+            ["--threads", str(args.threads), *(["--kernel", args.kernel] if args.kernel else [])], Path(scratch)
+        )
         for suite in args.suites or ["mnist"]:
             for case in getattr(suites, suite)(ours):
                 if not re.search(args.only, case.work):

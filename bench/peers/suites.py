@@ -91,7 +91,9 @@ def files(ours: Ours) -> Iterator[Case]:
         y = table.pop("label")
         RidgeClassifier(1e-4, copy_X=False).fit(table.to_numpy() / 255, y)
 
-    yield Case("MNIST as CSV", "pandas and RidgeClassifier", calls(from_csv), ours.command("train", path, "--scale=255"), 8)
+    yield Case(
+        "MNIST as CSV", "pandas and RidgeClassifier", calls(from_csv), ours.command("train", path, "--scale=255"), 8
+    )
     x, y, path = clouds(ours, 200_000, 768, 100)
     theirs = fits(RidgeClassifier(1e-4), x, y)
     yield Case("200,000 × 768 float32, 100 classes", "RidgeClassifier", theirs, ours.library(f"ridge/{path}"), 1.5)
@@ -107,7 +109,9 @@ def sweep(ours: Ours) -> Iterator[Case]:
         table = np.loadtxt(io.StringIO(ours.output("data", "blobs", "--part", part)), delimiter=",", skiprows=1)
         return table[:, :2], table[:, 2].astype(int)
 
-    def both(work: str, parts: list[polynomial.Rows], top: int, shape: str, usual: float, best: float) -> Iterator[Case]:
+    def both(
+        work: str, parts: list[polynomial.Rows], top: int, shape: str, usual: float, best: float
+    ) -> Iterator[Case]:
         mine = ours.library(f"sweep/{shape}@{top}")
         yield Case(work, "solve for each order", calls(partial(polynomial.each_order, *parts, top)), mine, usual)
         yield Case(work, "one dgeqrt", calls(partial(polynomial.shared_qr, *parts, top)), mine, best)

@@ -49,7 +49,9 @@ def test_ridge_weights(shape, form, intercept, weighted):
     want = Ridge(3, fit_intercept=intercept == "free").fit(x, np.eye(3)[y], sample_weight=weights if weighted else None)
     got = np.load("m.npz")
     assert list(got["classes"]) == ["0", "1", "2"]
-    assert_close(np.vstack([got["weights"], got["intercept"]]), np.c_[want.coef_[:, :-1], want.coef_[:, -1] + want.intercept_].T)
+    assert_close(
+        np.vstack([got["weights"], got["intercept"]]), np.c_[want.coef_[:, :-1], want.coef_[:, -1] + want.intercept_].T
+    )
 
 
 def predictions(flags, columns):
