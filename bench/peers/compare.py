@@ -36,7 +36,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     import suites
     import threadpoolctl
-    from timing import Ours
+    from timing import Ours, Timing
 
     blas = next(pool for pool in threadpoolctl.threadpool_info() if pool["internal_api"] == "openblas")
     print(f"OpenBLAS {blas['version']} chose its {blas['architecture']} kernel; threads: {args.threads}\n")
@@ -49,7 +49,8 @@ def main() -> None:
             for case in getattr(suites, suite)(ours):
                 if not re.search(args.only, case.work):
                     continue
-                turns, start = [], time.perf_counter()
+                turns: list[tuple[Timing, Timing]] = []
+                start = time.perf_counter()
                 while len(turns) < args.rounds and (len(turns) < 3 or time.perf_counter() - start < 20):
                     theirs = case.theirs()
                     time.sleep(0.15)  # OpenBLAS's threads spin for a while after a call

@@ -42,7 +42,7 @@ def learn_filters(pixels: Array) -> Array:
     damped = covariance + 0.3 * np.linalg.eigvalsh(covariance)[-1] * np.eye(PATCH * PATCH)
     filters = np.linalg.solve(damped, sample[:FILTERS].T)
     filters = np.round(127 * filters / np.abs(filters).max(axis=0))
-    return (filters / np.linalg.norm(filters, axis=0)).astype(np.float32)
+    return np.asarray(filters / np.linalg.norm(filters, axis=0), np.float32)
 
 
 def features(pixels: Array, filters: Array) -> Array:

@@ -113,8 +113,10 @@ def sweep(ours: Ours) -> Iterator[Case]:
         work: str, parts: list[polynomial.Rows], top: int, shape: str, usual: float, best: float
     ) -> Iterator[Case]:
         mine = ours.library(f"sweep/{shape}@{top}")
-        yield Case(work, "solve for each order", calls(partial(polynomial.each_order, *parts, top)), mine, usual)
-        yield Case(work, "one dgeqrt", calls(partial(polynomial.shared_qr, *parts, top)), mine, best)
+        yield Case(
+            work, "solve for each order", calls(partial(polynomial.each_order, parts[0], parts[1], top)), mine, usual
+        )
+        yield Case(work, "one dgeqrt", calls(partial(polynomial.shared_qr, parts[0], parts[1], top)), mine, best)
 
     yield from both("blobs, 30 orders", [blobs("train"), blobs("test")], 30, "blobs", 20, 5)
     for rows, inputs, top in ((37_580, 2, 16), (5000, 3, 12), (5000, 5, 7)):
