@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"unicode/utf8"
 
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -60,8 +61,8 @@ func (b Block) Weight(i int) float64 {
 
 // check finds what a reader of files would have refused. X is not searched for
 // NaN, since any sum over it shows one for free.
-func (b Block) check(schema Schema) error {
-	rows := b.Len()
+func (b Block) check(schema Schema, firstRow int) error {
+	rows, cols := b.X.Dims()
 	for _, part := range []struct {
 		name    string
 		present bool
@@ -76,21 +77,28 @@ func (b Block) check(schema Schema) error {
 			return fmt.Errorf("%s has %d rows but %d %s", schema.Name, rows, part.rows, part.name)
 		}
 	}
-	if len(schema.Targets) != b.Targets.Cols || schema.Columns != nil && len(schema.Columns) != schema.Features {
-		return fmt.Errorf("%s does not have one name for each column", schema.Name)
+	if cols != schema.Features || len(schema.Targets) != b.Targets.Cols || schema.Columns != nil && len(schema.Columns) != schema.Features {
+		return fmt.Errorf("the columns of %s do not fit its schema", schema.Name)
+	}
+	seen := make(map[string]bool, len(b.Classes))
+	for _, name := range b.Classes {
+		if seen[name] || !utf8.ValidString(name) || ClassName(name) != name {
+			return fmt.Errorf("%s: the class %q is repeated, is not UTF-8, or is not spelled as ClassName spells it", schema.Name, name)
+		}
+		seen[name] = true
 	}
 	for i, label := range b.Labels {
 		if label < 0 || int(label) >= len(b.Classes) {
-			return fmt.Errorf("%s, row %d: there is no class number %d", schema.Name, i+1, label)
+			return fmt.Errorf("%s, row %d: there is no class number %d", schema.Name, firstRow+i+1, label)
 		}
 	}
 	for i, weight := range b.Weights {
 		if !(weight >= 0 && weight <= math.MaxFloat64) {
-			return fmt.Errorf("%s, row %d: the weight %v is not a finite number, zero or more", schema.Name, i+1, weight)
+			return fmt.Errorf("%s, row %d: the weight %v is not a finite number, zero or more", schema.Name, firstRow+i+1, weight)
 		}
 	}
 	if i, j, found := b.Targets.View().FindNonFinite(); found {
-		return fmt.Errorf("%s, row %d: the target %v is not a finite number", schema.Name, i+1, b.Targets.At(i, j))
+		return fmt.Errorf("%s, row %d: the target %v is not a finite number", schema.Name, firstRow+i+1, b.Targets.At(i, j))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/linalg"
@@ -76,13 +77,16 @@ func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
 	}
 	var buffer Buffer
 	buffer.x.Expect(source.Schema().Rows)
-	for block, err := range source.Blocks(ctx) {
-		if err != nil || buffer.Block().Len()+block.Len() > limit {
-			return nil, err
+	err := Each(ctx, source, func(block Block, firstRow int) error {
+		if firstRow+block.Len() > limit {
+			return errEnough
 		}
-		if err := buffer.Append(block, Sequence(block.Len())); err != nil {
-			return nil, err
-		}
+		return buffer.Append(block, Sequence(block.Len()))
+	})
+	if errors.Is(err, errEnough) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	return buffer.memory(source.Schema()), nil
 }
@@ -91,16 +95,15 @@ func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
 func Head(ctx context.Context, source Source, limit int) (*Memory, error) {
 	var buffer Buffer
 	buffer.x.Expect(min(limit, source.Schema().Rows))
-	for block, err := range source.Blocks(ctx) {
-		if err == nil {
-			err = buffer.Append(block, Sequence(min(block.Len(), limit-buffer.Block().Len())))
+	err := Each(ctx, source, func(block Block, firstRow int) error {
+		err := buffer.Append(block, Sequence(min(block.Len(), limit-firstRow)))
+		if err == nil && firstRow+block.Len() >= limit {
+			return errEnough
 		}
-		if err != nil {
-			return nil, err
-		}
-		if buffer.Block().Len() == limit {
-			break
-		}
+		return err
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil, err
 	}
 	return buffer.memory(source.Schema()), nil
 }

@@ -41,6 +41,9 @@ func IsNumber(label string) bool {
 // ClassName returns the name of a label's class. Numbers get one spelling, so
 // that "1", "1.0" and "1e0" are one class. Other text is its own name.
 func ClassName(label string) string {
+	if label != "" && label[0] != '0' && strings.Trim(label, "0123456789") == "" {
+		return label // the usual case needs no arithmetic
+	}
 	number, ok := labelNumber(label)
 	if !ok {
 		return label

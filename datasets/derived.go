@@ -1,7 +1,9 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -15,18 +17,26 @@ import (
 type Step func(block Block, firstRow int, emit func(Block) error) error
 
 // Each calls visit with every block of a source and the number of its first row.
+// The blocks are row-major, not empty, and fit the schema.
 func Each(ctx context.Context, source Source, visit func(block Block, firstRow int) error) error {
-	row := 0
+	row, schema := 0, source.Schema()
+	_, checked := source.(*Memory)
 	for block, err := range source.Blocks(ctx) {
+		if err == nil && block.Len() == 0 {
+			continue
+		}
+		if err == nil && !checked {
+			block.X, err = block.X.RowMajor(), block.check(schema, row)
+		}
 		if err == nil {
 			err = visit(block, row)
 		}
 		if err != nil {
-			return err
+			return cmp.Or(ctx.Err(), err) // cancelled kernels leave arbitrary results
 		}
 		row += block.Len()
 	}
-	return ctx.Err() // kernels that were cancelled leave no error of their own
+	return ctx.Err()
 }
 
 // Derive returns a source whose blocks are made from another's. Each reading
@@ -41,23 +51,25 @@ type derived struct {
 	begin   func() Step
 }
 
-type stopped struct{ error }
+// errEnough ends a reading early.
+var errEnough = errors.New("no more rows are needed")
 
 func (d *derived) Schema() Schema { return d.schema }
 
 func (d *derived) Blocks(ctx context.Context) iter.Seq2[Block, error] {
 	return func(yield func(Block, error) bool) {
-		step := d.begin()
+		step, done := d.begin(), false
 		emit := func(block Block) error {
 			if err := ctx.Err(); err != nil || block.Len() == 0 || yield(block, nil) {
 				return err
 			}
-			return stopped{}
+			done = true
+			return errEnough
 		}
 		for _, source := range d.sources {
 			err := Each(ctx, source, func(block Block, firstRow int) error { return step(block, firstRow, emit) })
 			if err != nil {
-				if err != (stopped{}) { //nolint:errorlint // steps pass it on unwrapped
+				if !done {
 					yield(Block{}, err)
 				}
 				return
@@ -68,7 +80,9 @@ func (d *derived) Blocks(ctx context.Context) iter.Seq2[Block, error] {
 
 // Concat returns the rows of each source in turn. They must have the same columns.
 func Concat(sources ...Source) (Source, error) {
-	if len(sources) == 1 {
+	if len(sources) == 0 {
+		return nil, errors.New("there is no data")
+	} else if len(sources) == 1 {
 		return sources[0], nil
 	}
 	schema, counted := sources[0].Schema(), true
@@ -154,6 +168,9 @@ func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error
 // SelectColumns returns the listed features, counted from zero.
 func SelectColumns(source Source, columns []int) Source {
 	schema := source.Schema()
+	if sorted := slices.Compact(slices.Sorted(slices.Values(columns))); len(sorted) < max(len(columns), 1) || sorted[0] < 0 || sorted[len(sorted)-1] >= schema.Features {
+		return &Memory{schema: schema, err: fmt.Errorf("the columns chosen from %s must be among its %d, each at most once", schema.Name, schema.Features)}
+	}
 	names := schema.Columns
 	schema.Layout = &Layout{Features: len(columns), Regress: schema.Targets != nil, Width: schema.Features, FeatureAt: columns}
 	schema.Features, schema.Columns, schema.Height, schema.Width = len(columns), nil, 0, 0
@@ -187,8 +204,8 @@ func WithLabels(source Source, names Schema, labels Block) Source {
 	schema.Label, schema.Targets, schema.Rows = names.Label, names.Targets, labels.Len()
 	return Derive(source, schema, func() Step {
 		return func(block Block, firstRow int, emit func(Block) error) error {
-			if firstRow+block.Len() > labels.Len() {
-				return fmt.Errorf("%s has more rows than %s has labels", schema.Name, names.Name)
+			if rows := source.Schema().Rows; firstRow+block.Len() > labels.Len() || rows > 0 && rows != labels.Len() {
+				return fmt.Errorf("%s does not have one row for each label in %s", schema.Name, names.Name)
 			}
 			part := labels.Slice(firstRow, firstRow+block.Len())
 			block.Labels, block.Classes, block.Targets = part.Labels, part.Classes, part.Targets

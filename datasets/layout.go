@@ -13,6 +13,7 @@ type Layout struct {
 	Features   int      `json:"features"`
 	Names      []string `json:"names,omitempty"`       // of the features
 	LabelNames []string `json:"label_names,omitempty"` // of the class column or the targets
+	Weight     string   `json:"weight,omitempty"`      // the column of row weights, as it was given
 	Regress    bool     `json:"regress,omitempty"`
 
 	// The number of columns, and the places among them, from zero, of the

@@ -30,7 +30,7 @@ func InMemory(schema Schema, rows Block) *Memory {
 		}
 	}
 	rows.X = rows.X.RowMajor()
-	return &Memory{schema: schema, rows: rows, err: rows.check(schema)}
+	return &Memory{schema: schema, rows: rows, err: rows.check(schema, 0)}
 }
 
 // Labelled returns a source in which row i of x has the class labels[i].

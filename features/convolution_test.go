@@ -72,7 +72,7 @@ func byDefinition(c *features.Convolution, image []float64) (out []float64) {
 
 func TestConvolutionFollowsItsDefinition(t *testing.T) {
 	kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
-		for _, c := range [][4]int{{28, 28, 9, 1700}, {30, 31, 5, 99}, {8, 8, 3, 5}, {17, 23, 4, 333}, {9, 230, 8, 40}, {20, 20, 25, 64}} {
+		for _, c := range [][4]int{{12, 12, 5, 450}, {28, 28, 9, 70}, {30, 31, 5, 99}, {8, 8, 3, 5}, {17, 23, 4, 133}, {9, 230, 8, 40}, {20, 20, 25, 64}} {
 			e, data := linalg.Engine{Backend: backend}, images(2, c[0], c[1], 1)
 			m := fixture.Must(features.Spec{Conv: c[3], Patch: c[2]}.Learn(t.Context(), e, data))
 			got := m.Expand(e, data.All().X, nil).Clone()

@@ -37,8 +37,8 @@ func (m Map) Check() error {
 		return fmt.Errorf("the order is %d, and the limit is from 1 to %d", m.Order, MaxOrder)
 	case s.Mean != nil && len(s.Mean) != m.Inputs, s.Divisor != nil && len(s.Divisor) != m.Inputs, slices.ContainsFunc(s.Mean, notFinite):
 		return errors.New("the scaling does not fit the inputs")
-	case slices.ContainsFunc(s.Divisor, func(d float64) bool { return !(d >= 1e-150 && d <= 1e155) }):
-		return errors.New("a scale must be a positive number between 1e-150 and 1e150")
+	case slices.ContainsFunc(s.Divisor, func(d float64) bool { return !(d >= 1e-150 && d <= 1e150) }):
+		return errors.New("a scale, or a column's standard deviation, is not between 1e-150 and 1e150; use other units")
 	}
 	if m.Conv != nil {
 		if m.Order != 0 || s.Divisor != nil || s.Mean != nil {
@@ -47,7 +47,7 @@ func (m Map) Check() error {
 		return m.Conv.check(m.Inputs)
 	}
 	if size := countMonomials(m.Inputs, m.Order) - 1; size > datasets.MaxColumns {
-		return fmt.Errorf("order %d on %d inputs makes %.4g features, and the limit is %d; use a lower order or fewer columns",
+		return fmt.Errorf("order %d on %d inputs makes %.4g features, and the limit is %d; use a lower --order (--orders, in a sweep) or fewer --columns",
 			m.Order, m.Inputs, size, datasets.MaxColumns)
 	}
 	return nil
@@ -78,8 +78,13 @@ func (m Map) Pending() Scaling {
 
 // Equal reports whether two maps give the same features.
 func (m Map) Equal(other Map) bool {
-	return m.Inputs == other.Inputs && m.Order == other.Order && reflect.DeepEqual(m.Conv, other.Conv) &&
-		slices.Equal(m.Scaling.Mean, other.Scaling.Mean) && slices.Equal(m.Scaling.Divisor, other.Scaling.Divisor)
+	same := m.Inputs == other.Inputs && m.Order == other.Order && reflect.DeepEqual(m.Conv, other.Conv)
+	for j := 0; same && j < m.Inputs; j++ {
+		mean, divisor := m.Scaling.At(j)
+		otherMean, otherDivisor := other.Scaling.At(j)
+		same = mean == otherMean && divisor == otherDivisor
+	}
+	return same
 }
 
 // Clone returns a copy that shares no memory with m.
@@ -155,9 +160,9 @@ func (b *Buffer) take(n int) []float64 {
 // BlockRows returns how many rows are worth expanding at a time.
 func (m Map) BlockRows() int {
 	if m.Conv != nil {
-		return min(max(1<<25/m.Size(), 2048), 1<<16) // bytes are small, and their sums have a high fixed cost
+		return min(max(1<<25/m.Size(), 8), 1<<16) // bytes are small, and their sums have a high fixed cost
 	}
-	return max(2<<20/m.Size(), 2048)
+	return max(2<<20/m.Size(), min(2048, 8<<20/m.Size()))
 }
 
 // Hold returns the features of a source that has so many rows, in memory.

@@ -62,7 +62,9 @@ func (s Spec) Fixed(schema datasets.Schema) (Map, error) {
 func (s Spec) Learn(ctx context.Context, e linalg.Engine, data datasets.Source) (Map, error) {
 	m, err := s.Fixed(data.Schema())
 	if err == nil && s.Standardize {
-		m.Scaling, err = standardization(ctx, data)
+		if m.Scaling, err = standardization(ctx, data); err == nil {
+			err = m.Check()
+		}
 	}
 	if err == nil && m.Conv != nil {
 		err = m.Conv.learn(ctx, e, data, s.Seed)
@@ -93,6 +95,8 @@ func Standard(means, variances []float64) Scaling {
 		s.Divisor[j] = 1
 		if variance > 0 {
 			s.Divisor[j] = math.Sqrt(variance)
+		} else if size := math.Abs(means[j]); size > 0 && size < 1e-150 {
+			s.Divisor[j] = size // its squares underflowed, and [Map.Check] refuses this
 		}
 	}
 	return s
@@ -126,7 +130,7 @@ func standardization(ctx context.Context, data datasets.Source) (Scaling, error)
 		}
 		return nil
 	})
-	for j := range scatters {
+	for j := 0; total > 0 && j < len(scatters); j++ {
 		scatters[j] /= total
 	}
 	return Standard(means, scatters), err

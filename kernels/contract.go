@@ -179,7 +179,13 @@ type poolArgs struct {
 
 // onStack hides p from escape analysis, which assumes that a call through a
 // function value keeps its arguments. No kernel does.
-func onStack[T any](p *T) *T {
-	address := uintptr(unsafe.Pointer(p))
-	return *(**T)(unsafe.Pointer(&address))
+func onStack[T any](p *T) *T { return (*T)(launder(unsafe.Pointer(p))) }
+
+// launder must not be inlined. Its caller would then hold the result as an integer,
+// which the runtime does not update when it moves the stack.
+//
+//go:noinline
+func launder(p unsafe.Pointer) unsafe.Pointer {
+	address := uintptr(p)
+	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
 }

@@ -113,6 +113,40 @@ func TestProductsAreRightAndIgnoreThreads(t *testing.T) {
 	})
 }
 
+//go:noinline
+func atDepth(frames int, work func()) byte {
+	var frame [16]byte
+	if frames == 0 {
+		work()
+		return 0
+	}
+	frame[frames%len(frame)] = atDepth(frames-1, work)
+	return frame[0]
+}
+
+// Kernels get arguments that live on the stack, and the portable ones can grow it.
+func TestTheStackMayMoveInsideAKernel(t *testing.T) {
+	eachEngine(t, func(t *testing.T, e linalg.Engine) {
+		random := seeded(1)
+		a, b, x := integers[float64](random, 3, 3), integers[float64](random, 12, 3).T(), integers[uint8](random, 9, 13)
+		results := func() []float64 {
+			c, gram, outer := linalg.NewDense(3, 12), linalg.NewDense(13, 13), linalg.NewDense(9, 9)
+			e.Mul(c, a, b)
+			e.Gram(gram, linalg.Upper, x)
+			e.Gram(outer, linalg.Upper, x.T())
+			return slices.Concat(c.Data, gram.Data, outer.Data)
+		}
+		want := results()
+		for frames := range 600 {
+			done := make(chan []float64)
+			go atDepth(frames, func() { done <- results() })
+			if !slices.Equal(<-done, want) {
+				t.Fatalf("wrong under %d frames", frames)
+			}
+		}
+	})
+}
+
 func TestEmptyDepthOnlyScales(t *testing.T) {
 	c := linalg.Dense{Rows: 1, Cols: 2, Stride: 2, Data: []float64{math.NaN(), 1}}
 	linalg.Engine{}.Mul(c, linalg.NewView[float64](nil, 1, 0), linalg.NewView[uint8](nil, 0, 2))

@@ -34,9 +34,14 @@ type Run struct {
 	Capped     int     // folds whose iterations stopped at their limit
 }
 
+var errNoSettings = errors.New("there are no settings to compare")
+
 // Best returns the place of the run with the best score; a tie goes to the first.
 // If every run failed, it returns the first's error.
 func Best(runs []Run) (int, error) {
+	if len(runs) == 0 {
+		return 0, errNoSettings
+	}
 	best := -1
 	for i, run := range runs {
 		if run.Err == nil && (best < 0 || run.Score.Beats(runs[best].Score)) {
@@ -61,9 +66,9 @@ type validation struct {
 // smallCells is the size up to which rows are read once, and kept.
 const smallCells = 1 << 20
 
-func (c CrossValidation) begin(ctx context.Context, data datasets.Source, settings int) (*validation, error) {
+func (c CrossValidation) begin(ctx context.Context, setup solvers.Setup, data datasets.Source, settings int) (*validation, error) {
 	if settings == 0 {
-		return nil, errors.New("there are no settings to compare")
+		return nil, errNoSettings
 	}
 	rows, err := datasets.Load(ctx, data, smallCells/max(data.Schema().Features, 1))
 	if err != nil {
@@ -81,19 +86,23 @@ func (c CrossValidation) begin(ctx context.Context, data datasets.Source, settin
 	if err == nil {
 		v.fold, v.classes, err = datasets.Folds(ctx, data, v.folds, c.Seed)
 	}
+	if err = cmp.Or(err, setup.CheckScores(settings, len(v.classes))); err != nil {
+		return nil, err
+	}
 	for i := range v.runs {
 		v.runs[i].Score = metrics.Empty(len(v.classes), len(data.Schema().Targets))
 	}
-	return v, err
+	return v, nil
 }
 
-// Run cross-validates each method. The engine says how many folds may run at once.
-func (c CrossValidation) Run(ctx context.Context, e linalg.Engine, data datasets.Source, methods []solvers.Method) ([]Run, error) {
-	v, err := c.begin(ctx, data, len(methods))
+// Run cross-validates each method. The setup gives only the threads and the memory
+// that the folds share.
+func (c CrossValidation) Run(ctx context.Context, setup solvers.Setup, data datasets.Source, methods []solvers.Method) ([]Run, error) {
+	v, err := c.begin(ctx, setup, data, len(methods))
 	if err != nil {
 		return nil, err
 	}
-	return v.eachFold(ctx, e, func(train datasets.Source) ([]solvers.Fit, error) {
+	return v.eachFold(ctx, setup.Engine, func(train datasets.Source) ([]solvers.Fit, error) {
 		fits := make([]solvers.Fit, len(methods))
 		for i, method := range methods {
 			fits[i].Model, fits[i].Err = method.Fit(ctx, train)

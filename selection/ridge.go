@@ -36,16 +36,17 @@ func (c CrossValidation) Ridge(ctx context.Context, data datasets.Source, ridge 
 	if err != nil {
 		return nil, err
 	}
-	v, err := c.begin(ctx, data, len(lambdas))
+	v, err := c.begin(ctx, ridge.Setup, data, len(lambdas))
 	if err != nil {
 		return nil, err
 	}
 
 	// Plain standardization is the one thing learned from rows that sums can give.
+	// Each fold may come to hold its sums and a merge, in both precisions.
 	size, training := float64(m.Size()), len(v.fold)-(len(v.fold)+v.folds-1)/v.folds
 	fromSums := !ridge.BalanceClasses && (!m.Expands() || !ridge.Features.Learned()) &&
 		(ridge.Form == solvers.Primal || ridge.Form != solvers.Dual && training > m.Size()+1) &&
-		v.folds <= 32 && ridge.CheckMemory(16*size*size*float64(v.folds+3), "") == nil
+		v.folds <= 32 && ridge.CheckMemory(48*size*size*float64(v.folds+2), "") == nil
 	if !fromSums && !ridge.LearnsFromRows() && !m.Expands() && ridge.Form != solvers.Primal && len(v.fold) < m.Size() && slices.Min(lambdas) > 0 {
 		if weightless, err := v.hasWeightless(ctx); err != nil {
 			return nil, err
@@ -189,7 +190,11 @@ func DefaultLambdas(ctx context.Context, setup solvers.Setup, data datasets.Sour
 	if err != nil {
 		return nil, err
 	}
-	sample, err := datasets.Head(ctx, data, 1000)
+	fixed, err := setup.Features.Fixed(data.Schema())
+	if err != nil {
+		return nil, err
+	}
+	sample, err := datasets.Head(ctx, data, min(max(1<<22/fixed.Size(), 16), 1000))
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,9 @@ func (s Sweep) Run(ctx context.Context, train, test datasets.Source) (orders []O
 	if models == nil {
 		return nil, 0, fits[0].Err
 	}
+	if err := s.Ridge.CheckScores(2*len(models), len(models[0].Classes())); err != nil {
+		return nil, 0, err
+	}
 	var scores [2][]metrics.Score
 	for part, data := range []datasets.Source{train, test} {
 		if scores[part], err = solvers.EvaluateAll(ctx, models, data); err != nil {

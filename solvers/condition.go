@@ -39,7 +39,7 @@ func (s *system) errorGrowth(n int, condition float64) float64 {
 	for i := 0; s.summed != nil && i < n; i++ {
 		cancelled = max(cancelled, s.summed[i]*s.scale[i]*s.scale[i])
 	}
-	return condition * cancelled
+	return max(condition*cancelled, s.leastGrowth)
 }
 
 // growth returns errorGrowth for the first n rows and columns of the factored A.

@@ -111,7 +111,7 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 		}
 		return d.model(parameters(RidgeName, d.rows.schema, m, d.rows.classes), n, ridgeSolution{
 			solution: solved, form: Dual, weights: k.weights(solved.w), constant: constant, centre: k.centre,
-			objective: *d.Lambda * solved.explained.Hi,
+			objective: new(max(*d.Lambda*solved.explained.Hi, 0)),
 		})
 	}
 	return sys, nil

@@ -36,7 +36,7 @@ func (f *ridgeFit) leaveOutDual(ctx context.Context, folds []int32, lambdas []fl
 		return nil, err
 	}
 	v := &dualFolds{dual: d}
-	if v.tally, err = newTally(ctx, f.rows, d.rows.classes, len(lambdas)); err != nil {
+	if v.tally, err = f.newTally(ctx, f.rows, d.rows.classes, len(lambdas)); err != nil {
 		return nil, err
 	}
 	v.labels = v.rowsOf(d.rows.Block, d.rows.classes)

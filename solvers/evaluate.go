@@ -66,13 +66,16 @@ type Evaluator struct {
 
 // NewEvaluator returns an evaluator for rows with the given schema.
 func NewEvaluator(models []*Model, schema datasets.Schema) (*Evaluator, error) {
+	if len(models) == 0 {
+		return nil, errors.New("there are no models to score")
+	}
 	first := &models[0].p
 	for _, m := range models {
 		if err := m.p.Schema.Match(schema); err != nil {
 			return nil, err
 		}
 		own := m.p.Features
-		if own.Order > 0 {
+		if own.Order > 0 && first.Features.Order > 0 {
 			own.Order = first.Features.Order
 		}
 		if (own.Expands() || first.Features.Expands()) && !own.Equal(first.Features) || !slices.Equal(m.p.Classes, first.Classes) {

@@ -56,16 +56,19 @@ type tally struct {
 	results []HeldOut
 }
 
-func newTally(ctx context.Context, data datasets.Source, classes []string, settings int) (*tally, error) {
+func (s Setup) newTally(ctx context.Context, data datasets.Source, classes []string, settings int) (*tally, error) {
 	all, counts, err := datasets.Classes(ctx, data)
+	if err = cmp.Or(err, s.CheckScores(settings, len(all))); err != nil {
+		return nil, err
+	}
 	t := &tally{all: all, fitted: datasets.ClassNumbers(classes, all), counts: make([]int, len(classes)), results: make([]HeldOut, settings)}
-	for k := 0; err == nil && k < len(classes); k++ {
+	for k := range classes {
 		t.counts[k] = counts[t.fitted[k]]
 	}
 	for i := range t.results {
 		t.results[i].Score = metrics.Empty(len(all), len(data.Schema().Targets))
 	}
-	return t, err
+	return t, nil
 }
 
 // A heldRow is one row's labels. Class is its number among the fitted classes and

@@ -47,7 +47,7 @@ func (f *ridgeFit) leaveOutPrimal(ctx context.Context, lambdas []float64) ([]Hel
 	if l.sums, err = f.t.sum(ctx, sums.Float64); err != nil {
 		return nil, err
 	}
-	if l.tally, err = newTally(ctx, f.t.data, l.sums.Classes, len(lambdas)); err != nil {
+	if l.tally, err = f.newTally(ctx, f.t.data, l.sums.Classes, len(lambdas)); err != nil {
 		return nil, err
 	}
 	var models []*Model

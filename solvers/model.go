@@ -58,6 +58,12 @@ func (m *Model) Parameters() Parameters { return m.p.clone() }
 func (m *Model) Summary() Summary {
 	s := m.summary
 	s.History = slices.Clone(s.History)
+	if s.Lambda != nil {
+		s.Lambda = new(*s.Lambda)
+	}
+	if s.Objective != nil {
+		s.Objective = new(*s.Objective)
+	}
 	return s
 }
 

@@ -33,16 +33,24 @@ type objective struct {
 // newObjective holds the rows' features in memory.
 func newObjective(ctx context.Context, t *training, l loss) (*objective, error) {
 	size := t.m.Size()
-	source, limit := t.m.Expanded(t.Engine, t.data), int(min(t.memoryLimit()/8/float64(size), 1<<30))
+	source := t.m.Expanded(t.Engine, t.data)
 	rows, inMemory := source.(*datasets.Memory)
 	if !inMemory {
-		var err error
+		first, err := datasets.Head(ctx, source, 1)
+		if err != nil {
+			return nil, err
+		}
+		rowBytes := float64(size * first.All().X.Kind().Size())
+		limit := int(min(t.memoryLimit()/rowBytes, 1<<30))
 		if rows, err = datasets.Load(ctx, source, limit); err != nil {
 			return nil, err
 		} else if rows == nil {
 			count := max(source.Schema().Rows, limit+1)
-			return nil, t.CheckMemory(8*float64(size)*float64(count), fmt.Sprintf("iterating over %d or more rows", count))
+			return nil, t.CheckMemory(rowBytes*float64(count), fmt.Sprintf("iterating over %d or more rows", count))
 		}
+	}
+	if t.m.Order > 0 && !allFinite(rows.All().X) {
+		return nil, fmt.Errorf("the powers of the numbers in %s overflow float64; use --scale standard or a lower --order", rows.Schema().Name)
 	}
 	held, err := hold(ctx, t.Engine, rows)
 	if err != nil {

@@ -118,7 +118,7 @@ type Summary struct {
 	Intercept Intercept
 	Precision string // "float64" or "double-double"
 	Lambda    *float64
-	Objective *float64 // what the method minimized
+	Objective *float64 // what the method minimized; nil if it is lost in rounding
 
 	// Train is the score on the training rows, if the fit had their features at
 	// hand and they would be costly to form again.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
@@ -34,7 +35,7 @@ func (r Ridge) FitSums(ctx context.Context, s *sums.Sums) (*Model, error) {
 
 // TooCoarse is a [Summer]'s error when it has only float64 sums, and no rows.
 func TooCoarse(s *sums.Sums) error {
-	return fmt.Errorf("the float64 sums in %s are too coarse for this; make them again with sums --precision double-double, or use a larger --lambda", s.Schema.Name)
+	return fmt.Errorf("the float64 sums in %s are too coarse for this; sum their rows again with sums --precision double-double", s.Schema.Name)
 }
 
 // FitSummer is [Ridge.FitSums] for sums that can be made again more precisely.
@@ -76,14 +77,16 @@ func (r Ridge) scalingOfSums(s *sums.Sums) (features.Map, error) {
 		return m, errors.New("classes cannot be balanced once their rows are summed")
 	case r.Features.Conv > 0:
 		return m, errors.New("--conv needs the images themselves, not their sums")
-	case r.Features == features.Spec{}:
+	case r.Features.Standardize && m.Expands():
+		return m, fmt.Errorf("%s is already expanded into polynomials, so its inputs cannot be standardized", s.Schema.Name)
+	case r.Features.Divisor == 0 && r.Features.Order == 0 && !r.Features.Standardize:
 		return m, nil
 	}
 	asked, err := r.Features.Fixed(s.Schema)
 	if err != nil || !m.Expands() && !asked.Expands() {
 		return asked, err
 	}
-	if r.Features.Divisor == 0 && !r.Features.Standardize {
+	if r.Features.Divisor == 0 {
 		asked.Scaling = m.Scaling
 	}
 	if asked.Order = cmp.Or(asked.Order, m.Order); !asked.Equal(m) {
@@ -125,8 +128,11 @@ func (p primal) solve(fits []Fit) error {
 			if err != nil {
 				return nil, err
 			}
+			if err := p.checkSums(s); err != nil {
+				return nil, err
+			}
 			l.unresolved = p.unresolved(s)
-			return p.system(s, precise, fits), needClasses(s.Schema, s.Classes)
+			return p.system(s, precise, fits), nil
 		},
 	}
 	sizes := make([]int, len(fits))
@@ -138,6 +144,16 @@ func (p primal) solve(fits []Fit) error {
 		fits[i].Model, fits[i].Err = o.model, o.err
 	}
 	return err
+}
+
+// checkSums makes the checks that had to wait for the rows.
+func (p primal) checkSums(s *sums.Sums) error {
+	if p.standardize {
+		p.m.Scaling = s.Standardization()
+	}
+	size, outputs := float64(p.m.Size()), float64(s.Outputs.Hi.Rows)
+	return cmp.Or(needClasses(s.Schema, s.Classes), p.m.Check(),
+		p.CheckMemory(bytesPerElement*size*size+96*size*outputs, fmt.Sprintf("ridge on %.0f features and %.0f outputs", size, outputs-1)))
 }
 
 // hopeless reports whether float64 is not worth a try. The powers of any input are
@@ -191,6 +207,10 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 	for i := range n {
 		penalty := dd.Of(*p.Lambda)
 		if j := i - c; j >= 0 {
+			// Scores cancel against the intercept by the ratio of a mean to its spread.
+			if scatter := sys.a.Hi.At(i, i); origin.Features != nil && scatter > 0 && s.Precision == sums.Float64 {
+				sys.leastGrowth = max(sys.leastGrowth, 4*math.Abs(origin.Features[j].Hi)*math.Sqrt(s.Weight().Hi/scatter))
+			}
 			_, divisor := scaling.At(j)
 			if penalty = penalty.Mul(dd.Product(divisor, divisor)); sys.summed != nil {
 				sys.summed[i] = s.Gram.Hi.At(j, j)
@@ -212,9 +232,12 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 		for k := 0; scaling.Divisor != nil && k < outputs; k++ {
 			e.Kernels().MulAddPairs(weights.Row(k), kernels.Pairs{}, weights.Row(k), kernels.Pairs{Hi: scaling.Divisor})
 		}
+		objective := new(max(squares.Sub(solved.explained).Hi, 0))
+		if solved.precision == sums.Float64 && *objective < 1e-9*squares.Hi {
+			objective = nil // the fit is so close that only rounding is left of it
+		}
 		return p.model(parameters(RidgeName, s.Schema, m, s.Classes), s.Schema.Rows, ridgeSolution{
-			solution: solved, form: Primal, weights: weights, constant: solved.w.Row(0), centre: origin,
-			objective: squares.Sub(solved.explained).Hi,
+			solution: solved, form: Primal, weights: weights, constant: solved.w.Row(0), centre: origin, objective: objective,
 		})
 	}
 	return sys

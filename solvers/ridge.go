@@ -47,7 +47,8 @@ const (
 type Ridge struct {
 	Setup
 	// Lambda is scikit-learn's alpha. Nil means [DefaultRidgeLambda], which for
-	// convolution features is multiplied by the mean of the centred XᵀX's diagonal.
+	// convolution features is multiplied by the mean of the centred XᵀX's diagonal
+	// (in which a constant feature counts as one of unit variance).
 	Lambda *float64
 	// Intercept is free by default, or penalized with polynomial features.
 	Intercept Intercept
@@ -151,7 +152,7 @@ type ridgeSolution struct {
 	weights   linalg.DD // on the scaled features, a row for each output
 	constant  kernels.Pairs
 	centre    sums.Origin // for a free intercept
-	objective float64
+	objective *float64
 }
 
 // model works out the intercepts, and completes the parameters.
@@ -176,7 +177,7 @@ func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 	}
 	p.Weights, p.WeightsLow, p.Intercept, p.InterceptLow = s.weights.Hi, s.weights.Lo, intercept.Hi, intercept.Lo
 	return newModel(p, r.Engine, Summary{
-		Rows: rows, Form: s.form, Intercept: r.Intercept, Precision: s.precision.String(), Lambda: r.Lambda, Objective: new(max(s.objective, 0)),
+		Rows: rows, Form: s.form, Intercept: r.Intercept, Precision: s.precision.String(), Lambda: new(*r.Lambda), Objective: s.objective,
 	})
 }
 

@@ -105,6 +105,9 @@ const bytesPerElement = 20
 func (r Ridge) loadFewRows(ctx context.Context, t *training) (*datasets.Memory, error) {
 	columns := t.m.Size() + r.constants()
 	limit, fitting := int(min(smallWork/float64(columns*columns), 4096)), int(min(math.Sqrt(r.memoryLimit()/bytesPerElement), 1<<30))
+	if _, inMemory := t.data.(*datasets.Memory); !inMemory {
+		fitting = min(fitting, int(min(r.memoryLimit()/8/float64(t.m.Inputs), 1<<30))) // the rows are copied
+	}
 	switch r.Form {
 	case Dual:
 		limit = fitting
@@ -116,7 +119,7 @@ func (r Ridge) loadFewRows(ctx context.Context, t *training) (*datasets.Memory, 
 		t.data = rows
 	} else if err == nil && r.Form == Dual {
 		count := max(t.data.Schema().Rows, limit+1)
-		err = r.CheckMemory(bytesPerElement*float64(count)*float64(count), fmt.Sprintf("the dual form on %d or more rows", count))
+		err = r.CheckMemory(float64(count)*max(bytesPerElement*float64(count), 8*float64(t.m.Inputs)), fmt.Sprintf("the dual form on %d or more rows", count))
 	}
 	return rows, err
 }
@@ -124,13 +127,20 @@ func (r Ridge) loadFewRows(ctx context.Context, t *training) (*datasets.Memory, 
 func (r Ridge) checkSize(fit Fit, rows int) error {
 	n, columns := float64(rows), float64(fit.Columns)
 	if fit.Form == Primal {
-		return r.CheckMemory(bytesPerElement*columns*columns, fmt.Sprintf("ridge on %d columns", fit.Columns))
+		return r.CheckMemory(bytesPerElement*columns*columns, fit.describe())
 	}
 	need := bytesPerElement * n * n
 	if fit.Order > 0 || r.Features.Standardize {
 		need += 16 * n * columns
 	}
-	return r.CheckMemory(need, fmt.Sprintf("ridge on %d rows of %d columns", rows, fit.Columns))
+	return r.CheckMemory(need, fmt.Sprintf("%s and %d rows", fit.describe(), rows))
+}
+
+func (fit Fit) describe() string {
+	if fit.Order > 0 {
+		return fmt.Sprintf("order %d on %d columns", fit.Order, fit.Columns)
+	}
+	return fmt.Sprintf("ridge on %d columns", fit.Columns)
 }
 
 // Team returns as many goroutines as can each solve for so many columns at once,

@@ -47,7 +47,7 @@ func (s Setup) memoryLimit() float64 {
 // CheckMemory returns an error if some work needs more bytes than MaxMemory allows.
 func (s Setup) CheckMemory(bytes float64, work string) error {
 	if limit := s.memoryLimit(); bytes > limit {
-		return fmt.Errorf("%s needs about %s of memory, and the limit is %s; use fewer features, or raise --max-memory",
+		return fmt.Errorf("%s needs about %s of memory, and the limit is %s; ask for less, or raise --max-memory",
 			work, humanize.IBytes(uint64(min(bytes, 1<<63))), humanize.IBytes(uint64(limit)))
 	}
 	return nil
@@ -148,9 +148,14 @@ func parameters(method string, schema datasets.Schema, m features.Map, classes [
 // needClasses returns an error unless there are at least two classes to tell apart.
 func needClasses(schema datasets.Schema, classes []string) error {
 	if len(classes) == 1 {
-		return fmt.Errorf("%s has only one class, %q, so there is nothing to learn; check which column is the --label", schema.Name, classes[0])
+		return fmt.Errorf("the training rows of %s have only one class, %q, so there is nothing to learn; check the --label, and any split", schema.Name, classes[0])
 	}
 	return nil
+}
+
+// CheckScores is [Setup.CheckMemory] for the confusion matrices of so many scores.
+func (s Setup) CheckScores(scores, classes int) error {
+	return s.CheckMemory(8*float64(scores)*float64(classes)*float64(classes), fmt.Sprintf("comparing %d settings on %d classes", scores, classes))
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -15,7 +15,8 @@ import (
 // class, fitted to its zeros and ones by gradient descent on ½ Σ (y − ŷ)².
 //
 // If Eta is zero the step is 0.01, or less where the rows are so many or so large
-// that 0.01 would overshoot. The rows are held in memory.
+// that 0.01 would overshoot; the default Epsilon then shrinks with it.
+// The rows are held in memory.
 type Sigmoid struct {
 	Setup
 	Descent
@@ -33,7 +34,9 @@ func (s Sigmoid) Fit(ctx context.Context, data datasets.Source) (*Model, error) 
 	}
 	if s.Eta == 0 {
 		// The curvature is near a sixteenth of the Gram matrix, whose trace bounds it.
-		s.Eta = min(0.01, 40/o.trace())
+		if s.Eta = min(0.01, 40/o.trace()); s.Epsilon == nil {
+			s.Epsilon = new(DefaultEpsilon * s.Eta / 0.01) // or a short step would pass for convergence
+		}
 	}
 	return s.descend(ctx, SigmoidName, o)
 }

@@ -1,6 +1,7 @@
 package sums
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,15 +34,19 @@ func noRows(schema datasets.Schema) error { return fmt.Errorf("%s: %w", schema.N
 // Of returns the sums of a source's rows.
 func Of(ctx context.Context, source datasets.Source, options Options) (*Sums, error) {
 	options.Engine.Cancel = ctx.Done()
-	b := NewBuilder(source.Schema(), options)
-	if err := datasets.Each(ctx, source, b.Add); err != nil {
+	b := newBuilder(source.Schema(), options)
+	if err := datasets.Each(ctx, source, b.add); err != nil {
 		return nil, err
 	}
-	return b.Sums()
+	s, err := b.finish()
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-// A Builder sums rows as they come.
-type Builder struct {
+// A builder sums rows as they come.
+type builder struct {
 	e        linalg.Engine
 	schema   datasets.Schema
 	features features.Map
@@ -53,9 +58,9 @@ type Builder struct {
 	buffer  features.Buffer
 }
 
-// NewBuilder returns a builder for rows with the given schema.
-func NewBuilder(schema datasets.Schema, options Options) *Builder {
-	b := &Builder{e: options.Engine, schema: schema, options: options, features: features.Map{Inputs: schema.Features}}
+// newBuilder returns a builder for rows with the given schema.
+func newBuilder(schema datasets.Schema, options Options) *builder {
+	b := &builder{e: options.Engine, schema: schema, options: options, features: features.Map{Inputs: schema.Features}}
 	if options.Features != nil {
 		b.features = *options.Features
 	}
@@ -65,16 +70,12 @@ func NewBuilder(schema datasets.Schema, options Options) *Builder {
 	return b
 }
 
-// Add adds a block, which messages place at the given row of the data.
+// add adds a block, which messages place at the given row of the data.
 // After an error, the builder must not be used again.
-func (b *Builder) Add(block datasets.Block, firstRow int) error {
-	if _, cols := block.X.Dims(); cols != b.features.Inputs || block.Targets.Cols != len(b.schema.Targets) {
-		return fmt.Errorf("a block of %s does not have the columns of its schema", b.schema.Name)
-	}
-	if block.Labels == nil && b.schema.Targets == nil && block.Len() > 0 {
+func (b *builder) add(block datasets.Block, firstRow int) error {
+	if block.Labels == nil && b.schema.Targets == nil {
 		return datasets.NoLabels(b.schema)
 	}
-	block.X = block.X.RowMajor()
 	step := max(block.Len(), 1)
 	if b.features.Expands() {
 		if err := block.CheckFinite(b.schema, firstRow); err != nil {
@@ -104,7 +105,7 @@ func (b *Builder) Add(block datasets.Block, firstRow int) error {
 }
 
 // addPart picks the kernels for some rows, and returns the sums that they went to.
-func (b *Builder) addPart(part datasets.Block) (*Sums, error) {
+func (b *builder) addPart(part datasets.Block) (*Sums, error) {
 	precise := b.options.Precision > Float64
 	if b.powers != nil {
 		s := b.start(&b.rounded, DoubleDouble)
@@ -131,7 +132,7 @@ func (b *Builder) addPart(part datasets.Block) (*Sums, error) {
 	}
 }
 
-func (b *Builder) start(s **Sums, precision Precision) *Sums {
+func (b *builder) start(s **Sums, precision Precision) *Sums {
 	if *s == nil {
 		*s = newSums(b.schema, b.features, precision, !b.options.NoGram && b.options.Memory == nil)
 		if size, precise := b.features.Size(), precision == DoubleDouble; !b.options.NoGram && b.options.Memory != nil {
@@ -144,8 +145,8 @@ func (b *Builder) start(s **Sums, precision Precision) *Sums {
 	return *s
 }
 
-// Sums returns the sums of all the rows. The builder must not be used again.
-func (b *Builder) Sums() (*Sums, error) {
+// finish returns the sums of all the rows. The builder must not be used again.
+func (b *builder) finish() (*Sums, error) {
 	if b.powers != nil && b.rounded != nil {
 		b.powers.fillGram(b.e, b.rounded.Gram)
 	}

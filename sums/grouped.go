@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 )
@@ -11,20 +13,20 @@ import (
 // Grouped sums groups of rows apart, such as classes or folds, in one pass. Split
 // returns the rows of a block that are in each group. A group with no weight has
 // no sums.
-func Grouped[Key comparable](ctx context.Context, source datasets.Source, options Options,
+func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, options Options,
 	split func(block datasets.Block, firstRow int) (map[Key][]int, error),
 ) (map[Key]*Sums, error) {
 	options.Engine.Cancel = ctx.Done()
-	schema, builders := source.Schema(), map[Key]*Builder{}
+	schema, builders := source.Schema(), map[Key]*builder{}
 	var buffer datasets.Buffer
 	err := datasets.Each(ctx, source, func(block datasets.Block, firstRow int) error {
 		groups, err := split(block, firstRow)
-		for key, rows := range groups {
+		for _, key := range slices.Sorted(maps.Keys(groups)) { // the buffer numbers classes as it meets them
 			if builders[key] == nil {
-				builders[key] = NewBuilder(schema, options)
+				builders[key] = newBuilder(schema, options)
 			}
 			if err == nil {
-				err = buffer.Batches(block, rows, func(batch datasets.Block) error { return builders[key].Add(batch, 0) })
+				err = buffer.Batches(block, groups[key], func(batch datasets.Block) error { return builders[key].add(batch, 0) })
 			}
 		}
 		if err != nil {
@@ -37,11 +39,14 @@ func Grouped[Key comparable](ctx context.Context, source datasets.Source, option
 	}
 	result := make(map[Key]*Sums, len(builders))
 	for key, b := range builders {
-		if s, err := b.Sums(); err == nil {
+		if s, err := b.finish(); err == nil {
 			result[key] = s
 		} else if !errors.Is(err, ErrNoRows) {
 			return nil, err
 		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	if len(result) == 0 {
 		return nil, noRows(schema)

@@ -1,6 +1,7 @@
 package sums
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +25,9 @@ func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
 		if err := first.Schema.Match(part.Schema); err != nil {
 			return nil, err
 		}
+		if part.hasGram() != first.hasGram() {
+			return nil, errors.New("sums with a Gram matrix cannot be merged with sums that have none")
+		}
 		if !first.Features.Equal(part.Features) {
 			return nil, OtherFeatures(part, first.Schema.Name)
 		}
@@ -43,6 +47,9 @@ func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
 		if err := total.absorb(e, part); err != nil {
 			return nil, err
 		}
+	}
+	if e.Cancelled() {
+		return nil, context.Canceled
 	}
 	return total, nil
 }

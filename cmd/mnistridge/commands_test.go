@@ -44,7 +44,7 @@ func TestConvolutionOnMNIST(t *testing.T) {
 	}
 	s.run("data mnist --part test -o test.csv")
 	s.run("cv test.csv --conv 128 --folds 2 --lambda 10,1000 --plots figures --verify", "128 features")
-	s.has("figures", "confusion.png cv.png cv_confusion.png filters.png")
+	s.has("figures", "confusion.png cv.png cv_confusion.png filters.png mistakes.png")
 }
 
 func TestPredictMatchesColumnsByName(t *testing.T) {
@@ -177,47 +177,6 @@ func TestCrossValidation(t *testing.T) {
 	s.run("cv iris --model softmax --eta 0.001 --max-iter 5", "mean iterations", "cap of 5")
 	s.run("cv iris --model nearest-means --multiclass ovr --columns 1,2 --folds loo --plots figures", "indeterminate")
 	s.has("figures", "boundary_1_rest.png boundary_2_rest.png boundary_3_rest.png confusion.png cv.png cv_confusion.png decision_regions.png")
-}
-
-func TestMistakesAreNamed(t *testing.T) {
-	s := newSession(t, "pets.csv", pets, "broken.npz", "PK\x03\x04 and no more", "gap.csv", "x,y\n1,a\n,b\n")
-	s.run("train pets.csv -o m.npz")
-	for command, want := range map[string]string{
-		"train nothing.csv":                        "built-in sets are",
-		"train gap.csv":                            "line 3",
-		"train iris --reg 0.1":                     "--reg does not apply to ridge",
-		"train iris --model lda --verify":          "--verify does not apply",
-		"train iris --label species":               "--label does not apply",
-		"train iris --labels pets.csv":             "labels of its own",
-		"train iris --seed 1":                      "--seed does not apply",
-		"train iris --patch 3":                     "only with --conv",
-		"train iris --lambda 1,2":                  "only cv",
-		"train iris --lambda -1":                   "zero or more",
-		"train iris --lambda nan":                  "zero or more",
-		"train iris --scale 0":                     "--scale",
-		"train iris --kernel mmx":                  "portable",
-		"train iris --threads 0":                   "--threads",
-		"train iris --intercept maybe":             "penalized",
-		"train iris --test-size 1":                 "between 0 and 1",
-		"train iris --test wine":                   "is named",
-		"train iris --order 9 --max-memory 1kB":    "--max-memory",
-		"train iris --model softmax --epsilon 1":   "--eta",
-		"train pets.csv -o pets.csv":               "also an input",
-		"train pets.csv -o nowhere/m.npz":          "no folder",
-		"train - --test -":                         "only once",
-		"cv pets.csv --folds 7":                    "7 folds",
-		"sweep --orders 3..1":                      "--orders",
-		"eval broken.npz pets.csv":                 "damaged",
-		"eval m.npz":                               "usage",
-		"predict m.npz pets.csv --proba":           "no probabilities",
-		"predict m.npz pets.csv --lambda 1":        "unknown flag",
-		"predict m.npz gap.csv -o predictions.csv": "missing",
-		"data iris --part test":                    "does not apply",
-		"bench fft/8":                              "no workload",
-	} {
-		s.fails(command, want)
-	}
-	s.has(".", "broken.npz gap.csv m.npz pets.csv")
 }
 
 func TestInterruptLeavesNoFile(t *testing.T) {

@@ -46,6 +46,7 @@ func (a *app) seedFlag(c *cobra.Command) {
 func (a *app) readerFlags(c *cobra.Command) {
 	f, in := c.Flags(), &a.job.Input
 	f.StringSliceVar(&in.Columns, "columns", nil, "the features, as a `LIST` of names, numbers from 1 and ranges such as 2-5")
+	f.StringSliceVar(&in.Label, "label", nil, "the label `COLUMN` (default: one named label, class, target or y, else the last)")
 	f.BoolVar(&a.header, "header", false, "the first row names the columns")
 	f.BoolVar(&a.noHeader, "no-header", false, "the first row is data")
 	f.StringVar(&a.decimal, "decimal", "", "the decimal `MARK`, point or comma, where a table leaves it unclear")
@@ -56,7 +57,6 @@ func (a *app) readerFlags(c *cobra.Command) {
 func (a *app) labelFlags(c *cobra.Command) {
 	a.readerFlags(c)
 	f, in := c.Flags(), &a.job.Input
-	f.StringSliceVar(&in.Label, "label", nil, "the label `COLUMN` (default: one named label, class, target or y, else the last)")
 	f.StringArrayVar(&in.Labels, "labels", nil, "a `FILE` of labels; give it once for each DATA")
 }
 
@@ -81,8 +81,8 @@ func (a *app) ridgeFlags(c *cobra.Command) {
 	a.trainingFlags(c)
 	f, in, s := c.Flags(), &a.job.Input, &a.settings
 	f.StringVar(&a.classWeight, "class-weight", "", "balanced gives every class the same total weight")
-	f.StringVar(&in.Test, "test", "", "score on this `DATA` too")
-	f.StringVar(&in.TestLabels, "test-labels", "", "a `FILE` of labels for --test")
+	f.Var((*single)(&in.Test), "test", "score on this `DATA` too")
+	f.Var((*single)(&in.TestLabels), "test-labels", "a `FILE` of labels for --test")
 	f.Float64Var(&in.TestSize, "test-size", 0, "hold out this `FRACTION` of the rows, as train_test_split does")
 	c.MarkFlagsMutuallyExclusive("test", "test-size")
 	f.Var((*numberList)(&s.Lambdas), "lambda", "the penalty λ (default: 1e-4 for ridge, 0.5 for softmax)")

@@ -20,7 +20,12 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	p.field("model", "%s", strings.Join(describe(r), ", "))
 	outputs := plural(len(r.Classes), "class")
 	if r.Classes == nil {
-		outputs = plural(len(r.Targets), "target")
+		outputs = "predicting " + strings.Join(r.Targets[:min(len(r.Targets), 8)], ", ")
+		if len(r.Targets) > 8 {
+			outputs = plural(len(r.Targets), "target")
+		}
+	} else if r.Label != "" {
+		outputs += fmt.Sprintf(" in column %q", r.Label)
 	}
 	p.field("data", "%s × %s, %s", plural(r.Rows, "row"), plural(r.Features, "feature"), outputs)
 	if r.Dropped > 0 {
@@ -51,6 +56,9 @@ var symbols = map[string]string{"lambda": "λ", "eta": "η", "reg": "reg"}
 
 func describe(r *job.Training) []string {
 	parts := []string{r.Model}
+	if r.Rule != "" {
+		parts = append(parts, string(r.Rule)+" rule")
+	}
 	if value, flag := r.Value(); flag != "" {
 		parts = append(parts, fmt.Sprintf("%s = %.6g", symbols[flag], value))
 	}

@@ -47,7 +47,7 @@ built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 		Version:           version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
-		PersistentPreRunE: func(c *cobra.Command, _ []string) error { return a.prepare(c) },
+		PersistentPreRunE: a.prepare,
 	}
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
 	root.AddCommand(a.trainCommand(), a.sweepCommand(), a.cvCommand(), a.evalCommand(), a.predictCommand(),
@@ -59,7 +59,7 @@ built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 }
 
 // prepare checks the flags against each other, and turns them into a job.
-func (a *app) prepare(c *cobra.Command) (err error) {
+func (a *app) prepare(c *cobra.Command, args []string) (err error) {
 	if err := cmp.Or(c.ValidateFlagGroups(), a.checkModelFlags(c), a.checkDataFlags(c)); err != nil {
 		return err
 	}
@@ -85,6 +85,14 @@ func (a *app) prepare(c *cobra.Command) (err error) {
 	}
 	if j.Note = a.status.note; a.status.terminal {
 		j.Progress = a.status.progress
+	}
+	for _, path := range []string{a.profiles.cpuPath, a.profiles.memoryPath, a.profiles.tracePath} {
+		if err := j.CheckOutput(path, args); err != nil {
+			return err
+		}
+	}
+	if a.outputs.File == "-" && (c.Name() == "predict" || c.Name() == "data") {
+		a.outputs.File = ""
 	}
 	return a.profiles.start()
 }

@@ -42,7 +42,7 @@ func (s *status) note(message string) {
 func (s *status) progress(task string, done, total int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if task != s.task || total != s.total || done < s.done {
+	if task != s.task || total != s.total || done < s.done && total > 0 {
 		s.erase()
 	}
 	if s.task, s.done, s.total = task, done, total; s.timer == nil {
@@ -64,7 +64,12 @@ func (s *status) draw() {
 		s.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(s.w), progressbar.OptionSetDescription(s.task),
 			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false))
 	}
-	_ = s.bar.Set64(s.done) // a bar that cannot be drawn is no reason to stop
+	// A bar that cannot be drawn is no reason to stop.
+	if s.total > 0 && s.done > 0 {
+		_ = s.bar.Set64(s.done)
+	} else {
+		_ = s.bar.RenderBlank()
+	}
 	s.timer.Reset(100 * time.Millisecond)
 }
 

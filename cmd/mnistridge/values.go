@@ -29,6 +29,21 @@ func (l *numberList) Set(text string) error {
 	return nil
 }
 
+// A single is a flag that names one file, and so may not be repeated.
+type single string
+
+func (*single) Type() string { return "string" }
+
+func (s *single) String() string { return string(*s) }
+
+func (s *single) Set(text string) error {
+	if *s != "" {
+		return errors.New("it may be given only once")
+	}
+	*s = single(text)
+	return nil
+}
+
 // parseOrders reads orders such as 1..30, 1-30 or 2,4,8. A lone one is only itself.
 func parseOrders(text string) (orders []int, err error) {
 	for field := range strings.SplitSeq(text, ",") {

@@ -46,10 +46,13 @@ func (c *chunk) parse() {
 	clear(c.numbers)
 	clear(c.byDigit[:])
 	for c.pos < len(c.text) {
+		start := c.pos
 		if c.skipBlankRow() {
+			if hasCells(c.text[start:min(c.pos, len(c.text))]) {
+				c.file.emptyRows.Store(true)
+			}
 			continue
 		}
-		start := c.pos
 		if !c.row(c.firstRow + c.rows) {
 			if !c.notBytes {
 				c.checkShape(start)
@@ -62,6 +65,9 @@ func (c *chunk) parse() {
 		detach(c.out.ids[c.firstRow:][:c.rows])
 	}
 }
+
+// hasCells reports whether a blank row is more than a blank line.
+func hasCells(row string) bool { return strings.Trim(row, " \r\n") != "" }
 
 // detach copies strings out of the reader's buffer, with one allocation.
 func detach(texts []string) {

@@ -107,6 +107,9 @@ func (h *head) choose(opts Options, features, labels, free []int) (_, _ []int, e
 		if h.isIndex(0) && !slices.Contains(labels, 0) && opts.ID == "" {
 			h.note("column 1 is a row index, and is not a feature")
 		}
+		if label := h.namedLabel(features); opts.Unlabelled && label != none && !strings.EqualFold(h.name(label), "y") {
+			return nil, nil, h.errorAt(h.headerLine, label, "the labels come from another file, so this would be a feature; choose the features with --columns")
+		}
 		for _, column := range features {
 			if h.names != nil && h.name(column) == "" {
 				return nil, nil, h.errorAt(h.headerLine, column, "the column has no name; give it one, or choose the features with --columns")

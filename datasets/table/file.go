@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -13,12 +14,13 @@ import (
 // A File is an open table. It is a [datasets.Source], and safe for concurrent use.
 type File struct {
 	dialect
-	input *input
-	opts  Options
-	head  *head
-	roles roles
-	plan  []run
-	idle  atomic.Pointer[reader] // keeps the buffers between passes
+	input     *input
+	opts      Options
+	head      *head
+	roles     roles
+	plan      []run
+	emptyRows atomic.Bool
+	idle      atomic.Pointer[reader] // keeps the buffers between passes
 }
 
 // Open opens a table and examines its first rows. A pipe, or a file that is
@@ -100,6 +102,14 @@ func (f *File) Schema() datasets.Schema {
 // Notes returns a sentence, to show to the user, for each thing that was left
 // out or assumed, such as a title or a row index.
 func (f *File) Notes() []string { return slices.Clone(f.head.notes) }
+
+// SkippedEmptyRows reports whether reading has passed over a row whose cells are
+// all empty. Results for each row then do not line up with the file's lines.
+func (f *File) SkippedEmptyRows() bool {
+	above := strings.TrimRight(f.head.text[:f.head.rows[0].start], "\r\n")
+	line := scanner{dialect: f.dialect, text: above[strings.LastIndexAny(above, "\r\n")+1:] + "\n"}
+	return f.emptyRows.Load() || hasCells(line.text) && line.skipBlankRow()
+}
 
 // Close releases the file.
 func (f *File) Close() error {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,7 +117,15 @@ func (h *head) isHeader(row record, below []record) (header, sure bool) {
 		return false, count < 2 || count == 2 && !fractions
 	}
 	if words == 0 {
-		return false, true
+		// Ascending numbers, such as wavelengths, may be names. It is a sign of that if
+		// the word beside them is the only label that never comes again.
+		last, counts := len(row.cells)-1, map[string]int{}
+		for _, r := range below {
+			counts[r.at(last)]++
+		}
+		ascending := len(numbers) > 1 && slices.IsSorted(numbers) && len(slices.Compact(slices.Clone(numbers))) == len(numbers)
+		lone := len(counts) > 1 && !h.isNumeric(last) && !recurs(last) && slices.Min(slices.Collect(maps.Values(counts))) > 1
+		return false, !ascending || !lone
 	}
 	// Names such as years come in order. Otherwise this may be data with a typo.
 	ordered := slices.IsSorted(numbers)

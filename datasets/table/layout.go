@@ -2,6 +2,7 @@ package table
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ func (f *File) Layout() Layout {
 		Features:   len(f.roles.features),
 		Names:      f.head.namesOf(f.roles.features),
 		LabelNames: f.head.namesOf(f.roles.labels()),
+		Weight:     f.opts.Weight,
 		Regress:    f.opts.regress(),
 	}
 	columns := f.head.dataColumns()
@@ -136,6 +138,19 @@ func (h *head) matchPlaces(like *Layout, free []int) (features, labels []int, er
 	// Only y is as likely to name a feature as a label.
 	if label := h.namedLabel(features); label != none && !strings.EqualFold(h.name(label), "y") {
 		return nil, nil, h.errorAt(h.headerLine, label, "the training data had a feature in this place; pass --label if this column is the label")
+	}
+	for _, column := range features {
+		if strings.EqualFold(h.name(column), "id") {
+			return nil, nil, h.errorAt(h.headerLine, column, "by its place this would be a feature; pass --id to predict, or choose the features with --columns")
+		}
+	}
+	// Names on one side only may hide another order of columns.
+	if (h.names != nil) != (len(like.Names) > 0) && like.Width > 0 {
+		taken := ""
+		if len(labels) == 1 {
+			taken = fmt.Sprintf(", and %s is taken as the label", h.describe(labels[0]))
+		}
+		h.note("columns are matched by position, since only one of this file and the training data names them%s", taken)
 	}
 	return features, labels, nil
 }

@@ -91,7 +91,7 @@ func (j *Job) compare(ctx context.Context, s Settings, setup solvers.Setup, cv s
 		for i, c := range choices {
 			methods[i] = j.method(s, setup, c)
 		}
-		results, err = cv.Run(ctx, j.Engine, data, methods)
+		results, err = cv.Run(ctx, setup, data, methods)
 	}
 	for i, result := range results {
 		runs = append(runs, Run{choices[i], result})

@@ -36,6 +36,16 @@ func (in Input) files() []string {
 	return append(slices.Concat(in.Data, in.Labels), in.Test, in.TestLabels)
 }
 
+func (in Input) checkStdin() error {
+	if stdin := slices.DeleteFunc(in.files(), func(name string) bool { return name != "-" }); len(stdin) > 1 {
+		return errors.New("standard input can be read only once; save it to a file")
+	}
+	if in.TestLabels == "-" || slices.Contains(in.Labels, "-") {
+		return errors.New("labels cannot come from standard input; save them to a file")
+	}
+	return nil
+}
+
 // loaded is all of a command's DATA.
 type loaded struct {
 	opened
@@ -63,8 +73,8 @@ func (j *Job) load(ctx context.Context, acceptSums bool) (l *loaded, err error) 
 
 func (j *Job) loadTraining(ctx context.Context, acceptSums bool) (*loaded, error) {
 	in, l := j.Input, &loaded{opened: opened{pixels: true}}
-	if stdin := slices.DeleteFunc(in.files(), func(name string) bool { return name != "-" }); len(stdin) > 1 {
-		return nil, errors.New("standard input can be read only once; save it to a file")
+	if err := in.checkStdin(); err != nil {
+		return nil, err
 	}
 	var like *datasets.Schema
 	var names []string

@@ -87,10 +87,19 @@ func (j *Job) checkFlags() error {
 	return nil
 }
 
+// CheckOutput is checkOutput for a file that the caller writes. The job's files, and
+// those of args, are its inputs.
+func (j *Job) CheckOutput(path string, args []string) error {
+	return checkOutput(path, append(j.Input.files(), args...)...)
+}
+
 // checkOutput refuses, before any long work, a file that cannot or must not be written.
 func checkOutput(path string, inputs ...string) error {
 	if path == "" {
 		return nil
+	}
+	if path == "-" {
+		return errors.New("this output cannot go to standard output; name a file")
 	}
 	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
 		return fmt.Errorf("%s cannot be written, because there is no folder %s", path, filepath.Dir(path))

@@ -2,12 +2,14 @@ package job
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -105,6 +107,9 @@ func (j *Job) openTable(ctx context.Context, name string, unlabelled bool, r rol
 	if isSums(name) {
 		return nil, fmt.Errorf("%s is a .npz archive, and rows are needed here; sums serve only ridge train and sums", name)
 	}
+	if begins(name, "\x00\x00\x08") || strings.Contains(filepath.Base(name), "-ubyte") {
+		return nil, fmt.Errorf("%s is an IDX file; give its folder as DATA", name)
+	}
 	in := j.Input
 	options := table.Options{
 		Header: in.Header, Decimal: in.Decimal, Regress: j.regress(like), Unlabelled: unlabelled,
@@ -124,8 +129,10 @@ func (j *Job) openTable(ctx context.Context, name string, unlabelled bool, r rol
 		j.uses("label")
 	}
 	if r == training {
-		options.Weight = in.Weight
 		j.uses("weight")
+		if options.Weight = in.Weight; like != nil {
+			options.Weight = cmp.Or(in.Weight, options.Like.Weight) // rows that join weighted sums
+		}
 	}
 	if j.Progress != nil {
 		options.Progress = j.advance
@@ -142,6 +149,9 @@ func (j *Job) openTable(ctx context.Context, name string, unlabelled bool, r rol
 	j.closers = append(j.closers, f)
 	for _, note := range f.Notes() {
 		j.notef("%s", note)
+	}
+	if width := f.Layout().Width; r == training && like != nil && options.Like.Width > 0 && width > options.Like.Width {
+		j.notef("%s has more columns than %s, and the extra ones are not used", name, like.Name)
 	}
 	return f, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/modelfile"
@@ -20,6 +21,9 @@ import (
 func (j *Job) openForModel(ctx context.Context, path string, r role) (model *solvers.Model, data datasets.Source, err error) {
 	err = j.phase(ctx, "load", func(ctx context.Context) error {
 		if model, err = modelfile.Load(path); err != nil {
+			return err
+		}
+		if err := j.Input.checkStdin(); err != nil {
 			return err
 		}
 		if len(j.Input.Labels) > 0 && len(j.Input.Labels) != len(j.Input.Data) {
@@ -67,9 +71,18 @@ func (j *Job) Predict(ctx context.Context, path string, columns Columns, file st
 	if err != nil {
 		return err
 	}
+	defer j.noteEmptyRows()
 	return j.phase(ctx, "predict", func(ctx context.Context) error {
 		return writeCSV(ctx, file, stdout, header, func(out *csv.Writer) error { return predict(ctx, out, model, data, columns) })
 	})
+}
+
+func (j *Job) noteEmptyRows() {
+	for _, c := range j.closers {
+		if f, ok := c.(*table.File); ok && f.SkippedEmptyRows() {
+			j.notef("%s has rows whose cells are all empty, and they get no prediction; --id ties each one to its row", f.Schema().Name)
+		}
+	}
 }
 
 func (j *Job) predictionHeader(model *solvers.Model, columns Columns) (header []string, err error) {

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -26,6 +30,9 @@ func (j *Job) checkOutputs(out Outputs) error {
 	if out.File != "" && out.File == out.Arrays {
 		return errors.New("-o and --arrays name the same file")
 	}
+	if info, err := os.Stat(out.Plots); err == nil && !info.IsDir() {
+		return fmt.Errorf("--plots names a folder, and %s is a file", out.Plots)
+	}
 	return cmp.Or(checkOutput(out.File, j.Input.files()...), checkOutput(out.Arrays, j.Input.files()...))
 }
 
@@ -37,6 +44,8 @@ type Training struct {
 	Form       solvers.Form      `json:"form,omitempty"`
 	Intercept  solvers.Intercept `json:"intercept,omitempty"`
 	Precision  string            `json:"precision,omitempty"`
+	Rule       solvers.Rule      `json:"multiclass,omitempty"`
+	Label      string            `json:"label,omitempty"`
 	Choice                       // the λ, η or reg used
 	Rows       int               `json:"rows"`
 	Features   int               `json:"features"`
@@ -104,7 +113,9 @@ func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choi
 		return nil, err
 	}
 	report := j.describe(model)
-	report.Reg = c.Reg
+	if report.Reg, report.Label = c.Reg, data.schema().Label; s.Model == solvers.NearestMeansName {
+		report.Rule = cmp.Or(s.Rule, solvers.Max)
+	}
 	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
 		if report.Train = model.Summary().Train; report.Train == nil && data.sums == nil {
 			report.Train, err = j.score(ctx, model, data.train)
@@ -167,7 +178,7 @@ func (j *Job) describe(model *solvers.Model) *Training {
 func (j *Job) noteLookalikes(classes []string) {
 	seen := map[string]string{}
 	for _, name := range classes {
-		key := strings.ToLower(strings.TrimRight(name, ".,;"))
+		key := strings.ToLower(norm.NFKC.String(strings.TrimRight(name, ".,;")))
 		if other, ok := seen[key]; ok && utf8.RuneCountInString(key) > 1 {
 			j.notef("%q and %q are two classes; if they are one, spell them alike", other, name)
 			return

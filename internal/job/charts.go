@@ -1,0 +1,85 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/metrics"
+	"github.com/mnistridge/mnistridge/plots"
+)
+
+// height returns what charts show of a score, and its name.
+func height(score *metrics.Score) (value float64, name string) {
+	switch {
+	case score == nil:
+		return math.NaN(), ""
+	case score.Errors != nil:
+		return score.RMSE(), "RMSE"
+	}
+	return 100 * score.Accuracy(), "Accuracy (%)"
+}
+
+func (f figures) ofSweep(ctx context.Context, report *Swept, data *loaded) error {
+	best, name := height(report.Orders[report.Best].Test)
+	train, test := plots.Series{Name: "train"}, plots.Series{Name: "test"}
+	for _, o := range report.Orders {
+		onTrain, _ := height(o.Train)
+		onTest, _ := height(o.Test)
+		train.X, train.Y, test.Y = append(train.X, float64(o.Order)), append(train.Y, onTrain), append(test.Y, onTest)
+	}
+	test.X = train.X
+	f["accuracy_by_order"] = plots.Chart{
+		Title: "Polynomial ridge at each order", XLabel: "Order", YLabel: name, Series: []plots.Series{train, test},
+		Best: &plots.Mark{X: float64(report.BestOrder), Y: best, Text: fmt.Sprint("best: order ", report.BestOrder)},
+	}
+	if report.Classes == nil || data.schema().Features != 2 {
+		return nil
+	}
+	trainPlane, err := newPlane(ctx, data.train, report.Classes, "The training set")
+	if err != nil {
+		return err
+	}
+	plane, err := newPlane(ctx, data.test, report.Classes, "The test set")
+	f["train_set"], f["test_set"] = trainPlane, plane
+	for _, o := range report.Orders {
+		if o.Resolved {
+			plane.Title = fmt.Sprintf("Order %d: %.1f%% right on the test set", o.Order, 100*o.Test.Accuracy())
+			plane.Classify = o.model.Classify
+			f[fmt.Sprint("decision_boundary_order=", o.Order)] = plane
+		}
+	}
+	return err
+}
+
+func (f figures) ofRuns(report *Training) error {
+	best := report.Runs[report.Best]
+	if best.Score.Counts != nil {
+		f["cv_confusion"] = plots.Confusion{Title: "Held-out rows, pooled over the folds", Classes: report.RunClasses, Counts: best.Score.Confusion}
+	}
+	value, flag := best.Value()
+	if flag == "" {
+		return nil
+	}
+	top, name := height(&best.Score)
+	symbol, series := map[string]string{"lambda": "λ", "eta": "η", "reg": "reg"}[flag], plots.Series{}
+	for _, run := range slices.SortedFunc(slices.Values(report.Runs), func(a, b Run) int {
+		first, _ := a.Value()
+		second, _ := b.Value()
+		return cmp.Compare(first, second)
+	}) {
+		x, _ := run.Value()
+		y, _ := height(&run.Score)
+		if run.Err != nil {
+			y = math.NaN()
+		}
+		series.X, series.Y = append(series.X, x), append(series.Y, y)
+	}
+	f["cv"] = plots.Chart{
+		Title: "Cross-validation of " + report.Model, XLabel: symbol, YLabel: name, LogX: true, Series: []plots.Series{series},
+		Best: &plots.Mark{X: value, Y: top, Text: fmt.Sprintf("best: %s = %g", symbol, value)},
+	}
+	return nil
+}

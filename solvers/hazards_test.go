@@ -1,0 +1,101 @@
+package solvers_test
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// A custom source yields whatever blocks it is given, and then calls end.
+type custom struct {
+	blocks []datasets.Block
+	end    func()
+}
+
+func (custom) Schema() datasets.Schema { return datasets.Schema{Name: "custom", Features: 3} }
+
+func (c custom) Blocks(context.Context) iter.Seq2[datasets.Block, error] {
+	return func(yield func(datasets.Block, error) bool) {
+		for _, block := range c.blocks {
+			if !yield(block, nil) {
+				return
+			}
+		}
+		if c.end != nil {
+			c.end()
+		}
+	}
+}
+
+func TestASourcesBlocksAreChecked(t *testing.T) {
+	eachModel(t, func(t *testing.T, c suiteCase) {
+		changed := func(change func(*datasets.Block)) custom {
+			block := c.data.All()
+			change(&block)
+			return custom{blocks: []datasets.Block{{}, block}}
+		}
+		c.like(t, "transposed rows", changed(func(b *datasets.Block) { b.X = b.X.T().Clone().View().T() }), c.scores)
+		for want, source := range map[string]custom{
+			"no class number": changed(func(b *datasets.Block) { b.Classes = b.Classes[:2] }),
+			"not spelled":     changed(func(b *datasets.Block) { b.Classes = []string{"0.0", "1", "2"} }),
+			"do not fit":      changed(func(b *datasets.Block) { b.X = b.X.Slice(0, 150, 0, 2) }),
+			"the weight -1":   changed(func(b *datasets.Block) { b.Weights = append(make([]float64, 149), -1) }),
+		} {
+			_, err := c.method(c.setup).Fit(t.Context(), source)
+			wantError(t, err, want)
+		}
+
+		ctx, cancel := context.WithCancel(t.Context())
+		if _, err := c.method(c.setup).Fit(ctx, custom{[]datasets.Block{c.data.All()}, cancel}); !errors.Is(err, context.Canceled) {
+			t.Errorf("a fit that was cancelled after its rows gave %v", err)
+		}
+	})
+}
+
+func TestScoresDoNotCancelAgainstTheIntercept(t *testing.T) {
+	x, _ := fixture.Clouds(1, 6000, 3, 1)
+	y := linalg.NewDense(6000, 1)
+	for i, cell := range x.Data {
+		x.Data[i] = math.Round(cell * 4)
+		y.Data[i/3] += x.Data[i] / 7
+	}
+	floats.AddConst(1e14, x.Data)
+	near(t, "predictions", scoresOf(t, fit(t, solvers.Ridge{Lambda: new(0.0)}, datasets.WithTargets(x.View(), y)), x.View()).Data, y.Data, 1e-9)
+}
+
+func TestStandardizingWhatUnderflowsIsRefused(t *testing.T) {
+	x, labels := fixture.Clouds(1, 6000, 3, 2)
+	floats.Scale(1e-170, x.Data)
+	for _, method := range []solvers.Method{solvers.Ridge{Setup: standard}, solvers.NearestMeans{Setup: standard}} {
+		_, err := method.Fit(t.Context(), datasets.Labelled(x.View(), labels))
+		wantError(t, err, "other units")
+	}
+}
+
+func TestOnlyLikeModelsAreScoredTogether(t *testing.T) {
+	data := fixture.Labelled(1, 50, 3, 2)
+	plain := fit(t, solvers.Ridge{Setup: standard}, data)
+	square := fit(t, solvers.Ridge{Setup: solvers.Setup{Features: features.Spec{Standardize: true, Order: 2}}}, data)
+	for _, models := range [][]*solvers.Model{{plain, square}, {square, plain}} {
+		_, err := solvers.EvaluateAll(t.Context(), models, data)
+		wantError(t, err, "differ")
+	}
+}
+
+func TestASmallDefaultStepIsNotConvergence(t *testing.T) {
+	x, labels := fixture.Clouds(1, 500, 10, 2)
+	floats.Scale(100, x.Data)
+	if s := fit(t, solvers.Sigmoid{Descent: solvers.Descent{MaxIterations: 50}}, datasets.Labelled(x.View(), labels)).Summary(); !s.Capped {
+		t.Errorf("it stopped after %d updates with η = %g", s.Iterations(), s.Eta)
+	}
+}
