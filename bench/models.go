@@ -74,30 +74,29 @@ func fitRidge(t task) error {
 	return cmp.Or(err, fit(ridge)(t))
 }
 
-// fitTextbook has gonum fit ridge as its users usually do: centre the rows, and
-// form the normal equations with package mat. Centring leaves it no zeros to skip.
+// fitTextbook has gonum fit ridge as its users usually do: with package mat, on
+// the whole matrix at once. It centres the sums, which leaves gonum zeros to skip.
 func fitTextbook(t task) error {
 	rows := t.train.All()
 	t.Ways[Gonum] = func() error {
-		var x mat.Dense
+		var x, w mat.Dense
 		x.SetRawMatrix(blas64.General(rows.X.Clone()))
 		n, d := x.Dims()
-		y, mean := mat.NewDense(n, len(rows.Classes), nil), make([]float64, d)
+		y, mean, counts := mat.NewDense(n, len(rows.Classes), nil), make([]float64, d), make([]float64, len(rows.Classes))
 		for i, label := range rows.Labels {
 			y.Set(i, int(label), 1)
+			counts[label]++
 			floats.AddScaled(mean, 1/float64(n), x.RawRowView(i))
-		}
-		for i := range n {
-			floats.Sub(x.RawRowView(i), mean)
 		}
 		var gram mat.SymDense
 		var cholesky mat.Cholesky
-		var w mat.Dense
 		gram.SymOuterK(1, x.T())
+		gram.SymRankOne(&gram, -float64(n), mat.NewVecDense(d, mean))
 		for j := range d {
 			gram.SetSym(j, j, gram.At(j, j)+solvers.DefaultRidgeLambda*max(t.divisor*t.divisor, 1))
 		}
-		if w.Mul(x.T(), y); !cholesky.Factorize(&gram) {
+		w.Mul(x.T(), y)
+		if w.RankOne(&w, -1, mat.NewVecDense(d, mean), mat.NewVecDense(len(counts), counts)); !cholesky.Factorize(&gram) {
 			return errIndefinite
 		}
 		return cholesky.SolveTo(&w, &w)

@@ -33,6 +33,7 @@ def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(args.threads)
     if args.kernel:
         os.environ["OPENBLAS_CORETYPE"] = "Haswell"
+        os.environ["OPENBLAS_L2_SIZE"] = "512"  # with blocks sized for a larger L2 cache, that kernel crashes
     warnings.simplefilter("ignore")
     import suites
     import threadpoolctl

@@ -48,8 +48,8 @@ def mnist(ours: Ours) -> Iterator[Case]:
     yield Case("XᵀX", "dsyrk", openblas.gram(x.astype(np.float64)), ours.library("byte-gram/mnist"), 11, 2)
     yield Case("Fit", "NumPy and SciPy", calls(partial(linear.fit, x, y)), fit, 15)
     yield Case("Fit", "RidgeClassifier", calls(lambda: RidgeClassifier(1e-4, copy_X=False).fit(x / 255, y)), fit, 19)
-    yield Case("Fit", "gonum, on centred rows", ours.library("ridge-textbook/mnist", "gonum"), fit, 90)
-    yield Case("Fit", "gonum, tuned to skip zeros", ours.library("ridge/mnist", "gonum"), fit)
+    yield Case("Fit", "gonum's mat", ours.library("ridge-textbook/mnist", "gonum"), fit, 90)
+    yield Case("Fit", "gonum, fed in cache-sized batches", ours.library("ridge/mnist", "gonum"), fit)
     yield Case("Whole process", "NumPy script", script("linear.py", folder), ours.command("train"), 12)
 
 

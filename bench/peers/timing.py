@@ -41,7 +41,7 @@ def calls(work: Callable[[], object], reset: Callable[[], object] = lambda: None
             before = time.perf_counter()
             result = work()
             times.append(time.perf_counter() - before)
-            if time.perf_counter() - start > BUDGET:
+            if time.perf_counter() - start > (BUDGET if len(times) >= 5 else 5 * BUDGET):
                 return Timing(statistics.median_low(times), result if isinstance(result, str) else "")
 
     return timer
