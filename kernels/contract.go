@@ -181,10 +181,13 @@ type poolArgs struct {
 // function value keeps its arguments. No kernel does.
 func onStack[T any](p *T) *T { return (*T)(launder(unsafe.Pointer(p))) }
 
-// launder must not be inlined. Its caller would then hold the result as an integer,
-// which the runtime does not update when it moves the stack.
+// launder holds p as an integer, which the runtime does not update when it moves the
+// stack. So no call may come meanwhile: neither its caller's, were it inlined, nor
+// those that the race detector and the pointer checks would add.
 //
 //go:noinline
+//go:norace
+//go:nocheckptr
 func launder(p unsafe.Pointer) unsafe.Pointer {
 	address := uintptr(p)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
