@@ -196,15 +196,15 @@ func SelectColumns(source Source, columns []int) Source {
 // WithLabels returns the rows of a source with the labels or targets of another
 // block, which has as many rows.
 func WithLabels(source Source, names Schema, labels Block) Source {
-	schema := source.Schema()
-	schema = schema.Clone()
+	schema := source.Schema().Clone()
+	rows := schema.Rows
 	if schema.Layout != nil {
 		schema.Layout.Regress = names.Targets != nil
 	}
 	schema.Label, schema.Targets, schema.Rows = names.Label, names.Targets, labels.Len()
 	return Derive(source, schema, func() Step {
 		return func(block Block, firstRow int, emit func(Block) error) error {
-			if rows := source.Schema().Rows; firstRow+block.Len() > labels.Len() || rows > 0 && rows != labels.Len() {
+			if firstRow+block.Len() > labels.Len() || rows > 0 && rows != labels.Len() {
 				return fmt.Errorf("%s does not have one row for each label in %s", schema.Name, names.Name)
 			}
 			part := labels.Slice(firstRow, firstRow+block.Len())

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -35,7 +36,7 @@ func (m Map) Check() error {
 		return fmt.Errorf("there are %d inputs, and the limit is from 1 to %d", m.Inputs, datasets.MaxColumns)
 	case m.Order < 0 || m.Order > MaxOrder:
 		return fmt.Errorf("the order is %d, and the limit is from 1 to %d", m.Order, MaxOrder)
-	case s.Mean != nil && len(s.Mean) != m.Inputs, s.Divisor != nil && len(s.Divisor) != m.Inputs, slices.ContainsFunc(s.Mean, notFinite):
+	case s.Mean != nil && len(s.Mean) != m.Inputs, s.Divisor != nil && len(s.Divisor) != m.Inputs, slices.ContainsFunc(s.Mean, finite.Not):
 		return errors.New("the scaling does not fit the inputs")
 	case slices.ContainsFunc(s.Divisor, func(d float64) bool { return !(d >= 1e-150 && d <= 1e150) }):
 		return errors.New("a scale, or a column's standard deviation, is not between 1e-150 and 1e150; use other units")

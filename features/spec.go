@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -125,7 +126,7 @@ func standardization(ctx context.Context, data datasets.Source) (Scaling, error)
 				}
 			}
 		}
-		if j := slices.IndexFunc(scatters, notFinite); j >= 0 {
+		if j := slices.IndexFunc(scatters, finite.Not); j >= 0 {
 			return block.Overflow(schema, firstRow, j)
 		}
 		return nil
@@ -135,5 +136,3 @@ func standardization(ctx context.Context, data datasets.Source) (Scaling, error)
 	}
 	return Standard(means, scatters), err
 }
-
-func notFinite(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }

@@ -37,3 +37,6 @@ func share(n, parts, unit int) int { return roundUp(ceilDiv(n, parts), unit) }
 // evenSize returns the size of the fewest near-equal parts of n that are no
 // larger than limit, a multiple of unit.
 func evenSize(n, limit, unit int) int { return share(n, ceilDiv(n, limit), unit) }
+
+// oddStride pads a row to an odd number of cache lines, which spreads rows over cache sets.
+func oddStride(cols int) int { return roundUp(cols, 8) | 8 }

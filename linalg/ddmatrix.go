@@ -16,20 +16,18 @@ func NewDD(rows, cols int, precise bool) DD {
 	return DDOver(memory.Aligned[float64](DDSize(rows, cols, precise)), rows, cols, precise)
 }
 
-func ddStride(cols int) int { return roundUp(cols, 8) | 8 } // an odd number of cache lines
-
 // DDSize returns the length of buffer that [DDOver] needs.
 func DDSize(rows, cols int, precise bool) int {
 	if precise {
 		rows *= 2
 	}
-	return rows * ddStride(cols)
+	return rows * oddStride(cols)
 }
 
 // DDOver lays out a matrix in buffer, as [NewDD] does in new memory.
 func DDOver(buffer []float64, rows, cols int, precise bool) (d DD) {
-	size := rows * ddStride(cols)
-	if d.Hi = (Dense{Rows: rows, Cols: cols, Stride: ddStride(cols), Data: buffer[:size]}); precise {
+	size := rows * oddStride(cols)
+	if d.Hi = (Dense{Rows: rows, Cols: cols, Stride: oddStride(cols), Data: buffer[:size]}); precise {
 		d.Lo = d.Hi
 		d.Lo.Data = buffer[size : 2*size]
 	}

@@ -48,7 +48,7 @@ func (e Engine) AddRows(totals Dense, x View, groups []int32) {
 // addColumns sums into rows that are padded to whole vectors. With no groups the
 // kernel deals the rows out, and the totals have several parts.
 func addColumns(backend *kernels.Backend, totals Dense, x kernels.Matrix, groups []int32) {
-	rows, parts, stride := totals.Rows, 1, roundUp(x.Cols, 8)|8
+	rows, parts, stride := totals.Rows, 1, oddStride(x.Cols)
 	if groups == nil {
 		rows, parts = 1, backend.Sizes().Strip
 	}

@@ -122,7 +122,7 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 			p.addBlock(c.From(b.i0, b.j0), b, from, to, p.beta)
 			return
 		}
-		stride := roundUp(b.cols(), 8) | 8 // an odd number of cache lines
+		stride := oddStride(b.cols())
 		scratch := memory.Borrow(b.rows() * stride)
 		defer scratch.Release()
 		sum := p.backend.Strided(scratch.Data, stride, 1)

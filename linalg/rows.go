@@ -1,11 +1,11 @@
 package linalg
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/kernels"
 )
@@ -43,8 +43,8 @@ func (v View) FindNonFinite() (i, j int, found bool) {
 		}
 		for i := range batch.Rows {
 			// A sum is quicker than a search, and is finite if all its terms are small enough.
-			if row := batch.Row(i); notFinite(floats.Sum(row)) {
-				if j := slices.IndexFunc(row, notFinite); j >= 0 {
+			if row := batch.Row(i); finite.Not(floats.Sum(row)) {
+				if j := slices.IndexFunc(row, finite.Not); j >= 0 {
 					return top + i, j, true
 				}
 			}
@@ -52,8 +52,6 @@ func (v View) FindNonFinite() (i, j int, found bool) {
 	}
 	return 0, 0, false
 }
-
-func notFinite(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }
 
 // A RowBuffer collects rows. It keeps their stored type for as long as they all
 // have the same one, and turns to float64 otherwise. Its zero value is empty.

@@ -71,7 +71,7 @@ func (c Chart) scales() (x, y scale, err error) {
 		if len(s.X) != len(s.Y) {
 			return x, y, fmt.Errorf("plots: series %q has %d x values and %d y values", s.Name, len(s.X), len(s.Y))
 		}
-		if !finite(s.X...) {
+		if !allFinite(s.X...) {
 			return x, y, fmt.Errorf("plots: series %q has an x that is not finite", s.Name)
 		}
 		xs, ys = append(xs, s.X...), append(ys, s.Y...)
@@ -80,7 +80,7 @@ func (c Chart) scales() (x, y scale, err error) {
 		return x, y, errors.New("plots: a chart needs at least one point")
 	}
 	if c.Best != nil {
-		if !finite(c.Best.X, c.Best.Y) {
+		if !allFinite(c.Best.X, c.Best.Y) {
 			return x, y, errors.New("plots: the best point is not finite")
 		}
 		xs, ys = append(xs, c.Best.X), append(ys, c.Best.Y)
@@ -113,7 +113,7 @@ func (s Series) runs(a axes) [][]point {
 	var runs [][]point
 	joined := false
 	for i, x := range s.X {
-		if !finite(s.Y[i]) {
+		if !allFinite(s.Y[i]) {
 			joined = false
 			continue
 		}

@@ -3,10 +3,10 @@ package plots
 import (
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/internal/atomicfile"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -34,15 +34,15 @@ func checkMatrix(name string, m linalg.Dense, cols int) error {
 		return fmt.Errorf("plots: the %s lack the data for %d rows", name, m.Rows)
 	}
 	for i := range m.Rows {
-		if !finite(m.Row(i)...) {
+		if !allFinite(m.Row(i)...) {
 			return fmt.Errorf("plots: row %d of the %s is not finite", i, name)
 		}
 	}
 	return nil
 }
 
-func finite(values ...float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+func allFinite(values ...float64) bool {
+	return !slices.ContainsFunc(values, finite.Not)
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -91,7 +91,7 @@ func (p Plane) check() error {
 		return errors.New("plots: a plane needs points, means or bounds")
 	}
 	for _, l := range p.Lines {
-		if !finite(l.Normal[0], l.Normal[1], l.Offset) {
+		if !allFinite(l.Normal[0], l.Normal[1], l.Offset) {
 			return fmt.Errorf("plots: line %q is not finite", l.Name)
 		}
 	}

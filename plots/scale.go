@@ -55,7 +55,7 @@ func newScale(values []float64, log bool) (scale, error) {
 	hasZero := false
 	for _, v := range values {
 		switch {
-		case !finite(v):
+		case !allFinite(v):
 		case !log:
 			e.add(v)
 		case v > 0:
@@ -76,7 +76,7 @@ func newScale(values []float64, log bool) (scale, error) {
 }
 
 func (s scale) check() error {
-	if !finite(s.hi-s.lo) || (extent{lo: s.lo, hi: s.hi}).flat() {
+	if !allFinite(s.hi-s.lo) || (extent{lo: s.lo, hi: s.hi}).flat() {
 		return fmt.Errorf("plots: an axis cannot run from %g to %g", s.lo, s.hi)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -67,7 +68,7 @@ func weakPivots(e linalg.Engine, covariance linalg.Dense, share float64) (weak [
 		return []int{failure.Index}
 	}
 	for j, variance := range variances {
-		if pivot := covariance.At(j, j); !(pivot*pivot > share*variance && finite(variance)) {
+		if pivot := covariance.At(j, j); !(pivot*pivot > share*variance && finite.Is(variance)) {
 			weak = append(weak, j)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
 )
 
@@ -37,7 +38,7 @@ type Descent struct {
 
 func (d Descent) check() error {
 	switch {
-	case !(d.Eta >= 0 && finite(d.Eta)):
+	case !(d.Eta >= 0 && finite.Is(d.Eta)):
 		return fmt.Errorf("--eta is %v, and must be a positive number", d.Eta)
 	case d.Epsilon != nil && !(*d.Epsilon >= 0):
 		return fmt.Errorf("--epsilon is %v, and must be zero or more", *d.Epsilon)
@@ -58,7 +59,7 @@ func (d Descent) record(summary *Summary, value float64) {
 
 func (d Descent) descend(ctx context.Context, method string, o *objective) (*Model, error) {
 	at, gradient := o.point(make([]float64, len(o.raw.Data))), o.point(make([]float64, len(o.raw.Data)))
-	if !o.rows.X.IsBytes() && !finite(o.trace()) {
+	if !o.rows.X.IsBytes() && !finite.Is(o.trace()) {
 		return nil, fmt.Errorf("%s: the squares of its numbers overflow float64; look for a wrong cell, or use smaller units", o.rows.schema.Name)
 	}
 	random, epsilon := legacyrand.New(d.Seed), *cmp.Or(d.Epsilon, new(DefaultEpsilon))
@@ -73,7 +74,7 @@ func (d Descent) descend(ctx context.Context, method string, o *objective) (*Mod
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if !finite(value) || floats.HasNaN(gradient.Data) {
+		if !finite.Is(value) || floats.HasNaN(gradient.Data) {
 			return nil, fmt.Errorf("%w with --eta %v; use a smaller one, or --scale standard", ErrDiverged, d.Eta)
 		}
 		d.record(&summary, value)

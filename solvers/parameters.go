@@ -83,7 +83,7 @@ func (p *Parameters) check() error {
 	}
 	numbers := append([]linalg.Dense{p.Weights, p.WeightsLow, p.Means, asRow(p.Intercept), asRow(p.InterceptLow)}, p.Factors...)
 	for _, d := range numbers {
-		if _, _, found := d.View().FindNonFinite(); found {
+		if !allFinite(d.View()) {
 			return errors.New("the model's weights overflow float64; use smaller units, or --scale standard")
 		}
 	}

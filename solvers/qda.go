@@ -96,12 +96,13 @@ func (m *Model) scoreQuadratic(e linalg.Engine, scores linalg.Dense, x linalg.Vi
 	defer scratch.Release()
 	z := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: scratch.Data}
 	centre, factors := scratch.Data[rows*size:][:size], scratch.Data[(rows+1)*size:]
+	x = x.RowMajor()
 	for k, u := range m.p.Factors {
 		for j, scaled := range m.p.Means.Row(k) {
 			mean, divisor := scaling.At(j)
 			centre[j], factors[j] = mean+scaled*divisor, 1/divisor
 		}
-		z.CopyFrom(x.RowMajor().Shifted(centre))
+		z.CopyFrom(x.Shifted(centre))
 		for i := 0; scaling.Divisor != nil && i < rows; i++ {
 			floats.Mul(z.Row(i), factors)
 		}

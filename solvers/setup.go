@@ -157,5 +157,3 @@ func needClasses(schema datasets.Schema, classes []string) error {
 func (s Setup) CheckScores(scores, classes int) error {
 	return s.CheckMemory(8*float64(scores)*float64(classes)*float64(classes), fmt.Sprintf("comparing %d settings on %d classes", scores, classes))
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

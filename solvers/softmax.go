@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -110,7 +111,7 @@ func (s Softmax) minimize(ctx context.Context, o *objective, lambda float64) (*M
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if result == nil || !finite(result.F) {
+	if result == nil || !finite.Is(result.F) {
 		return nil, fmt.Errorf("softmax could not start: %w", err)
 	}
 	// A line search fails when rounding hides any further gain; anywhere else, that is an error.

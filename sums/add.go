@@ -24,16 +24,16 @@ func (s *Sums) shiftTo(e linalg.Engine, block datasets.Block, featuresToo bool) 
 	}
 	block = block.Slice(first, min(first+1024, block.Len()))
 	if featuresToo {
-		s.Shift = Mean(e, block.X, block.Weights)
+		s.Shift = weightedMean(e, block.X, block.Weights)
 	}
 	if block.Targets.Cols > 0 {
-		s.TargetShift = Mean(e, block.Targets.View(), block.Weights)
+		s.TargetShift = weightedMean(e, block.Targets.View(), block.Weights)
 	}
 }
 
-// Mean returns the weighted mean of some rows, the first of which has weight.
+// weightedMean returns the weighted mean of some rows, the first of which has weight.
 // It is exact for a constant column. Nil weights are ones.
-func Mean(e linalg.Engine, x linalg.View, weights []float64) []float64 {
+func weightedMean(e linalg.Engine, x linalg.View, weights []float64) []float64 {
 	rows, cols := x.Dims()
 	mean, sum, total := x.Slice(0, 1, 0, cols).Clone().Data, linalg.NewDense(1, cols), float64(rows)
 	if x = x.Shifted(mean); weights != nil {

@@ -3,11 +3,11 @@ package sums
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -109,7 +109,7 @@ func (s *Sums) Standardization() features.Scaling {
 // overflowed returns the first feature whose sums are not finite, or −1.
 func (s *Sums) overflowed() int {
 	for j := range s.Shift {
-		if sum := s.Cross.Hi.At(0, j); math.IsNaN(sum-sum) || s.hasGram() && !(s.Gram.Hi.At(j, j) < maxSum) {
+		if finite.Not(s.Cross.Hi.At(0, j)) || s.hasGram() && !(s.Gram.Hi.At(j, j) < maxSum) {
 			return j
 		}
 	}

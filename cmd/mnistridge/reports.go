@@ -52,15 +52,13 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	}
 }
 
-var symbols = map[string]string{"lambda": "λ", "eta": "η", "reg": "reg"}
-
 func describe(r *job.Training) []string {
 	parts := []string{r.Model}
 	if r.Rule != "" {
 		parts = append(parts, string(r.Rule)+" rule")
 	}
 	if value, flag := r.Value(); flag != "" {
-		parts = append(parts, fmt.Sprintf("%s = %.6g", symbols[flag], value))
+		parts = append(parts, fmt.Sprintf("%s = %.6g", job.Symbols[flag], value))
 	}
 	if r.Form != "" {
 		intercept := strings.Replace(string(r.Intercept), "none", "no", 1)
@@ -153,7 +151,7 @@ func marker(best bool) string {
 
 func (p *printer) runs(r *job.Training) {
 	_, flag := r.Runs[0].Value()
-	rows := [][]string{{cmp.Or(symbols[flag], "model"), "held out", "mean iterations", "folds capped", ""}}
+	rows := [][]string{{cmp.Or(job.Symbols[flag], "model"), "held out", "mean iterations", "folds capped", ""}}
 	for i, run := range r.Runs {
 		row := []string{r.Model, "failed", "", "", marker(i == r.Best)}
 		if value, _ := run.Value(); flag != "" {

@@ -3,6 +3,7 @@ package classic
 import (
 	"context"
 	_ "embed" // for the tables
+	"math"
 	"strings"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -25,18 +26,16 @@ func Iris() *datasets.Memory { return load("iris", irisTable) }
 // S. Aeberhard and M. Forina. The classes have scikit-learn's names.
 func Wine() *datasets.Memory { return load("wine", wineTable) }
 
-// load reads an embedded table, which is valid and fits in one block.
+// load reads an embedded table, which is valid.
 func load(name, text string) *datasets.Memory {
 	ctx := context.Background()
 	file, err := table.Read(ctx, name, strings.NewReader(text), table.Options{})
 	if err != nil {
 		panic(err)
 	}
-	var rows datasets.Block
-	for rows, err = range file.Blocks(ctx) {
-		if err != nil {
-			panic(err)
-		}
+	rows, err := datasets.Load(ctx, file, math.MaxInt)
+	if err != nil {
+		panic(err)
 	}
-	return datasets.InMemory(file.Schema(), rows)
+	return rows
 }

@@ -3,10 +3,10 @@ package mnist
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/mapped"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -154,7 +154,7 @@ func (f *idxFile) classes() (labels []int32, names []string, err error) {
 	var index datasets.ClassIndex
 	for i := range labels {
 		label := f.element.at(data, i*f.cols)
-		if math.IsNaN(label) || math.IsInf(label, 0) {
+		if finite.Not(label) {
 			return nil, nil, fmt.Errorf("label %d is %v, which is no class", i+1, label)
 		}
 		if labels[i], err = index.Add(strconv.FormatFloat(label, 'g', -1, bits)); err != nil {

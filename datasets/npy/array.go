@@ -112,10 +112,7 @@ func checkColumns(columns []int, stored int) ([]int, error) {
 		seen[column] = true
 	}
 	if len(columns) == 0 {
-		columns = make([]int, stored)
-		for j := range columns {
-			columns[j] = j
-		}
+		columns = datasets.Sequence(stored)
 	}
 	return columns, nil
 }

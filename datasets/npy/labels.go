@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -41,7 +42,7 @@ func (l *labeller) label(block *datasets.Block, from, to int) (err error) {
 		if block.Targets, err = l.floats(from, to); err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(block.Targets.Data, notFinite); i >= 0 {
+		if i := slices.IndexFunc(block.Targets.Data, finite.Not); i >= 0 {
 			return errNotFinite(from + i/l.cols)
 		}
 		return nil
@@ -56,8 +57,6 @@ func (l *labeller) label(block *datasets.Block, from, to int) (err error) {
 	block.Labels, block.Classes = l.labels, l.index.Names()
 	return err
 }
-
-func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 
 func errNotFinite(row int) error {
 	return fmt.Errorf("row %d is NaN or infinite; drop that row or fill it in", row+1)
@@ -131,7 +130,7 @@ func (d dtype) spell(element []byte, row int) (string, error) {
 
 	var value [1]float64
 	d.widen(value[:], element)
-	if notFinite(value[0]) {
+	if finite.Not(value[0]) {
 		return "", errNotFinite(row)
 	}
 	bits := 64

@@ -54,17 +54,17 @@ func (f figures) ofSweep(ctx context.Context, report *Swept, data *loaded) error
 	return err
 }
 
-func (f figures) ofRuns(report *Training) error {
+func (f figures) ofRuns(report *Training) {
 	best := report.Runs[report.Best]
 	if best.Score.Counts != nil {
 		f["cv_confusion"] = plots.Confusion{Title: "Held-out rows, pooled over the folds", Classes: report.RunClasses, Counts: best.Score.Confusion}
 	}
 	value, flag := best.Value()
 	if flag == "" {
-		return nil
+		return
 	}
 	top, name := height(&best.Score)
-	symbol, series := map[string]string{"lambda": "λ", "eta": "η", "reg": "reg"}[flag], plots.Series{}
+	symbol, series := Symbols[flag], plots.Series{}
 	for _, run := range slices.SortedFunc(slices.Values(report.Runs), func(a, b Run) int {
 		first, _ := a.Value()
 		second, _ := b.Value()
@@ -81,5 +81,4 @@ func (f figures) ofRuns(report *Training) error {
 		Title: "Cross-validation of " + report.Model, XLabel: symbol, YLabel: name, LogX: true, Series: []plots.Series{series},
 		Best: &plots.Mark{X: value, Y: top, Text: fmt.Sprintf("best: %s = %g", symbol, value)},
 	}
-	return nil
 }

@@ -67,7 +67,7 @@ func (j *Job) CrossValidate(ctx context.Context, s Settings, folds int, out Outp
 	}
 	report.Runs, report.Best, report.RunClasses = runs, best, classes
 	if out.Plots != "" && err == nil {
-		err = j.draw(ctx, out.Plots, func(_ context.Context, f figures) error { return f.ofRuns(report) })
+		err = j.draw(ctx, out.Plots, func(_ context.Context, f figures) error { f.ofRuns(report); return nil })
 	}
 	return report, err
 }

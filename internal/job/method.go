@@ -51,6 +51,9 @@ func (s Settings) choices() (choices []Choice) {
 	return choices
 }
 
+// Symbols are how reports write the flags that [Choice.Value] names.
+var Symbols = map[string]string{"lambda": "λ", "eta": "η", "reg": "reg"}
+
 // Value returns the one value that is set, and its flag's name.
 func (c Choice) Value() (value float64, flag string) {
 	switch {

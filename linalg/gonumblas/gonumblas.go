@@ -97,7 +97,7 @@ func fits(t blas.Transpose, rows, cols int, data []float64, stride int) bool {
 	} else if t != blas.NoTrans {
 		return false
 	}
-	return rows > 0 && cols > 0 && stride >= cols && len(data) >= (rows-1)*stride+cols
+	return tiny.Fits(rows, cols, data, stride)
 }
 
 func dense(rows, cols int, data []float64, stride int) linalg.Dense {

@@ -37,7 +37,7 @@ func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok
 
 // Dpotrs replaces the n × nrhs matrix B with A⁻¹B, given A's factor from Dpotrf.
 func (impl Implementation) Dpotrs(ul blas.Uplo, n, nrhs int, a []float64, lda int, b []float64, ldb int) {
-	switch valid := isSquare(ul, n, a, lda) && fits(n, nrhs, b, ldb); {
+	switch valid := isSquare(ul, n, a, lda) && tiny.Fits(n, nrhs, b, ldb); {
 	case valid && nrhs <= 2 && n*nrhs <= 24:
 		lower, upper, x := tiny.Of(a, lda, ul == blas.Upper), tiny.Of(a, lda, ul == blas.Lower), tiny.Of(b, ldb, false)
 		tiny.Solve(&lower, &x, n, nrhs, true, false)
@@ -61,11 +61,7 @@ func (impl Implementation) Dpocon(ul blas.Uplo, n int, a []float64, lda int, ano
 }
 
 func isSquare(ul blas.Uplo, n int, a []float64, lda int) bool {
-	return (ul == blas.Upper || ul == blas.Lower) && fits(n, n, a, lda)
-}
-
-func fits(rows, cols int, data []float64, stride int) bool {
-	return rows > 0 && cols > 0 && stride >= cols && len(data) >= (rows-1)*stride+cols
+	return (ul == blas.Upper || ul == blas.Lower) && tiny.Fits(n, n, a, lda)
 }
 
 func factor(ul blas.Uplo, n int, a []float64, lda int) linalg.Triangular {

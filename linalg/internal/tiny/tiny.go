@@ -18,6 +18,11 @@ func Of(data []float64, stride int, transposed bool) Matrix {
 	return Matrix{data, stride, 1}
 }
 
+// Fits reports whether data holds a row-major matrix of that size, and not empty.
+func Fits(rows, cols int, data []float64, stride int) bool {
+	return rows > 0 && cols > 0 && stride >= cols && len(data) >= (rows-1)*stride+cols
+}
+
 // Row returns, for [Dot], the elements of row i.
 func (m *Matrix) Row(i int) []float64 { return m.Data[i*m.Down:] }
 
