@@ -76,11 +76,27 @@ func addFloat16AVX2(args *moveArgs)
 
 func addUint8AVX2(args *moveArgs)
 
+func sumFloat64AVX2(args *moveArgs)
+
+func sumFloat32AVX2(args *moveArgs)
+
+func sumFloat16AVX2(args *moveArgs)
+
+func sumUint8AVX2(args *moveArgs)
+
 func scaleAVX2(args *scaleArgs)
 
 func expAVX2(args *expArgs)
 
 func solveAVX2(args *solveArgs)
+
+func solveStraightAVX2(args *solveArgs)
+
+func solveTransposedAVX2(args *solveArgs)
+
+func factorStraightAVX2(args *solveArgs)
+
+func factorTransposedAVX2(args *solveArgs)
 
 func dots2x1Float64AVX2(args *dotArgs)
 
@@ -194,10 +210,25 @@ var floatsAVX2 = floatKernels{
 			addFloat16AVX2,
 			addUint8AVX2,
 		},
+		{
+			sumFloat64AVX2,
+			sumFloat32AVX2,
+			sumFloat16AVX2,
+			sumUint8AVX2,
+		},
 	},
 	scale: scaleAVX2,
 	exp:   expAVX2,
-	solve: solveAVX2,
+	solve: [homeModes]func(*solveArgs){
+		solveAVX2,
+		solveStraightAVX2,
+		solveTransposedAVX2,
+	},
+	factor: [homeModes]func(*solveArgs){
+		nil,
+		factorStraightAVX2,
+		factorTransposedAVX2,
+	},
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		{
 			dots2x1Float64AVX2,

@@ -2029,6 +2029,105 @@ prefetch:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
+	CMPQ   R11, $0x04
+	JLE    step
+
+unrolled:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSD (CX), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (CX)(R8*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (CX)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (CX)(R10*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSD (CX), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (CX)(R8*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (CX)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (CX)(R10*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSD (CX), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (CX)(R8*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (CX)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (CX)(R10*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSD (CX), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (CX)(R8*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (CX)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (CX)(R10*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JG           unrolled
 
 step:
 	VMOVUPD      (BX), Y12
@@ -3387,6 +3486,242 @@ square:
 	VZEROUPPER
 	RET
 
+// func sumFloat64AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·sumFloat64AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	VBROADCASTSD moveArgs_scale+0(AX), Y8
+	VBROADCASTSD moveArgs_scale+8(AX), Y9
+	VBROADCASTSD moveArgs_scale+16(AX), Y10
+	VBROADCASTSD moveArgs_scale+24(AX), Y11
+	MOVQ         moveArgs_strips+0(AX), R8
+
+square:
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Y0, Y0
+	VMOVUPD Y0, (DX)(R9*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
+	ADDQ    moveArgs_dstStrip+0(AX), DX
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	DECQ    R8
+	JNZ     square
+	VZEROUPPER
+	RET
+
+// func sumFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·sumFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	VBROADCASTSD moveArgs_scale+0(AX), Y8
+	VBROADCASTSD moveArgs_scale+8(AX), Y9
+	VBROADCASTSD moveArgs_scale+16(AX), Y10
+	VBROADCASTSD moveArgs_scale+24(AX), Y11
+	MOVQ         moveArgs_strips+0(AX), R8
+
+square:
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Y0, Y0
+	VMOVUPD Y0, (DX)(R9*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
+	ADDQ    moveArgs_dstStrip+0(AX), DX
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	DECQ    R8
+	JNZ     square
+	VZEROUPPER
+	RET
+
+// func sumFloat16AVX2(args *moveArgs)
+// Requires: AVX, F16C, MMX+
+TEXT ·sumFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	VBROADCASTSD moveArgs_scale+0(AX), Y8
+	VBROADCASTSD moveArgs_scale+8(AX), Y9
+	VBROADCASTSD moveArgs_scale+16(AX), Y10
+	VBROADCASTSD moveArgs_scale+24(AX), Y11
+	MOVQ         moveArgs_strips+0(AX), R8
+
+square:
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X0
+	VCVTPS2PD  X0, Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X1
+	VCVTPS2PD  X1, Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X2
+	VCVTPS2PD  X2, Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), X3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Y0, Y0
+	VMOVUPD Y0, (DX)(R9*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
+	ADDQ    moveArgs_dstStrip+0(AX), DX
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	DECQ    R8
+	JNZ     square
+	VZEROUPPER
+	RET
+
+// func sumUint8AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·sumUint8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	VBROADCASTSD moveArgs_scale+0(AX), Y8
+	VBROADCASTSD moveArgs_scale+8(AX), Y9
+	VBROADCASTSD moveArgs_scale+16(AX), Y10
+	VBROADCASTSD moveArgs_scale+24(AX), Y11
+	MOVQ         moveArgs_strips+0(AX), R8
+
+square:
+	VMOVUPD    (BX), Y12
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y12, Y0, Y0
+	VMULPD     Y8, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y12, Y1, Y1
+	VMULPD     Y9, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y12, Y2, Y2
+	VMULPD     Y10, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBD  (CX)(R9*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y12, Y3, Y3
+	VMULPD     Y11, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Y0, Y0
+	VMOVUPD Y0, (DX)(R9*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
+	ADDQ    moveArgs_dstStrip+0(AX), DX
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	DECQ    R8
+	JNZ     square
+	VZEROUPPER
+	RET
+
 // func scaleAVX2(args *scaleArgs)
 // Requires: AVX
 TEXT ·scaleAVX2(SB), NOSPLIT, $0-8
@@ -3477,54 +3812,526 @@ vector:
 TEXT ·solveAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ solveArgs_x+0(AX), CX
-	MOVQ solveArgs_xStep+0(AX), DX
-	MOVQ solveArgs_strips+0(AX), BX
+	MOVQ solveArgs_strips+0(AX), DX
 
 strip:
-	MOVQ CX, SI
+	MOVQ    CX, BX
+	VMOVUPD (BX), Y0
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Y1
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Y2
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Y3
+	ADDQ    solveArgs_xStep+0(AX), BX
+	MOVQ    CX, BX
 
 	// Row 0.
-	VMOVUPD      (SI), Y0
-	VBROADCASTSD solveArgs_l+0(AX), Y4
-	VMULPD       Y4, Y0, Y0
-	VMOVUPD      Y0, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_inverse+0(AX), Y8
+	VMULPD       Y8, Y0, Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 1.
-	VMOVUPD      (SI), Y1
-	VBROADCASTSD solveArgs_l+64(AX), Y4
-	VFNMADD231PD Y0, Y4, Y1
-	VBROADCASTSD solveArgs_l+72(AX), Y4
-	VMULPD       Y4, Y1, Y1
-	VMOVUPD      Y1, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+8(AX), Y8
+	VFNMADD231PD Y0, Y8, Y1
+	VBROADCASTSD solveArgs_inverse+8(AX), Y8
+	VMULPD       Y8, Y1, Y1
+	VMOVUPD      Y1, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 2.
-	VMOVUPD      (SI), Y2
-	VBROADCASTSD solveArgs_l+128(AX), Y4
-	VFNMADD231PD Y0, Y4, Y2
-	VBROADCASTSD solveArgs_l+136(AX), Y4
-	VFNMADD231PD Y1, Y4, Y2
-	VBROADCASTSD solveArgs_l+144(AX), Y4
-	VMULPD       Y4, Y2, Y2
-	VMOVUPD      Y2, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+16(AX), Y8
+	VFNMADD231PD Y0, Y8, Y2
+	VBROADCASTSD solveArgs_u+80(AX), Y8
+	VFNMADD231PD Y1, Y8, Y2
+	VBROADCASTSD solveArgs_inverse+16(AX), Y8
+	VMULPD       Y8, Y2, Y2
+	VMOVUPD      Y2, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 3.
-	VMOVUPD      (SI), Y3
-	VBROADCASTSD solveArgs_l+192(AX), Y4
-	VFNMADD231PD Y0, Y4, Y3
-	VBROADCASTSD solveArgs_l+200(AX), Y4
-	VFNMADD231PD Y1, Y4, Y3
-	VBROADCASTSD solveArgs_l+208(AX), Y4
-	VFNMADD231PD Y2, Y4, Y3
-	VBROADCASTSD solveArgs_l+216(AX), Y4
-	VMULPD       Y4, Y3, Y3
-	VMOVUPD      Y3, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+24(AX), Y8
+	VFNMADD231PD Y0, Y8, Y3
+	VBROADCASTSD solveArgs_u+88(AX), Y8
+	VFNMADD231PD Y1, Y8, Y3
+	VBROADCASTSD solveArgs_u+152(AX), Y8
+	VFNMADD231PD Y2, Y8, Y3
+	VBROADCASTSD solveArgs_inverse+24(AX), Y8
+	VMULPD       Y8, Y3, Y3
+	VMOVUPD      Y3, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 	ADDQ         solveArgs_xStrip+0(AX), CX
-	DECQ         BX
+	DECQ         DX
 	JNZ          strip
+	VZEROUPPER
+	RET
+
+// func solveStraightAVX2(args *solveArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·solveStraightAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ solveArgs_x+0(AX), CX
+	MOVQ solveArgs_home+0(AX), DX
+	MOVQ solveArgs_homeStep+0(AX), BX
+	MOVQ solveArgs_strips+0(AX), SI
+
+strip:
+	MOVQ       solveArgs_homeAhead+0(AX), DI
+	MOVQ       DX, R8
+	VMOVUPD    (R8), Y0
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Y1
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Y2
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Y3
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	MOVQ       CX, DI
+	VADDPD     (DI), Y0, Y0
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Y1, Y1
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Y2, Y2
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Y3, Y3
+	ADDQ       solveArgs_xStep+0(AX), DI
+	MOVQ       CX, DI
+
+	// Row 0.
+	VBROADCASTSD solveArgs_inverse+0(AX), Y8
+	VMULPD       Y8, Y0, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 1.
+	VBROADCASTSD solveArgs_u+8(AX), Y8
+	VFNMADD231PD Y0, Y8, Y1
+	VBROADCASTSD solveArgs_inverse+8(AX), Y8
+	VMULPD       Y8, Y1, Y1
+	VMOVUPD      Y1, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 2.
+	VBROADCASTSD solveArgs_u+16(AX), Y8
+	VFNMADD231PD Y0, Y8, Y2
+	VBROADCASTSD solveArgs_u+80(AX), Y8
+	VFNMADD231PD Y1, Y8, Y2
+	VBROADCASTSD solveArgs_inverse+16(AX), Y8
+	VMULPD       Y8, Y2, Y2
+	VMOVUPD      Y2, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 3.
+	VBROADCASTSD solveArgs_u+24(AX), Y8
+	VFNMADD231PD Y0, Y8, Y3
+	VBROADCASTSD solveArgs_u+88(AX), Y8
+	VFNMADD231PD Y1, Y8, Y3
+	VBROADCASTSD solveArgs_u+152(AX), Y8
+	VFNMADD231PD Y2, Y8, Y3
+	VBROADCASTSD solveArgs_inverse+24(AX), Y8
+	VMULPD       Y8, Y3, Y3
+	VMOVUPD      Y3, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+	ADDQ         solveArgs_xStrip+0(AX), CX
+	MOVQ         DX, DI
+	VMOVUPD      Y0, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Y1, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Y2, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Y3, (DI)
+	ADDQ         BX, DI
+	ADDQ         solveArgs_homeStrip+0(AX), DX
+	DECQ         SI
+	JNZ          strip
+	VZEROUPPER
+	RET
+
+// func solveTransposedAVX2(args *solveArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·solveTransposedAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ solveArgs_x+0(AX), CX
+	MOVQ solveArgs_home+0(AX), DX
+	MOVQ solveArgs_homeLane+0(AX), BX
+	MOVQ solveArgs_strips+0(AX), SI
+
+strip:
+	MOVQ       solveArgs_homeAhead+0(AX), DI
+	MOVQ       DX, R8
+	VMOVUPD    (R8), Y0
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Y1
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Y2
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Y3
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+	MOVQ       CX, DI
+	VADDPD     (DI), Y0, Y0
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Y1, Y1
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Y2, Y2
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Y3, Y3
+	ADDQ       solveArgs_xStep+0(AX), DI
+	MOVQ       CX, DI
+
+	// Row 0.
+	VBROADCASTSD solveArgs_inverse+0(AX), Y8
+	VMULPD       Y8, Y0, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 1.
+	VBROADCASTSD solveArgs_u+8(AX), Y8
+	VFNMADD231PD Y0, Y8, Y1
+	VBROADCASTSD solveArgs_inverse+8(AX), Y8
+	VMULPD       Y8, Y1, Y1
+	VMOVUPD      Y1, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 2.
+	VBROADCASTSD solveArgs_u+16(AX), Y8
+	VFNMADD231PD Y0, Y8, Y2
+	VBROADCASTSD solveArgs_u+80(AX), Y8
+	VFNMADD231PD Y1, Y8, Y2
+	VBROADCASTSD solveArgs_inverse+16(AX), Y8
+	VMULPD       Y8, Y2, Y2
+	VMOVUPD      Y2, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 3.
+	VBROADCASTSD solveArgs_u+24(AX), Y8
+	VFNMADD231PD Y0, Y8, Y3
+	VBROADCASTSD solveArgs_u+88(AX), Y8
+	VFNMADD231PD Y1, Y8, Y3
+	VBROADCASTSD solveArgs_u+152(AX), Y8
+	VFNMADD231PD Y2, Y8, Y3
+	VBROADCASTSD solveArgs_inverse+24(AX), Y8
+	VMULPD       Y8, Y3, Y3
+	VMOVUPD      Y3, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+	ADDQ         solveArgs_xStrip+0(AX), CX
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+	MOVQ       DX, DI
+	VMOVUPD    Y0, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Y1, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Y2, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Y3, (DI)
+	ADDQ       BX, DI
+	ADDQ       solveArgs_homeStrip+0(AX), DX
+	DECQ       SI
+	JNZ        strip
+	VZEROUPPER
+	RET
+
+// func factorStraightAVX2(args *solveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·factorStraightAVX2(SB), NOSPLIT, $0-8
+	MOVQ       args+0(FP), AX
+	MOVQ       solveArgs_home+0(AX), CX
+	MOVQ       solveArgs_homeStep+0(AX), DX
+	MOVQ       solveArgs_homeAhead+0(AX), BX
+	MOVQ       CX, SI
+	VMOVUPD    (SI), Y0
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y1
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y2
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y3
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	MOVQ       solveArgs_x+0(AX), BX
+	VADDPD     (BX), Y0, Y0
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Y1, Y1
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Y2, Y2
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Y3, Y3
+	ADDQ       solveArgs_xStep+0(AX), BX
+	MOVQ       $0x3ff0000000000000, BX
+	VMOVQ      BX, X11
+	MOVQ       solveArgs_x+0(AX), BX
+
+	// Pivot 0.
+	VMOVUPD      Y0, (BX)
+	VBROADCASTSD (BX), Y8
+	VDIVPD       Y8, Y0, Y9
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 16(BX), Y10
+	VFNMADD231PD Y9, Y10, Y2
+	VBROADCASTSD 24(BX), Y10
+	VFNMADD231PD Y9, Y10, Y3
+	VSQRTSD      X8, X8, X8
+	VDIVSD       X8, X11, X10
+	VMOVSD       X10, solveArgs_inverse+0(AX)
+	VBROADCASTSD X10, Y10
+	VMULPD       Y10, Y0, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      Y0, solveArgs_u+0(AX)
+	VMOVSD       X8, (BX)
+	VMOVSD       X8, solveArgs_u+0(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 1.
+	VMOVUPD      Y1, (BX)
+	VBROADCASTSD 8(BX), Y8
+	VDIVPD       Y8, Y1, Y9
+	VBROADCASTSD 16(BX), Y10
+	VFNMADD231PD Y9, Y10, Y2
+	VBROADCASTSD 24(BX), Y10
+	VFNMADD231PD Y9, Y10, Y3
+	VSQRTSD      X8, X8, X8
+	VDIVSD       X8, X11, X10
+	VMOVSD       X10, solveArgs_inverse+8(AX)
+	VBROADCASTSD X10, Y10
+	VMULPD       Y10, Y1, Y1
+	VMOVUPD      Y1, (BX)
+	VMOVUPD      Y1, solveArgs_u+64(AX)
+	VMOVSD       X8, 8(BX)
+	VMOVSD       X8, solveArgs_u+72(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 2.
+	VMOVUPD      Y2, (BX)
+	VBROADCASTSD 16(BX), Y8
+	VDIVPD       Y8, Y2, Y9
+	VBROADCASTSD 24(BX), Y10
+	VFNMADD231PD Y9, Y10, Y3
+	VSQRTSD      X8, X8, X8
+	VDIVSD       X8, X11, X10
+	VMOVSD       X10, solveArgs_inverse+16(AX)
+	VBROADCASTSD X10, Y10
+	VMULPD       Y10, Y2, Y2
+	VMOVUPD      Y2, (BX)
+	VMOVUPD      Y2, solveArgs_u+128(AX)
+	VMOVSD       X8, 16(BX)
+	VMOVSD       X8, solveArgs_u+144(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 3.
+	VMOVUPD      Y3, (BX)
+	VBROADCASTSD 24(BX), Y8
+	VDIVPD       Y8, Y3, Y9
+	VSQRTSD      X8, X8, X8
+	VDIVSD       X8, X11, X10
+	VMOVSD       X10, solveArgs_inverse+24(AX)
+	VBROADCASTSD X10, Y10
+	VMULPD       Y10, Y3, Y3
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      Y3, solveArgs_u+192(AX)
+	VMOVSD       X8, 24(BX)
+	VMOVSD       X8, solveArgs_u+216(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Only the triangle goes home.
+	MOVQ solveArgs_u+0(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+8(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+16(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+24(AX), BX
+	MOVQ BX, 24(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+72(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+80(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+88(AX), BX
+	MOVQ BX, 24(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+144(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+152(AX), BX
+	MOVQ BX, 24(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+216(AX), AX
+	MOVQ AX, 24(CX)
+	ADDQ DX, CX
+	VZEROUPPER
+	RET
+
+// func factorTransposedAVX2(args *solveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·factorTransposedAVX2(SB), NOSPLIT, $0-8
+	MOVQ       args+0(FP), AX
+	MOVQ       solveArgs_home+0(AX), CX
+	MOVQ       solveArgs_homeLane+0(AX), DX
+	MOVQ       solveArgs_homeAhead+0(AX), BX
+	MOVQ       CX, SI
+	VMOVUPD    (SI), Y0
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y1
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y2
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y3
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+	MOVQ       solveArgs_x+0(AX), BX
+	VADDPD     (BX), Y0, Y0
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Y1, Y1
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Y2, Y2
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Y3, Y3
+	ADDQ       solveArgs_xStep+0(AX), BX
+	MOVQ       $0x3ff0000000000000, BX
+	VMOVQ      BX, X11
+	MOVQ       solveArgs_x+0(AX), BX
+
+	// Pivot 0.
+	VMOVUPD      Y0, (BX)
+	VBROADCASTSD (BX), Y8
+	VDIVPD       Y8, Y0, Y9
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 16(BX), Y10
+	VFNMADD231PD Y9, Y10, Y2
+	VBROADCASTSD 24(BX), Y10
+	VFNMADD231PD Y9, Y10, Y3
+	VSQRTSD      X8, X8, X8
+	VDIVSD       X8, X11, X10
+	VMOVSD       X10, solveArgs_inverse+0(AX)
+	VBROADCASTSD X10, Y10
+	VMULPD       Y10, Y0, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      Y0, solveArgs_u+0(AX)
+	VMOVSD       X8, (BX)
+	VMOVSD       X8, solveArgs_u+0(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 1.
+	VMOVUPD      Y1, (BX)
+	VBROADCASTSD 8(BX), Y8
+	VDIVPD       Y8, Y1, Y9
+	VBROADCASTSD 16(BX), Y10
+	VFNMADD231PD Y9, Y10, Y2
+	VBROADCASTSD 24(BX), Y10
+	VFNMADD231PD Y9, Y10, Y3
+	VSQRTSD      X8, X8, X8
+	VDIVSD       X8, X11, X10
+	VMOVSD       X10, solveArgs_inverse+8(AX)
+	VBROADCASTSD X10, Y10
+	VMULPD       Y10, Y1, Y1
+	VMOVUPD      Y1, (BX)
+	VMOVUPD      Y1, solveArgs_u+64(AX)
+	VMOVSD       X8, 8(BX)
+	VMOVSD       X8, solveArgs_u+72(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 2.
+	VMOVUPD      Y2, (BX)
+	VBROADCASTSD 16(BX), Y8
+	VDIVPD       Y8, Y2, Y9
+	VBROADCASTSD 24(BX), Y10
+	VFNMADD231PD Y9, Y10, Y3
+	VSQRTSD      X8, X8, X8
+	VDIVSD       X8, X11, X10
+	VMOVSD       X10, solveArgs_inverse+16(AX)
+	VBROADCASTSD X10, Y10
+	VMULPD       Y10, Y2, Y2
+	VMOVUPD      Y2, (BX)
+	VMOVUPD      Y2, solveArgs_u+128(AX)
+	VMOVSD       X8, 16(BX)
+	VMOVSD       X8, solveArgs_u+144(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 3.
+	VMOVUPD      Y3, (BX)
+	VBROADCASTSD 24(BX), Y8
+	VDIVPD       Y8, Y3, Y9
+	VSQRTSD      X8, X8, X8
+	VDIVSD       X8, X11, X10
+	VMOVSD       X10, solveArgs_inverse+24(AX)
+	VBROADCASTSD X10, Y10
+	VMULPD       Y10, Y3, Y3
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      Y3, solveArgs_u+192(AX)
+	VMOVSD       X8, 24(BX)
+	VMOVSD       X8, solveArgs_u+216(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Only the triangle goes home.
+	MOVQ solveArgs_u+0(AX), BX
+	MOVQ BX, (CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+8(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+72(AX), BX
+	MOVQ BX, 8(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+16(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+80(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+144(AX), BX
+	MOVQ BX, 16(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+24(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+88(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+152(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+216(AX), AX
+	MOVQ AX, 24(CX)
+	ADDQ DX, CX
 	VZEROUPPER
 	RET
 

@@ -76,11 +76,27 @@ func addFloat16AVX512(args *moveArgs)
 
 func addUint8AVX512(args *moveArgs)
 
+func sumFloat64AVX512(args *moveArgs)
+
+func sumFloat32AVX512(args *moveArgs)
+
+func sumFloat16AVX512(args *moveArgs)
+
+func sumUint8AVX512(args *moveArgs)
+
 func scaleAVX512(args *scaleArgs)
 
 func expAVX512(args *expArgs)
 
 func solveAVX512(args *solveArgs)
+
+func solveStraightAVX512(args *solveArgs)
+
+func solveTransposedAVX512(args *solveArgs)
+
+func factorStraightAVX512(args *solveArgs)
+
+func factorTransposedAVX512(args *solveArgs)
 
 func dots4x1Float64AVX512(args *dotArgs)
 
@@ -194,10 +210,25 @@ var floatsAVX512 = floatKernels{
 			addFloat16AVX512,
 			addUint8AVX512,
 		},
+		{
+			sumFloat64AVX512,
+			sumFloat32AVX512,
+			sumFloat16AVX512,
+			sumUint8AVX512,
+		},
 	},
 	scale: scaleAVX512,
 	exp:   expAVX512,
-	solve: solveAVX512,
+	solve: [homeModes]func(*solveArgs){
+		solveAVX512,
+		solveStraightAVX512,
+		solveTransposedAVX512,
+	},
+	factor: [homeModes]func(*solveArgs){
+		nil,
+		factorStraightAVX512,
+		factorTransposedAVX512,
+	},
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		{
 			dots4x1Float64AVX512,

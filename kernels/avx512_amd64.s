@@ -2504,6 +2504,169 @@ prefetch:
 	VXORPD Z21, Z21, Z21
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
+	CMPQ   R15, $0x04
+	JLE    step
+
+unrolled:
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(R10*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(R11*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(R13*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (CX)(R14*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(R10*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(R11*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(R13*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (CX)(R14*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(R10*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(R11*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(R13*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (CX)(R14*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(R10*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(R11*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(R13*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (CX)(R14*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R15
+	CMPQ         R15, $0x04
+	JG           unrolled
 
 step:
 	VMOVUPD      (BX), Z24
@@ -4738,6 +4901,362 @@ square:
 	VZEROUPPER
 	RET
 
+// func sumFloat64AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·sumFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	VBROADCASTSD moveArgs_scale+0(AX), Z16
+	VBROADCASTSD moveArgs_scale+8(AX), Z17
+	VBROADCASTSD moveArgs_scale+16(AX), Z18
+	VBROADCASTSD moveArgs_scale+24(AX), Z19
+	VBROADCASTSD moveArgs_scale+32(AX), Z20
+	VBROADCASTSD moveArgs_scale+40(AX), Z21
+	VBROADCASTSD moveArgs_scale+48(AX), Z22
+	VBROADCASTSD moveArgs_scale+56(AX), Z23
+	MOVQ         moveArgs_strips+0(AX), R8
+
+square:
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VMOVUPD    (CX)(R9*1), Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
+	ADDQ    moveArgs_dstStrip+0(AX), DX
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	DECQ    R8
+	JNZ     square
+	VZEROUPPER
+	RET
+
+// func sumFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·sumFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	VBROADCASTSD moveArgs_scale+0(AX), Z16
+	VBROADCASTSD moveArgs_scale+8(AX), Z17
+	VBROADCASTSD moveArgs_scale+16(AX), Z18
+	VBROADCASTSD moveArgs_scale+24(AX), Z19
+	VBROADCASTSD moveArgs_scale+32(AX), Z20
+	VBROADCASTSD moveArgs_scale+40(AX), Z21
+	VBROADCASTSD moveArgs_scale+48(AX), Z22
+	VBROADCASTSD moveArgs_scale+56(AX), Z23
+	MOVQ         moveArgs_strips+0(AX), R8
+
+square:
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPS2PD  (CX)(R9*1), Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
+	ADDQ    moveArgs_dstStrip+0(AX), DX
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	DECQ    R8
+	JNZ     square
+	VZEROUPPER
+	RET
+
+// func sumFloat16AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, F16C, MMX+
+TEXT ·sumFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	VBROADCASTSD moveArgs_scale+0(AX), Z16
+	VBROADCASTSD moveArgs_scale+8(AX), Z17
+	VBROADCASTSD moveArgs_scale+16(AX), Z18
+	VBROADCASTSD moveArgs_scale+24(AX), Z19
+	VBROADCASTSD moveArgs_scale+32(AX), Z20
+	VBROADCASTSD moveArgs_scale+40(AX), Z21
+	VBROADCASTSD moveArgs_scale+48(AX), Z22
+	VBROADCASTSD moveArgs_scale+56(AX), Z23
+	MOVQ         moveArgs_strips+0(AX), R8
+
+square:
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y0
+	VCVTPS2PD  Y0, Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y1
+	VCVTPS2PD  Y1, Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y2
+	VCVTPS2PD  Y2, Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y3
+	VCVTPS2PD  Y3, Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y4
+	VCVTPS2PD  Y4, Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y5
+	VCVTPS2PD  Y5, Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y6
+	VCVTPS2PD  Y6, Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VCVTPH2PS  (CX)(R9*1), Y7
+	VCVTPS2PD  Y7, Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
+	ADDQ    moveArgs_dstStrip+0(AX), DX
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	DECQ    R8
+	JNZ     square
+	VZEROUPPER
+	RET
+
+// func sumUint8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·sumUint8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	VBROADCASTSD moveArgs_scale+0(AX), Z16
+	VBROADCASTSD moveArgs_scale+8(AX), Z17
+	VBROADCASTSD moveArgs_scale+16(AX), Z18
+	VBROADCASTSD moveArgs_scale+24(AX), Z19
+	VBROADCASTSD moveArgs_scale+32(AX), Z20
+	VBROADCASTSD moveArgs_scale+40(AX), Z21
+	VBROADCASTSD moveArgs_scale+48(AX), Z22
+	VBROADCASTSD moveArgs_scale+56(AX), Z23
+	MOVQ         moveArgs_strips+0(AX), R8
+
+square:
+	VMOVUPD    (BX), Z24
+	MOVQ       moveArgs_srcRows+0(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z24, Z0, Z0
+	VMULPD     Z16, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z24, Z1, Z1
+	VMULPD     Z17, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z24, Z2, Z2
+	VMULPD     Z18, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z24, Z3, Z3
+	VMULPD     Z19, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z24, Z4, Z4
+	VMULPD     Z20, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z24, Z5, Z5
+	VMULPD     Z21, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z24, Z6, Z6
+	VMULPD     Z22, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R9
+	PREFETCHT0 (SI)(R9*1)
+	VPMOVZXBQ  (CX)(R9*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z24, Z7, Z7
+	VMULPD     Z23, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R9
+	VADDPD  (DX)(R9*1), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_dstStrip+0(AX), DI
+	ADDQ    moveArgs_dstStrip+0(AX), DX
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	DECQ    R8
+	JNZ     square
+	VZEROUPPER
+	RET
+
 // func scaleAVX512(args *scaleArgs)
 // Requires: AVX, AVX512F
 TEXT ·scaleAVX512(SB), NOSPLIT, $0-8
@@ -4828,126 +5347,1202 @@ vector:
 TEXT ·solveAVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ solveArgs_x+0(AX), CX
-	MOVQ solveArgs_xStep+0(AX), DX
-	MOVQ solveArgs_strips+0(AX), BX
+	MOVQ solveArgs_strips+0(AX), DX
 
 strip:
-	MOVQ CX, SI
+	MOVQ    CX, BX
+	VMOVUPD (BX), Z0
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Z1
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Z2
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Z3
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Z4
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Z5
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Z6
+	ADDQ    solveArgs_xStep+0(AX), BX
+	VMOVUPD (BX), Z7
+	ADDQ    solveArgs_xStep+0(AX), BX
+	MOVQ    CX, BX
 
 	// Row 0.
-	VMOVUPD      (SI), Z0
-	VBROADCASTSD solveArgs_l+0(AX), Z8
-	VMULPD       Z8, Z0, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_inverse+0(AX), Z16
+	VMULPD       Z16, Z0, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 1.
-	VMOVUPD      (SI), Z1
-	VBROADCASTSD solveArgs_l+64(AX), Z8
-	VFNMADD231PD Z0, Z8, Z1
-	VBROADCASTSD solveArgs_l+72(AX), Z8
-	VMULPD       Z8, Z1, Z1
-	VMOVUPD      Z1, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+8(AX), Z16
+	VFNMADD231PD Z0, Z16, Z1
+	VBROADCASTSD solveArgs_inverse+8(AX), Z16
+	VMULPD       Z16, Z1, Z1
+	VMOVUPD      Z1, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 2.
-	VMOVUPD      (SI), Z2
-	VBROADCASTSD solveArgs_l+128(AX), Z8
-	VFNMADD231PD Z0, Z8, Z2
-	VBROADCASTSD solveArgs_l+136(AX), Z8
-	VFNMADD231PD Z1, Z8, Z2
-	VBROADCASTSD solveArgs_l+144(AX), Z8
-	VMULPD       Z8, Z2, Z2
-	VMOVUPD      Z2, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+16(AX), Z16
+	VFNMADD231PD Z0, Z16, Z2
+	VBROADCASTSD solveArgs_u+80(AX), Z16
+	VFNMADD231PD Z1, Z16, Z2
+	VBROADCASTSD solveArgs_inverse+16(AX), Z16
+	VMULPD       Z16, Z2, Z2
+	VMOVUPD      Z2, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 3.
-	VMOVUPD      (SI), Z3
-	VBROADCASTSD solveArgs_l+192(AX), Z8
-	VFNMADD231PD Z0, Z8, Z3
-	VBROADCASTSD solveArgs_l+200(AX), Z8
-	VFNMADD231PD Z1, Z8, Z3
-	VBROADCASTSD solveArgs_l+208(AX), Z8
-	VFNMADD231PD Z2, Z8, Z3
-	VBROADCASTSD solveArgs_l+216(AX), Z8
-	VMULPD       Z8, Z3, Z3
-	VMOVUPD      Z3, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+24(AX), Z16
+	VFNMADD231PD Z0, Z16, Z3
+	VBROADCASTSD solveArgs_u+88(AX), Z16
+	VFNMADD231PD Z1, Z16, Z3
+	VBROADCASTSD solveArgs_u+152(AX), Z16
+	VFNMADD231PD Z2, Z16, Z3
+	VBROADCASTSD solveArgs_inverse+24(AX), Z16
+	VMULPD       Z16, Z3, Z3
+	VMOVUPD      Z3, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 4.
-	VMOVUPD      (SI), Z4
-	VBROADCASTSD solveArgs_l+256(AX), Z8
-	VFNMADD231PD Z0, Z8, Z4
-	VBROADCASTSD solveArgs_l+264(AX), Z8
-	VFNMADD231PD Z1, Z8, Z4
-	VBROADCASTSD solveArgs_l+272(AX), Z8
-	VFNMADD231PD Z2, Z8, Z4
-	VBROADCASTSD solveArgs_l+280(AX), Z8
-	VFNMADD231PD Z3, Z8, Z4
-	VBROADCASTSD solveArgs_l+288(AX), Z8
-	VMULPD       Z8, Z4, Z4
-	VMOVUPD      Z4, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+32(AX), Z16
+	VFNMADD231PD Z0, Z16, Z4
+	VBROADCASTSD solveArgs_u+96(AX), Z16
+	VFNMADD231PD Z1, Z16, Z4
+	VBROADCASTSD solveArgs_u+160(AX), Z16
+	VFNMADD231PD Z2, Z16, Z4
+	VBROADCASTSD solveArgs_u+224(AX), Z16
+	VFNMADD231PD Z3, Z16, Z4
+	VBROADCASTSD solveArgs_inverse+32(AX), Z16
+	VMULPD       Z16, Z4, Z4
+	VMOVUPD      Z4, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 5.
-	VMOVUPD      (SI), Z5
-	VBROADCASTSD solveArgs_l+320(AX), Z8
-	VFNMADD231PD Z0, Z8, Z5
-	VBROADCASTSD solveArgs_l+328(AX), Z8
-	VFNMADD231PD Z1, Z8, Z5
-	VBROADCASTSD solveArgs_l+336(AX), Z8
-	VFNMADD231PD Z2, Z8, Z5
-	VBROADCASTSD solveArgs_l+344(AX), Z8
-	VFNMADD231PD Z3, Z8, Z5
-	VBROADCASTSD solveArgs_l+352(AX), Z8
-	VFNMADD231PD Z4, Z8, Z5
-	VBROADCASTSD solveArgs_l+360(AX), Z8
-	VMULPD       Z8, Z5, Z5
-	VMOVUPD      Z5, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+40(AX), Z16
+	VFNMADD231PD Z0, Z16, Z5
+	VBROADCASTSD solveArgs_u+104(AX), Z16
+	VFNMADD231PD Z1, Z16, Z5
+	VBROADCASTSD solveArgs_u+168(AX), Z16
+	VFNMADD231PD Z2, Z16, Z5
+	VBROADCASTSD solveArgs_u+232(AX), Z16
+	VFNMADD231PD Z3, Z16, Z5
+	VBROADCASTSD solveArgs_u+296(AX), Z16
+	VFNMADD231PD Z4, Z16, Z5
+	VBROADCASTSD solveArgs_inverse+40(AX), Z16
+	VMULPD       Z16, Z5, Z5
+	VMOVUPD      Z5, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 6.
-	VMOVUPD      (SI), Z6
-	VBROADCASTSD solveArgs_l+384(AX), Z8
-	VFNMADD231PD Z0, Z8, Z6
-	VBROADCASTSD solveArgs_l+392(AX), Z8
-	VFNMADD231PD Z1, Z8, Z6
-	VBROADCASTSD solveArgs_l+400(AX), Z8
-	VFNMADD231PD Z2, Z8, Z6
-	VBROADCASTSD solveArgs_l+408(AX), Z8
-	VFNMADD231PD Z3, Z8, Z6
-	VBROADCASTSD solveArgs_l+416(AX), Z8
-	VFNMADD231PD Z4, Z8, Z6
-	VBROADCASTSD solveArgs_l+424(AX), Z8
-	VFNMADD231PD Z5, Z8, Z6
-	VBROADCASTSD solveArgs_l+432(AX), Z8
-	VMULPD       Z8, Z6, Z6
-	VMOVUPD      Z6, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+48(AX), Z16
+	VFNMADD231PD Z0, Z16, Z6
+	VBROADCASTSD solveArgs_u+112(AX), Z16
+	VFNMADD231PD Z1, Z16, Z6
+	VBROADCASTSD solveArgs_u+176(AX), Z16
+	VFNMADD231PD Z2, Z16, Z6
+	VBROADCASTSD solveArgs_u+240(AX), Z16
+	VFNMADD231PD Z3, Z16, Z6
+	VBROADCASTSD solveArgs_u+304(AX), Z16
+	VFNMADD231PD Z4, Z16, Z6
+	VBROADCASTSD solveArgs_u+368(AX), Z16
+	VFNMADD231PD Z5, Z16, Z6
+	VBROADCASTSD solveArgs_inverse+48(AX), Z16
+	VMULPD       Z16, Z6, Z6
+	VMOVUPD      Z6, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Row 7.
-	VMOVUPD      (SI), Z7
-	VBROADCASTSD solveArgs_l+448(AX), Z8
-	VFNMADD231PD Z0, Z8, Z7
-	VBROADCASTSD solveArgs_l+456(AX), Z8
-	VFNMADD231PD Z1, Z8, Z7
-	VBROADCASTSD solveArgs_l+464(AX), Z8
-	VFNMADD231PD Z2, Z8, Z7
-	VBROADCASTSD solveArgs_l+472(AX), Z8
-	VFNMADD231PD Z3, Z8, Z7
-	VBROADCASTSD solveArgs_l+480(AX), Z8
-	VFNMADD231PD Z4, Z8, Z7
-	VBROADCASTSD solveArgs_l+488(AX), Z8
-	VFNMADD231PD Z5, Z8, Z7
-	VBROADCASTSD solveArgs_l+496(AX), Z8
-	VFNMADD231PD Z6, Z8, Z7
-	VBROADCASTSD solveArgs_l+504(AX), Z8
-	VMULPD       Z8, Z7, Z7
-	VMOVUPD      Z7, (SI)
-	ADDQ         DX, SI
+	VBROADCASTSD solveArgs_u+56(AX), Z16
+	VFNMADD231PD Z0, Z16, Z7
+	VBROADCASTSD solveArgs_u+120(AX), Z16
+	VFNMADD231PD Z1, Z16, Z7
+	VBROADCASTSD solveArgs_u+184(AX), Z16
+	VFNMADD231PD Z2, Z16, Z7
+	VBROADCASTSD solveArgs_u+248(AX), Z16
+	VFNMADD231PD Z3, Z16, Z7
+	VBROADCASTSD solveArgs_u+312(AX), Z16
+	VFNMADD231PD Z4, Z16, Z7
+	VBROADCASTSD solveArgs_u+376(AX), Z16
+	VFNMADD231PD Z5, Z16, Z7
+	VBROADCASTSD solveArgs_u+440(AX), Z16
+	VFNMADD231PD Z6, Z16, Z7
+	VBROADCASTSD solveArgs_inverse+56(AX), Z16
+	VMULPD       Z16, Z7, Z7
+	VMOVUPD      Z7, (BX)
+	ADDQ         solveArgs_xStep+0(AX), BX
 	ADDQ         solveArgs_xStrip+0(AX), CX
-	DECQ         BX
+	DECQ         DX
 	JNZ          strip
+	VZEROUPPER
+	RET
+
+// func solveStraightAVX512(args *solveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·solveStraightAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ solveArgs_x+0(AX), CX
+	MOVQ solveArgs_home+0(AX), DX
+	MOVQ solveArgs_homeStep+0(AX), BX
+	MOVQ solveArgs_strips+0(AX), SI
+
+strip:
+	MOVQ       solveArgs_homeAhead+0(AX), DI
+	MOVQ       DX, R8
+	VMOVUPD    (R8), Z0
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z1
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z2
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z3
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z4
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z5
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z6
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z7
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	MOVQ       CX, DI
+	VADDPD     (DI), Z0, Z0
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z1, Z1
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z2, Z2
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z3, Z3
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z4, Z4
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z5, Z5
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z6, Z6
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z7, Z7
+	ADDQ       solveArgs_xStep+0(AX), DI
+	MOVQ       CX, DI
+
+	// Row 0.
+	VBROADCASTSD solveArgs_inverse+0(AX), Z16
+	VMULPD       Z16, Z0, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 1.
+	VBROADCASTSD solveArgs_u+8(AX), Z16
+	VFNMADD231PD Z0, Z16, Z1
+	VBROADCASTSD solveArgs_inverse+8(AX), Z16
+	VMULPD       Z16, Z1, Z1
+	VMOVUPD      Z1, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 2.
+	VBROADCASTSD solveArgs_u+16(AX), Z16
+	VFNMADD231PD Z0, Z16, Z2
+	VBROADCASTSD solveArgs_u+80(AX), Z16
+	VFNMADD231PD Z1, Z16, Z2
+	VBROADCASTSD solveArgs_inverse+16(AX), Z16
+	VMULPD       Z16, Z2, Z2
+	VMOVUPD      Z2, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 3.
+	VBROADCASTSD solveArgs_u+24(AX), Z16
+	VFNMADD231PD Z0, Z16, Z3
+	VBROADCASTSD solveArgs_u+88(AX), Z16
+	VFNMADD231PD Z1, Z16, Z3
+	VBROADCASTSD solveArgs_u+152(AX), Z16
+	VFNMADD231PD Z2, Z16, Z3
+	VBROADCASTSD solveArgs_inverse+24(AX), Z16
+	VMULPD       Z16, Z3, Z3
+	VMOVUPD      Z3, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 4.
+	VBROADCASTSD solveArgs_u+32(AX), Z16
+	VFNMADD231PD Z0, Z16, Z4
+	VBROADCASTSD solveArgs_u+96(AX), Z16
+	VFNMADD231PD Z1, Z16, Z4
+	VBROADCASTSD solveArgs_u+160(AX), Z16
+	VFNMADD231PD Z2, Z16, Z4
+	VBROADCASTSD solveArgs_u+224(AX), Z16
+	VFNMADD231PD Z3, Z16, Z4
+	VBROADCASTSD solveArgs_inverse+32(AX), Z16
+	VMULPD       Z16, Z4, Z4
+	VMOVUPD      Z4, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 5.
+	VBROADCASTSD solveArgs_u+40(AX), Z16
+	VFNMADD231PD Z0, Z16, Z5
+	VBROADCASTSD solveArgs_u+104(AX), Z16
+	VFNMADD231PD Z1, Z16, Z5
+	VBROADCASTSD solveArgs_u+168(AX), Z16
+	VFNMADD231PD Z2, Z16, Z5
+	VBROADCASTSD solveArgs_u+232(AX), Z16
+	VFNMADD231PD Z3, Z16, Z5
+	VBROADCASTSD solveArgs_u+296(AX), Z16
+	VFNMADD231PD Z4, Z16, Z5
+	VBROADCASTSD solveArgs_inverse+40(AX), Z16
+	VMULPD       Z16, Z5, Z5
+	VMOVUPD      Z5, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 6.
+	VBROADCASTSD solveArgs_u+48(AX), Z16
+	VFNMADD231PD Z0, Z16, Z6
+	VBROADCASTSD solveArgs_u+112(AX), Z16
+	VFNMADD231PD Z1, Z16, Z6
+	VBROADCASTSD solveArgs_u+176(AX), Z16
+	VFNMADD231PD Z2, Z16, Z6
+	VBROADCASTSD solveArgs_u+240(AX), Z16
+	VFNMADD231PD Z3, Z16, Z6
+	VBROADCASTSD solveArgs_u+304(AX), Z16
+	VFNMADD231PD Z4, Z16, Z6
+	VBROADCASTSD solveArgs_u+368(AX), Z16
+	VFNMADD231PD Z5, Z16, Z6
+	VBROADCASTSD solveArgs_inverse+48(AX), Z16
+	VMULPD       Z16, Z6, Z6
+	VMOVUPD      Z6, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 7.
+	VBROADCASTSD solveArgs_u+56(AX), Z16
+	VFNMADD231PD Z0, Z16, Z7
+	VBROADCASTSD solveArgs_u+120(AX), Z16
+	VFNMADD231PD Z1, Z16, Z7
+	VBROADCASTSD solveArgs_u+184(AX), Z16
+	VFNMADD231PD Z2, Z16, Z7
+	VBROADCASTSD solveArgs_u+248(AX), Z16
+	VFNMADD231PD Z3, Z16, Z7
+	VBROADCASTSD solveArgs_u+312(AX), Z16
+	VFNMADD231PD Z4, Z16, Z7
+	VBROADCASTSD solveArgs_u+376(AX), Z16
+	VFNMADD231PD Z5, Z16, Z7
+	VBROADCASTSD solveArgs_u+440(AX), Z16
+	VFNMADD231PD Z6, Z16, Z7
+	VBROADCASTSD solveArgs_inverse+56(AX), Z16
+	VMULPD       Z16, Z7, Z7
+	VMOVUPD      Z7, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+	ADDQ         solveArgs_xStrip+0(AX), CX
+	MOVQ         DX, DI
+	VMOVUPD      Z0, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z1, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z2, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z3, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z4, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z5, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z6, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z7, (DI)
+	ADDQ         BX, DI
+	ADDQ         solveArgs_homeStrip+0(AX), DX
+	DECQ         SI
+	JNZ          strip
+	VZEROUPPER
+	RET
+
+// func solveTransposedAVX512(args *solveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·solveTransposedAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ solveArgs_x+0(AX), CX
+	MOVQ solveArgs_home+0(AX), DX
+	MOVQ solveArgs_homeLane+0(AX), BX
+	MOVQ solveArgs_strips+0(AX), SI
+
+strip:
+	MOVQ       solveArgs_homeAhead+0(AX), DI
+	MOVQ       DX, R8
+	VMOVUPD    (R8), Z0
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z1
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z2
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z3
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z4
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z5
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z6
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+	VMOVUPD    (R8), Z7
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       BX, R8
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+	MOVQ       CX, DI
+	VADDPD     (DI), Z8, Z8
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z9, Z9
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z10, Z10
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z11, Z11
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z12, Z12
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z13, Z13
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z14, Z14
+	ADDQ       solveArgs_xStep+0(AX), DI
+	VADDPD     (DI), Z15, Z15
+	ADDQ       solveArgs_xStep+0(AX), DI
+	MOVQ       CX, DI
+
+	// Row 0.
+	VBROADCASTSD solveArgs_inverse+0(AX), Z16
+	VMULPD       Z16, Z8, Z8
+	VMOVUPD      Z8, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 1.
+	VBROADCASTSD solveArgs_u+8(AX), Z16
+	VFNMADD231PD Z8, Z16, Z9
+	VBROADCASTSD solveArgs_inverse+8(AX), Z16
+	VMULPD       Z16, Z9, Z9
+	VMOVUPD      Z9, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 2.
+	VBROADCASTSD solveArgs_u+16(AX), Z16
+	VFNMADD231PD Z8, Z16, Z10
+	VBROADCASTSD solveArgs_u+80(AX), Z16
+	VFNMADD231PD Z9, Z16, Z10
+	VBROADCASTSD solveArgs_inverse+16(AX), Z16
+	VMULPD       Z16, Z10, Z10
+	VMOVUPD      Z10, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 3.
+	VBROADCASTSD solveArgs_u+24(AX), Z16
+	VFNMADD231PD Z8, Z16, Z11
+	VBROADCASTSD solveArgs_u+88(AX), Z16
+	VFNMADD231PD Z9, Z16, Z11
+	VBROADCASTSD solveArgs_u+152(AX), Z16
+	VFNMADD231PD Z10, Z16, Z11
+	VBROADCASTSD solveArgs_inverse+24(AX), Z16
+	VMULPD       Z16, Z11, Z11
+	VMOVUPD      Z11, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 4.
+	VBROADCASTSD solveArgs_u+32(AX), Z16
+	VFNMADD231PD Z8, Z16, Z12
+	VBROADCASTSD solveArgs_u+96(AX), Z16
+	VFNMADD231PD Z9, Z16, Z12
+	VBROADCASTSD solveArgs_u+160(AX), Z16
+	VFNMADD231PD Z10, Z16, Z12
+	VBROADCASTSD solveArgs_u+224(AX), Z16
+	VFNMADD231PD Z11, Z16, Z12
+	VBROADCASTSD solveArgs_inverse+32(AX), Z16
+	VMULPD       Z16, Z12, Z12
+	VMOVUPD      Z12, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 5.
+	VBROADCASTSD solveArgs_u+40(AX), Z16
+	VFNMADD231PD Z8, Z16, Z13
+	VBROADCASTSD solveArgs_u+104(AX), Z16
+	VFNMADD231PD Z9, Z16, Z13
+	VBROADCASTSD solveArgs_u+168(AX), Z16
+	VFNMADD231PD Z10, Z16, Z13
+	VBROADCASTSD solveArgs_u+232(AX), Z16
+	VFNMADD231PD Z11, Z16, Z13
+	VBROADCASTSD solveArgs_u+296(AX), Z16
+	VFNMADD231PD Z12, Z16, Z13
+	VBROADCASTSD solveArgs_inverse+40(AX), Z16
+	VMULPD       Z16, Z13, Z13
+	VMOVUPD      Z13, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 6.
+	VBROADCASTSD solveArgs_u+48(AX), Z16
+	VFNMADD231PD Z8, Z16, Z14
+	VBROADCASTSD solveArgs_u+112(AX), Z16
+	VFNMADD231PD Z9, Z16, Z14
+	VBROADCASTSD solveArgs_u+176(AX), Z16
+	VFNMADD231PD Z10, Z16, Z14
+	VBROADCASTSD solveArgs_u+240(AX), Z16
+	VFNMADD231PD Z11, Z16, Z14
+	VBROADCASTSD solveArgs_u+304(AX), Z16
+	VFNMADD231PD Z12, Z16, Z14
+	VBROADCASTSD solveArgs_u+368(AX), Z16
+	VFNMADD231PD Z13, Z16, Z14
+	VBROADCASTSD solveArgs_inverse+48(AX), Z16
+	VMULPD       Z16, Z14, Z14
+	VMOVUPD      Z14, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+
+	// Row 7.
+	VBROADCASTSD solveArgs_u+56(AX), Z16
+	VFNMADD231PD Z8, Z16, Z15
+	VBROADCASTSD solveArgs_u+120(AX), Z16
+	VFNMADD231PD Z9, Z16, Z15
+	VBROADCASTSD solveArgs_u+184(AX), Z16
+	VFNMADD231PD Z10, Z16, Z15
+	VBROADCASTSD solveArgs_u+248(AX), Z16
+	VFNMADD231PD Z11, Z16, Z15
+	VBROADCASTSD solveArgs_u+312(AX), Z16
+	VFNMADD231PD Z12, Z16, Z15
+	VBROADCASTSD solveArgs_u+376(AX), Z16
+	VFNMADD231PD Z13, Z16, Z15
+	VBROADCASTSD solveArgs_u+440(AX), Z16
+	VFNMADD231PD Z14, Z16, Z15
+	VBROADCASTSD solveArgs_inverse+56(AX), Z16
+	VMULPD       Z16, Z15, Z15
+	VMOVUPD      Z15, (DI)
+	ADDQ         solveArgs_xStep+0(AX), DI
+	ADDQ         solveArgs_xStrip+0(AX), CX
+
+	// Transpose.
+	VUNPCKLPD  Z9, Z8, Z0
+	VUNPCKHPD  Z9, Z8, Z1
+	VUNPCKLPD  Z11, Z10, Z2
+	VUNPCKHPD  Z11, Z10, Z3
+	VUNPCKLPD  Z13, Z12, Z4
+	VUNPCKHPD  Z13, Z12, Z5
+	VUNPCKLPD  Z15, Z14, Z6
+	VUNPCKHPD  Z15, Z14, Z7
+	VSHUFF64X2 $0x88, Z2, Z0, Z8
+	VSHUFF64X2 $0xdd, Z2, Z0, Z10
+	VSHUFF64X2 $0x88, Z3, Z1, Z9
+	VSHUFF64X2 $0xdd, Z3, Z1, Z11
+	VSHUFF64X2 $0x88, Z6, Z4, Z12
+	VSHUFF64X2 $0xdd, Z6, Z4, Z14
+	VSHUFF64X2 $0x88, Z7, Z5, Z13
+	VSHUFF64X2 $0xdd, Z7, Z5, Z15
+	VSHUFF64X2 $0x88, Z12, Z8, Z0
+	VSHUFF64X2 $0xdd, Z12, Z8, Z4
+	VSHUFF64X2 $0x88, Z13, Z9, Z1
+	VSHUFF64X2 $0xdd, Z13, Z9, Z5
+	VSHUFF64X2 $0x88, Z14, Z10, Z2
+	VSHUFF64X2 $0xdd, Z14, Z10, Z6
+	VSHUFF64X2 $0x88, Z15, Z11, Z3
+	VSHUFF64X2 $0xdd, Z15, Z11, Z7
+	MOVQ       DX, DI
+	VMOVUPD    Z0, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Z1, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Z2, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Z3, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Z4, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Z5, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Z6, (DI)
+	ADDQ       BX, DI
+	VMOVUPD    Z7, (DI)
+	ADDQ       BX, DI
+	ADDQ       solveArgs_homeStrip+0(AX), DX
+	DECQ       SI
+	JNZ        strip
+	VZEROUPPER
+	RET
+
+// func factorStraightAVX512(args *solveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·factorStraightAVX512(SB), NOSPLIT, $0-8
+	MOVQ       args+0(FP), AX
+	MOVQ       solveArgs_home+0(AX), CX
+	MOVQ       solveArgs_homeStep+0(AX), DX
+	MOVQ       solveArgs_homeAhead+0(AX), BX
+	MOVQ       CX, SI
+	VMOVUPD    (SI), Z0
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z1
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z2
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z3
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z4
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z5
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z6
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z7
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	MOVQ       solveArgs_x+0(AX), BX
+	VADDPD     (BX), Z0, Z0
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z1, Z1
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z2, Z2
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z3, Z3
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z4, Z4
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z5, Z5
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z6, Z6
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z7, Z7
+	ADDQ       solveArgs_xStep+0(AX), BX
+	MOVQ       $0x3ff0000000000000, BX
+	VMOVQ      BX, X19
+	MOVQ       solveArgs_x+0(AX), BX
+
+	// Pivot 0.
+	VMOVUPD      Z0, (BX)
+	VBROADCASTSD (BX), Z16
+	VDIVPD       Z16, Z0, Z17
+	VBROADCASTSD 8(BX), Z18
+	VFNMADD231PD Z17, Z18, Z1
+	VBROADCASTSD 16(BX), Z18
+	VFNMADD231PD Z17, Z18, Z2
+	VBROADCASTSD 24(BX), Z18
+	VFNMADD231PD Z17, Z18, Z3
+	VBROADCASTSD 32(BX), Z18
+	VFNMADD231PD Z17, Z18, Z4
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z5
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z6
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z7
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+0(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z0, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      Z0, solveArgs_u+0(AX)
+	VMOVSD       X16, (BX)
+	VMOVSD       X16, solveArgs_u+0(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 1.
+	VMOVUPD      Z1, (BX)
+	VBROADCASTSD 8(BX), Z16
+	VDIVPD       Z16, Z1, Z17
+	VBROADCASTSD 16(BX), Z18
+	VFNMADD231PD Z17, Z18, Z2
+	VBROADCASTSD 24(BX), Z18
+	VFNMADD231PD Z17, Z18, Z3
+	VBROADCASTSD 32(BX), Z18
+	VFNMADD231PD Z17, Z18, Z4
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z5
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z6
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z7
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+8(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z1, Z1
+	VMOVUPD      Z1, (BX)
+	VMOVUPD      Z1, solveArgs_u+64(AX)
+	VMOVSD       X16, 8(BX)
+	VMOVSD       X16, solveArgs_u+72(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 2.
+	VMOVUPD      Z2, (BX)
+	VBROADCASTSD 16(BX), Z16
+	VDIVPD       Z16, Z2, Z17
+	VBROADCASTSD 24(BX), Z18
+	VFNMADD231PD Z17, Z18, Z3
+	VBROADCASTSD 32(BX), Z18
+	VFNMADD231PD Z17, Z18, Z4
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z5
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z6
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z7
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+16(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z2, Z2
+	VMOVUPD      Z2, (BX)
+	VMOVUPD      Z2, solveArgs_u+128(AX)
+	VMOVSD       X16, 16(BX)
+	VMOVSD       X16, solveArgs_u+144(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 3.
+	VMOVUPD      Z3, (BX)
+	VBROADCASTSD 24(BX), Z16
+	VDIVPD       Z16, Z3, Z17
+	VBROADCASTSD 32(BX), Z18
+	VFNMADD231PD Z17, Z18, Z4
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z5
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z6
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z7
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+24(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z3, Z3
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      Z3, solveArgs_u+192(AX)
+	VMOVSD       X16, 24(BX)
+	VMOVSD       X16, solveArgs_u+216(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 4.
+	VMOVUPD      Z4, (BX)
+	VBROADCASTSD 32(BX), Z16
+	VDIVPD       Z16, Z4, Z17
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z5
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z6
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z7
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+32(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z4, Z4
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      Z4, solveArgs_u+256(AX)
+	VMOVSD       X16, 32(BX)
+	VMOVSD       X16, solveArgs_u+288(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 5.
+	VMOVUPD      Z5, (BX)
+	VBROADCASTSD 40(BX), Z16
+	VDIVPD       Z16, Z5, Z17
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z6
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z7
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+40(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z5, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      Z5, solveArgs_u+320(AX)
+	VMOVSD       X16, 40(BX)
+	VMOVSD       X16, solveArgs_u+360(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 6.
+	VMOVUPD      Z6, (BX)
+	VBROADCASTSD 48(BX), Z16
+	VDIVPD       Z16, Z6, Z17
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z7
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+48(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z6, Z6
+	VMOVUPD      Z6, (BX)
+	VMOVUPD      Z6, solveArgs_u+384(AX)
+	VMOVSD       X16, 48(BX)
+	VMOVSD       X16, solveArgs_u+432(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 7.
+	VMOVUPD      Z7, (BX)
+	VBROADCASTSD 56(BX), Z16
+	VDIVPD       Z16, Z7, Z17
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+56(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z7, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      Z7, solveArgs_u+448(AX)
+	VMOVSD       X16, 56(BX)
+	VMOVSD       X16, solveArgs_u+504(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Only the triangle goes home.
+	MOVQ solveArgs_u+0(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+8(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+16(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+24(AX), BX
+	MOVQ BX, 24(CX)
+	MOVQ solveArgs_u+32(AX), BX
+	MOVQ BX, 32(CX)
+	MOVQ solveArgs_u+40(AX), BX
+	MOVQ BX, 40(CX)
+	MOVQ solveArgs_u+48(AX), BX
+	MOVQ BX, 48(CX)
+	MOVQ solveArgs_u+56(AX), BX
+	MOVQ BX, 56(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+72(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+80(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+88(AX), BX
+	MOVQ BX, 24(CX)
+	MOVQ solveArgs_u+96(AX), BX
+	MOVQ BX, 32(CX)
+	MOVQ solveArgs_u+104(AX), BX
+	MOVQ BX, 40(CX)
+	MOVQ solveArgs_u+112(AX), BX
+	MOVQ BX, 48(CX)
+	MOVQ solveArgs_u+120(AX), BX
+	MOVQ BX, 56(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+144(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+152(AX), BX
+	MOVQ BX, 24(CX)
+	MOVQ solveArgs_u+160(AX), BX
+	MOVQ BX, 32(CX)
+	MOVQ solveArgs_u+168(AX), BX
+	MOVQ BX, 40(CX)
+	MOVQ solveArgs_u+176(AX), BX
+	MOVQ BX, 48(CX)
+	MOVQ solveArgs_u+184(AX), BX
+	MOVQ BX, 56(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+216(AX), BX
+	MOVQ BX, 24(CX)
+	MOVQ solveArgs_u+224(AX), BX
+	MOVQ BX, 32(CX)
+	MOVQ solveArgs_u+232(AX), BX
+	MOVQ BX, 40(CX)
+	MOVQ solveArgs_u+240(AX), BX
+	MOVQ BX, 48(CX)
+	MOVQ solveArgs_u+248(AX), BX
+	MOVQ BX, 56(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+288(AX), BX
+	MOVQ BX, 32(CX)
+	MOVQ solveArgs_u+296(AX), BX
+	MOVQ BX, 40(CX)
+	MOVQ solveArgs_u+304(AX), BX
+	MOVQ BX, 48(CX)
+	MOVQ solveArgs_u+312(AX), BX
+	MOVQ BX, 56(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+360(AX), BX
+	MOVQ BX, 40(CX)
+	MOVQ solveArgs_u+368(AX), BX
+	MOVQ BX, 48(CX)
+	MOVQ solveArgs_u+376(AX), BX
+	MOVQ BX, 56(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+432(AX), BX
+	MOVQ BX, 48(CX)
+	MOVQ solveArgs_u+440(AX), BX
+	MOVQ BX, 56(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+504(AX), AX
+	MOVQ AX, 56(CX)
+	ADDQ DX, CX
+	VZEROUPPER
+	RET
+
+// func factorTransposedAVX512(args *solveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·factorTransposedAVX512(SB), NOSPLIT, $0-8
+	MOVQ       args+0(FP), AX
+	MOVQ       solveArgs_home+0(AX), CX
+	MOVQ       solveArgs_homeLane+0(AX), DX
+	MOVQ       solveArgs_homeAhead+0(AX), BX
+	MOVQ       CX, SI
+	VMOVUPD    (SI), Z0
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z1
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z2
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z3
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z4
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z5
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z6
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Z7
+	PREFETCHT1 (SI)(BX*1)
+	ADDQ       DX, SI
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+	MOVQ       solveArgs_x+0(AX), BX
+	VADDPD     (BX), Z8, Z8
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z9, Z9
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z10, Z10
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z11, Z11
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z12, Z12
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z13, Z13
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z14, Z14
+	ADDQ       solveArgs_xStep+0(AX), BX
+	VADDPD     (BX), Z15, Z15
+	ADDQ       solveArgs_xStep+0(AX), BX
+	MOVQ       $0x3ff0000000000000, BX
+	VMOVQ      BX, X19
+	MOVQ       solveArgs_x+0(AX), BX
+
+	// Pivot 0.
+	VMOVUPD      Z8, (BX)
+	VBROADCASTSD (BX), Z16
+	VDIVPD       Z16, Z8, Z17
+	VBROADCASTSD 8(BX), Z18
+	VFNMADD231PD Z17, Z18, Z9
+	VBROADCASTSD 16(BX), Z18
+	VFNMADD231PD Z17, Z18, Z10
+	VBROADCASTSD 24(BX), Z18
+	VFNMADD231PD Z17, Z18, Z11
+	VBROADCASTSD 32(BX), Z18
+	VFNMADD231PD Z17, Z18, Z12
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z13
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z14
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z15
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+0(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z8, Z8
+	VMOVUPD      Z8, (BX)
+	VMOVUPD      Z8, solveArgs_u+0(AX)
+	VMOVSD       X16, (BX)
+	VMOVSD       X16, solveArgs_u+0(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 1.
+	VMOVUPD      Z9, (BX)
+	VBROADCASTSD 8(BX), Z16
+	VDIVPD       Z16, Z9, Z17
+	VBROADCASTSD 16(BX), Z18
+	VFNMADD231PD Z17, Z18, Z10
+	VBROADCASTSD 24(BX), Z18
+	VFNMADD231PD Z17, Z18, Z11
+	VBROADCASTSD 32(BX), Z18
+	VFNMADD231PD Z17, Z18, Z12
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z13
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z14
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z15
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+8(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z9, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      Z9, solveArgs_u+64(AX)
+	VMOVSD       X16, 8(BX)
+	VMOVSD       X16, solveArgs_u+72(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 2.
+	VMOVUPD      Z10, (BX)
+	VBROADCASTSD 16(BX), Z16
+	VDIVPD       Z16, Z10, Z17
+	VBROADCASTSD 24(BX), Z18
+	VFNMADD231PD Z17, Z18, Z11
+	VBROADCASTSD 32(BX), Z18
+	VFNMADD231PD Z17, Z18, Z12
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z13
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z14
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z15
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+16(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z10, Z10
+	VMOVUPD      Z10, (BX)
+	VMOVUPD      Z10, solveArgs_u+128(AX)
+	VMOVSD       X16, 16(BX)
+	VMOVSD       X16, solveArgs_u+144(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 3.
+	VMOVUPD      Z11, (BX)
+	VBROADCASTSD 24(BX), Z16
+	VDIVPD       Z16, Z11, Z17
+	VBROADCASTSD 32(BX), Z18
+	VFNMADD231PD Z17, Z18, Z12
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z13
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z14
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z15
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+24(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z11, Z11
+	VMOVUPD      Z11, (BX)
+	VMOVUPD      Z11, solveArgs_u+192(AX)
+	VMOVSD       X16, 24(BX)
+	VMOVSD       X16, solveArgs_u+216(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 4.
+	VMOVUPD      Z12, (BX)
+	VBROADCASTSD 32(BX), Z16
+	VDIVPD       Z16, Z12, Z17
+	VBROADCASTSD 40(BX), Z18
+	VFNMADD231PD Z17, Z18, Z13
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z14
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z15
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+32(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z12, Z12
+	VMOVUPD      Z12, (BX)
+	VMOVUPD      Z12, solveArgs_u+256(AX)
+	VMOVSD       X16, 32(BX)
+	VMOVSD       X16, solveArgs_u+288(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 5.
+	VMOVUPD      Z13, (BX)
+	VBROADCASTSD 40(BX), Z16
+	VDIVPD       Z16, Z13, Z17
+	VBROADCASTSD 48(BX), Z18
+	VFNMADD231PD Z17, Z18, Z14
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z15
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+40(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z13, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      Z13, solveArgs_u+320(AX)
+	VMOVSD       X16, 40(BX)
+	VMOVSD       X16, solveArgs_u+360(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 6.
+	VMOVUPD      Z14, (BX)
+	VBROADCASTSD 48(BX), Z16
+	VDIVPD       Z16, Z14, Z17
+	VBROADCASTSD 56(BX), Z18
+	VFNMADD231PD Z17, Z18, Z15
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+48(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z14, Z14
+	VMOVUPD      Z14, (BX)
+	VMOVUPD      Z14, solveArgs_u+384(AX)
+	VMOVSD       X16, 48(BX)
+	VMOVSD       X16, solveArgs_u+432(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Pivot 7.
+	VMOVUPD      Z15, (BX)
+	VBROADCASTSD 56(BX), Z16
+	VDIVPD       Z16, Z15, Z17
+	VSQRTSD      X16, X16, X16
+	VDIVSD       X16, X19, X18
+	VMOVSD       X18, solveArgs_inverse+56(AX)
+	VBROADCASTSD X18, Z18
+	VMULPD       Z18, Z15, Z15
+	VMOVUPD      Z15, (BX)
+	VMOVUPD      Z15, solveArgs_u+448(AX)
+	VMOVSD       X16, 56(BX)
+	VMOVSD       X16, solveArgs_u+504(AX)
+	ADDQ         solveArgs_xStep+0(AX), BX
+
+	// Only the triangle goes home.
+	MOVQ solveArgs_u+0(AX), BX
+	MOVQ BX, (CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+8(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+72(AX), BX
+	MOVQ BX, 8(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+16(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+80(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+144(AX), BX
+	MOVQ BX, 16(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+24(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+88(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+152(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+216(AX), BX
+	MOVQ BX, 24(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+32(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+96(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+160(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+224(AX), BX
+	MOVQ BX, 24(CX)
+	MOVQ solveArgs_u+288(AX), BX
+	MOVQ BX, 32(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+40(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+104(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+168(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+232(AX), BX
+	MOVQ BX, 24(CX)
+	MOVQ solveArgs_u+296(AX), BX
+	MOVQ BX, 32(CX)
+	MOVQ solveArgs_u+360(AX), BX
+	MOVQ BX, 40(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+48(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+112(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+176(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+240(AX), BX
+	MOVQ BX, 24(CX)
+	MOVQ solveArgs_u+304(AX), BX
+	MOVQ BX, 32(CX)
+	MOVQ solveArgs_u+368(AX), BX
+	MOVQ BX, 40(CX)
+	MOVQ solveArgs_u+432(AX), BX
+	MOVQ BX, 48(CX)
+	ADDQ DX, CX
+	MOVQ solveArgs_u+56(AX), BX
+	MOVQ BX, (CX)
+	MOVQ solveArgs_u+120(AX), BX
+	MOVQ BX, 8(CX)
+	MOVQ solveArgs_u+184(AX), BX
+	MOVQ BX, 16(CX)
+	MOVQ solveArgs_u+248(AX), BX
+	MOVQ BX, 24(CX)
+	MOVQ solveArgs_u+312(AX), BX
+	MOVQ BX, 32(CX)
+	MOVQ solveArgs_u+376(AX), BX
+	MOVQ BX, 40(CX)
+	MOVQ solveArgs_u+440(AX), BX
+	MOVQ BX, 48(CX)
+	MOVQ solveArgs_u+504(AX), AX
+	MOVQ AX, 56(CX)
+	ADDQ DX, CX
 	VZEROUPPER
 	RET
 

@@ -37,7 +37,7 @@ func newBackend(name string, floats *floatKernels, bytes *byteKernels) *Backend 
 	s := Sizes{
 		Strip:        floats.width,
 		TileCols:     floats.width * tileStrips,
-		Depth:        256, // not taken from the CPU, since it decides how sums round
+		Depth:        384, // not taken from the CPU, since it decides how sums round
 		ByteTileRows: bytes.tileRows,
 		ByteTileCols: bytes.width * tileStrips,
 	}

@@ -24,7 +24,8 @@ type floatKernels struct {
 	move           [moveModes][kinds]func(*moveArgs)
 	scale          func(*scaleArgs)
 	exp            func(*expArgs)
-	solve          func(*solveArgs)
+	solve          [homeModes]func(*solveArgs)
+	factor         [homeModes]func(*solveArgs)       // optional
 	dots           [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
 
 	multiplyPairs func(*pairMultiplyArgs)
@@ -68,6 +69,7 @@ const (
 	moveCopy moveMode = iota
 	moveTransposed
 	moveAdd
+	moveSum // adds all of its rows to the first row of dst
 	moveModes
 )
 
@@ -95,13 +97,29 @@ type expArgs struct {
 	vectors      int
 }
 
+// A homeMode says how a solve kernel's second matrix is stored, if it has one.
+type homeMode int
+
+const (
+	noHome homeMode = iota
+	straightHome
+	transposedHome
+	homeModes
+)
+
 // solveArgs describes forward substitution on one row of tiles, in place:
-// x[r] = (x[r] − Σ l[r][s]·x[s])·l[r][r], over s < r.
+// x[r] = home[r] = (x[r] + home[r] − Σ u[s][r]·x[s])·inverse[r], over s < r.
+//
+// A factor kernel finds the Cholesky factor of the first square of x + home. It stores
+// that in the upper triangles of u, x and home, and its diagonal's reciprocals in inverse.
 type solveArgs struct {
-	x             unsafe.Pointer
-	xStep, xStrip int
-	strips        int
-	l             [maxWidth][maxWidth]float64
+	u                             [maxWidth][maxWidth]float64
+	inverse                       [maxWidth]float64
+	x, home                       unsafe.Pointer
+	xStep, xStrip                 int
+	homeStep, homeLane, homeStrip int
+	homeAhead                     int // how far ahead to prefetch
+	strips                        int
 }
 
 // dotArgs describes out[c][r] = x[r]·w[c], for rows at least one vector long.

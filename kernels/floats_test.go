@@ -218,7 +218,6 @@ func TestExp(t *testing.T) {
 
 func TestSubstitute(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
-		rows = min(rows, backend.Sizes().Strip)
 		u := backend.Strided(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*rows)), rows, 1)
 		want := kerneltest.Fill(f.Rand, make([]float64, rows*cols))
 		x := backend.Panel(kerneltest.Take[float64](f.c, backend.PanelSize(rows, cols)), rows)
@@ -231,11 +230,50 @@ func TestSubstitute(t *testing.T) {
 				}
 			}
 		}
-		backend.Substitute(&x, &u, rows, cols, false)
+		backend.Substitute(&kernels.Substitution{X: x, T: u, Rows: rows, Cols: cols})
 		for n, want := range want {
 			if got := *x.At(n/cols, n%cols); got != want {
 				t.Fatalf("%d×%d: element %d is %v, want %v", rows, cols, n, got, want)
 			}
+		}
+	})
+}
+
+// Whole numbers, with powers of two on the diagonal, make every step exact.
+func TestFactorAndSubstituteAtHome(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		factor, transposed, fresh := rows%2 == 0, f.IntN(2) == 0, f.IntN(2) == 0
+		if rows = backend.WholeStrips(rows); factor {
+			rows = cols
+		}
+		data, want, stride := f.output(rows, cols)
+		step, lane := stride, 1
+		if transposed {
+			data, want, stride = f.output(cols, rows)
+			step, lane = 1, stride
+		}
+		u, solution := make([]float64, rows*rows), kerneltest.Fill(f.Rand, make([]float64, rows*cols))
+		for i := range rows {
+			kerneltest.Fill(f.Rand, u[i*rows:][i:rows])[0] = 4
+		}
+		home := backend.Strided(data, step, lane)
+		x := backend.Panel(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, backend.PanelSize(rows, cols))), rows)
+		s := kernels.Substitution{X: x, T: backend.Strided(u, rows, 1), Home: &home, Rows: rows, Cols: cols, Fresh: fresh, Factor: factor}
+		if factor {
+			s.T, solution = x, u
+		}
+		for n, element := range solution {
+			if i, j := n/cols, n%cols; i <= j || !factor {
+				if *home.At(i, j), want[i*step+j*lane] = 0, element; !fresh {
+					*home.At(i, j) = -*x.At(i, j)
+				}
+				for k := range i + 1 {
+					*home.At(i, j) += u[k*rows+i] * solution[k*cols+j]
+				}
+			}
+		}
+		if good := backend.Substitute(&s); good != rows || !slices.Equal(data, want) || *x.At(rows-1, cols-1) != solution[rows*cols-1] {
+			t.Fatalf("%d×%d is wrong: factor %v, transposed %v, fresh %v", rows, cols, factor, transposed, fresh)
 		}
 	})
 }

@@ -67,10 +67,7 @@ func (b *Backend) Multiply(p *Product) {
 				j += w
 				continue
 			}
-			if strips == tileStrips+1 {
-				strips = 2 // a lone strip runs slower
-			}
-			strips = min(strips, tileStrips)
+			strips = tileOf(strips)
 			args.c = p.C.pointer(i, j)
 			kernels[strips-1](args)
 			// The first tile fetched the next strip of A. The rest are free.
@@ -85,7 +82,15 @@ func (b *Backend) Multiply(p *Product) {
 	}
 }
 
-const maxListed = 256
+// tileOf returns how many of the strips that remain go in the next tile.
+func tileOf(strips int) int {
+	if strips == tileStrips+1 {
+		return 2 // a lone strip runs slower
+	}
+	return min(strips, tileStrips)
+}
+
+const maxListed = 512
 
 // listOccupiedRows lists the offsets of a strip's rows that are not all zero, or
 // else of the first, and returns how many it listed.

@@ -27,28 +27,31 @@ func (b *Backend) Pack(dst Panel, src *Matrix, transpose bool) {
 	}
 }
 
-// AddRows adds row i of src to row groups[i] of totals. If groups is nil, it
-// deals the rows out to the first Strip rows, so that no sum waits for another.
-// It adds arbitrary values to the rest of the last strip.
+// AddRows adds row i of src to row groups[i] of totals. If groups is nil, it adds
+// them all to row 0, and spoils row 1. It adds arbitrary values to the rest of the
+// last strip.
 func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
 	if src.Rows == 0 || src.Cols == 0 {
 		return
 	}
-	w := b.floats.width
-	last := lastGroup(groups, src.Rows)
+	w, last, mode := b.floats.width, lastGroup(groups, src.Rows), moveAdd
 	if groups == nil {
-		last = w - 1
+		last, mode = 1, moveSum
 	}
 	totals.checkVectors(last+1, roundUp(src.Cols, w), w)
-	m := b.newMover(src, moveAdd)
+	m := b.newMover(src, mode)
 	m.args.dstStrip = 8 * totals.strip
-	spaceOut(m.args.dstRows[:w], w, 8*totals.step)
 	for i := 0; i < src.Rows; i += w {
 		rows := m.readRows(src, i)
 		clear(m.args.scale[rows:]) // these repeat the last row
 		if groups != nil {
 			for r := range w {
 				m.args.dstRows[r] = 8 * totals.step * int(groups[i+min(r, rows-1)])
+			}
+		} else if rows < w {
+			m.kernel = b.floats.move[moveAdd][src.Kind]
+			for r := rows; r < w; r++ {
+				m.args.dstRows[r] = 8 * totals.step // zero times an infinity must not reach the sum
 			}
 		}
 		m.run(src, i, totals.pointer(0, 0))

@@ -17,11 +17,11 @@ var portableFloats = floatKernels{
 		func(args *multiplyArgs) { multiplyPortable(args, 3) },
 	),
 	move: [moveModes][kinds]func(*moveArgs){
-		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd),
+		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd), portableMoves(moveSum),
 	},
 	scale: scalePortable,
 	exp:   expPortable,
-	solve: solvePortable,
+	solve: [homeModes]func(*solveArgs){solvePortable, solveHomePortable, solveHomePortable},
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](), portableDots[uint8](),
 	},
@@ -107,7 +107,10 @@ func movePortable[T Element](args *moveArgs, mode moveMode) {
 				continue
 			}
 			row := at[vector](args.dst, dst+args.dstRows[r])
-			if mode == moveAdd {
+			if mode == moveSum {
+				row = at[vector](args.dst, dst)
+			}
+			if mode != moveCopy {
 				v0, v1, v2, v3 = v0+row[0], v1+row[1], v2+row[2], v3+row[3]
 			}
 			row[0], row[1], row[2], row[3] = v0, v1, v2, v3
@@ -122,20 +125,6 @@ func scalePortable(args *scaleArgs) {
 		for j, factor := range factors {
 			dst[j] = src[j] * factor
 		}
-	}
-}
-
-func solvePortable(args *solveArgs) {
-	l := &args.l
-	for j := range args.strips * portableWidth {
-		top := j/portableWidth*args.xStrip + 8*(j%portableWidth)
-		p0, p1 := at[float64](args.x, top), at[float64](args.x, top+args.xStep)
-		p2, p3 := at[float64](args.x, top+2*args.xStep), at[float64](args.x, top+3*args.xStep)
-		x0 := *p0 * l[0][0]
-		x1 := (*p1 - l[1][0]*x0) * l[1][1]
-		x2 := (*p2 - l[2][0]*x0 - l[2][1]*x1) * l[2][2]
-		x3 := (*p3 - l[3][0]*x0 - l[3][1]*x1 - l[3][2]*x2) * l[3][3]
-		*p0, *p1, *p2, *p3 = x0, x1, x2, x3
 	}
 }
 

@@ -36,16 +36,16 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	}
 	// Small blocks give threads more to share, and large ones move less data.
 	// The choice decides how sums round, so it ignores the thread count.
-	side := 192
-	if n <= 264 {
+	side, work := min(max(n/16/24*24, 96), 240), float64(n)*float64(n)*float64(n)/6
+	if work < 2*workPerThread {
 		side = n
-	} else if n <= 1600 {
-		side = 96
 	}
-	f := &factorization{wavefront: newWavefront(n, side), backend: e.Kernels(), a: a, lower: half == Lower}
+	f, view := &factorization{wavefront: newWavefront(n, side), backend: e.Kernels()}, a.View()
+	view.transposed = half == Lower
+	f.a = view.panel(f.backend)
 	f.scratch = memory.Borrow(len(f.done) * f.backend.PanelSize(side, side))
 	defer f.scratch.Release()
-	if err := f.run(e.TeamFor(float64(n)*float64(n)*float64(n)/6), f.factorBlock); err != nil {
+	if err := f.run(e.TeamFor(work), f.factorBlock); err != nil {
 		return Triangular{}, err
 	}
 	return u, nil
@@ -61,8 +61,7 @@ func (e Engine) SolveCholesky(u Triangular, b Dense) {
 type factorization struct {
 	*wavefront
 	backend *kernels.Backend
-	a       Dense
-	lower   bool
+	a       kernels.Panel // its upper half
 	scratch *memory.Scratch
 }
 
@@ -75,18 +74,15 @@ func (f *factorization) panel(i, j int) kernels.Panel {
 	return f.backend.Panel(f.storage(i, j), f.side)
 }
 
-// factorBlock computes Uᵢⱼ from Uᵢᵢᵀ Uᵢⱼ = Aᵢⱼ − Σ Uₖᵢᵀ Uₖⱼ, over k < i.
+// factorBlock computes Uᵢⱼ from Uᵢᵢᵀ Uᵢⱼ = Aᵢⱼ − Σ Uₖᵢᵀ Uₖⱼ, over k < i. The panel
+// gathers what is subtracted; Aᵢⱼ joins it as each row of tiles is solved.
 func (f *factorization) factorBlock(i, j int) (goodPivots int) {
-	b, u, upper, view := f.block(i, j), f.panel(i, j), kernels.UpperTriangle(), f.a.View()
-	if f.lower {
-		view = view.T()
-	}
-	view.pack(f.backend, u, b.i0, b.i1, b.j0, b.j1)
+	b, u := f.block(i, j), f.panel(i, j)
 	for k := range i {
 		f.await(k, i)
 		f.await(k, j)
 		step := subtraction(f.backend, u, f.panel(k, i), f.panel(k, j), b.rows(), b.cols(), f.side)
-		step.Band = upper.From(b.i0, b.j0)
+		step.Band, step.Beta = kernels.UpperTriangle().From(b.i0, b.j0), float64(min(k, 1))
 		// The next B may be in another core's cache, or in none.
 		if k+1 < i && f.finished(k+1, j) {
 			step.Upcoming = f.storage(k+1, j)
@@ -95,29 +91,9 @@ func (f *factorization) factorBlock(i, j int) (goodPivots int) {
 		}
 		f.backend.Multiply(step)
 	}
-	if goodPivots = b.rows(); i == j {
-		goodPivots = factorDiagonal(f.backend, u, b.rows())
-	} else {
+	if i < j {
 		f.await(i, i)
-		substitute(f.backend, u, f.panel(i, i), b.rows(), b.cols(), false)
 	}
-	unpacking := f.a.unpacking(u, b, upper, f.lower)
-	f.backend.Unpack(&unpacking)
-	return goodPivots
-}
-
-// factorDiagonal factors a packed block, one row of tiles at a time.
-// It returns the first pivot that is not positive, or n.
-func factorDiagonal(backend *kernels.Backend, u kernels.Panel, n int) int {
-	strip := backend.Sizes().Strip
-	for i := 0; i < n; i += strip {
-		rows, above, diagonal := min(strip, n-i), u.From(0, i), u.From(i, i)
-		backend.Multiply(subtraction(backend, diagonal, above, above, rows, n-i, i))
-		if pivot := kernels.FactorSquare(&diagonal, rows); pivot < rows {
-			return i + pivot
-		}
-		right := u.From(i, i+strip)
-		backend.Substitute(&right, &diagonal, rows, n-i-strip, false)
-	}
-	return n
+	home := f.a.From(b.i0, b.j0)
+	return f.backend.Substitute(&kernels.Substitution{X: u, T: f.panel(i, i), Home: &home, Rows: b.rows(), Cols: b.cols(), Fresh: i == 0, Factor: i == j})
 }

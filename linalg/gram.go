@@ -45,23 +45,20 @@ func (e Engine) AddRows(totals Dense, x View, groups []int32) {
 	})
 }
 
-// addColumns sums into rows that are padded to whole vectors. With no groups the
-// kernel deals the rows out, and the totals have several parts.
+// addColumns sums into rows that are padded to whole vectors.
 func addColumns(backend *kernels.Backend, totals Dense, x kernels.Matrix, groups []int32) {
-	rows, parts, stride := totals.Rows, 1, oddStride(x.Cols)
+	rows, stride := totals.Rows, oddStride(x.Cols)
 	if groups == nil {
-		rows, parts = 1, backend.Sizes().Strip
+		rows = 1
 	}
-	scratch := memory.Borrow(rows * parts * stride)
+	scratch := memory.Borrow((rows + 1) * stride)
 	defer scratch.Release()
 	clear(scratch.Data)
 	sums := backend.Strided(scratch.Data, stride, 1)
 	backend.AddRows(sums, &x, groups)
-	for part := range parts {
-		unpacking := totals.unpacking(sums.From(part, 0), block{0, rows, 0, x.Cols}, kernels.Everything(), false)
-		unpacking.Add = true
-		backend.Unpack(&unpacking)
-	}
+	unpacking := totals.unpacking(sums, block{0, rows, 0, x.Cols}, kernels.Everything(), false)
+	unpacking.Add = true
+	backend.Unpack(&unpacking)
 }
 
 func checkGroups(totals Dense, x View, groups []int32) (rows, cols int) {

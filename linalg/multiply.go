@@ -19,8 +19,11 @@ func (e Engine) MulAdd(c Dense, alpha float64, a, b View, beta float64) {
 	switch {
 	case p.suitsDots():
 		p.dots(e)
-	case c.Cols-whole == 1 && whole >= 16 && whole < 200 && c.Rows <= 200 && p.depth >= 64 && p.a.transposed:
-		// In a small product, a whole strip for one column would show.
+	case c.Rows == 1 && suitsCombining(p.b):
+		p.combine(e, p.b, p.a, 1)
+	case c.Cols == 1 && suitsCombining(p.a):
+		p.combine(e, p.a, p.b, c.Stride)
+	case p.suitsEdgeDots(whole):
 		e.MulAdd(c.Slice(0, c.Rows, 0, whole), alpha, a, b.Slice(0, p.depth, 0, whole), beta)
 		e.MulAdd(c.Slice(0, c.Rows, whole, c.Cols), alpha, a, b.Slice(0, p.depth, whole, c.Cols), beta)
 	case c.Cols < 8 && c.Rows >= 256 && a.transposed && a.inPlace():
@@ -33,10 +36,22 @@ func (e Engine) MulAdd(c Dense, alpha float64, a, b View, beta float64) {
 	}
 }
 
+func (p *product) allowsDots() bool {
+	return p.a.transposed && p.a.stored.Plain() && p.depthParts() == 1
+}
+
+// suitsEdgeDots reports whether the columns past the whole strips are so few that
+// dot products cost less than a strip. Only a product small enough to stay in the
+// cache can afford to read A again.
+func (p *product) suitsEdgeDots(whole int) bool {
+	edge := p.c.Cols - whole
+	return whole > 0 && edge > 0 && 4*edge <= p.backend.Sizes().Strip && min(p.c.Rows, p.depth) >= 64 && p.work() < 2*workPerThread && p.allowsDots()
+}
+
 // suitsDots reports whether the product is best done as dot products of A's
 // rows, in place: B is too narrow to fill a tile, or A too short.
 func (p *product) suitsDots() bool {
-	if !p.a.transposed || !p.a.stored.Plain() || p.depthParts() > 1 {
+	if !p.allowsDots() {
 		return false
 	}
 	if p.b.transposed && p.b.inPlace() && p.c.Rows <= 4 {
@@ -67,7 +82,7 @@ func (p *product) dots(e Engine) {
 		height, width = p.c.Rows, share(p.c.Cols, parts, 5)
 	}
 	blocks := tile(p.c.Rows, p.c.Cols, height, width, p.band)
-	team.For(len(blocks), func(task int) {
+	team.Spread(len(blocks), func(task int) {
 		p, b := &shared, blocks[task]
 		x, w := p.a.stored.Slice(b.i0, b.i1, 0, p.depth), weights.stored.Slice(b.j0, b.j1, 0, p.depth)
 		p.backend.Dots(p.c.Data[b.i0*p.c.Stride+b.j0:], p.c.Stride, p.alpha, &x, &w, p.beta)

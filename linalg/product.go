@@ -1,8 +1,6 @@
 package linalg
 
 import (
-	"sync/atomic"
-
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/kernels"
@@ -27,7 +25,7 @@ const (
 	// smallOperand is how many elements are as quick to read in place as packed.
 	smallOperand = 16 << 10
 	// streams is how many rows the CPU can prefetch side by side.
-	streams = 8
+	streams = 16
 )
 
 // prepare checks shapes, and reports whether there is anything to multiply.
@@ -104,22 +102,21 @@ func (p *product) run(e Engine) {
 func (p *product) runTasks(team parallel.Team, parts int) {
 	tasks := team.Workers
 	if tasks > 1 && p.work() > 64*workPerThread*float64(tasks) {
-		tasks *= 4 // evens out unequal cores
+		tasks *= 2 // evens out unequal cores
 	}
 	height, width := p.blockSize(ceilDiv(tasks, parts))
 	blocks := tile(p.c.Rows, p.c.Cols, height, width, p.band)
-	added := make([]atomic.Int64, len(blocks))
+	turns := make([]parallel.Turns, len(blocks))
 	c := p.backend.Strided(p.c.Data, p.c.Stride, 1)
 
 	team.For(parts*len(blocks), func(task int) {
-		part, b, turn := task/len(blocks), blocks[task%len(blocks)], &added[task%len(blocks)]
-		defer turn.Add(1)
+		part, b, turn := task/len(blocks), blocks[task%len(blocks)], &turns[task%len(blocks)]
 		from, to := p.depth/parts*part, p.depth/parts*(part+1)
 		if part == parts-1 {
 			to = p.depth
 		}
 		if part == 0 {
-			p.addBlock(c.From(b.i0, b.j0), b, from, to, p.beta)
+			turn.Take(part, func() { p.addBlock(c.From(b.i0, b.j0), b, from, to, p.beta) })
 			return
 		}
 		stride := oddStride(b.cols())
@@ -127,11 +124,9 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 		defer scratch.Release()
 		sum := p.backend.Strided(scratch.Data, stride, 1)
 		p.addBlock(sum, b, from, to, 0)
-
-		parallel.Await(func() bool { return int(turn.Load()) == part })
 		unpacking := p.c.unpacking(sum, b, p.band, false)
 		unpacking.Add = true
-		p.backend.Unpack(&unpacking)
+		turn.Take(part, func() { p.backend.Unpack(&unpacking) })
 	})
 }
 
@@ -158,7 +153,7 @@ func (p *product) layout(b block, depth int) layout {
 	}
 	short, small := p.c.Rows <= 2*sizes.Strip && p.depth*p.c.Cols > smallOperand, depth*p.b.stored.Stride <= smallOperand
 	if short {
-		l.depth, l.packA = min(p.c.Rows, 2)*streams, true
+		l.depth, l.packA = streams, true
 	}
 	if short || small {
 		l.inPlaceCols = b.cols() &^ (sizes.Strip - 1)

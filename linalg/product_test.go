@@ -82,11 +82,32 @@ func TestProductsEqualGonums(t *testing.T) {
 	})
 }
 
+func TestVectorProductsAreExactAndKeepInfinities(t *testing.T) {
+	eachEngine(t, func(t *testing.T, e linalg.Engine) {
+		random := seeded(1)
+		for range 40 {
+			depth, n := 30+random.IntN(40), 14+random.IntN(40)
+			v, x := anyView(random, 1, depth), anyView(random, depth, n)
+			row, column, want := normal(random, 1, n), normal(random, n, 1), product(elements(v), elements(x))
+			e.Mul(row, v, x)
+			e.Mul(column, x.T(), v.T())
+			if !mat.Equal(asGonum(row), want) || !mat.Equal(asGonum(column), want.T()) {
+				t.Fatalf("%d×%d differs from gonum", depth, n)
+			}
+		}
+		x, c := linalg.NewDense(35, 20), linalg.NewDense(1, 20)
+		x.Row(34)[0] = math.Inf(1)
+		if e.Mul(c, linalg.NewView(slices.Repeat([]float64{1}, 35), 1, 35), x.View()); !math.IsInf(c.At(0, 0), 1) {
+			t.Errorf("got %v, want +Inf", c.At(0, 0))
+		}
+	})
+}
+
 // These shapes take each way of sharing out work.
 func TestProductsAreRightAndIgnoreThreads(t *testing.T) {
 	skipLarge(t)
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
-		for _, s := range [][3]int{{331, 509, 300}, {1601, 70, 40}, {37, 41, 20_011}, {9001, 10, 101}, {3, 2003, 700}, {97, 97, 97}, {130, 130, 4200}} {
+		for _, s := range [][3]int{{331, 509, 300}, {1601, 70, 40}, {37, 41, 20_011}, {9001, 10, 101}, {3, 2003, 700}, {97, 97, 97}, {1, 9001, 1003}, {130, 130, 4200}} {
 			random := seeded(s[0])
 			a, b := normal(random, s[0], s[2]), normal(random, s[2], s[1])
 			side := min(s[0], 1601)

@@ -112,7 +112,7 @@ func (s *substitution) solveColumns(j0, j1 int) {
 	// at a time that the CPU can prefetch each.
 	depth, sizeA := sizes.Depth, 0
 	if !s.a.transposed && s.narrow {
-		depth = 4 * streams
+		depth = 2 * streams
 	} else if !s.a.transposed {
 		depth /= 2
 		sizeA = backend.PanelSize(depth, max(n-depth, 0))
@@ -131,12 +131,12 @@ func (s *substitution) solveColumns(j0, j1 int) {
 		if s.backward {
 			first, rest = remaining, 0
 		}
-		solved, diagonal := x.From(first, 0), a.From(first, first)
+		solved := x.From(first, 0)
+		step := kernels.Substitution{X: solved, T: a.From(first, first), Rows: size, Cols: cols, Unit: s.unit}
 		if s.backward {
-			substitute(backend, solved.ReverseRows(size), diagonal.ReverseRows(size).ReverseCols(size), size, cols, s.unit)
-		} else {
-			substitute(backend, solved, diagonal, size, cols, s.unit)
+			step.X, step.T = solved.ReverseRows(size), step.T.ReverseRows(size).ReverseCols(size)
 		}
+		backend.Substitute(&step)
 		coupling := a.From(first, rest)
 		if sizeA > 0 {
 			coupling = backend.Panel(scratch.Data[:sizeA], depth)
@@ -146,16 +146,6 @@ func (s *substitution) solveColumns(j0, j1 int) {
 	}
 	unpacking := s.b.unpacking(x, block{0, n, j0, j1}, kernels.Everything(), s.transposed)
 	backend.Unpack(&unpacking)
-}
-
-// substitute solves UᵀX = B in place, for an upper triangle that fits the cache.
-func substitute(backend *kernels.Backend, x, u kernels.Panel, n, cols int, unit bool) {
-	strip := backend.Sizes().Strip
-	for i := 0; i < n; i += strip {
-		rows, row, diagonal := min(strip, n-i), x.From(i, 0), u.From(i, i)
-		backend.Multiply(subtraction(backend, row, u.From(0, i), x, rows, cols, i))
-		backend.Substitute(&row, &diagonal, rows, cols, unit)
-	}
 }
 
 // subtraction describes taking AᵀB from the packed panel c, padding included.

@@ -3,7 +3,6 @@ package solvers
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -85,16 +84,16 @@ func (o *objective) evaluate(gradient, at linalg.Dense) (value float64) {
 	// Runs of a fixed length, added in order, give the same bits on any threads.
 	const run = 960
 	clear(gradient.Data)
-	var added atomic.Int64
+	var turns parallel.Turns
 	n := o.rows.Len()
 	o.Engine.Team().For((n+run-1)/run, func(task int) {
 		scratch := memory.Borrow(len(gradient.Data))
 		defer scratch.Release()
 		sum := o.sumRun(o.point(scratch.Data), weights, intercept, task*run, min((task+1)*run, n))
-		parallel.Await(func() bool { return int(added.Load()) == task })
-		floats.Add(gradient.Data, scratch.Data)
-		value += sum
-		added.Add(1)
+		turns.Take(task, func() {
+			floats.Add(gradient.Data, scratch.Data)
+			value += sum
+		})
 	})
 
 	for k := range gradient.Rows {

@@ -3,7 +3,6 @@ package sums
 import (
 	"iter"
 	"slices"
-	"sync/atomic"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
@@ -110,7 +109,7 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 	places := make([]int, len(s.Shift)) // of the features themselves
 	p.left.addPlaces(places, 0, 1, p.moments.Hi.Stride)
 	p.right.addPlaces(places, 0, 1, 1)
-	var added atomic.Int64
+	var turns parallel.Turns
 	e.Team().Run(len(tasks), func(numbers iter.Seq[int]) {
 		var worker *powerWorker
 		for n := range numbers {
@@ -124,12 +123,12 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 				worker.cross.Hi[j], worker.cross.Lo[j] = moments.Hi.Data[place], moments.Lo.Data[place]
 			}
 
-			parallel.Await(func() bool { return int(added.Load()) == n })
-			for l := 0; l < moments.Hi.Rows && !isTarget; l++ {
-				backend.AddPairs(p.moments.Row(l), moments.Row(l))
-			}
-			backend.AddPairs(sh.cross.Row(task.output), worker.cross)
-			added.Add(1)
+			turns.Take(n, func() {
+				for l := 0; l < moments.Hi.Rows && !isTarget; l++ {
+					backend.AddPairs(p.moments.Row(l), moments.Row(l))
+				}
+				backend.AddPairs(sh.cross.Row(task.output), worker.cross)
+			})
 		}
 	})
 	return s.addShare(e, block, sh)

@@ -46,6 +46,20 @@ func (t Team) For(n int, do func(task int)) {
 	})
 }
 
+// Spread is [Team.For] for tasks that wait for no other. Each worker starts on a
+// share of its own, so a repeated job finds its data in the same cores' caches.
+func (t Team) Spread(n int, do func(task int)) {
+	workers, claimed := min(t.Size(), n), make([]atomic.Bool, n)
+	t.For(workers, func(worker int) {
+		for k := range n {
+			task := (worker*n/workers + k) % n
+			if !claimed[task].Load() && !t.Cancelled() && !claimed[task].Swap(true) {
+				do(task)
+			}
+		}
+	})
+}
+
 // Run calls worker on each of the team's goroutines, and returns when all have
 // returned. Between them the workers receive each task in [0, n) once. Tasks
 // start in order, so one may [Await] the result of an earlier one.
@@ -80,6 +94,17 @@ func (t Team) Run(n int, worker func(tasks iter.Seq[int])) {
 	worker(tasks)
 	spin(func() bool { return int(finished.Load()) == helpers })
 	done.Wait()
+}
+
+// Turns puts one step of each task in order, so that sums round the same way on
+// any number of threads. Its zero value starts at turn 0.
+type Turns struct{ taken atomic.Int64 }
+
+// Take calls step once every earlier turn has been taken.
+func (t *Turns) Take(turn int, step func()) {
+	Await(func() bool { return int(t.taken.Load()) == turn })
+	step()
+	t.taken.Add(1)
 }
 
 // Await returns once ready reports true. It is meant for short waits on a task

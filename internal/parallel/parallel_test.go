@@ -7,15 +7,23 @@ import (
 
 func TestTasksRunOnceAndMayAwaitEarlierOnes(t *testing.T) {
 	for _, workers := range []int{0, 1, 3, 50} {
-		var finished atomic.Int64
+		var turns Turns
 		order := []int{}
-		Team{Workers: workers}.For(40, func(task int) {
-			Await(func() bool { return int(finished.Load()) == task })
-			order = append(order, task)
-			finished.Add(1)
-		})
+		Team{Workers: workers}.For(40, func(task int) { turns.Take(task, func() { order = append(order, task) }) })
 		if len(order) != 40 || order[39] != 39 {
 			t.Errorf("%d workers ran %v", workers, order)
+		}
+	}
+}
+
+func TestSpreadRunsEachTaskOnce(t *testing.T) {
+	for _, workers := range []int{0, 1, 3, 50} {
+		runs := make([]atomic.Int64, 41)
+		Team{Workers: workers}.Spread(len(runs), func(task int) { runs[task].Add(1) })
+		for task := range runs {
+			if n := runs[task].Load(); n != 1 {
+				t.Errorf("%d workers ran task %d %d times", workers, task, n)
+			}
 		}
 	}
 }

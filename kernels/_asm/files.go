@@ -61,7 +61,8 @@ func (g *generator) floatTable() string {
 			move: [moveModes][kinds]func(*moveArgs)%s,
 			scale: %s,
 			exp: %s,
-			solve: %s,
+			solve: [homeModes]func(*solveArgs)%s,
+			factor: [homeModes]func(*solveArgs)%s,
 			dots: [kinds][dotOutputs]func(*dotArgs)%s,
 			multiplyPairs: %s,
 			mulAddPairs: %s,
@@ -74,7 +75,9 @@ func (g *generator) floatTable() string {
 		list(len(moveModes), func(mode int) string {
 			return list(len(kinds), func(k int) string { return g.move(moveModes[mode], kinds[k]) })
 		}),
-		g.scale(), g.exp(), g.solve(),
+		g.scale(), g.exp(),
+		list(len(homeModes), func(mode int) string { return g.solve(homeModes[mode]) }),
+		list(len(homeModes), func(mode int) string { return g.factor(homeModes[mode]) }),
 		list(len(kinds), func(k int) string {
 			return list(dotOutputs, func(n int) string { return g.dots(kinds[k], n+1) })
 		}),

@@ -20,13 +20,17 @@ func (g *generator) multiply(rows, strips int) string {
 		}
 		depth := g.get(g.field("depth"))
 		sums, row, factor := g.sums(rows, strips), g.vectors(strips), g.vector()
-		g.repeat("step", depth, func() {
+		step := func() {
 			g.addOuterProduct(sums, lanes, each(strips, func(s int) operand.Mem { return mem(b, bStrip, s) }), row, factor)
 			g.PREFETCHT1(operand.Mem{Base: fetch})
 			g.ADDQ(g.field("fetchStep"), fetch)
 			g.ADDQ(g.field("aStep"), a)
 			g.ADDQ(bStep, b)
-		})
+		}
+		if rows == g.width() && strips == tileStrips {
+			g.unroll(4, "step", depth, step)
+		}
+		g.repeat("step", depth, step)
 		g.storeTile(sums, factor, row[0])
 	})
 }
@@ -109,7 +113,7 @@ func (g *generator) storeTile(sums [][]reg.VecPhysical, alpha, beta reg.VecPhysi
 	g.Label("done")
 }
 
-var moveModes = []string{"copy", "transpose", "add"}
+var moveModes = []string{"copy", "transpose", "add", "sum"}
 
 // move writes the kernel behind packing, unpacking and row sums.
 func (g *generator) move(mode string, k kind) string {
@@ -133,15 +137,23 @@ func (g *generator) move(mode string, k kind) string {
 				g.VMULPD(scales[r], v, v)
 			}
 			if mode == "transpose" {
-				square = g.transpose(square, spare)
+				square, _ = g.transpose(square, spare)
+			}
+			rows := square
+			for mode == "sum" && len(rows) > 1 {
+				for r, v := range rows[len(rows)/2:] {
+					g.VADDPD(v, rows[r], rows[r])
+				}
+				rows = rows[:len(rows)/2]
 			}
 			g.Comment("Store the square.")
-			for r, v := range square {
+			for r, v := range rows {
 				row := mem(dst, g.get(g.element("dstRows", r)), 1)
-				if k.size == 8 || mode != "add" {
+				adds := mode == "add" || mode == "sum"
+				if !adds || k.size == 8 && mode == "add" {
 					g.PREFETCHT0(mem(dstAhead, row.Index, 1))
 				}
-				if mode == "add" {
+				if adds {
 					g.VADDPD(row, v, v)
 				}
 				g.VMOVUPD(v, row)
@@ -156,8 +168,8 @@ func (g *generator) move(mode string, k kind) string {
 }
 
 // transpose swaps ever larger blocks between pairs of rows, moving the square
-// between two sets of registers, and returns the set where it ends.
-func (g *generator) transpose(in, out []reg.VecPhysical) []reg.VecPhysical {
+// between two sets of registers, and returns first the set where it ends.
+func (g *generator) transpose(in, out []reg.VecPhysical) (square, spare []reg.VecPhysical) {
 	g.Comment("Transpose.")
 	for span := 1; span < len(in); span *= 2 {
 		for i := range in {
@@ -179,7 +191,7 @@ func (g *generator) transpose(in, out []reg.VecPhysical) []reg.VecPhysical {
 		}
 		in, out = out, in
 	}
-	return in
+	return in, out
 }
 
 // scale writes the kernel that multiplies rows by one vector of factors.
@@ -196,30 +208,6 @@ func (g *generator) scale() string {
 			})
 			g.ADDQ(g.field("step"), src)
 			g.ADDQ(g.field("step"), dst)
-		})
-	})
-}
-
-// solve writes forward substitution, with one strip's rows in registers.
-func (g *generator) solve() string {
-	return g.kernel("solve", "solveArgs", func() {
-		x, xStep := g.get(g.field("x")), g.get(g.field("xStep"))
-		rows, factor := g.vectors(g.width()), g.vector()
-		g.repeat("strip", g.get(g.field("strips")), func() {
-			row := g.get(x)
-			for r, v := range rows {
-				g.Commentf("Row %d.", r)
-				g.VMOVUPD(operand.Mem{Base: row}, v)
-				for s, solved := range rows[:r] {
-					g.VBROADCASTSD(g.element("l", r*maxWidth+s), factor)
-					g.VFNMADD231PD(solved, factor, v)
-				}
-				g.VBROADCASTSD(g.element("l", r*maxWidth+r), factor)
-				g.VMULPD(factor, v, v)
-				g.VMOVUPD(v, operand.Mem{Base: row})
-				g.ADDQ(xStep, row)
-			}
-			g.ADDQ(g.field("xStrip"), x)
 		})
 	})
 }

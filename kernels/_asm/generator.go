@@ -109,6 +109,19 @@ func (g *generator) repeat(label string, count reg.Register, body func()) {
 	g.JNZ(operand.LabelRef(label))
 }
 
+// unroll goes before repeat, and does all but the last few rounds, n at a time.
+func (g *generator) unroll(n int, label string, count reg.Register, body func()) {
+	g.CMPQ(count, imm(n))
+	g.JLE(operand.LabelRef(label))
+	g.Label("unrolled")
+	for range n {
+		body()
+	}
+	g.SUBQ(imm(n), count)
+	g.CMPQ(count, imm(n))
+	g.JG(operand.LabelRef("unrolled"))
+}
+
 // mem addresses base + n·index, for n from 0 to 2.
 func mem(base, index reg.Register, n int) operand.Mem {
 	if n == 0 {

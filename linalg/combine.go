@@ -1,0 +1,52 @@
+package linalg
+
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/internal/memory"
+)
+
+// suitsCombining reports whether a vector times x is best done as a sum of
+// multiples of x's rows, which reads x once and in order.
+func suitsCombining(x View) bool {
+	return !x.transposed && x.stored.Scale == nil && x.stored.Rows >= 32 && x.stored.Cols >= 16
+}
+
+// combine computes a product that is a vector, whose elements are step apart in C,
+// as the sum of x's rows weighted by a column.
+func (p *product) combine(e Engine, x, column View, step int) {
+	backend, depth, cols := p.backend, p.depth, x.stored.Cols
+	// The cut decides how sums round, so it ignores the thread count.
+	width := evenSize(cols, 8192, 8)
+	height := evenSize(depth, roundUp(max(128, (1<<17)/width, depth/64), 8), 8)
+	runs, across, stride := ceilDiv(depth, height), ceilDiv(cols, width), oddStride(cols)
+
+	// Each run of the depth has a row of sums, and a spare one.
+	scratch := memory.Borrow(2*runs*stride + depth)
+	defer scratch.Release()
+	sums, weights := scratch.Data[:2*runs*stride], scratch.Data[2*runs*stride:]
+	if column.inPlace() && (column.transposed || column.stored.Stride == 1) {
+		weights = column.stored.Float64s()[:depth]
+	} else {
+		for k := range weights {
+			weights[k] = column.At(k, 0)
+		}
+	}
+	weighted := x.Scaled(weights).stored
+	e.TeamFor(p.work()).Spread(runs*across, func(task int) {
+		run, j := task/across, task%across*width
+		part := weighted.Slice(run*height, min((run+1)*height, depth), j, min(j+width, cols))
+		row := sums[2*run*stride+j:]
+		clear(row[:backend.WholeStrips(part.Cols)])
+		backend.AddRows(backend.Strided(row, stride, 1), &part, nil)
+	})
+	for run := 1; run < runs; run++ {
+		floats.Add(sums[:cols], sums[2*run*stride:][:cols])
+	}
+	for j, sum := range sums[:cols] {
+		if sum = float64(p.alpha * sum); p.beta != 0 {
+			sum += float64(p.beta * p.c.Data[j*step])
+		}
+		p.c.Data[j*step] = sum
+	}
+}
