@@ -60,8 +60,8 @@ func (t Team) Spread(n int, do func(task int)) {
 	})
 }
 
-// Run calls worker on each of the team's goroutines, and returns when all have
-// returned. Between them the workers receive each task in [0, n) once. Tasks
+// Run calls worker on some or all of the team's goroutines, and returns when those
+// have returned. Between them the workers receive each task in [0, n) once. Tasks
 // start in order, so one may [Await] the result of an earlier one.
 func (t Team) Run(n int, worker func(tasks iter.Seq[int])) {
 	var next atomic.Int64
@@ -79,22 +79,37 @@ func (t Team) Run(n int, worker func(tasks iter.Seq[int])) {
 		return
 	}
 
-	var done sync.WaitGroup
-	var finished atomic.Int64
+	// Helpers share this lock while they work. One that wakes after the caller
+	// has taken it is not waited for.
+	var open sync.RWMutex
 	for range helpers {
-		done.Go(func() {
-			worker(tasks)
-			finished.Add(1)
-		})
+		go func() {
+			if open.TryRLock() {
+				worker(tasks)
+				defer linger(jobs.Load())
+				open.RUnlock()
+			} else {
+				linger(jobs.Load())
+			}
+		}()
 	}
 	// The newest goroutine sits in a slot that idle threads steal from only
 	// after a sleep. This one takes the slot, and frees the last helper.
 	go func() {}()
+	jobs.Add(1)
 
 	worker(tasks)
-	spin(func() bool { return int(finished.Load()) == helpers })
-	done.Wait()
+	if !spin(open.TryLock) {
+		open.Lock()
+	}
 }
+
+// jobs counts the jobs that have asked for helpers.
+var jobs atomic.Int64
+
+// linger keeps a helper's thread awake for a moment, until the next job wants it.
+// Jobs often come in runs, and waking a thread can take longer than a small one.
+func linger(latest int64) { spin(func() bool { return jobs.Load() != latest }) }
 
 // Turns puts one step of each task in order, so that sums round the same way on
 // any number of threads. Its zero value starts at turn 0.
