@@ -88,6 +88,8 @@ func scaleAVX2(args *scaleArgs)
 
 func expAVX2(args *expArgs)
 
+func expColumnsAVX2(args *expColumnsArgs)
+
 func solveAVX2(args *solveArgs)
 
 func solveStraightAVX2(args *solveArgs)
@@ -217,8 +219,9 @@ var floatsAVX2 = floatKernels{
 			sumUint8AVX2,
 		},
 	},
-	scale: scaleAVX2,
-	exp:   expAVX2,
+	scale:      scaleAVX2,
+	exp:        expAVX2,
+	expColumns: expColumnsAVX2,
 	solve: [homeModes]func(*solveArgs){
 		solveAVX2,
 		solveStraightAVX2,

@@ -3807,6 +3807,95 @@ vector:
 	VZEROUPPER
 	RET
 
+// func expColumnsAVX2(args *expColumnsArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expColumnsAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ expColumnsArgs_constants+0(AX), DX
+	MOVQ expColumnsArgs_strips+0(AX), BX
+
+strip:
+	VBROADCASTSD expColumnsArgs_lowest+0(AX), Y0
+	MOVQ         expColumnsArgs_x+0(AX), SI
+	MOVQ         expColumnsArgs_offsets+0(AX), DI
+	MOVQ         expColumnsArgs_rows+0(AX), R8
+
+highest:
+	VBROADCASTSD (DI), Y2
+	VADDPD       (SI)(CX*1), Y2, Y2
+	VMAXPD       Y2, Y0, Y0
+	ADDQ         $0x08, DI
+	ADDQ         expColumnsArgs_step+0(AX), SI
+	DECQ         R8
+	JNZ          highest
+	VXORPD       Y1, Y1, Y1
+	MOVQ         expColumnsArgs_x+0(AX), SI
+	MOVQ         expColumnsArgs_offsets+0(AX), DI
+	MOVQ         expColumnsArgs_rows+0(AX), R8
+
+exponentials:
+	VBROADCASTSD (DI), Y2
+	VADDPD       (SI)(CX*1), Y2, Y2
+	VSUBPD       Y0, Y2, Y2
+	VBROADCASTSD (DX), Y7
+	VMAXPD       Y2, Y7, Y3
+	VBROADCASTSD 8(DX), Y7
+	VMINPD       Y3, Y7, Y3
+	VBROADCASTSD 16(DX), Y7
+	VMULPD       Y7, Y3, Y4
+	VBROADCASTSD 24(DX), Y7
+	VADDPD       Y7, Y4, Y5
+	VSUBPD       Y7, Y5, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VBROADCASTSD 32(DX), Y7
+	VFNMADD231PD Y7, Y4, Y3
+	VBROADCASTSD 40(DX), Y7
+	VFNMADD231PD Y7, Y4, Y3
+	VBROADCASTSD 48(DX), Y6
+	VBROADCASTSD 56(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 64(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 72(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 80(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 88(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 96(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 104(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 112(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 120(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 128(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 136(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 144(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VBROADCASTSD 152(DX), Y7
+	VFMADD213PD  Y7, Y3, Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPD      Y6, (SI)(CX*1)
+	VADDPD       Y6, Y1, Y1
+	ADDQ         $0x08, DI
+	ADDQ         expColumnsArgs_step+0(AX), SI
+	DECQ         R8
+	JNZ          exponentials
+	MOVQ         expColumnsArgs_tops+0(AX), SI
+	VMOVUPD      Y0, (SI)(CX*1)
+	MOVQ         expColumnsArgs_totals+0(AX), SI
+	VMOVUPD      Y1, (SI)(CX*1)
+	ADDQ         $0x20, CX
+	DECQ         BX
+	JNZ          strip
+	VZEROUPPER
+	RET
+
 // func solveAVX2(args *solveArgs)
 // Requires: AVX, FMA3
 TEXT ·solveAVX2(SB), NOSPLIT, $0-8

@@ -88,6 +88,8 @@ func scaleAVX512(args *scaleArgs)
 
 func expAVX512(args *expArgs)
 
+func expColumnsAVX512(args *expColumnsArgs)
+
 func solveAVX512(args *solveArgs)
 
 func solveStraightAVX512(args *solveArgs)
@@ -217,8 +219,9 @@ var floatsAVX512 = floatKernels{
 			sumUint8AVX512,
 		},
 	},
-	scale: scaleAVX512,
-	exp:   expAVX512,
+	scale:      scaleAVX512,
+	exp:        expAVX512,
+	expColumns: expColumnsAVX512,
 	solve: [homeModes]func(*solveArgs){
 		solveAVX512,
 		solveStraightAVX512,

@@ -5342,6 +5342,95 @@ vector:
 	VZEROUPPER
 	RET
 
+// func expColumnsAVX512(args *expColumnsArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·expColumnsAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ expColumnsArgs_constants+0(AX), DX
+	MOVQ expColumnsArgs_strips+0(AX), BX
+
+strip:
+	VBROADCASTSD expColumnsArgs_lowest+0(AX), Z0
+	MOVQ         expColumnsArgs_x+0(AX), SI
+	MOVQ         expColumnsArgs_offsets+0(AX), DI
+	MOVQ         expColumnsArgs_rows+0(AX), R8
+
+highest:
+	VBROADCASTSD (DI), Z2
+	VADDPD       (SI)(CX*1), Z2, Z2
+	VMAXPD       Z2, Z0, Z0
+	ADDQ         $0x08, DI
+	ADDQ         expColumnsArgs_step+0(AX), SI
+	DECQ         R8
+	JNZ          highest
+	VXORPD       Z1, Z1, Z1
+	MOVQ         expColumnsArgs_x+0(AX), SI
+	MOVQ         expColumnsArgs_offsets+0(AX), DI
+	MOVQ         expColumnsArgs_rows+0(AX), R8
+
+exponentials:
+	VBROADCASTSD (DI), Z2
+	VADDPD       (SI)(CX*1), Z2, Z2
+	VSUBPD       Z0, Z2, Z2
+	VBROADCASTSD (DX), Z7
+	VMAXPD       Z2, Z7, Z3
+	VBROADCASTSD 8(DX), Z7
+	VMINPD       Z3, Z7, Z3
+	VBROADCASTSD 16(DX), Z7
+	VMULPD       Z7, Z3, Z4
+	VBROADCASTSD 24(DX), Z7
+	VADDPD       Z7, Z4, Z5
+	VSUBPD       Z7, Z5, Z4
+	VPSLLQ       $0x34, Z5, Z5
+	VBROADCASTSD 32(DX), Z7
+	VFNMADD231PD Z7, Z4, Z3
+	VBROADCASTSD 40(DX), Z7
+	VFNMADD231PD Z7, Z4, Z3
+	VBROADCASTSD 48(DX), Z6
+	VBROADCASTSD 56(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 64(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 72(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 80(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 88(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 96(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 104(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 112(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 120(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 128(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 136(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 144(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VBROADCASTSD 152(DX), Z7
+	VFMADD213PD  Z7, Z3, Z6
+	VMULPD       Z5, Z6, Z6
+	VMOVUPD      Z6, (SI)(CX*1)
+	VADDPD       Z6, Z1, Z1
+	ADDQ         $0x08, DI
+	ADDQ         expColumnsArgs_step+0(AX), SI
+	DECQ         R8
+	JNZ          exponentials
+	MOVQ         expColumnsArgs_tops+0(AX), SI
+	VMOVUPD      Z0, (SI)(CX*1)
+	MOVQ         expColumnsArgs_totals+0(AX), SI
+	VMOVUPD      Z1, (SI)(CX*1)
+	ADDQ         $0x40, CX
+	DECQ         BX
+	JNZ          strip
+	VZEROUPPER
+	RET
+
 // func solveAVX512(args *solveArgs)
 // Requires: AVX, AVX512F
 TEXT ·solveAVX512(SB), NOSPLIT, $0-8

@@ -24,6 +24,7 @@ type floatKernels struct {
 	move           [moveModes][kinds]func(*moveArgs)
 	scale          func(*scaleArgs)
 	exp            func(*expArgs)
+	expColumns     func(*expColumnsArgs)
 	solve          [homeModes]func(*solveArgs)
 	factor         [homeModes]func(*solveArgs)       // optional
 	dots           [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
@@ -95,6 +96,13 @@ type scaleArgs struct {
 type expArgs struct {
 	x, constants unsafe.Pointer
 	vectors      int
+}
+
+// expColumnsArgs describes [Backend.ExpColumns] for whole strips.
+type expColumnsArgs struct {
+	x, offsets, tops, totals, constants unsafe.Pointer
+	step, rows, strips                  int
+	lowest                              float64 // −Inf
 }
 
 // A homeMode says how a solve kernel's second matrix is stored, if it has one.

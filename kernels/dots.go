@@ -5,10 +5,10 @@ import "unsafe"
 // tailMask[n+maxWidth-width:] keeps the last n lanes of a vector.
 var tailMask = [2 * maxWidth]int64{maxWidth: -1, -1, -1, -1, -1, -1, -1, -1}
 
-// Dots sets C = alpha·XWᵀ + beta·C, where C's rows are stride apart and W is
+// Dots sets C = alpha·XWᵀ + beta·C, where C is a strided panel and W is
 // float64. It packs nothing, so it suits a W of few rows. A row of C does not
 // depend on which other rows X has. X and W must be plain.
-func (b *Backend) Dots(c []float64, stride int, alpha float64, x, w *Matrix, beta float64) {
+func (b *Backend) Dots(c Panel, alpha float64, x, w *Matrix, beta float64) {
 	x.check()
 	w.check()
 	if w.Kind != Float64 || w.Cols != x.Cols || x.Cols == 0 || !x.Plain() || !w.Plain() {
@@ -33,14 +33,13 @@ func (b *Backend) Dots(c []float64, stride int, alpha float64, x, w *Matrix, bet
 			outputs := min(dotOutputs, w.Rows-j)
 			args.w = w.row(j)
 			kernels[outputs-1](args)
-			for r := range rows {
-				row := c[(i+r)*stride+j:][:outputs]
-				for k := range row {
-					sum := float64(alpha * args.out[k][r])
-					if beta != 0 {
-						sum += float64(beta * row[k])
+			for k := range args.out[:outputs] {
+				next := c.offset + i*c.step + (j+k)*c.lane
+				for _, sum := range args.out[k][:rows] {
+					if sum = float64(alpha * sum); beta != 0 {
+						sum += float64(beta * c.data[next])
 					}
-					row[k] = sum
+					c.data[next], next = sum, next+c.step
 				}
 			}
 		}

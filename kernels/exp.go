@@ -30,6 +30,40 @@ func (b *Backend) Exp(x []float64) {
 	}
 }
 
+// ExpColumns does most of a softmax down each column of x, whose rows are stride
+// apart. With z[k][j] = x[k][j] + offsets[k], it sets tops[j] to column j's highest z,
+// x[k][j] to exp(z[k][j] − tops[j]), and totals[j] to the sum of those. It reads and
+// writes to the end of the last strip.
+func (b *Backend) ExpColumns(x, offsets, tops, totals []float64, cols, stride int) {
+	if len(offsets) == 0 || cols <= 0 {
+		return
+	}
+	cols = b.WholeStrips(cols)
+	if stride < cols || (len(offsets)-1)*stride+cols > len(x) || cols > min(len(tops), len(totals)) {
+		panic(errBounds)
+	}
+	b.floats.expColumns(onStack(&expColumnsArgs{
+		x: unsafe.Pointer(&x[0]), offsets: unsafe.Pointer(&offsets[0]), tops: unsafe.Pointer(&tops[0]), totals: unsafe.Pointer(&totals[0]),
+		constants: unsafe.Pointer(&expConstants), step: 8 * stride, rows: len(offsets), strips: cols >> log2(b.floats.width), lowest: math.Inf(-1),
+	}))
+}
+
+func expColumnsPortable(args *expColumnsArgs) {
+	offsets := unsafe.Slice((*float64)(args.offsets), args.rows)
+	for j := range args.strips * portableWidth {
+		top, total := args.lowest, 0.0
+		for k, offset := range offsets {
+			top = max(top, *at[float64](args.x, k*args.step+8*j)+offset)
+		}
+		for k, offset := range offsets {
+			x := at[float64](args.x, k*args.step+8*j)
+			*x = math.Exp(*x + offset - top)
+			total += *x
+		}
+		*at[float64](args.tops, 8*j), *at[float64](args.totals, 8*j) = top, total
+	}
+}
+
 func expPortable(args *expArgs) {
 	x := unsafe.Slice((*float64)(args.x), args.vectors*portableWidth)
 	for i := range x {

@@ -175,7 +175,7 @@ func TestDots(t *testing.T) {
 					}
 				}
 			}
-			if backend.Dots(c, stride, 2, &x, &w, 3); !slices.Equal(c, want) {
+			if backend.Dots(backend.Strided(c, stride, 1), 2, &x, &w, 3); !slices.Equal(c, want) {
 				t.Fatalf("kind %d, %d×%d×%d is wrong", kind, rows, outputs, length)
 			}
 		}
@@ -212,6 +212,31 @@ func TestExp(t *testing.T) {
 		edges := []float64{0, -1000, math.Inf(-1), 1000, math.NaN()}
 		if backend.Exp(edges); edges[0] != 1 || edges[1] != 0 || edges[2] != 0 || !(edges[3] > 1e307) || !math.IsNaN(edges[4]) {
 			t.Fatalf("at the edges it gives %v", edges)
+		}
+	})
+}
+
+func TestExpColumns(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		stride := backend.WholeStrips(cols)
+		x, offsets := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*stride)), kerneltest.Fill(f.Rand, make([]float64, rows))
+		offsets[0] += float64(1000 * f.IntN(2))
+		before, tops, totals := slices.Clone(x), kerneltest.Take[float64](f.b, stride), kerneltest.Take[float64](f.c, stride)
+		backend.ExpColumns(x, offsets, tops, totals, cols, stride)
+		for j := range cols {
+			top, total := math.Inf(-1), 0.0
+			for k, offset := range offsets {
+				top = max(top, before[k*stride+j]+offset)
+			}
+			for k, offset := range offsets {
+				got, want := x[k*stride+j], math.Exp(before[k*stride+j]+offset-top)
+				if total += got; !(math.Abs(got-want) <= 0x1p-51*want+math.Exp(-708)) {
+					t.Fatalf("%d×%d: element (%d, %d) is %v, want %v", rows, cols, k, j, got, want)
+				}
+			}
+			if tops[j] != top || totals[j] != total {
+				t.Fatalf("%d×%d: column %d has top %v and total %v, want %v and %v", rows, cols, j, tops[j], totals[j], top, total)
+			}
 		}
 	})
 }

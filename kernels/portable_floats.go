@@ -19,9 +19,10 @@ var portableFloats = floatKernels{
 	move: [moveModes][kinds]func(*moveArgs){
 		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd), portableMoves(moveSum),
 	},
-	scale: scalePortable,
-	exp:   expPortable,
-	solve: [homeModes]func(*solveArgs){solvePortable, solveHomePortable, solveHomePortable},
+	scale:      scalePortable,
+	exp:        expPortable,
+	expColumns: expColumnsPortable,
+	solve:      [homeModes]func(*solveArgs){solvePortable, solveHomePortable, solveHomePortable},
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](), portableDots[uint8](),
 	},

@@ -1,6 +1,7 @@
 package solvers_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/classic"
 	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -113,13 +115,53 @@ func TestSoftmaxOnIris(t *testing.T) {
 	}
 }
 
-// Columns of zeros change nothing but the preconditioner, which becomes diagonal.
+// Columns of zeros change nothing but the way to the answer: through the row space,
+// or with too little memory for that, by a diagonal preconditioner.
 func TestSoftmaxOnWideRows(t *testing.T) {
 	x, labels := fixture.Clouds(1, 60, 5, 3)
+	copy(x.Row(1), x.Row(0))
+	wide := linalg.NewDense(60, 100)
+	wide.Slice(0, 60, 0, 5).CopyFrom(x.View())
+	for _, setup := range []solvers.Setup{{}, {Features: features.Spec{Standardize: true}}, {Features: features.Spec{Divisor: 3}}} {
+		want := fit(t, solvers.Softmax{Setup: setup}, datasets.Labelled(x.View(), labels))
+		for _, setup.MaxMemory = range []int64{0, 60_000} {
+			got := fit(t, solvers.Softmax{Setup: setup}, datasets.Labelled(wide.View(), labels))
+			near(t, "scores", scoresOf(t, got, wide.View()).Data, scoresOf(t, want, x.View()).Data, 1e-5)
+			near(t, "objective", []float64{*got.Summary().Objective}, []float64{*want.Summary().Objective}, 1e-7)
+		}
+	}
+}
+
+// Beside a huge column, XXᵀ rounds the others away.
+func TestSoftmaxOnWideRowsKeepsSmallColumns(t *testing.T) {
+	x, labels := fixture.Clouds(1, 60, 5, 3)
+	for i := range x.Rows {
+		x.Row(i)[0] *= 1e9
+	}
 	wide := linalg.NewDense(60, 100)
 	wide.Slice(0, 60, 0, 5).CopyFrom(x.View())
 	near(t, "scores", scoresOf(t, fit(t, solvers.Softmax{}, datasets.Labelled(wide.View(), labels)), wide.View()).Data,
-		scoresOf(t, fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels)), x.View()).Data, 1e-5)
+		scoresOf(t, fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels)), x.View()).Data, 1e-4)
+}
+
+// Large units make the penalty slight, and the loss falls by orders of magnitude.
+func TestSoftmaxReachesTheMinimumOfSeparableRows(t *testing.T) {
+	x, labels := fixture.Clouds(1, 40, 30, 4)
+	floats.Scale(1000, x.Data)
+	model := fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels))
+	residuals, p := scoresOf(t, model, x.View()), model.Parameters()
+	if err := model.Probabilities(residuals); err != nil {
+		t.Fatal(err)
+	}
+	for i, label := range labels {
+		residuals.Row(i)[label]--
+	}
+	gradient := p.Weights.View().Clone()
+	size := floats.Norm(gradient.Data, 2)
+	linalg.Engine{}.MulAdd(gradient, 1, residuals.View().T(), x.View(), 2*solvers.DefaultSoftmaxLambda)
+	if slope := floats.Norm(gradient.Data, 2); !(slope < 1e-3*size) || !slices.IsSortedFunc(model.Summary().History, func(a, b float64) int { return cmp.Compare(b, a) }) {
+		t.Errorf("the gradient's norm is %g beside the weights' %g, after %v", slope, size, model.Summary().History)
+	}
 }
 
 func TestSoftmaxOfHugeScores(t *testing.T) {

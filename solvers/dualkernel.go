@@ -3,8 +3,6 @@ package solvers
 import (
 	"context"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -56,14 +54,7 @@ func (d *dual) newKernel(ctx context.Context, precise bool) (*dualKernel, error)
 	if precise {
 		return k, nil
 	}
-	// Kernels shift columns as they read them, but only a copy can scale each.
-	if k.x, k.factor = d.x.Shifted(k.origin.Hi), k.factors.Hi[0]; floats.Min(k.factors.Hi) != floats.Max(k.factors.Hi) {
-		scaled := k.x.Clone()
-		for i := range n {
-			floats.Mul(scaled.Row(i), k.factors.Hi)
-		}
-		k.x, k.factor = scaled.View(), 1
-	}
+	k.x, k.factor = scaleColumns(d.x.Shifted(k.origin.Hi), k.factors.Hi)
 	return k, nil
 }
 

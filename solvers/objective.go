@@ -13,9 +13,19 @@ import (
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// A loss sets each row's loss, and replaces its scores with the loss's derivatives.
-// The rows of scores have no gaps between them.
-type loss func(backend *kernels.Backend, losses []float64, scores linalg.Dense, classes []int)
+// A loss returns the weighted loss of a batch, and replaces its scores with that
+// loss's derivatives.
+type loss func(b batch) float64
+
+// A batch is the scores of a few rows, less the intercept.
+type batch struct {
+	backend   *kernels.Backend
+	scores    linalg.Dense // a row for each class, padded to whole strips
+	intercept []float64
+	classes   []int
+	weights   []float64
+	spare     [3][]float64 // each as long as a padded row
+}
 
 // An objective is the weighted sum of a loss over rows in memory, for a linear
 // model. Its point has a row for each class: the weights, and then the intercept.
@@ -86,10 +96,12 @@ func (o *objective) evaluate(gradient, at linalg.Dense) (value float64) {
 	clear(gradient.Data)
 	var turns parallel.Turns
 	n := o.rows.Len()
-	o.Engine.Team().For((n+run-1)/run, func(task int) {
+	runs := (n + run - 1) / run
+	inner := linalg.Engine{Backend: o.Engine.Backend, Threads: o.Engine.Share(runs).Threads}
+	o.Engine.Team().For(runs, func(task int) {
 		scratch := memory.Borrow(len(gradient.Data))
 		defer scratch.Release()
-		sum := o.sumRun(o.point(scratch.Data), weights, intercept, task*run, min((task+1)*run, n))
+		sum := o.sumRun(inner, o.point(scratch.Data), weights, intercept, task*run, min((task+1)*run, n))
 		turns.Take(task, func() {
 			floats.Add(gradient.Data, scratch.Data)
 			value += sum
@@ -107,27 +119,39 @@ func (o *objective) evaluate(gradient, at linalg.Dense) (value float64) {
 }
 
 // sumRun returns the loss of rows [from, to), and sets its gradient.
-func (o *objective) sumRun(gradient, weights linalg.Dense, intercept []float64, from, to int) float64 {
-	e, classes, size := linalg.Engine{Backend: o.Engine.Backend, Threads: 1}, weights.Rows, weights.Cols
-	rows := to - from
-	scratch := memory.Borrow(classes + rows + rows*classes)
+func (o *objective) sumRun(e linalg.Engine, gradient, weights linalg.Dense, intercept []float64, from, to int) (sum float64) {
+	classes, size := weights.Rows, weights.Cols
+	height := min(max((1<<17)/classes/24*24, 120), to-from) // so that the scores stay near the cache
+	stride := (height+7)&^7 | 8
+	scratch := memory.Borrow((4 + classes) * stride)
 	defer scratch.Release()
-	totals, losses := scratch.Data[:classes], scratch.Data[classes:][:rows]
-	scores := linalg.Dense{Rows: rows, Cols: classes, Stride: classes, Data: scratch.Data[classes+rows:]}
-	x := o.rows.X.Slice(from, to, 0, size)
-	affine(e, scores, x, weights.View(), intercept)
-	o.loss(e.Kernels(), losses, scores, o.rows.class[from:to])
-	for i := 0; o.rows.Weights != nil && i < rows; i++ {
-		floats.Scale(o.rows.Weights[from+i], scores.Row(i))
-		losses[i] *= o.rows.Weights[from+i]
+	row := func(i int) []float64 { return scratch.Data[i*stride:][:stride] }
+	clear(gradient.Data)
+	for ; from < to; from += height {
+		rows := min(height, to-from)
+		b := batch{
+			backend: e.Kernels(), intercept: intercept, classes: o.rows.class[from:][:rows], weights: row(0)[:rows],
+			scores: linalg.Dense{Rows: classes, Cols: rows, Stride: stride, Data: scratch.Data[4*stride:]},
+			spare:  [...][]float64{row(1), row(2), row(3)},
+		}
+		for i := range rows {
+			b.weights[i] = o.rows.Weight(from + i)
+		}
+		x := o.rows.X.Slice(from, from+rows, 0, size)
+		e.Mul(b.scores, weights.View(), x.T())
+		sum += o.loss(b)
+		e.MulAdd(gradient.Slice(0, classes, 0, size), 1, b.scores.View(), x, 1)
+		for k := range classes {
+			gradient.Row(k)[size] += floats.Sum(b.scores.Row(k))
+		}
 	}
-	clear(totals)
-	e.AddRows(asRow(totals), scores.View(), nil)
-	e.Mul(gradient.Slice(0, classes, 0, size), scores.View().T(), x)
-	for k, total := range totals {
-		gradient.Row(k)[size] = total
-	}
-	return floats.Sum(losses)
+	return sum
+}
+
+// affordsGram reports whether a Gram matrix of the given order fits in memory, and
+// costs less than the iterations that it is likely to save.
+func (o *objective) affordsGram(order int, bytes float64) bool {
+	return order <= 1000*o.rows.outputs() && o.CheckMemory(bytes, "") == nil
 }
 
 // model returns the model at a point.

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -41,32 +38,34 @@ func (s Sigmoid) Fit(ctx context.Context, data datasets.Source) (*Model, error) 
 	return s.descend(ctx, SigmoidName, o)
 }
 
-func squaredSigmoidLoss(backend *kernels.Backend, losses []float64, scores linalg.Dense, classes []int) {
-	floats.Scale(-1, scores.Data)
-	backend.Exp(scores.Data)
-	for i, class := range classes {
-		row, sum := scores.Row(i), 0.0
-		for k, odds := range row {
+func squaredSigmoidLoss(b batch) (sum float64) {
+	for k, intercept := range b.intercept {
+		row := b.scores.Row(k)
+		for i, score := range row {
+			row[i] = -score - intercept
+		}
+		b.backend.Exp(row)
+		for i, odds := range row {
 			predicted := 1 / (1 + odds)
 			miss := predicted
-			if k == class {
+			if k == b.classes[i] {
 				miss--
 			}
-			sum += miss * miss / 2
-			row[k] = miss * predicted * (1 - predicted)
+			sum += b.weights[i] * miss * miss / 2
+			row[i] = b.weights[i] * miss * predicted * (1 - predicted)
 		}
-		losses[i] = sum
 	}
+	return sum
 }
 
 // trace returns the weighted sum of squares of the scaled features and a constant.
 func (o *objective) trace() (sum float64) {
-	batch := linalg.NewDense(64, len(o.origin))
-	for part := range o.rows.Parts(batch.Rows) {
-		batch.Slice(0, part.Len(), 0, batch.Cols).CopyFrom(part.X.Shifted(o.origin))
+	copied := linalg.NewDense(64, len(o.origin))
+	for part := range o.rows.Parts(copied.Rows) {
+		copied.Slice(0, part.Len(), 0, copied.Cols).CopyFrom(part.X.Shifted(o.origin))
 		for i := range part.Len() {
 			squares := 1.0
-			for j, x := range batch.Row(i) {
+			for j, x := range copied.Row(i) {
 				squares += (x / o.divisors[j]) * (x / o.divisors[j])
 			}
 			sum += part.Weight(i) * squares

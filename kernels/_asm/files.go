@@ -61,6 +61,7 @@ func (g *generator) floatTable() string {
 			move: [moveModes][kinds]func(*moveArgs)%s,
 			scale: %s,
 			exp: %s,
+			expColumns: %s,
 			solve: [homeModes]func(*solveArgs)%s,
 			factor: [homeModes]func(*solveArgs)%s,
 			dots: [kinds][dotOutputs]func(*dotArgs)%s,
@@ -75,7 +76,7 @@ func (g *generator) floatTable() string {
 		list(len(moveModes), func(mode int) string {
 			return list(len(kinds), func(k int) string { return g.move(moveModes[mode], kinds[k]) })
 		}),
-		g.scale(), g.exp(),
+		g.scale(), g.exp(), g.expColumns(),
 		list(len(homeModes), func(mode int) string { return g.solve(homeModes[mode]) }),
 		list(len(homeModes), func(mode int) string { return g.factor(homeModes[mode]) }),
 		list(len(kinds), func(k int) string {

@@ -1,0 +1,57 @@
+package linalg
+
+import (
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
+// allowsDots reports whether the columns of an operand are stored as plain rows.
+func (p *product) allowsDots(x *View) bool {
+	return x.transposed && x.stored.Plain() && p.depthParts() == 1
+}
+
+// suitsEdgeDots reports whether the columns past the whole strips are so few that
+// dot products cost less than a strip. Only a product small enough to stay in the
+// cache can afford to read A again.
+func (p *product) suitsEdgeDots(whole int) bool {
+	edge := p.c.Cols - whole
+	return whole > 0 && edge > 0 && 4*edge <= p.backend.Sizes().Strip && min(p.c.Rows, p.depth) >= 64 && p.work() < 2*workPerThread && p.allowsDots(&p.a)
+}
+
+// suitsDots reports whether XᵀW is best done as dot products with X in place: W is
+// too narrow to fill a tile, or X is.
+func (p *product) suitsDots(x, w *View) bool {
+	_, outputs := w.Dims()
+	return p.allowsDots(x) && (outputs <= 12 && p.depth >= 3*outputs+4 || w.transposed && w.inPlace() && x.stored.Rows <= 4)
+}
+
+// dots computes the product as c = XᵀW, where c is C or its transpose.
+func (p *product) dots(e Engine, x, w View, c kernels.Panel) {
+	depth, cols := w.Dims()
+	backend, rows, alpha, beta := p.backend, x.stored.Rows, p.alpha, p.beta
+	if w = w.T(); w.transposed || !w.inPlace() {
+		stride := roundUp(depth, 8)
+		scratch := memory.Borrow(cols * stride)
+		defer scratch.Release()
+		weights := Dense{Rows: cols, Cols: depth, Stride: stride, Data: scratch.Data}
+		weights.CopyFrom(w)
+		w = weights.View()
+	}
+	team := e.TeamFor(p.work())
+	if team.Workers == 1 {
+		backend.Dots(c, alpha, &x.stored, &w.stored, beta)
+		return
+	}
+	left, right, result := x.stored, w.stored, c // copies, so that a small product allocates nothing
+	parts := 16 * team.Workers
+	height, width := share(rows, parts, 8), cols
+	if cols > rows {
+		height, width = rows, share(cols, parts, 5)
+	}
+	blocks := tile(rows, cols, height, width, p.band)
+	team.Spread(len(blocks), func(task int) {
+		b := blocks[task]
+		x, w := left.Slice(b.i0, b.i1, 0, depth), right.Slice(b.j0, b.j1, 0, depth)
+		backend.Dots(result.From(b.i0, b.j0), alpha, &x, &w, beta)
+	})
+}
