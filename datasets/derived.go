@@ -119,7 +119,9 @@ func (s Schema) Match(other Schema) error {
 
 // batchRows returns how many rows to copy at a time: enough to hide the fixed
 // costs of a block, and few enough to stay near the cache.
-func batchRows(features int) int { return min(max(4<<20/max(features, 1), 256), 1<<16) }
+func batchRows(features int, x linalg.View) int {
+	return min(max(16<<20/max(features*x.Kind().Size(), 1), 256), 1<<16)
+}
 
 // Filter returns the rows, in their own order, whose numbers keep accepts.
 // The source must have total rows.
@@ -153,7 +155,7 @@ func Filter(source Source, total int, keep func(row int) bool) Source {
 // and calls visit with each.
 func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error {
 	_, features := block.X.Dims()
-	for batch := range slices.Chunk(rows, batchRows(features)) {
+	for batch := range slices.Chunk(rows, batchRows(features, block.X)) {
 		b.Reset()
 		if err := b.Append(block, batch); err != nil {
 			return err
@@ -181,7 +183,7 @@ func SelectColumns(source Source, columns []int) Source {
 	return Derive(source, schema, func() Step {
 		var buffer linalg.RowBuffer
 		return func(block Block, _ int, emit func(Block) error) error {
-			for part := range block.Parts(batchRows(len(columns))) {
+			for part := range block.Parts(batchRows(len(columns), block.X)) {
 				buffer.SetColumns(part.X, columns)
 				part.X = buffer.View()
 				if err := emit(part); err != nil {

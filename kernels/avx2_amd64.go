@@ -86,6 +86,8 @@ func sumUint8AVX2(args *moveArgs)
 
 func scaleAVX2(args *scaleArgs)
 
+func leadersAVX2(args *leadersArgs)
+
 func expAVX2(args *expArgs)
 
 func expColumnsAVX2(args *expColumnsArgs)
@@ -220,6 +222,7 @@ var floatsAVX2 = floatKernels{
 		},
 	},
 	scale:      scaleAVX2,
+	leaders:    leadersAVX2,
 	exp:        expAVX2,
 	expColumns: expColumnsAVX2,
 	solve: [homeModes]func(*solveArgs){

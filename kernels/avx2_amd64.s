@@ -3749,6 +3749,94 @@ strip:
 	VZEROUPPER
 	RET
 
+// func leadersAVX2(args *leadersArgs)
+// Requires: AVX, AVX2
+TEXT ·leadersAVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         leadersArgs_x+0(AX), CX
+	XORL         DX, DX
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X12
+	VPBROADCASTQ X12, Y12
+	MOVQ         leadersArgs_strips+0(AX), BX
+
+strip:
+	MOVQ         CX, SI
+	MOVQ         leadersArgs_cols+0(AX), DI
+	VBROADCASTSD leadersArgs_lowest+0(AX), Y9
+	VMOVAPD      Y9, Y10
+	VXORPD       Y8, Y8, Y8
+	VXORPD       Y11, Y11, Y11
+
+square:
+	MOVQ    SI, R8
+	VMOVUPD (R8), Y0
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Y1
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Y2
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Y3
+	ADDQ    leadersArgs_step+0(AX), R8
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+	VCMPPD     $0x1e, Y9, Y0, Y13
+	VBLENDVPD  Y13, Y11, Y8, Y8
+	VMINPD     Y0, Y9, Y13
+	VMAXPD     Y13, Y10, Y10
+	VMAXPD     Y0, Y9, Y9
+	VPADDQ     Y12, Y11, Y11
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Y9, Y1, Y13
+	VBLENDVPD  Y13, Y11, Y8, Y8
+	VMINPD     Y1, Y9, Y13
+	VMAXPD     Y13, Y10, Y10
+	VMAXPD     Y1, Y9, Y9
+	VPADDQ     Y12, Y11, Y11
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Y9, Y2, Y13
+	VBLENDVPD  Y13, Y11, Y8, Y8
+	VMINPD     Y2, Y9, Y13
+	VMAXPD     Y13, Y10, Y10
+	VMAXPD     Y2, Y9, Y9
+	VPADDQ     Y12, Y11, Y11
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Y9, Y3, Y13
+	VBLENDVPD  Y13, Y11, Y8, Y8
+	VMINPD     Y3, Y9, Y13
+	VMAXPD     Y13, Y10, Y10
+	VMAXPD     Y3, Y9, Y9
+	VPADDQ     Y12, Y11, Y11
+	DECQ       DI
+	JZ         store
+	ADDQ       $0x20, SI
+	JMP        square
+
+store:
+	MOVQ    leadersArgs_best+0(AX), SI
+	VMOVUPD Y8, (SI)(DX*1)
+	MOVQ    leadersArgs_top+0(AX), SI
+	VMOVUPD Y9, (SI)(DX*1)
+	MOVQ    leadersArgs_second+0(AX), SI
+	VMOVUPD Y10, (SI)(DX*1)
+	ADDQ    $0x20, DX
+	ADDQ    leadersArgs_down+0(AX), CX
+	DECQ    BX
+	JNZ     strip
+	VZEROUPPER
+	RET
+
 // func expAVX2(args *expArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $0-8

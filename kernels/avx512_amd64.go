@@ -86,6 +86,8 @@ func sumUint8AVX512(args *moveArgs)
 
 func scaleAVX512(args *scaleArgs)
 
+func leadersAVX512(args *leadersArgs)
+
 func expAVX512(args *expArgs)
 
 func expColumnsAVX512(args *expColumnsArgs)
@@ -220,6 +222,7 @@ var floatsAVX512 = floatKernels{
 		},
 	},
 	scale:      scaleAVX512,
+	leaders:    leadersAVX512,
 	exp:        expAVX512,
 	expColumns: expColumnsAVX512,
 	solve: [homeModes]func(*solveArgs){

@@ -5284,6 +5284,150 @@ strip:
 	VZEROUPPER
 	RET
 
+// func leadersAVX512(args *leadersArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·leadersAVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         leadersArgs_x+0(AX), CX
+	XORL         DX, DX
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X20
+	VPBROADCASTQ X20, Z20
+	MOVQ         leadersArgs_strips+0(AX), BX
+
+strip:
+	MOVQ         CX, SI
+	MOVQ         leadersArgs_cols+0(AX), DI
+	VBROADCASTSD leadersArgs_lowest+0(AX), Z17
+	VMOVAPD      Z17, Z18
+	VXORPD       Z16, Z16, Z16
+	VXORPD       Z19, Z19, Z19
+
+square:
+	MOVQ    SI, R8
+	VMOVUPD (R8), Z0
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Z1
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Z2
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Z3
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Z4
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Z5
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Z6
+	ADDQ    leadersArgs_step+0(AX), R8
+	VMOVUPD (R8), Z7
+	ADDQ    leadersArgs_step+0(AX), R8
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+	VCMPPD     $0x1e, Z17, Z8, K1
+	VMOVAPD    Z19, K1, Z16
+	VMINPD     Z8, Z17, Z21
+	VMAXPD     Z21, Z18, Z18
+	VMAXPD     Z8, Z17, Z17
+	VPADDQ     Z20, Z19, Z19
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Z17, Z9, K1
+	VMOVAPD    Z19, K1, Z16
+	VMINPD     Z9, Z17, Z21
+	VMAXPD     Z21, Z18, Z18
+	VMAXPD     Z9, Z17, Z17
+	VPADDQ     Z20, Z19, Z19
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Z17, Z10, K1
+	VMOVAPD    Z19, K1, Z16
+	VMINPD     Z10, Z17, Z21
+	VMAXPD     Z21, Z18, Z18
+	VMAXPD     Z10, Z17, Z17
+	VPADDQ     Z20, Z19, Z19
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Z17, Z11, K1
+	VMOVAPD    Z19, K1, Z16
+	VMINPD     Z11, Z17, Z21
+	VMAXPD     Z21, Z18, Z18
+	VMAXPD     Z11, Z17, Z17
+	VPADDQ     Z20, Z19, Z19
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Z17, Z12, K1
+	VMOVAPD    Z19, K1, Z16
+	VMINPD     Z12, Z17, Z21
+	VMAXPD     Z21, Z18, Z18
+	VMAXPD     Z12, Z17, Z17
+	VPADDQ     Z20, Z19, Z19
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Z17, Z13, K1
+	VMOVAPD    Z19, K1, Z16
+	VMINPD     Z13, Z17, Z21
+	VMAXPD     Z21, Z18, Z18
+	VMAXPD     Z13, Z17, Z17
+	VPADDQ     Z20, Z19, Z19
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Z17, Z14, K1
+	VMOVAPD    Z19, K1, Z16
+	VMINPD     Z14, Z17, Z21
+	VMAXPD     Z21, Z18, Z18
+	VMAXPD     Z14, Z17, Z17
+	VPADDQ     Z20, Z19, Z19
+	DECQ       DI
+	JZ         store
+	VCMPPD     $0x1e, Z17, Z15, K1
+	VMOVAPD    Z19, K1, Z16
+	VMINPD     Z15, Z17, Z21
+	VMAXPD     Z21, Z18, Z18
+	VMAXPD     Z15, Z17, Z17
+	VPADDQ     Z20, Z19, Z19
+	DECQ       DI
+	JZ         store
+	ADDQ       $0x40, SI
+	JMP        square
+
+store:
+	MOVQ    leadersArgs_best+0(AX), SI
+	VMOVUPD Z16, (SI)(DX*1)
+	MOVQ    leadersArgs_top+0(AX), SI
+	VMOVUPD Z17, (SI)(DX*1)
+	MOVQ    leadersArgs_second+0(AX), SI
+	VMOVUPD Z18, (SI)(DX*1)
+	ADDQ    $0x40, DX
+	ADDQ    leadersArgs_down+0(AX), CX
+	DECQ    BX
+	JNZ     strip
+	VZEROUPPER
+	RET
+
 // func expAVX512(args *expArgs)
 // Requires: AVX, AVX512F
 TEXT ·expAVX512(SB), NOSPLIT, $0-8

@@ -23,6 +23,7 @@ type floatKernels struct {
 	multiplyListed [tileStrips]func(*multiplyArgs)              // optional; for packed panels
 	move           [moveModes][kinds]func(*moveArgs)
 	scale          func(*scaleArgs)
+	leaders        func(*leadersArgs) // optional
 	exp            func(*expArgs)
 	expColumns     func(*expColumnsArgs)
 	solve          [homeModes]func(*solveArgs)
@@ -90,6 +91,14 @@ type scaleArgs struct {
 	dst, src, factors unsafe.Pointer
 	step              int
 	rows, strips      int
+}
+
+// leadersArgs describes [Backend.FindLeaders] for rows in whole strips.
+type leadersArgs struct {
+	x, best, top, second unsafe.Pointer
+	step, down           int // to the next row, and to the next strip of rows
+	cols, strips         int
+	lowest               float64 // −Inf
 }
 
 // expArgs describes replacing whole vectors with their exponentials.

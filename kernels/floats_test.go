@@ -196,6 +196,22 @@ func TestScaleColumns(t *testing.T) {
 	})
 }
 
+func TestFindLeaders(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		cols = 2 + (cols-1)*(1+rows%2)
+		x, _, stride := f.output(rows, cols)
+		var l kernels.Leaders
+		backend.FindLeaders(&l, x, rows, cols, stride)
+		for i := range rows {
+			row := x[i*stride:][:cols]
+			sorted := slices.Sorted(slices.Values(row))
+			if l.Top[i] != sorted[cols-1] || l.Second[i] != sorted[cols-2] || l.Best[i] != slices.Index(row, l.Top[i]) {
+				t.Fatalf("%v is led by %v at %d, and then %v", row, l.Top[i], l.Best[i], l.Second[i])
+			}
+		}
+	})
+}
+
 func TestExp(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
 		x := kerneltest.Take[float64](f.c, cols)

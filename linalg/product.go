@@ -140,11 +140,10 @@ type layout struct {
 
 func (p *product) layout(b block, depth int) layout {
 	sizes := p.backend.Sizes()
-	l := layout{
-		depth:   evenSize(depth, sizes.Depth, sizes.Strip),
-		width:   evenSize(b.cols(), sizes.BlockCols, sizes.TileCols),
-		sharedB: p.gram && b.onDiagonal(),
-	}
+	l := layout{depth: evenSize(depth, sizes.Depth, sizes.Strip), sharedB: p.gram && b.onDiagonal()}
+	// A shallow block of B can be wider, in the same room.
+	tiles := sizes.BlockCols / sizes.TileCols * sizes.Depth / max(l.depth, sizes.Depth/2)
+	l.width = evenSize(b.cols(), tiles*sizes.TileCols, sizes.TileCols)
 	// Packing pays when the copy is used often, or when strips are scattered.
 	scattered := !p.a.transposed && (p.a.stored.Stride > 128 || b.cols() > 2*sizes.TileCols)
 	l.packA = l.sharedB || !p.a.inPlace() || scattered || b.cols() > l.width

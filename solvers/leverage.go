@@ -153,7 +153,9 @@ func (l *leverages) share() dd.Float {
 }
 
 func (l *leverages) addPart(ctx context.Context, part datasets.Block, firstRow int) error {
-	scores := linalg.NewDense(part.Len(), l.bank.width())
+	scratch := memory.Borrow(part.Len() * l.bank.width())
+	defer scratch.Release()
+	scores := linalg.Dense{Rows: part.Len(), Cols: l.bank.width(), Stride: l.bank.width(), Data: scratch.Data}
 	if !l.bank.score(l.Engine, part.X, scores, nil) {
 		return l.bank.models[0].explainNonFinite(part.X, l.t.data.Schema(), 0)
 	}

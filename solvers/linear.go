@@ -83,19 +83,26 @@ func (m *Model) decide(e linalg.Engine, classes []int, scores linalg.Dense, x li
 	} else if classes == nil {
 		return
 	}
+	var leaders kernels.Leaders
+	strict := rule == OneVsOne || rule == OneVsRest
 	for i := range scores.Rows {
-		own, class, allowed := scores.Data[i*scores.Stride:][:scores.Cols], 0, math.Inf(1)
+		class, allowed, n := 0, math.Inf(1), uint(i)%kernels.LeadersRows
 		if m.p.Classes != nil {
-			best, top, second := bestTwo(own)
-			class, allowed = rule.pick(best, top, second), (top-second)/2
+			if n == 0 {
+				e.Kernels().FindLeaders(&leaders, scores.Data[i*scores.Stride:], min(kernels.LeadersRows, scores.Rows-i), scores.Cols, scores.Stride)
+			}
+			top, second := leaders.Top[n], leaders.Second[n]
+			if class, allowed = leaders.Best[n], (top-second)/2; strict {
+				class = rule.pick(class, top, second)
+			}
 		} else {
-			for _, y := range own {
+			for _, y := range scores.Row(i) {
 				allowed = min(allowed, 1e-10*math.Abs(y))
 			}
 		}
 		if worst >= allowed && l.scoreError(radii[i]) >= allowed {
-			if m.rescore(e, own, x.Slice(i, i+1, 0, m.p.Features.Inputs)); classes != nil {
-				class = rule.Decide(own)
+			if m.rescore(e, scores.Row(i), x.Slice(i, i+1, 0, m.p.Features.Inputs)); classes != nil {
+				class = rule.Decide(scores.Row(i))
 			}
 		}
 		if classes != nil {

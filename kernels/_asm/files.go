@@ -60,6 +60,7 @@ func (g *generator) floatTable() string {
 			multiplyListed: [tileStrips]func(*multiplyArgs)%s,
 			move: [moveModes][kinds]func(*moveArgs)%s,
 			scale: %s,
+			leaders: %s,
 			exp: %s,
 			expColumns: %s,
 			solve: [homeModes]func(*solveArgs)%s,
@@ -76,7 +77,7 @@ func (g *generator) floatTable() string {
 		list(len(moveModes), func(mode int) string {
 			return list(len(kinds), func(k int) string { return g.move(moveModes[mode], kinds[k]) })
 		}),
-		g.scale(), g.exp(), g.expColumns(),
+		g.scale(), g.leaders(), g.exp(), g.expColumns(),
 		list(len(homeModes), func(mode int) string { return g.solve(homeModes[mode]) }),
 		list(len(homeModes), func(mode int) string { return g.factor(homeModes[mode]) }),
 		list(len(kinds), func(k int) string {
