@@ -6,6 +6,7 @@ import (
 	"log"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -117,6 +118,17 @@ func TestLeaveOneOutByHand(t *testing.T) {
 	runs := fixture.Must(selection.CrossValidation{Folds: selection.LeaveOneOut}.Ridge(t.Context(), data, solvers.Ridge{}, []float64{1}))
 	if s := runs[0].Score; s.Correct != 4 || s.Total != 6 {
 		t.Errorf("got %d/%d, want 4/6", s.Correct, s.Total)
+	}
+}
+
+func TestAFoldThatLeavesOneClassIsRefusedAtAnyWidth(t *testing.T) {
+	for _, cols := range []int{2, 40} {
+		x, _ := fixture.Clouds(1, 12, cols, 2)
+		data := datasets.Labelled(x.View(), append(make([]int, 11), 1))
+		_, err := selection.CrossValidation{Folds: 3}.Ridge(t.Context(), data, solvers.Ridge{}, []float64{1})
+		if err == nil || !strings.Contains(err.Error(), "only one class") {
+			t.Errorf("with %d columns, got %v", cols, err)
+		}
 	}
 }
 

@@ -35,7 +35,7 @@ func (s *system) inverseBound(n int) (bound float64) {
 
 // errorGrowth returns by how much rounding errors grow, given a condition number.
 func (s *system) errorGrowth(n int, condition float64) float64 {
-	cancelled := 1.0
+	cancelled := max(s.cancelled, 1)
 	for i := 0; s.summed != nil && i < n; i++ {
 		cancelled = max(cancelled, s.summed[i]*s.scale[i]*s.scale[i])
 	}

@@ -99,7 +99,7 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 		// The centre is rounded in proportion to its distance from zero.
 		sys.penalty[i], sys.summed[i] = penalty.Hi, distance*math.Sqrt(sys.a.Hi.At(i, i))
 		for j := range outputs {
-			if sys.b.Set(i, j, dd.Of(d.rows.output(i, j))); k.centre.Targets != nil {
+			if sys.b.Set(i, j, dd.Of(d.rows.row(i).output(j))); k.centre.Targets != nil {
 				sys.b.Set(i, j, sys.b.At(i, j).Sub(k.centre.Targets[j]))
 			}
 		}

@@ -52,6 +52,15 @@ func (f *ridgeFit) leaveOutDual(ctx context.Context, folds []int32, lambdas []fl
 	}
 	for _, fold := range slices.Sorted(maps.Keys(members)) {
 		v.folds = append(v.folds, members[fold])
+		var left []string
+		for k, count := range v.countsOutside(members[fold]) {
+			if count > 0 {
+				left = append(left, d.rows.classes[k])
+			}
+		}
+		if err := needClasses(d.rows.schema, left); err != nil && folds != nil {
+			return nil, fmt.Errorf("in a fold: %w", err)
+		}
 	}
 
 	// Rows of no weight are held out already.
@@ -111,18 +120,24 @@ func (v *dualFolds) solve(ctx context.Context, setting int, wantModel bool) (out
 	return outcomes[0], nil
 }
 
+// countsOutside returns how many of each class's rows are not in the fold.
+func (v *dualFolds) countsOutside(fold []int) []int {
+	counts := slices.Clone(v.counts)
+	for i := 0; v.rows.class != nil && i < len(fold); i++ {
+		counts[v.rows.class[fold[i]]]--
+	}
+	return counts
+}
+
 // addFold reports whether the other rows determine the fold's predictions.
 func (v *dualFolds) addFold(setting int, fold []int, a, m linalg.DD) bool {
 	block, residuals := linalg.NewDD(len(fold), len(fold), a.Precise()), linalg.NewDD(len(fold), a.Hi.Cols, a.Precise())
-	outside := slices.Clone(v.counts)
+	outside := v.countsOutside(fold)
 	for i, row := range fold {
 		residuals.Row(i).CopyFrom(a.Row(row))
 		own, source := block.Row(i), m.Row(row)
 		for j := i; j < len(fold); j++ {
 			own.Set(j, source.At(fold[j]))
-		}
-		if v.rows.class != nil {
-			outside[v.rows.class[row]]--
 		}
 	}
 	if a.Precise() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -71,6 +72,19 @@ func TestScoresDoNotCancelAgainstTheIntercept(t *testing.T) {
 	}
 	floats.AddConst(1e14, x.Data)
 	near(t, "predictions", scoresOf(t, fit(t, solvers.Ridge{Lambda: new(0.0)}, datasets.WithTargets(x.View(), y)), x.View()).Data, y.Data, 1e-9)
+}
+
+// Targets are summed about the mean of the first rows, which here all but vanish.
+func TestSlightFirstRowsDoNotCostTheTargetsTheirDigits(t *testing.T) {
+	x, _ := fixture.Clouds(1, 6000, 30, 1)
+	y, weights := linalg.NewDense(6000, 1), slices.Repeat([]float64{1}, 6000)
+	for i := range y.Data {
+		if y.Data[i] = x.At(i, 0) / 7; i < 2000 {
+			y.Data[i], weights[i] = 1e14, 1e-40
+		}
+	}
+	data := datasets.InMemory(datasets.Schema{}, datasets.Block{X: x.View(), Targets: y, Weights: weights})
+	near(t, "predictions", scoresOf(t, fit(t, solvers.Ridge{Lambda: new(0.0)}, data), x.View()).Data[2000:], y.Data[2000:], 1e-9)
 }
 
 func TestStandardizingWhatUnderflowsIsRefused(t *testing.T) {

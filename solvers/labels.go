@@ -38,13 +38,10 @@ func hold(ctx context.Context, e linalg.Engine, rows *datasets.Memory) (*heldRow
 
 func (h *heldRows) outputs() int { return len(h.classes) + h.Targets.Cols }
 
-// output returns target k of row i, or whether that row is in class k.
-func (h *heldRows) output(i, k int) float64 {
-	switch {
-	case h.class == nil:
-		return h.Targets.At(i, k)
-	case h.class[i] == k:
-		return 1
+// row returns the labels of row i.
+func (h *heldRows) row(i int) heldRow {
+	if h.class == nil {
+		return heldRow{targets: h.Targets.Row(i), weight: h.Weight(i)}
 	}
-	return 0
+	return heldRow{class: h.class[i], weight: h.Weight(i)}
 }

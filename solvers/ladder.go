@@ -36,6 +36,8 @@ type system struct {
 	// summed, if not nil, is A's diagonal as it was when it was rounded.
 	// Any excess over A's own has cancelled, and taken digits with it.
 	summed []float64
+	// cancelled is by how much B shrank after it was rounded.
+	cancelled float64
 	// leastGrowth is how much rounding errors grow even if A is well-conditioned.
 	leastGrowth float64
 	// refinable means that the precise system needs no pass over the rows.

@@ -92,6 +92,7 @@ func (t *tally) rowsOf(block datasets.Block, classes []string) []heldRow {
 	return rows
 }
 
+// output returns target k, or whether the row is in class k.
 func (r heldRow) output(k int) float64 {
 	if r.targets != nil {
 		return r.targets[k]

@@ -196,6 +196,10 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 		if squares = squares.Add(totals.At(1+k, 1)); c == 1 {
 			sys.b.Set(0, k, totals.At(1+k, 0))
 		}
+		// Targets were rounded as they lay about their shift, which may be far from most of them.
+		if summed := s.Outputs.Hi.At(1+k, 1); s.TargetShift != nil && summed > 0 {
+			sys.cancelled = max(sys.cancelled, math.Sqrt(summed/max(totals.Hi.At(1+k, 1), doubleUnit*summed)))
+		}
 	}
 	if c == 1 {
 		sys.a.Set(0, 0, s.Weight())

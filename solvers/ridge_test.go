@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,6 +62,9 @@ func TestMNISTWeightsIgnoreThreadsAndBatching(t *testing.T) {
 
 func TestPredictingOneRowAllocatesNothing(t *testing.T) {
 	set := fixture.MNIST(t)
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes pools drop their buffers")
+	}
 	model, pixels := fit(t, solvers.Ridge{Setup: byPixel}, set.Train), set.Test.All().Slice(0, 1).X
 	row := pixels.Clone().Data
 	allocations := testing.AllocsPerRun(100, func() {

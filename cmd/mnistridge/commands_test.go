@@ -100,6 +100,13 @@ func TestEveryFormOfDataGivesOneResult(t *testing.T) {
 	s.run("eval m.npz x.npy --labels y.txt", "6 right")
 }
 
+func TestOnlyPredictTakesIDXImagesWithoutLabels(t *testing.T) {
+	s := newSession(t, "pets.csv", pets, "t10k-images-idx3-ubyte", "\x00\x00\x08\x03\x00\x00\x00\x02\x00\x00\x00\x01\x00\x00\x00\x02\x09\x05\x01\x05")
+	s.run("train pets.csv -o m.npz")
+	s.run("predict m.npz .", "dog\ncat\n")
+	s.fails("eval m.npz .", "have no labels")
+}
+
 func TestRegression(t *testing.T) {
 	s := newSession(t, "line.csv", "x,w,a,b\n0,1,1,0\n1,1,3,-1\n2,2,5,-2\n3,1,7,-3\n")
 	if r := s.json("train line.csv --regress --label a,b --weight w --lambda 0 --verify -o m.npz"); r.Train.RMSE > 1e-15 || r.Train.R2 != 1 {

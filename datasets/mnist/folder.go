@@ -13,7 +13,8 @@ import (
 // Open reads the IDX files in a folder. They are named like MNIST's, such as
 // train-images-idx3-ubyte and t10k-labels.idx1-ubyte.gz, with any common prefix
 // and with "test" allowed for "t10k". Any of them may be gzipped, whatever its
-// name. Images that are not unsigned bytes are converted to floats.
+// name. Images that are not unsigned bytes are converted to floats. The test images
+// may have no labels.
 func Open(dir string) (*Set, error) {
 	paths, err := findFiles(dir)
 	if err != nil {
@@ -62,7 +63,7 @@ func findFiles(dir string) (layout, error) {
 	}
 	for _, i := range []int{trainImages, testImages} {
 		switch images, labels := paths[i], paths[i+1]; {
-		case images != "" && labels == "":
+		case images != "" && labels == "" && i == trainImages:
 			return layout{}, fmt.Errorf("%s has no labels; put their IDX file beside it", images)
 		case images == "" && labels != "":
 			return layout{}, fmt.Errorf("%s has no images; put their IDX file beside it", labels)

@@ -88,7 +88,8 @@ func readPart(name string, images, labels namedIDX) (*datasets.Memory, error) {
 	if images.idxFile == nil {
 		return nil, nil
 	}
-	if images.rows != labels.rows {
+	labelled := labels.idxFile != nil
+	if labelled && images.rows != labels.rows {
 		return nil, fmt.Errorf("%s claims %d images but %s claims %d labels; use whole files from one set",
 			images.path, images.rows, labels.path, labels.rows)
 	}
@@ -97,8 +98,10 @@ func readPart(name string, images, labels namedIDX) (*datasets.Memory, error) {
 	if rows.X, err = images.pixels(); err != nil {
 		return nil, images.wrap(err)
 	}
-	if rows.Labels, rows.Classes, err = labels.classes(); err != nil {
-		return nil, labels.wrap(err)
+	if labelled {
+		if rows.Labels, rows.Classes, err = labels.classes(); err != nil {
+			return nil, labels.wrap(err)
+		}
 	}
 	schema := datasets.Schema{Name: name}
 	if shape := images.shape; len(shape) >= 3 && shape[1]*shape[2] == images.cols {

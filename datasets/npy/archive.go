@@ -139,7 +139,7 @@ func decode(file []byte) (Array, error) {
 	if len(h.shape) == 0 {
 		h.shape = []int{1}
 	}
-	a, err := newArray(h, data, len(file)-len(data), nil)
+	a, err := newArray(h, data, len(file)-len(data))
 	if err != nil {
 		return Array{}, err
 	}

@@ -22,35 +22,34 @@ type array struct {
 	inPlace bool
 }
 
-// parseArray reads a whole file. It keeps the given columns, or all if there
-// are none.
-func parseArray(file []byte, columns []int) (*array, error) {
+// parseArray reads a whole file.
+func parseArray(file []byte) (*array, error) {
 	h, data, err := splitHeader(file)
 	if err != nil {
 		return nil, err
 	}
-	return newArray(h, data, len(file)-len(data), columns)
+	return newArray(h, data, len(file)-len(data))
 }
 
 // newArray takes the data that starts at the given offset of its file.
-func newArray(h header, data []byte, start int, columns []int) (*array, error) {
+func newArray(h header, data []byte, start int) (*array, error) {
 	cells, err := h.cells(len(data))
 	if err != nil {
 		return nil, err
 	}
-	rows, stored := h.shape[0], cells/h.shape[0]
-	if columns, err = checkColumns(columns, stored); err != nil {
-		return nil, err
+	rows, cols := h.shape[0], cells/h.shape[0]
+	if cols > datasets.MaxColumns {
+		return nil, fmt.Errorf("it has %d columns and the limit is %d; save fewer", cols, datasets.MaxColumns)
 	}
 
-	a := &array{header: h, data: data, rows: rows, cols: len(columns), rowStep: stored}
+	a := &array{header: h, data: data, rows: rows, cols: cols, rowStep: cols}
 	if h.fortran {
 		a.rowStep = 1
 	}
 	aligned := start%h.word == 0
 	a.inPlace = aligned && !h.swapped && a.rowStep == a.cols
-	for j, column := range columns {
-		offset := h.offset(column, cells)
+	for j := range cols {
+		offset := h.offset(j, cells)
 		a.offsets = append(a.offsets, offset)
 		a.inPlace = a.inPlace && offset == j
 	}
@@ -90,31 +89,6 @@ func (h header) offset(column, cells int) int {
 		column /= length
 	}
 	return offset
-}
-
-// checkColumns returns the columns to keep of those stored.
-func checkColumns(columns []int, stored int) ([]int, error) {
-	kept := len(columns)
-	if kept == 0 {
-		kept = stored
-	}
-	if kept > datasets.MaxColumns {
-		return nil, fmt.Errorf("it has %d columns and the limit is %d; choose fewer", kept, datasets.MaxColumns)
-	}
-	seen := make(map[int]bool, len(columns))
-	for _, column := range columns {
-		if column < 0 || column >= stored {
-			return nil, fmt.Errorf("it has no column %d; choose from 1 to %d", column+1, stored)
-		}
-		if seen[column] {
-			return nil, fmt.Errorf("column %d is chosen twice", column+1)
-		}
-		seen[column] = true
-	}
-	if len(columns) == 0 {
-		columns = datasets.Sequence(stored)
-	}
-	return columns, nil
 }
 
 // rowSize returns the bytes in one row.

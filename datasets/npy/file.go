@@ -12,17 +12,13 @@ import (
 	"github.com/mnistridge/mnistridge/internal/parallel"
 )
 
-// Options say how to read an array. The zero value reads every column of
-// unlabelled rows.
+// Options say how to read an array. The zero value reads unlabelled rows.
 type Options struct {
 	// Labels is the path of a .npy file with a label for each row: N or N × 1
 	// numbers, booleans or strings, or N × K one-hot rows for classes 0 to K−1.
 	Labels string
 	// Regress makes the labels real-valued targets, N or N × K.
 	Regress bool
-	// Columns are the features to keep, in order, counted from 0. Messages
-	// count rows and columns from 1.
-	Columns []int
 	// Threads limits the goroutines that convert rows. The default is GOMAXPROCS.
 	Threads int
 }
@@ -52,18 +48,18 @@ func Open(path string, opts Options) (*File, error) {
 	return f, nil
 }
 
-func (f *File) openArray(path string, columns []int) (*array, error) {
+func (f *File) openArray(path string) (*array, error) {
 	mapping, err := mapped.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	f.mappings = append(f.mappings, mapping)
-	a, err := parseArray(mapping.Bytes(), columns)
+	a, err := parseArray(mapping.Bytes())
 	return a, inFile(path, err)
 }
 
 func (f *File) openFeatures(path string) error {
-	a, err := f.openArray(path, f.options.Columns)
+	a, err := f.openArray(path)
 	if err != nil {
 		return err
 	}
@@ -72,9 +68,7 @@ func (f *File) openFeatures(path string) error {
 	}
 	f.features = a
 	f.schema = datasets.Schema{Name: path, Rows: a.rows, Features: a.cols}
-	if len(f.options.Columns) == 0 {
-		f.schema.Height, f.schema.Width = imageSize(a.shape[1:])
-	}
+	f.schema.Height, f.schema.Width = imageSize(a.shape[1:])
 	return nil
 }
 
@@ -91,7 +85,7 @@ func imageSize(shape []int) (height, width int) {
 }
 
 func (f *File) openLabels(path string) error {
-	a, err := f.openArray(path, nil)
+	a, err := f.openArray(path)
 	if err != nil {
 		return err
 	}

@@ -62,10 +62,6 @@ func TestImagesSavedByNumPy(t *testing.T) {
 		if got := load(t, path, Options{}).x; !slices.Equal(got, pixels) {
 			t.Errorf("%s holds %v", path, got)
 		}
-		chosen := Options{Columns: []int{11, 0, 6}}
-		if got := load(t, path, chosen).x; !slices.Equal(got, []float64{11, 0, 6, 23, 12, 18}) {
-			t.Errorf("columns %v of %s hold %v", chosen.Columns, path, got)
-		}
 	}
 }
 
@@ -142,33 +138,30 @@ func TestCancelledAndClosed(t *testing.T) {
 func TestBadFeatures(t *testing.T) {
 	four := []byte{1, 2, 3, 4}
 	for _, test := range []struct {
-		file    []byte
-		columns []int
-		want    string
+		file []byte
+		want string
 	}{
-		{nil, nil, "not a .npy file"},
-		{[]byte("PK\x03\x04"), nil, ".npz archive"},
-		{[]byte("\x1f\x8b\x08"), nil, "gzipped"},
-		{[]byte(magic + "\x04\x00\x00\x00\x00\x00"), nil, "version 4"},
-		{[]byte(magic + "\x02\x00\xff\xff\xff\xff{"), nil, "damaged"},
-		{encode("|u1", four, 4)[:40], nil, "damaged"},
-		{encode("|u1", four, -2, -2), nil, "damaged"},
-		{withHeader("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (1,)}"), nil, "structured"},
-		{encode("<c8", four, 1), nil, `dtype "<c8"`},
-		{encode("|S2", four, 2), nil, "holds text"},
-		{encode("<f4", four), nil, "single value"},
-		{encode("|u1", four, 0, 3), nil, "empty"},
-		{encode("|u1", four, 5), nil, "too short"},
-		{encode("|u1", four, 4, math.MaxInt/2+1, 4), nil, "too short"},
-		{encode("|u1", four, 3), nil, "beyond the shape"},
-		{encode("|u1", make([]byte, 1<<20+1), 1, 1<<20+1), nil, "the limit is"},
-		{encode("|u1", four, 2, 2), []int{2}, "no column 3"},
-		{encode("|u1", four, 2, 2), []int{1, 1}, "column 2 is chosen twice"},
-		{encode("<i8", []int64{0, 0, 0, -1<<53 - 1}, 2, 2), nil, "row 2 has an integer"},
-		{encode("<u8", []uint64{math.MaxUint64}, 1), nil, "row 1 has an integer"},
+		{nil, "not a .npy file"},
+		{[]byte("PK\x03\x04"), ".npz archive"},
+		{[]byte("\x1f\x8b\x08"), "gzipped"},
+		{[]byte(magic + "\x04\x00\x00\x00\x00\x00"), "version 4"},
+		{[]byte(magic + "\x02\x00\xff\xff\xff\xff{"), "damaged"},
+		{encode("|u1", four, 4)[:40], "damaged"},
+		{encode("|u1", four, -2, -2), "damaged"},
+		{withHeader("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (1,)}"), "structured"},
+		{encode("<c8", four, 1), `dtype "<c8"`},
+		{encode("|S2", four, 2), "holds text"},
+		{encode("<f4", four), "single value"},
+		{encode("|u1", four, 0, 3), "empty"},
+		{encode("|u1", four, 5), "too short"},
+		{encode("|u1", four, 4, math.MaxInt/2+1, 4), "too short"},
+		{encode("|u1", four, 3), "beyond the shape"},
+		{encode("|u1", make([]byte, 1<<20+1), 1, 1<<20+1), "the limit is"},
+		{encode("<i8", []int64{0, 0, 0, -1<<53 - 1}, 2, 2), "row 2 has an integer"},
+		{encode("<u8", []uint64{math.MaxUint64}, 1), "row 1 has an integer"},
 	} {
 		path := save(t, test.file)
-		wantRefusal(t, path, Options{Columns: test.columns}, path, test.want)
+		wantRefusal(t, path, Options{}, path, test.want)
 	}
 	wantRefusal(t, "testdata/objects.npy", Options{}, "objects.npy", "pickled")
 }
@@ -179,7 +172,7 @@ func FuzzArray(f *testing.F) {
 	f.Add(encode("<f4", []float32{1, 2}, 2, 1, 1))
 	f.Add(encode(">U1", []rune("ab"), 2))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		a, err := parseArray(file, nil)
+		a, err := parseArray(file)
 		if err != nil {
 			return
 		}

@@ -49,6 +49,9 @@ func (j *Job) open(ctx context.Context, name, labels string, r role, like *datas
 		o.train, labels, err = j.openArray(name, labels, like)
 	case err == nil:
 		o, err = j.fromSet(mnist.Open(name))
+		if test, ok := o.test.(*datasets.Memory); ok && test.All().Labels == nil && r != predicting {
+			err = fmt.Errorf("the test images in %s have no labels; put their IDX file beside them", name)
+		}
 	case slices.Contains(Builtins, name):
 		o, err = j.openBuiltin(ctx, name)
 	case errors.Is(err, fs.ErrNotExist):
