@@ -11,9 +11,9 @@ import (
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// Peak returns the operations a second that e's threads reach when each runs a
+// peak returns the operations a second that e's threads reach when each runs a
 // micro-kernel on data in its L1 cache: on bytes, or else on float64.
-func Peak(ctx context.Context, e linalg.Engine, onBytes bool) (float64, error) {
+func peak(ctx context.Context, e linalg.Engine, onBytes bool) (float64, error) {
 	team, tile := parallel.Team{Workers: e.Threads}, floatTile
 	if onBytes {
 		tile = byteTile

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -66,7 +67,7 @@ func (s Suite) Run(ctx context.Context) (_ *Report, err error) {
 	if len(s.Names) == 0 {
 		s.Names = standard
 	}
-	report := &Report{Kernel: s.Engine.Kernels().Name(), Threads: s.Engine.Team().Size()}
+	report := &Report{Kernel: s.Engine.Kernels().Name(), Threads: workers.Of(s.Engine).Size()}
 	for i, name := range s.Names {
 		if s.Progress != nil {
 			s.Progress(name, i, len(s.Names))
@@ -78,8 +79,8 @@ func (s Suite) Run(ctx context.Context) (_ *Report, err error) {
 		report.Results = append(report.Results, result)
 	}
 	if slices.Contains(s.Beside, PeakName) {
-		if report.FloatPeak, err = Peak(ctx, s.Engine, false); err == nil {
-			report.BytePeak, err = Peak(ctx, s.Engine, true)
+		if report.FloatPeak, err = peak(ctx, s.Engine, false); err == nil {
+			report.BytePeak, err = peak(ctx, s.Engine, true)
 		}
 	}
 	return report, err
@@ -95,7 +96,7 @@ func (s Suite) time(ctx context.Context, name string) (Result, error) {
 		if w.Ways[way] == nil {
 			continue
 		}
-		elapsed, err := w.Median(ctx, way, cmp.Or(s.Budget, DefaultBudget))
+		elapsed, err := median(ctx, cmp.Or(s.Budget, DefaultBudget), func() (time.Duration, error) { return w.Time(way) })
 		if err != nil {
 			return Result{}, fmt.Errorf("%s: %w", name, err)
 		}

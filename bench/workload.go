@@ -115,12 +115,8 @@ func (w *Workload) Time(way string) (time.Duration, error) {
 	return time.Since(start), err
 }
 
-// Median repeats the job until budget is spent, and returns its median time. A
+// median repeats a job until budget is spent, and returns its median time. A
 // slow job gets longer, so that its first run, on cold memory, is not the median.
-func (w *Workload) Median(ctx context.Context, way string, budget time.Duration) (time.Duration, error) {
-	return median(ctx, budget, func() (time.Duration, error) { return w.Time(way) })
-}
-
 func median(ctx context.Context, budget time.Duration, measure func() (time.Duration, error)) (time.Duration, error) {
 	var times []time.Duration
 	for start := time.Now(); len(times) == 0 || time.Since(start) < budget || len(times) < 5 && time.Since(start) < 5*budget; {

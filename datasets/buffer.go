@@ -8,15 +8,15 @@ import (
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// A Buffer collects rows from blocks into one. Its zero value is empty.
+// A Buffer is reusable room for rows that are picked from blocks. Its zero value is empty.
 type Buffer struct {
 	x       linalg.RowBuffer
 	rest    Block
 	classes ClassIndex
 }
 
-// Reset empties the buffer, and keeps its memory.
-func (b *Buffer) Reset() {
+// reset empties the buffer, and keeps its memory.
+func (b *Buffer) reset() {
 	b.x.Reset()
 	b.rest = Block{
 		Labels: b.rest.Labels[:0], Weights: b.rest.Weights[:0], IDs: b.rest.IDs[:0],
@@ -24,9 +24,9 @@ func (b *Buffer) Reset() {
 	}
 }
 
-// Append adds the listed rows of a block.
-func (b *Buffer) Append(from Block, rows []int) error {
-	to, before := &b.rest, b.Block().Len()
+// add adds the listed rows of a block.
+func (b *Buffer) add(from Block, rows []int) error {
+	to, before := &b.rest, b.block().Len()
 	b.x.Append(from.X, rows)
 	ids := slices.Repeat([]int32{-1}, len(from.Classes))
 	for _, i := range rows {
@@ -59,8 +59,8 @@ func (b *Buffer) Append(from Block, rows []int) error {
 	return nil
 }
 
-// Block returns the rows. It is valid until the buffer changes.
-func (b *Buffer) Block() Block {
+// block returns the rows. It is valid until the buffer changes.
+func (b *Buffer) block() Block {
 	block := b.rest
 	block.X, block.Classes = b.x.View(), b.classes.Names()
 	return block
@@ -81,7 +81,7 @@ func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
 		if firstRow+block.Len() > limit {
 			return errEnough
 		}
-		return buffer.Append(block, Sequence(block.Len()))
+		return buffer.add(block, Sequence(block.Len()))
 	})
 	if errors.Is(err, errEnough) {
 		return nil, nil
@@ -96,7 +96,7 @@ func Head(ctx context.Context, source Source, limit int) (*Memory, error) {
 	var buffer Buffer
 	buffer.x.Expect(min(limit, source.Schema().Rows))
 	err := Each(ctx, source, func(block Block, firstRow int) error {
-		err := buffer.Append(block, Sequence(min(block.Len(), limit-firstRow)))
+		err := buffer.add(block, Sequence(min(block.Len(), limit-firstRow)))
 		if err == nil && firstRow+block.Len() >= limit {
 			return errEnough
 		}
@@ -114,14 +114,14 @@ func (m *Memory) Pick(rows []int) *Memory {
 	if m.err != nil {
 		return m
 	}
-	if err := buffer.Append(m.rows, rows); err != nil {
+	if err := buffer.add(m.rows, rows); err != nil {
 		return &Memory{schema: m.schema, err: err}
 	}
 	return buffer.memory(m.schema)
 }
 
 func (b *Buffer) memory(schema Schema) *Memory {
-	block := b.Block()
+	block := b.block()
 	if block.Len() == 0 {
 		block = Block{X: linalg.NewView[uint8](nil, 0, schema.Features), Targets: linalg.NewDense(0, len(schema.Targets))}
 	}

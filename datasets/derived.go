@@ -156,11 +156,11 @@ func Filter(source Source, total int, keep func(row int) bool) Source {
 func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error {
 	_, features := block.X.Dims()
 	for batch := range slices.Chunk(rows, batchRows(features, block.X)) {
-		b.Reset()
-		if err := b.Append(block, batch); err != nil {
+		b.reset()
+		if err := b.add(block, batch); err != nil {
 			return err
 		}
-		if err := visit(b.Block()); err != nil {
+		if err := visit(b.block()); err != nil {
 			return err
 		}
 	}

@@ -25,12 +25,21 @@ func InMemory(schema Schema, rows Block) *Memory {
 		schema.Name = "the data"
 	}
 	if schema.Targets == nil {
-		for j := range rows.Targets.Cols {
-			schema.Targets = append(schema.Targets, fmt.Sprint("target", j+1))
-		}
+		schema.Targets = TargetNames(rows.Targets.Cols)
 	}
 	rows.X = rows.X.RowMajor()
 	return &Memory{schema: schema, rows: rows, err: rows.check(schema, 0)}
+}
+
+// TargetNames returns names for so many targets that have none.
+func TargetNames(count int) (names []string) {
+	if count == 1 {
+		return []string{"target"}
+	}
+	for j := range count {
+		names = append(names, fmt.Sprint("target", j+1))
+	}
+	return names
 }
 
 // Labelled returns a source in which row i of x has the class labels[i].

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -16,7 +17,7 @@ import (
 // Limits and defaults of a [Convolution].
 const (
 	DefaultPatch = 9
-	MaxPatch     = 31
+	maxPatch     = 31
 	padding      = 3 // zeros around each image
 	cellPixels   = 6 // the least side of a pooling cell, where the image allows
 )
@@ -61,7 +62,7 @@ func (s Spec) convolution(schema datasets.Schema) (*Convolution, error) {
 }
 
 func (c *Convolution) check(inputs int) error {
-	limit := min(MaxPatch, min(c.Height, c.Width)+2*padding)
+	limit := min(maxPatch, min(c.Height, c.Width)+2*padding)
 	switch {
 	case c.Size < 1 || c.Size > datasets.MaxColumns:
 		return fmt.Errorf("--conv is %d, and the limit is from 1 to %d", c.Size, datasets.MaxColumns)
@@ -99,7 +100,7 @@ func (c *Convolution) filters() int {
 func (c *Convolution) apply(e linalg.Engine, dst []uint8, x linalg.View, idle *sync.Pool) {
 	const batch = 16
 	rows, inputs := x.Dims()
-	e.Team().Run((rows+batch-1)/batch, func(tasks iter.Seq[int]) {
+	workers.Of(e).Run((rows+batch-1)/batch, func(tasks iter.Seq[int]) {
 		v, _ := idle.Get().(*convolver)
 		if v == nil {
 			v = newConvolver(e.Kernels(), c)

@@ -12,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -126,8 +127,7 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 	out := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: buffer.take(rows * size)}
 	const batch = 56
 	runs := productRuns(m.Inputs, m.Order)
-	e.Team().For((rows+batch-1)/batch, func(task int) {
-		from, to := task*batch, min((task+1)*batch, rows)
+	workers.Of(e).Batches(rows, batch, func(from, to int) {
 		scratch := memory.Borrow(linalg.DDSize(size, batch, false))
 		defer scratch.Release()
 		out.Slice(from, to, 0, size).CopyFrom(m.byFeature(e.Kernels(), x.Slice(from, to, 0, m.Inputs), runs, scratch.Data))

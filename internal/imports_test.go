@@ -1,7 +1,10 @@
 package internal_test
 
 import (
+	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +17,7 @@ var layers = []string{
 	"internal/parallel internal/memory internal/mapped internal/atomicfile internal/legacyrand internal/finite linalg/dd linalg/internal/tiny",
 	"kernels",
 	"linalg internal/kerneltest",
-	"linalg/gonumblas linalg/gonumlapack",
+	"internal/workers linalg/gonumblas linalg/gonumlapack",
 	"datasets",
 	"datasets/mnist datasets/table datasets/npy",
 	"datasets/classic internal/fixture",
@@ -31,6 +34,15 @@ var layers = []string{
 }
 
 func goList(t *testing.T, args ...string) []string {
+	// The test cache sees only the files that this process looks at.
+	if err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".go") {
+			_, err = os.Stat(path)
+		}
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
 	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
 	if err != nil {
 		t.Fatal(err)

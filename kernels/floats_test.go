@@ -337,8 +337,8 @@ func TestReachingOutsideTheDataPanics(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			defer func() {
-				if recover() == nil {
-					t.Error("no panic")
+				if got := recover(); got != "kernels: index out of range" {
+					t.Errorf("recovered %v", got)
 				}
 			}()
 			misuse()

@@ -99,11 +99,11 @@ func (k Kind) load(p unsafe.Pointer) float64 {
 	case Float64:
 		return *(*float64)(p)
 	case Float32:
-		return float64(*(*float32)(p))
+		return widen(*(*float32)(p))
 	case Float16:
-		return float64((*(*float16.Float16)(p)).Float32())
+		return widen(*(*float16.Float16)(p))
 	default:
-		return float64(*(*uint8)(p))
+		return widen(*(*uint8)(p))
 	}
 }
 

@@ -65,15 +65,12 @@ func (p Panel) ReverseCols(n int) Panel {
 	return p
 }
 
-// At returns the address of element (i, j).
-func (p *Panel) At(i, j int) *float64 { return &p.data[p.index(i, j)] }
-
 func (p *Panel) index(i, j int) int {
 	strip := j >> (p.log & 63)
 	return p.offset + i*p.step + strip*p.strip + (j-strip<<(p.log&63))*p.lane
 }
 
-// pointer is At for kernels, whose bounds have been checked.
+// pointer returns the address of element (i, j), whose bounds have been checked.
 func (p *Panel) pointer(i, j int) unsafe.Pointer {
 	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(p.data)), 8*p.index(i, j))
 }

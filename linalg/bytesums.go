@@ -37,7 +37,7 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 		stripes: make([]sync.Mutex, ceilDiv(cols, stripeRows)),
 	}
 	blocks := tile(cols, cols, job.side, job.side, job.band)
-	team := e.TeamFor(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
+	team := e.team().Worth(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
 
 	// Each worker that visits a block must drain it, so short data is shared
 	// out by block, and long data by chunk of rows.
@@ -94,8 +94,8 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 		return
 	}
 	ones := onesIfNil(nil, len(columnSums))
-	team.For(len(job.stripes), func(stripe int) {
-		for i := stripe * stripeRows; i < min((stripe+1)*stripeRows, len(columnSums)); i++ {
+	team.Batches(len(columnSums), stripeRows, func(first, end int) {
+		for i := first; i < end; i++ {
 			from, to := job.band.Span(i, i+1, job.gram.Cols)
 			floats.AddScaled(job.gram.Row(i)[from:to], bias*columnSums[i], ones[from:to])
 		}
@@ -106,7 +106,7 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 func (e Engine) addByteRows(totals Dense, x *kernels.Matrix, groups []int32) {
 	batch := max(1<<19/x.Cols, 1)
 	var lock sync.Mutex
-	e.TeamFor(2*float64(x.Rows)*float64(x.Cols)).Run(ceilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
+	e.team().Worth(2*float64(x.Rows)*float64(x.Cols)).Run(ceilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
 		sums, rows := e.Kernels().NewByteTotals(totals.Rows, x.Cols), 0
 		drain := func() {
 			lock.Lock()

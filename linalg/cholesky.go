@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/kernels"
 )
 
@@ -37,7 +38,7 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	// Small blocks give threads more to share, and large ones move less data.
 	// The choice decides how sums round, so it ignores the thread count.
 	side, work := min(max(n/16/24*24, 96), 240), float64(n)*float64(n)*float64(n)/6
-	if work < 2*workPerThread {
+	if work < 2*parallel.WorkPerThread {
 		side = n
 	}
 	f, view := &factorization{wavefront: newWavefront(n, side), backend: e.Kernels()}, a.View()
@@ -45,7 +46,7 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	f.a = view.panel(f.backend)
 	f.scratch = memory.Borrow(len(f.done) * f.backend.PanelSize(side, side))
 	defer f.scratch.Release()
-	if err := f.run(e.TeamFor(work), f.factorBlock); err != nil {
+	if err := f.run(e.team().Worth(work), f.factorBlock); err != nil {
 		return Triangular{}, err
 	}
 	return u, nil

@@ -38,7 +38,7 @@ func orders() []int {
 	if testing.Short() {
 		return []int{1, 2, 3, 7, 8, 9, 25, 50}
 	}
-	return []int{1, 2, 3, 7, 8, 9, 25, 50, 97, 264, 265, 385}
+	return []int{1, 2, 3, 7, 8, 9, 25, 50, 97, 335, 336, 385}
 }
 
 func TestCholeskyMeetsLAPACKsCriteria(t *testing.T) {
@@ -85,7 +85,7 @@ func TestCholeskyMeetsLAPACKsCriteria(t *testing.T) {
 func TestCholeskyEqualsGonums(t *testing.T) {
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
 		rapid.Check(t, func(t *rapid.T) {
-			n, half := size(t, "n")/2+1, rapid.SampledFrom(halves).Draw(t, "half")
+			n, half := size(t, "n")*2/3+1, rapid.SampledFrom(halves).Draw(t, "half")
 			a := positiveDefinite(seeded(rapid.Int().Draw(t, "seed")), n, 100, 1)
 			var oracle mat.Cholesky
 			if !oracle.Factorize(mat.NewSymDense(n, a.RawMatrix().Data)) {
@@ -101,7 +101,7 @@ func TestCholeskyEqualsGonums(t *testing.T) {
 
 func TestLargeCholeskyIsRightAndIgnoresThreads(t *testing.T) {
 	skipLarge(t)
-	for _, n := range []int{601, 1613} {
+	for _, n := range []int{601, 1933} {
 		random := seeded(n)
 		a, probe := positiveDefinite(random, n, 1e3, 1), asGonum(normal(random, n, 2))
 		eachEngine(t, func(t *testing.T, e linalg.Engine) {

@@ -33,7 +33,7 @@ func (p *product) combine(e Engine, x, column View, step int) {
 		}
 	}
 	weighted := x.Scaled(weights).stored
-	e.TeamFor(p.work()).Spread(runs*across, func(task int) {
+	e.team().Worth(p.work()).Spread(runs*across, func(task int) {
 		run, j := task/across, task%across*width
 		part := weighted.Slice(run*height, min((run+1)*height, depth), j, min(j+width, cols))
 		row := sums[2*run*stride+j:]

@@ -35,7 +35,7 @@ func (e Engine) MulAddDD(p DDProduct) {
 		band = kernels.UpperTriangle()
 	}
 	blocks := tile(rows, cols, ddBlock, 2*ddBlock, band)
-	e.TeamFor(ddCost*float64(rows)*float64(roundUp(cols, 8))*float64(depth)).For(len(blocks), func(task int) {
+	e.team().Worth(ddCost*float64(rows)*float64(roundUp(cols, 8))*float64(depth)).For(len(blocks), func(task int) {
 		b := blocks[task]
 		backend.MultiplyPairs(p.C.panel(b.i0, b.j0, false), p.A.panel(0, b.i0, p.Transposed), p.B.panel(0, b.j0, false),
 			b.rows(), b.cols(), depth, p.Sign, band.From(b.i0, b.j0))
@@ -51,7 +51,7 @@ func (e Engine) CholeskyDD(a DD) error {
 		panic(errShape)
 	}
 	w := newWavefront(n, ddBlock)
-	return w.run(e.TeamFor(ddCost*float64(n)*float64(n)*float64(n)/6), func(i, j int) int {
+	return w.run(e.team().Worth(ddCost*float64(n)*float64(n)*float64(n)/6), func(i, j int) int {
 		b := w.block(i, j)
 		for k := range i {
 			w.await(k, i)
@@ -134,7 +134,7 @@ func (e Engine) eachColumnBlock(u, b DD, solve func(x DD)) {
 		panic(errShape)
 	}
 	const width = 16
-	e.TeamFor(ddCost*float64(n)*float64(n)*float64(cols)/2).For(ceilDiv(cols, width), func(task int) {
-		solve(b.Slice(0, n, task*width, min((task+1)*width, cols)))
+	e.team().Worth(ddCost*float64(n)*float64(n)*float64(cols)/2).Batches(cols, width, func(from, to int) {
+		solve(b.Slice(0, n, from, to))
 	})
 }

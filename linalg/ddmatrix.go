@@ -121,8 +121,8 @@ func (d DD) SetView(v View) {
 func (d DD) ClearUpper(e Engine) {
 	const batch = 64
 	n := d.Hi.Rows
-	e.TeamFor(8*float64(n)*float64(n)).For(ceilDiv(n, batch), func(task int) {
-		for i := task * batch; i < min((task+1)*batch, n); i++ {
+	e.team().Worth(8*float64(n)*float64(n)).Batches(n, batch, func(from, to int) {
+		for i := from; i < to; i++ {
 			row := d.Row(i).Slice(i&^7, d.Hi.Cols)
 			clear(row.Hi)
 			clear(row.Lo)

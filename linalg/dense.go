@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/kernels"
 )
@@ -82,10 +84,8 @@ func (d Dense) scale(factor float64, band kernels.Band) {
 		row := d.Row(i)[from:to]
 		if factor == 0 {
 			clear(row)
-			continue
-		}
-		for j := range row {
-			row[j] *= factor
+		} else {
+			floats.Scale(factor, row)
 		}
 	}
 }

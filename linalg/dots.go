@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/kernels"
 )
 
@@ -15,7 +16,7 @@ func (p *product) allowsDots(x *View) bool {
 // cache can afford to read A again.
 func (p *product) suitsEdgeDots(whole int) bool {
 	edge := p.c.Cols - whole
-	return whole > 0 && edge > 0 && 4*edge <= p.backend.Sizes().Strip && min(p.c.Rows, p.depth) >= 64 && p.work() < 2*workPerThread && p.allowsDots(&p.a)
+	return whole > 0 && edge > 0 && 4*edge <= p.backend.Sizes().Strip && min(p.c.Rows, p.depth) >= 64 && p.work() < 2*parallel.WorkPerThread && p.allowsDots(&p.a)
 }
 
 // suitsDots reports whether XᵀW is best done as dot products with X in place: W is
@@ -37,7 +38,7 @@ func (p *product) dots(e Engine, x, w View, c kernels.Panel) {
 		weights.CopyFrom(w)
 		w = weights.View()
 	}
-	team := e.TeamFor(p.work())
+	team := e.team().Worth(p.work())
 	if team.Workers == 1 {
 		backend.Dots(c, alpha, &x.stored, &w.stored, beta)
 		return

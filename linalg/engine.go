@@ -24,30 +24,16 @@ func (e Engine) Kernels() *kernels.Backend {
 	return e.Backend
 }
 
-// Team returns the engine's goroutines, for this module's own loops.
-func (e Engine) Team() parallel.Team { return parallel.Team{Workers: e.Threads, Cancel: e.Cancel} }
+func (e Engine) team() parallel.Team { return parallel.Team{Workers: e.Threads, Cancel: e.Cancel} }
 
 // Share returns the engine for each of so many tasks that its team runs at once.
 func (e Engine) Share(tasks int) Engine {
-	e.Threads = max(e.Team().Size()/max(tasks, 1), 1)
+	e.Threads = max(e.team().Size()/max(tasks, 1), 1)
 	return e
 }
 
 // Cancelled reports whether Cancel is closed.
-func (e Engine) Cancelled() bool { return e.Team().Cancelled() }
-
-// workPerThread is the least number of multiply-adds that repays waking a
-// goroutine: some 50 µs of them.
-const workPerThread = 3 << 20
-
-// TeamFor returns the goroutines that are worth using for so many multiply-adds.
-func (e Engine) TeamFor(work float64) parallel.Team {
-	team := parallel.Team{Workers: 1, Cancel: e.Cancel}
-	if work >= 2*workPerThread {
-		team.Workers = int(min(float64(e.Team().Size()), work/workPerThread))
-	}
-	return team
-}
+func (e Engine) Cancelled() bool { return e.team().Cancelled() }
 
 // A Half names the triangle in which a symmetric or triangular matrix is stored.
 // Operations neither use nor change the other one.

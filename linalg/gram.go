@@ -37,10 +37,9 @@ func (e Engine) AddRows(totals Dense, x View, groups []int32) {
 		return
 	}
 	// Sharing out columns leaves each sum's order alone.
-	backend, team := e.Kernels(), e.TeamFor(8*float64(rows)*float64(cols))
+	backend, team := e.Kernels(), e.team().Worth(8*float64(rows)*float64(cols))
 	width := max(share(cols, team.Workers, 8), 64)
-	team.For(ceilDiv(cols, width), func(task int) {
-		from, to := task*width, min((task+1)*width, cols)
+	team.Batches(cols, width, func(from, to int) {
 		addColumns(backend, totals.Slice(0, totals.Rows, from, to), x.stored.Slice(0, rows, from, to), groups)
 	})
 }

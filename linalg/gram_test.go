@@ -76,12 +76,12 @@ func TestLargeByteSumsEqualGonums(t *testing.T) {
 
 // These are the bytes that push an int32 furthest, in each direction.
 func TestByteGramDoesNotOverflow(t *testing.T) {
-	const rows = 200_000
+	const rows = 400_000
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
 		for _, e.Threads = range []int{1, 2} {
 			gram := linalg.NewDense(3, 3)
 			e.Gram(gram, linalg.Upper, linalg.NewView(bytes.Repeat([]byte{255, 255, 0}, rows), rows, 3))
-			const full = 13_005_000_000
+			const full = 26_010_000_000
 			if want := []float64{full, full, 0, 0, full, 0, 0, 0, 0}; !floats.Same(gram.Data, want) {
 				t.Errorf("got %v, want %v", gram.Data, want)
 			}

@@ -59,7 +59,7 @@ func (p *product) depthParts() int {
 	if side > maxBlockRows || p.depth < 4*side || p.depth < 2048 {
 		return 1
 	}
-	parts := min(p.depth/1024, int(p.work()/workPerThread))
+	parts := min(p.depth/1024, int(p.work()/parallel.WorkPerThread))
 	if parts < 2 {
 		return 1
 	}
@@ -88,7 +88,7 @@ func (p *product) blockSize(count int) (height, width int) {
 }
 
 func (p *product) run(e Engine) {
-	team, parts := e.TeamFor(p.work()), p.depthParts()
+	team, parts := e.team().Worth(p.work()), p.depthParts()
 	if team.Workers == 1 && parts == 1 && p.c.Rows <= maxBlockRows && e.Cancel == nil {
 		p.addBlock(p.backend.Strided(p.c.Data, p.c.Stride, 1), block{0, p.c.Rows, 0, p.c.Cols}, 0, p.depth, p.beta)
 		return
@@ -101,7 +101,7 @@ func (p *product) run(e Engine) {
 // A block's runs are added to it in order.
 func (p *product) runTasks(team parallel.Team, parts int) {
 	tasks := team.Workers
-	if tasks > 1 && p.work() > 64*workPerThread*float64(tasks) {
+	if tasks > 1 && p.work() > 64*parallel.WorkPerThread*float64(tasks) {
 		tasks *= 2 // evens out unequal cores
 	}
 	height, width := p.blockSize(ceilDiv(tasks, parts))

@@ -103,6 +103,18 @@ func TestVectorProductsAreExactAndKeepInfinities(t *testing.T) {
 	})
 }
 
+func TestSparseBytesTimesManyColumns(t *testing.T) {
+	eachEngine(t, func(t *testing.T, e linalg.Engine) {
+		for _, every := range []int{1, 20, 5000} {
+			random := seeded(every)
+			a, b, c := sparseBytes(random, 35, 401, every), integers[float32](random, 401, 75), normal(random, 35, 75)
+			if e.Mul(c, a, b); !mat.Equal(asGonum(c), product(elements(a), elements(b))) {
+				t.Errorf("with one byte in %d set, the product differs from gonum", every)
+			}
+		}
+	})
+}
+
 // These shapes take each way of sharing out work.
 func TestProductsAreRightAndIgnoreThreads(t *testing.T) {
 	skipLarge(t)
@@ -178,8 +190,8 @@ func TestEmptyDepthOnlyScales(t *testing.T) {
 
 func TestMismatchedShapesPanic(t *testing.T) {
 	defer func() {
-		if recover() == nil {
-			t.Error("no panic")
+		if got := recover(); got != "linalg: dimension mismatch" {
+			t.Errorf("recovered %v", got)
 		}
 	}()
 	linalg.Engine{}.Mul(linalg.NewDense(2, 2), linalg.NewDense(2, 3).View(), linalg.NewDense(2, 2).View())

@@ -64,7 +64,7 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 		s.halve(e, t)
 		return
 	}
-	team := e.TeamFor(float64(cols) * float64(n) * float64(n/2+16))
+	team := e.team().Worth(float64(cols) * float64(n) * float64(n/2+16))
 	panels := roundUp(ceilDiv(cols, sizes.BlockCols), team.Workers)
 	width := share(cols, panels, sizes.Strip)
 	if width >= cols {
@@ -72,9 +72,7 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 		return
 	}
 	shared := s // a copy, so that a small solve allocates nothing
-	team.For(ceilDiv(cols, width), func(task int) {
-		shared.solveColumns(task*width, min((task+1)*width, cols))
-	})
+	team.Batches(cols, width, shared.solveColumns)
 }
 
 // halve solves each half of the unknowns by itself. The product between them

@@ -55,8 +55,12 @@ func TestReleasedFilesKeepOpening(t *testing.T) {
 	}
 }
 
-func rewritten(change func(map[string]npy.Array)) []byte {
-	arrays := fixture.Must(npy.ReadArchive(bytes.NewReader(embedded), int64(len(embedded))))
+func arraysOf(file []byte) map[string]npy.Array {
+	return fixture.Must(npy.ReadArchive(bytes.NewReader(file), int64(len(file))))
+}
+
+func rewritten(original []byte, change func(map[string]npy.Array)) []byte {
+	arrays := arraysOf(original)
 	change(arrays)
 	var file bytes.Buffer
 	if err := npy.WriteArchive(&file, arrays); err != nil {
@@ -77,7 +81,7 @@ func TestNewerOrInconsistentFilesAreRefused(t *testing.T) {
 		"classes":        {npy.Strings([]string{"a", "a", "b"}), "damaged"},
 		"scale_divisor":  {npy.Vector(make([]float64, 4)), "damaged"},
 	} {
-		_, err := modelfile.Decode(rewritten(func(arrays map[string]npy.Array) { arrays[name] = c.array }))
+		_, err := modelfile.Decode(rewritten(embedded, func(arrays map[string]npy.Array) { arrays[name] = c.array }))
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("with another %s: got %v, want %q", name, err, c.want)
 		}
@@ -123,18 +127,38 @@ func TestSavingKeepsEverything(t *testing.T) {
 
 // The fuzzer works below the archive's checksums, on the metadata and one array.
 func FuzzDecode(f *testing.F) {
-	arrays := fixture.Must(npy.ReadArchive(bytes.NewReader(embedded), int64(len(embedded))))
-	f.Add(arrays["metadata"].Text[0], "weights", uint8(14), uint8(3))
+	f.Add(arraysOf(embedded)["metadata"].Text[0], "weights", uint8(14), uint8(3))
 	f.Fuzz(func(t *testing.T, metadata, name string, rows, cols uint8) {
 		if len(name) > 100 {
 			t.Skip()
 		}
-		model, err := modelfile.Decode(rewritten(func(arrays map[string]npy.Array) {
+		model, err := modelfile.Decode(rewritten(embedded, func(arrays map[string]npy.Array) {
 			arrays["metadata"], arrays[name] = npy.Strings([]string{metadata}), npy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
 		}))
 		if err == nil && model.Classes() != nil {
 			if _, err := model.Predict(make([]float64, model.Schema().Features)); err != nil {
 				t.Error(err)
+			}
+		}
+	})
+}
+
+func FuzzLoadSums(f *testing.F) {
+	original, path := fixture.Must(os.ReadFile("testdata/v1-sums.npz")), filepath.Join(f.TempDir(), "sums.npz")
+	f.Add(arraysOf(original)["metadata"].Text[0], "gram", uint8(4), uint8(4))
+	f.Fuzz(func(t *testing.T, metadata, name string, rows, cols uint8) {
+		if len(name) > 100 {
+			t.Skip()
+		}
+		if err := os.WriteFile(path, rewritten(original, func(arrays map[string]npy.Array) {
+			arrays["metadata"], arrays[name] = npy.Strings([]string{metadata}), npy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
+		}), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		// Sums that load must fit or be refused, with no panic.
+		if s, err := modelfile.LoadSums(path); err == nil {
+			if model, err := (solvers.Ridge{}).FitSums(t.Context(), s); (model == nil) == (err == nil) {
+				t.Errorf("got %v and %v", model, err)
 			}
 		}
 	})

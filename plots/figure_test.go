@@ -12,9 +12,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
-	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -158,15 +158,19 @@ func TestBadInput(t *testing.T) {
 func TestSaveConcurrently(t *testing.T) {
 	figure, dir := halves(), t.TempDir()
 	want := encode(t, figure).Bytes()
-	parallel.Team{Workers: 4}.For(4, func(i int) {
-		path := filepath.Join(dir, fmt.Sprint(i))
-		if err := Save(path, figure); err != nil {
-			t.Error(err)
-		}
-		if got, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("copy %d differs; error %v", i, err)
-		}
-	})
+	var saves sync.WaitGroup
+	for i := range 4 {
+		saves.Go(func() {
+			path := filepath.Join(dir, fmt.Sprint(i))
+			if err := Save(path, figure); err != nil {
+				t.Error(err)
+			}
+			if got, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("copy %d differs; error %v", i, err)
+			}
+		})
+	}
+	saves.Wait()
 }
 
 func TestText(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -122,7 +123,7 @@ func ofOneSetting(err error) bool {
 // eachFold fits every setting without each fold, and scores it on that fold.
 // Folds of small data, which one thread would do alone, run side by side.
 func (v *validation) eachFold(ctx context.Context, e linalg.Engine, fit func(train datasets.Source) ([]solvers.Fit, error)) ([]Run, error) {
-	team := e.Team()
+	team := workers.Of(e)
 	if len(v.fold)*v.data.Schema().Features > smallCells/16 {
 		team.Workers = 1
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
@@ -128,7 +129,7 @@ func (v *validation) fitFromSums(ctx context.Context, ridge solvers.Ridge, m fea
 	}
 
 	ridge.Engine.Cancel = ctx.Done()
-	team, tasks := ridge.Team(m.Size()), v.folds*len(lambdas)
+	team, tasks := parallel.Team{Workers: ridge.SideBySide(m.Size()), Cancel: ctx.Done()}, v.folds*len(lambdas)
 	team.For(tasks, func(task int) {
 		fold, setting, one := task/len(lambdas), task%len(lambdas), ridge // a fold's sums stay in the cache
 		one.Lambda, one.Engine = &lambdas[setting], ridge.Engine.Share(min(team.Size(), tasks))

@@ -65,7 +65,7 @@ func TestSweepIsExact(t *testing.T) {
 					}
 					saved := fixture.Must(fixture.Must(modelfile.Decode(file.Bytes())).On(e).Evaluate(t.Context(), c.test))
 					got, want := fmt.Sprint([]int{o.Order, o.Columns, o.Train.Correct, o.Test.Correct}), fmt.Sprint(exact.Slice(i, i+1).X.Clone().Data)
-					if objective := *o.Model.Summary().Objective; got != want || saved.Correct != o.Test.Correct || math.Abs(objective/exact.Targets.At(i, 0)-1) > 1e-6 {
+					if objective := *o.Model.Summary().Objective; got != want || saved.Correct != o.Test.Correct || !(math.Abs(objective/exact.Targets.At(i, 0)-1) <= 1e-6) {
 						t.Errorf("got %s and %v, and %d once saved; want %s and %v", got, objective, saved.Correct, want, exact.Targets.At(i, 0))
 					}
 					if dual := c.train.Schema().Rows <= o.Columns; c.form == "" && dual != (o.Form == solvers.Dual) {
@@ -106,7 +106,7 @@ func TestSweepEqualsSeparateFits(t *testing.T) {
 			for _, o := range orders {
 				ridge.Features.Order, ridge.Form = o.Order, map[solvers.Form]solvers.Form{solvers.Primal: solvers.Dual, solvers.Dual: solvers.Primal}[o.Form]
 				alone := fixture.Must(ridge.Fit(t.Context(), train))
-				if got := fixture.Must(alone.Evaluate(t.Context(), test)); got.Correct != o.Test.Correct || math.Abs(*alone.Summary().Objective / *o.Model.Summary().Objective - 1) > 1e-7 {
+				if got := fixture.Must(alone.Evaluate(t.Context(), test)); got.Correct != o.Test.Correct || !(math.Abs(*alone.Summary().Objective / *o.Model.Summary().Objective - 1) <= 1e-7) {
 					t.Errorf("%d inputs, %q, order %d differs from its own fit in the other form", inputs, intercept, o.Order)
 				}
 			}

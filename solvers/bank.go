@@ -6,6 +6,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -89,7 +90,7 @@ func (b *bank) score(e linalg.Engine, x linalg.View, scores linalg.Dense, classe
 func (b *bank) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores linalg.Dense, classes []int) bool {
 	rows, cols := x.Dims()
 	var failed atomic.Bool
-	e.Team().Run((rows+chunk-1)/chunk, func(tasks iter.Seq[int]) {
+	workers.Of(e).Run((rows+chunk-1)/chunk, func(tasks iter.Seq[int]) {
 		var buffer features.Buffer
 		for task := range tasks {
 			from, to := task*chunk, min((task+1)*chunk, rows)

@@ -132,6 +132,31 @@ func TestSoftmaxOnWideRows(t *testing.T) {
 	}
 }
 
+func TestTheRowSpaceSavesIterations(t *testing.T) {
+	x, labels := fixture.Clouds(1, 60, 20, 3)
+	mix, _ := fixture.Clouds(2, 20, 100, 1)
+	wide := linalg.NewDense(60, 100)
+	linalg.Engine{}.Mul(wide, x.View(), mix.View())
+	iterations := func(memory int64) int {
+		return fit(t, solvers.Softmax{Setup: solvers.Setup{MaxMemory: memory}}, datasets.Labelled(wide.View(), labels)).Summary().Iterations()
+	}
+	if with, without := iterations(0), iterations(60_000); 3*with > 2*without {
+		t.Errorf("it takes %d iterations, and the diagonal takes %d", with, without)
+	}
+}
+
+func TestIterationsAndLeveragesIgnoreThreads(t *testing.T) {
+	data := fixture.Labelled(1, 3000, 5, 3)
+	results := func(threads int) string {
+		setup := solvers.Setup{Engine: linalg.Engine{Threads: threads}}
+		held := fixture.Must(solvers.Ridge{Setup: setup}.LeaveOut(t.Context(), data, nil, []float64{1, 1e4}))
+		return fmt.Sprint(fit(t, solvers.Softmax{Setup: setup}, data).Parameters().Weights, held[0].Score.Confusion, held[1].Score.Confusion)
+	}
+	if one, three := results(1), results(3); one != three {
+		t.Errorf("one thread gives %s, and three give %s", one, three)
+	}
+}
+
 // Beside a huge column, XXᵀ rounds the others away.
 func TestSoftmaxOnWideRowsKeepsSmallColumns(t *testing.T) {
 	x, labels := fixture.Clouds(1, 60, 5, 3)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 )
@@ -106,7 +107,7 @@ func (v *Evaluator) Add(ctx context.Context, scores []*metrics.Score, classes []
 		} else if !ok {
 			return first.explainNonFinite(block.X, v.schema, firstRow)
 		}
-		e.TeamFor(200*float64(rows*len(scores))).For(len(scores), func(n int) {
+		workers.Of(e).Worth(200*float64(rows*len(scores))).For(len(scores), func(n int) {
 			score := scores[n]
 			for i := range v.targets.Rows {
 				score.AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.bank.starts[n]:])

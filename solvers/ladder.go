@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
@@ -100,7 +101,7 @@ func (l *ladder) climb(sizes ...int) ([]outcome, error) {
 	// depend on the rest, and κ only grows with the size.
 	u, z := s.a.Slice(0, n, 0, n), s.b.Slice(0, n, 0, s.b.Hi.Cols)
 	fails := func(size int) bool { return !s.within(l.e, size, tolerance/doubleUnit) }
-	l.e.TeamFor(32*float64(n)*float64(n)).For(2, func(task int) {
+	workers.Of(l.e).Worth(32*float64(n)*float64(n)).For(2, func(task int) {
 		if task == 1 {
 			l.e.ForwardDD(u, z)
 		} else if n > 0 && fails(n) {
@@ -161,7 +162,7 @@ func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision,
 		explained[1+i] = explained[i].Add(dot(z, z))
 	}
 	groups := (solvable + each - 1) / each
-	l.e.TeamFor(32*float64(n)*float64(n)).For(groups, func(task int) {
+	workers.Of(l.e).Worth(32*float64(n)*float64(n)).For(groups, func(task int) {
 		end := solvable - task*each // the largest first
 		first := max(end-each, 0)
 		w := linalg.NewDD(sizes[end-1], (end-first)*outputs, s.b.Precise())

@@ -13,6 +13,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
@@ -132,8 +133,7 @@ func (l *leverages) measure(x linalg.View) linalg.Dense {
 	const chunk = 480
 	rows, cols := x.Dims()
 	forms, e := linalg.NewDense(rows, l.inverses.Rows), linalg.Engine{Backend: l.Engine.Backend, Threads: 1}
-	l.Engine.Team().For((rows+chunk-1)/chunk, func(task int) {
-		from, to := task*chunk, min((task+1)*chunk, rows)
+	workers.Of(l.Engine).Batches(rows, chunk, func(from, to int) {
 		scratch := memory.Borrow((to - from) * l.vectors.Rows)
 		defer scratch.Release()
 		projected := linalg.Dense{Rows: to - from, Cols: l.vectors.Rows, Stride: l.vectors.Rows, Data: scratch.Data}
@@ -161,7 +161,7 @@ func (l *leverages) addPart(ctx context.Context, part datasets.Block, firstRow i
 	}
 	forms, rows, share := l.measure(part.X), l.rowsOf(part, l.sums.Classes), l.share().Hi
 	failures := make([]error, len(l.setting))
-	l.Engine.Team().For(len(l.setting), func(n int) {
+	workers.Of(l.Engine).For(len(l.setting), func(n int) {
 		var doubtful []int
 		for i, row := range rows {
 			slack, squared := 1-row.weight*(forms.At(i, 2*n)+share), forms.At(i, 2*n+1)

@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -98,7 +99,7 @@ func (o *objective) evaluate(gradient, at linalg.Dense) (value float64) {
 	n := o.rows.Len()
 	runs := (n + run - 1) / run
 	inner := linalg.Engine{Backend: o.Engine.Backend, Threads: o.Engine.Share(runs).Threads}
-	o.Engine.Team().For(runs, func(task int) {
+	workers.Of(o.Engine).For(runs, func(task int) {
 		scratch := memory.Borrow(len(gradient.Data))
 		defer scratch.Release()
 		sum := o.sumRun(inner, o.point(scratch.Data), weights, intercept, task*run, min((task+1)*run, n))

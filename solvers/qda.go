@@ -12,6 +12,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -52,7 +53,7 @@ func (q QDA) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
 		rows, total = rows+byClass[name].Schema.Rows, total+byClass[name].Weight().Hi
 	}
 	failures, inner := make([]error, len(classes)), t.Engine.Share(len(classes))
-	t.Engine.Team().For(len(classes), func(k int) {
+	workers.Of(t.Engine).For(len(classes), func(k int) {
 		s := byClass[classes[k]]
 		copy(p.Means.Row(k), classMeans(s, t.m.Pending()).Data)
 		s.GramAbout(inner, s.Gram, s.Mean(0), false)

@@ -262,7 +262,7 @@ func TestNISTToTwelveDigits(t *testing.T) {
 			for i, x := range got[len(got)-len(want):] {
 				fewest = min(fewest, -math.Log10(math.Abs(x/want[i]-1)))
 			}
-			if t.Logf("%s: %.1f digits", name, fewest); !(fewest >= 12) {
+			if t.Logf("%s: %.1f digits", name, fewest); !(fewest >= 12) || len(want) == 0 {
 				t.Errorf("%s has only %.1f digits", name, fewest)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -70,7 +71,7 @@ func (f *ridgeFit) eachLambda(ctx context.Context, lambdas []float64) ([]Fit, er
 	if _, err := f.t.sum(ctx, sums.Float64); err != nil {
 		return nil, err
 	}
-	team := f.Team(f.fits[0].Columns)
+	team := parallel.Team{Workers: f.SideBySide(f.fits[0].Columns), Cancel: ctx.Done()}
 	team.For(len(fits), func(i int) {
 		p := f.primal(ctx, lambdas[i])
 		p.Engine = p.Engine.Share(min(team.Size(), len(fits)))
@@ -143,12 +144,10 @@ func (fit Fit) describe() string {
 	return fmt.Sprintf("ridge on %d columns", fit.Columns)
 }
 
-// Team returns as many goroutines as can each solve for so many columns at once,
+// SideBySide returns how many threads can each solve for so many columns at once,
 // within the memory limit.
-func (r Ridge) Team(columns int) parallel.Team {
-	team := r.Engine.Team()
-	team.Workers = int(max(min(float64(team.Size()), r.memoryLimit()/(2*bytesPerElement*float64(columns)*float64(columns))), 1))
-	return team
+func (r Ridge) SideBySide(columns int) int {
+	return int(max(min(float64(workers.Of(r.Engine).Size()), r.memoryLimit()/(2*bytesPerElement*float64(columns)*float64(columns))), 1))
 }
 
 // checkPreciseSize is the check before a system of order n climbs to double-double.

@@ -9,8 +9,8 @@ import (
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// MaxExactRows is how many rows of bytes have sums that float64 holds exactly.
-const MaxExactRows = 1 << 53 / (255 * 255)
+// maxExactRows is how many rows of bytes have sums that float64 holds exactly.
+const maxExactRows = 1 << 53 / (255 * 255)
 
 // Merge returns the sums of all the parts' rows, with the weakest of their
 // precisions. The parts, which it does not change, must have the same columns
@@ -37,7 +37,7 @@ func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
 		}
 		precision, rows = min(precision, part.Precision), rows+int64(part.Schema.Rows)
 	}
-	if precision == Exact && rows > MaxExactRows {
+	if precision == Exact && rows > maxExactRows {
 		precision = DoubleDouble
 	}
 
@@ -76,14 +76,14 @@ func (s *Sums) absorb(e linalg.Engine, other *Sums) error {
 // addOutputs adds to Cross and Outputs. After the constant's, the rows are for
 // the named classes or, if there are none, for the targets.
 func (s *Sums) addOutputs(e linalg.Engine, classes []string, cross, outputs linalg.DD) error {
-	rows, err := s.outputsOf(classes)
+	numbers, err := s.numberClasses(classes)
 	if err != nil {
 		return err
 	}
 	for from := range cross.Hi.Rows {
 		to := from
 		if from > 0 && classes != nil {
-			to = rows[from-1]
+			to = 1 + numbers[from-1]
 		}
 		e.Kernels().AddPairs(s.Cross.Row(to), cross.Row(from))
 		e.Kernels().AddPairs(s.Outputs.Row(to), outputs.Row(from))

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -67,9 +68,9 @@ func (s *Sums) GramAbout(e linalg.Engine, dst linalg.DD, origin []dd.Float, add 
 	}
 
 	batch := max(1<<15/size, 16)
-	e.Team().For((size+batch-1)/batch, func(task int) {
+	workers.Of(e).Batches(size, batch, func(first, end int) {
 		scratch := newPairs(size)
-		for i := task * batch; i < min((task+1)*batch, size); i++ {
+		for i := first; i < end; i++ {
 			from := i - min(i, -(size-i)&7) // whole vectors are quicker than a ragged end
 			row, out, partial := s.Gram.Row(i).Slice(from, size), dst.Row(i).Slice(from, size), scratch.Slice(from, size)
 			if add {

@@ -7,6 +7,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -110,7 +111,7 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 	p.left.addPlaces(places, 0, 1, p.moments.Hi.Stride)
 	p.right.addPlaces(places, 0, 1, 1)
 	var turns parallel.Turns
-	e.Team().Run(len(tasks), func(numbers iter.Seq[int]) {
+	workers.Of(e).Run(len(tasks), func(numbers iter.Seq[int]) {
 		var worker *powerWorker
 		for n := range numbers {
 			if worker == nil {
@@ -138,9 +139,9 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 func (p *powerSums) fillGram(e linalg.Engine, gram linalg.DD) {
 	const batch = 32
 	size, stride, hi, lo := gram.Hi.Rows, p.moments.Hi.Stride, p.moments.Hi.Data, p.moments.Lo.Data
-	e.Team().For((size+batch-1)/batch, func(task int) {
+	workers.Of(e).Batches(size, batch, func(from, to int) {
 		all := make([]int, size)
-		for i := task * batch; i < min((task+1)*batch, size); i++ {
+		for i := from; i < to; i++ {
 			row, places := gram.Row(i).Slice(i, size), all[:size-i]
 			clear(places)
 			p.left.addPlaces(places, 1+i, 1+i, stride)

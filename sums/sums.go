@@ -121,18 +121,16 @@ const maxSum = 1e300
 
 func (s *Sums) hasGram() bool { return s.Gram.Hi.Data != nil }
 
-// outputsOf returns the output of each named class, and first adds rows of zeros
+// numberClasses returns the number of each named class, and first adds rows of zeros
 // for those that are new.
-func (s *Sums) outputsOf(classes []string) ([]int, error) {
-	positions := func() map[string]int {
-		at := make(map[string]int, len(s.Classes))
-		for i, name := range s.Classes {
-			at[name] = 1 + i
+func (s *Sums) numberClasses(classes []string) ([]int, error) {
+	var added []string
+	for i, number := range datasets.ClassNumbers(classes, s.Classes) {
+		if number < 0 {
+			added = append(added, classes[i])
 		}
-		return at
 	}
-	at := positions()
-	if added := slices.DeleteFunc(slices.Clone(classes), func(name string) bool { return at[name] > 0 }); len(added) > 0 {
+	if added != nil {
 		if len(s.Classes)+len(added) > datasets.MaxClasses {
 			return nil, datasets.ErrTooManyClasses
 		}
@@ -140,19 +138,10 @@ func (s *Sums) outputsOf(classes []string) ([]int, error) {
 		s.Classes = append(added, s.Classes...)
 		datasets.SortClasses(s.Classes)
 		s.Cross, s.Outputs = linalg.NewDD(1+len(s.Classes), len(s.Shift), true), linalg.NewDD(1+len(s.Classes), 2, true)
-		at = positions()
-		for from := range 1 + len(old.Classes) {
-			to := 0
-			if from > 0 {
-				to = at[old.Classes[from-1]]
-			}
-			s.Cross.Row(to).CopyFrom(old.Cross.Row(from))
-			s.Outputs.Row(to).CopyFrom(old.Outputs.Row(from))
+		for from, to := range slices.Concat([]int{-1}, datasets.ClassNumbers(old.Classes, s.Classes)) {
+			s.Cross.Row(1 + to).CopyFrom(old.Cross.Row(from))
+			s.Outputs.Row(1 + to).CopyFrom(old.Outputs.Row(from))
 		}
 	}
-	outputs := make([]int, len(classes))
-	for i, name := range classes {
-		outputs[i] = at[name]
-	}
-	return outputs, nil
+	return datasets.ClassNumbers(classes, s.Classes), nil
 }

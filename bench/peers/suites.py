@@ -11,14 +11,11 @@ import linear
 import numpy as np
 import pandas as pd
 import polynomial
+from estimator import LAMBDAS, estimator
 from linear import Array
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression, RidgeClassifier, RidgeClassifierCV
+from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import log_loss
-from sklearn.neighbors import NearestCentroid
 from timing import Case, Ours, Timer, Timing, calls, script
-
-LAMBDAS = np.logspace(-4, 4, 20)
 
 
 def mnist_folder(ours: Ours) -> Path:
@@ -29,6 +26,10 @@ def fits(estimator: Any, x: Array, y: Array) -> Timer:
     return calls(partial(estimator.fit, x, y))
 
 
+def labels_of(path: Path) -> Path:
+    return path.with_stem(path.stem + "-labels")
+
+
 def clouds(ours: Ours, rows: int, cols: int, classes: int, dtype: type = np.float32) -> tuple[Array, Array, Path]:
     """Returns overlapping normal clouds, and the file in which package bench finds them."""
     random, path = np.random.default_rng(0), ours.scratch / "clouds.npy"
@@ -37,7 +38,7 @@ def clouds(ours: Ours, rows: int, cols: int, classes: int, dtype: type = np.floa
     x += (2 / cols**0.5 * random.standard_normal((classes, cols), np.float32))[y]
     x = (32 * x + 128).clip(0, 255).astype(dtype) if dtype is np.uint8 else x.astype(dtype, copy=False)
     np.save(path, x)
-    np.save(path.with_name("clouds-labels.npy"), y)
+    np.save(labels_of(path), y)
     return x, y, path
 
 
@@ -76,7 +77,8 @@ def shapes(ours: Ours) -> Iterator[Case]:
         gram/1000000x16 outer/64x100000 gram/1009x1009 gram/4096x1024 gram/97x97
         product/1009x1013x997 product/512x512x512 product/97x97x97 product/64x64x64 product/1000000x16x16
         product/64x100000x64 product/64x64x100000 product/60000x784x1 product/60000x784x10
-        product/1x2048x2048 product/10x2048x2048 cholesky/61 cholesky/1021 cholesky/1024
+        product/1x2048x2048 product/1x5000x3000 product/1x300x300 product/10x2048x2048
+        cholesky/61 cholesky/1021 cholesky/1024
         solve/785x1 solve/785x10 solve-lower/785x1 solve/4096x1 solve/4096x10 solve/1021x1021
     """
     return kernels(ours, dict.fromkeys(workloads.split(), 0.9), ["mnistridge"])
@@ -95,7 +97,7 @@ def files(ours: Ours) -> Iterator[Case]:
         "MNIST as CSV", "pandas and RidgeClassifier", calls(from_csv), ours.command("train", path, "--scale=255"), 8
     )
     x, y, path = clouds(ours, 200_000, 768, 100)
-    theirs = fits(RidgeClassifier(1e-4), x, y)
+    theirs = fits(estimator("ridge"), x, y)
     yield Case("200,000 × 768 float32, 100 classes", "RidgeClassifier", theirs, ours.library(f"ridge/{path}"), 1.5)
     x, y = linear.read(mnist_folder(ours), "t10k")
     weights, intercept = linear.fit(x, y)
@@ -125,7 +127,7 @@ def sweep(ours: Ours) -> Iterator[Case]:
 
 
 def softmax(x: Array, y: Array) -> Timer:
-    model = LogisticRegression(C=1, max_iter=1000)
+    model = estimator("softmax")
 
     def timer() -> Timing:
         seconds = fits(model, x, y)().seconds
@@ -136,17 +138,16 @@ def softmax(x: Array, y: Array) -> Timer:
 
 
 def methods(ours: Ours, x: Array, y: Array, test: Array, shape: str, targets: list[float]) -> Iterator[Case]:
-    qda = QuadraticDiscriminantAnalysis(reg_param=0.1)
+    qda = estimator("qda")
     peers = {
-        "nearest-means": ("NearestCentroid", fits(NearestCentroid(), x, y)),
-        "lda": ("LDA, lsqr", fits(LinearDiscriminantAnalysis(solver="lsqr"), x, y)),
+        "nearest-means": ("NearestCentroid", fits(estimator("nearest-means"), x, y)),
+        "lda": ("LDA, lsqr", fits(estimator("lda"), x, y)),
         "qda": ("QDA", fits(qda, x, y)),
         "qda-score": ("QDA", lambda: calls(partial(qda.fit(x, y).predict, test))()),
         "softmax": ("LogisticRegression", softmax(x, y)),
     }
     for (kind, (peer, theirs)), target in zip(peers.items(), targets, strict=True):
-        if not kind.startswith("qda") or np.bincount(y).min() > x.shape[1]:
-            yield Case(kind, peer, theirs, ours.library(f"{kind}/{shape}"), target)
+        yield Case(kind, peer, theirs, ours.library(f"{kind}/{shape}"), target)
 
 
 def classical(ours: Ours) -> Iterator[Case]:
@@ -155,7 +156,7 @@ def classical(ours: Ours) -> Iterator[Case]:
 
 
 def validations(ours: Ours, name: str, x: Array, y: Array, shape: str, targets: list[float]) -> Iterator[Case]:
-    theirs = fits(RidgeClassifierCV(LAMBDAS), x, y)
+    theirs = fits(estimator("cv"), x, y)
     for (kind, work), target in zip({"cv": "5 folds", "loo": "leave-one-out"}.items(), targets, strict=True):
         yield Case(f"{name}, {work}", "RidgeClassifierCV", theirs, ours.library(f"{kind}/{shape}"), target)
 
@@ -183,15 +184,22 @@ def untuned(ours: Ours) -> Iterator[Case]:
     ]
     for rows, cols, classes, dtype in sizes:
         x, y, path = clouds(ours, rows, cols, classes, dtype)
-        name = f"{rows:,} × {cols:,} {np.dtype(dtype)}, {classes} classes"
-        theirs, labels = fits(RidgeClassifier(1e-4), x, y), path.with_name("clouds-labels.npy")
-        yield Case(f"{name}, ridge", "RidgeClassifier", theirs, ours.library(f"ridge/{path}"))
-        theirs = script("estimator.py", path, labels)
-        yield Case(f"{name}, ridge process", "script", theirs, ours.command("train", path, "--labels", labels))
-        if dtype is np.uint8:
-            continue  # scikit-learn's other methods would take minutes and tens of gigabytes
-        yield from validations(ours, name, x, y, str(path), [1, 1])
+        name, data = f"{rows:,} × {cols:,} {np.dtype(dtype)}, {classes} classes", [path, labels_of(path)]
+        models = ["ridge", "nearest-means"]
+        if rows > cols:
+            models.append("lda")
+        if dtype is not np.uint8:  # on those, scikit-learn would take minutes and tens of gigabytes
+            models += ["softmax", "cv"] + ["qda"] * (rows > cols * classes)
+
+        yield Case(f"{name}, ridge", "RidgeClassifier", fits(estimator("ridge"), x, y), ours.library(f"ridge/{path}"))
+        if "cv" in models:
+            yield from validations(ours, name, x, y, str(path), [1, 1])
         for case in methods(ours, x, y, x, str(path), [1] * 5):
-            if case.work != "lda" or rows > cols:
+            if case.work.removesuffix("-score") in models:
                 case.work = f"{name}, {case.work}"
                 yield case
+        for model in models:
+            flags = {"cv": ["--lambda", ",".join(map(str, LAMBDAS))], "qda": ["--reg=0.1"]}.get(model, [])
+            words = ["cv"] if model == "cv" else ["train", "--model", model]
+            mine = ours.command(*words, *flags, data[0], "--labels", data[1])
+            yield Case(f"{name}, {model} process", "script", script("estimator.py", model, *data), mine)

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -78,7 +79,7 @@ func TestLabelsStayTextAndSortAsNumbers(t *testing.T) {
 
 func (s *session) save(name string, array npy.Array) {
 	var file bytes.Buffer
-	if err := array.Write(&file); err != nil || os.WriteFile(name, file.Bytes(), 0o666) != nil {
+	if err := errors.Join(array.Write(&file), os.WriteFile(name, file.Bytes(), 0o666)); err != nil {
 		s.Fatal(err)
 	}
 }

@@ -19,7 +19,7 @@ func TestExercisesPrintWhatTheDocsSay(t *testing.T) {
 	}
 	for _, example := range examples {
 		command := example[1]
-		if strings.Contains(command, ".csv") || testing.Short() && !strings.Contains(command, "gaussians") {
+		if testing.Short() && !strings.Contains(command, "gaussians") {
 			continue
 		}
 		t.Run(command, func(t *testing.T) {

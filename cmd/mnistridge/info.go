@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mnistridge/mnistridge/datasets/mnist"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
 )
 
@@ -32,7 +33,7 @@ func (a *app) infoCommand() *cobra.Command {
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			e := a.job.Engine
-			i := info{Version: version(), CPU: cpuName(), Threads: e.Team().Size(), Kernel: e.Kernels().Name(), Sizes: e.Kernels().Sizes()}
+			i := info{Version: version(), CPU: cpuName(), Threads: workers.Of(e).Size(), Kernel: e.Kernels().Name(), Sizes: e.Kernels().Sizes()}
 			for _, backend := range kernels.Available() {
 				i.Available = append(i.Available, backend.Name())
 			}

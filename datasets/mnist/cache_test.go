@@ -93,7 +93,10 @@ func TestBadMirrors(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			bad, badRequests := serve(t, test.handler)
-			cache := Cache{Mirrors: []string{bad}, Timeout: 500 * time.Millisecond}
+			cache := Cache{Mirrors: []string{bad}}
+			if test.want == "silent for" {
+				cache.Timeout = 2 * time.Second // the good mirror must answer within it too
+			}
 			_, err := cache.load(t.Context(), tinySet(), dir)
 			wantError(t, err, bad, test.want, "t10k-labels-idx1-ubyte.gz into "+dir)
 			if entries, _ := os.ReadDir(dir); len(entries) > 0 {

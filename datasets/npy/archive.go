@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -117,7 +118,7 @@ func readMember(member *zip.File) (Array, error) {
 	if err != nil {
 		return Array{}, err
 	}
-	file := alignedBytes(int(member.UncompressedSize64))
+	file := memory.Aligned[uint8](int(member.UncompressedSize64))
 	if _, err := io.ReadFull(r, file); err != nil {
 		return Array{}, err
 	}
@@ -148,7 +149,7 @@ func decode(file []byte) (Array, error) {
 	}
 	var buffer []byte
 	if !a.inPlace {
-		buffer = alignedBytes(len(data))
+		buffer = memory.Aligned[uint8](len(data))
 	}
 	elements := a.native(0, a.rows, buffer)
 	if !a.isText() {

@@ -141,8 +141,3 @@ func gather[Word unsigned](a *array, from, to int, buffer []byte) {
 		}
 	}
 }
-
-// alignedBytes returns a buffer that may be cast to any type of element.
-func alignedBytes(size int) []byte {
-	return cast[byte](make([]uint64, (size+7)/8))[:size]
-}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -64,7 +65,7 @@ func (c *converter) arranged(from, to int) []byte {
 func (c *converter) bytes(from, to int) ([]byte, bool) {
 	out := c.reserve((to - from) * c.cols)
 	// The first row usually tells, and spares the pass.
-	if !c.narrow(out, c.native(from, from+1, alignedBytes(c.rowSize()))) {
+	if !c.narrow(out, c.native(from, from+1, memory.Aligned[uint8](c.rowSize()))) {
 		return nil, false
 	}
 	var overflowed atomic.Bool
@@ -97,7 +98,7 @@ func (c *converter) floats(from, to int) (linalg.Dense, error) {
 
 func (c *converter) reserve(size int) []byte {
 	if len(c.output) < size {
-		c.output = alignedBytes(size)
+		c.output = memory.Aligned[uint8](size)
 	}
 	return c.output[:size]
 }
@@ -110,7 +111,7 @@ func (c *converter) eachTile(from, to int, do func(start int, tile []byte)) {
 	c.team.Run((to-from+step-1)/step, func(tiles iter.Seq[int]) {
 		scratch, ok := c.scratch.Get().(*[]byte)
 		if !ok {
-			scratch = new(alignedBytes(min(step, c.rows) * c.rowSize()))
+			scratch = new(memory.Aligned[uint8](min(step, c.rows) * c.rowSize()))
 		}
 		defer c.scratch.Put(scratch)
 		for tile := range tiles {

@@ -97,20 +97,9 @@ func (f *File) openLabels(path string) error {
 	}
 	f.labels = a
 	if f.options.Regress {
-		f.schema.Targets = targetNames(a.cols)
+		f.schema.Targets = datasets.TargetNames(a.cols)
 	}
 	return inFile(path, f.newLabeller().checkAll(f.blockRows()))
-}
-
-func targetNames(count int) []string {
-	if count == 1 {
-		return []string{"target"}
-	}
-	names := make([]string, count)
-	for j := range names {
-		names[j] = fmt.Sprint("target", j+1)
-	}
-	return names
 }
 
 // inFile names the file that err, which may be nil, is about.

@@ -13,7 +13,7 @@ import (
 )
 
 // A block's text is about blockRows rows, but no less than minBlockBytes and no
-// more than MaxLineBytes. Workers share it in chunks.
+// more than maxLineBytes. Workers share it in chunks.
 const (
 	blockRows     = 4096
 	minBlockBytes = 8 << 20
@@ -73,9 +73,9 @@ type pass struct {
 func (r *reader) next(ctx context.Context) (datasets.Block, error) {
 	h := r.file.head
 	rowBytes := (h.rows[len(h.rows)-1].end - h.rows[0].start) / len(h.rows)
-	err := r.load(min(max(blockRows*int64(rowBytes), minBlockBytes), MaxLineBytes))
+	err := r.load(min(max(blockRows*int64(rowBytes), minBlockBytes), maxLineBytes))
 	if err == nil && len(r.chunks) == 0 {
-		err = r.load(MaxLineBytes)
+		err = r.load(maxLineBytes)
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return datasets.Block{}, err

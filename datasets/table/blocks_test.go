@@ -38,8 +38,9 @@ func TestBytes(t *testing.T) {
 		"255": kernels.Uint8, "12.0": kernels.Uint8, "256": kernels.Float64, "-1": kernels.Float64, "0.5": kernels.Float64,
 	} {
 		text := pixels + strings.Repeat(cell+",", 50) + "1\n"
+		blocks := 0
 		for block, err := range open(t, text, Options{}).Blocks(t.Context()) {
-			if err != nil || block.X.Kind() != kind || block.Len() != 3001 {
+			if blocks++; err != nil || block.X.Kind() != kind || block.Len() != 3001 {
 				t.Fatalf("%s: got %d rows of kind %v, %v", cell, block.Len(), block.X.Kind(), err)
 			}
 			for i, line := range strings.Fields(text) {
@@ -49,6 +50,9 @@ func TestBytes(t *testing.T) {
 					}
 				}
 			}
+		}
+		if blocks != 1 {
+			t.Errorf("%s: got %d blocks", cell, blocks)
 		}
 	}
 }
@@ -96,7 +100,7 @@ func TestFirstErrorWins(t *testing.T) {
 func TestLimits(t *testing.T) {
 	got, err := read(strings.Repeat("1,", datasets.MaxColumns)+"1\n", Options{})
 	check(t, got, err, "!the limit is 1048576")
-	got, err = read(strings.Repeat("1,u\n", 10)+"1,"+strings.Repeat("u", MaxLineBytes), Options{})
+	got, err = read(strings.Repeat("1,u\n", 10)+"1,"+strings.Repeat("u", maxLineBytes), Options{})
 	check(t, got, err, "!line 11: the row is longer")
 }
 

@@ -23,7 +23,7 @@ func (h *head) errorAt(line, column int, format string, args ...any) error {
 }
 
 func (h *head) errTooLong(line int) error {
-	return h.errorAt(line, none, "the row is longer than the limit of %d MiB; check its line end and its quotes", MaxLineBytes>>20)
+	return h.errorAt(line, none, "the row is longer than the limit of %d MiB; check its line end and its quotes", maxLineBytes>>20)
 }
 
 func (h *head) note(format string, args ...any) {

@@ -33,7 +33,7 @@ const (
 func readHead(in *input, spaced bool) (*head, error) {
 	h := &head{file: in.name}
 	for limit := int64(headBytes); ; limit *= 8 {
-		size := min(limit, MaxLineBytes, in.size)
+		size := min(limit, maxLineBytes, in.size)
 		text, err := readText(in, size)
 		if err != nil {
 			return nil, err
@@ -46,7 +46,7 @@ func readHead(in *input, spaced bool) (*head, error) {
 		if len(h.rows) >= minHeadRows || size == in.size {
 			break
 		}
-		if size == MaxLineBytes {
+		if size == maxLineBytes {
 			if len(h.rows) == 0 {
 				return nil, h.errTooLong(h.line(len(h.text)))
 			}

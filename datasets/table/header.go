@@ -47,7 +47,7 @@ func (h *head) findHeader(opts Options) error {
 	header := h.rows[0]
 	if h.rows = h.rows[1:]; len(h.rows) == 0 {
 		if len(h.text) >= headBytes && header.end == len(h.text) {
-			return h.errorAt(line, none, "no row of at most %d MiB follows the header", MaxLineBytes>>20)
+			return h.errorAt(line, none, "no row of at most %d MiB follows the header", maxLineBytes>>20)
 		}
 		return h.errorf("there is a header but no rows of data")
 	}

@@ -9,12 +9,9 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 )
 
-// A Layout is what must be kept of a training file to read test files like it.
-type Layout = datasets.Layout
-
 // Layout returns the value of [Options.Like] for this file's test sets.
-func (f *File) Layout() Layout {
-	layout := Layout{
+func (f *File) Layout() datasets.Layout {
+	layout := datasets.Layout{
 		Features:   len(f.roles.features),
 		Names:      f.head.namesOf(f.roles.features),
 		LabelNames: f.head.namesOf(f.roles.labels()),
@@ -36,7 +33,7 @@ func (f *File) Layout() Layout {
 	return layout
 }
 
-func checkLayout(l *Layout) error {
+func checkLayout(l *datasets.Layout) error {
 	outside := func(place int) bool { return place < 0 || place >= l.Width }
 	if l.Features < 1 || l.Features > datasets.MaxColumns ||
 		len(l.Names) > 0 && len(l.Names) != l.Features ||
@@ -108,7 +105,7 @@ func (h *head) matchNames(names []string) ([]int, error) {
 	return columns, nil
 }
 
-func (h *head) matchPlaces(like *Layout, free []int) (features, labels []int, err error) {
+func (h *head) matchPlaces(like *datasets.Layout, free []int) (features, labels []int, err error) {
 	pick := func(columns, places []int) (picked []int) {
 		for _, place := range places {
 			picked = append(picked, columns[place])

@@ -3,20 +3,22 @@ package table
 import (
 	"encoding/json"
 	"testing"
+
+	"github.com/mnistridge/mnistridge/datasets"
 )
 
 func TestLike(t *testing.T) {
-	layoutOf := func(text string, opts Options) *Layout {
-		var layout Layout
+	layoutOf := func(text string, opts Options) *datasets.Layout {
+		var layout datasets.Layout
 		must(0, json.Unmarshal(must(json.Marshal(open(t, text, opts).Layout())), &layout))
 		return &layout
 	}
 	named := layoutOf(",label,p0,p1\n0,u,1,2\n", Options{})
 	targets := layoutOf("s,t,a\n1,2,3\n", Options{Label: []string{"t", "s"}, Regress: true})
 	last := layoutOf("1,2,u\n", Options{})
-	array := &Layout{Features: 2}
-	score := func(like *Layout) Options { return Options{Like: like} }
-	predict := func(like *Layout) Options { return Options{Like: like, LabelOptional: true} }
+	array := &datasets.Layout{Features: 2}
+	score := func(like *datasets.Layout) Options { return Options{Like: like} }
+	predict := func(like *datasets.Layout) Options { return Options{Like: like, LabelOptional: true} }
 	for _, c := range []struct {
 		text string
 		opts Options
@@ -42,7 +44,7 @@ func TestLike(t *testing.T) {
 		{"label,a,b\n9,3,4\n", Options{Like: last, Label: []string{"label"}}, "a b|3 4>9"},
 		{"label,a,b\n9,3,4\n", score(array), "a b|3 4>9"},
 		{"a,b\n3,4\n", predict(array), "a b|3 4"},
-		{"3,4\n", predict(&Layout{Features: 1, Width: 2, FeatureAt: []int{2}}), "!damaged"},
+		{"3,4\n", predict(&datasets.Layout{Features: 1, Width: 2, FeatureAt: []int{2}}), "!damaged"},
 	} {
 		t.Run(c.text, func(t *testing.T) {
 			got, err := read(c.text, c.opts)

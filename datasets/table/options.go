@@ -1,10 +1,14 @@
 package table
 
-import "errors"
+import (
+	"errors"
 
-// MaxLineBytes is the length of the longest row. A table is also held to
+	"github.com/mnistridge/mnistridge/datasets"
+)
+
+// maxLineBytes is the length of the longest row. A table is also held to
 // the limits in package datasets.
-const MaxLineBytes = 32 << 20
+const maxLineBytes = 32 << 20
 
 // A Header says whether the first row names the columns.
 type Header int
@@ -33,7 +37,7 @@ type Options struct {
 
 	// Like makes the file a test set: its features are those of the training
 	// file with this layout.
-	Like *Layout
+	Like *datasets.Layout
 	// LabelOptional, with Like, is for prediction: the label column may be
 	// empty or absent, and blocks have no labels.
 	LabelOptional bool

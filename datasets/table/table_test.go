@@ -269,7 +269,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		opts := cases[int(choice)%len(cases)].opts
 		if choice >= 192 {
-			opts.Like, opts.LabelOptional = &Layout{Features: 2}, choice%2 == 0
+			opts.Like, opts.LabelOptional = &datasets.Layout{Features: 2}, choice%2 == 0
 		}
 		got, err := read(text, opts)
 		if err != nil {

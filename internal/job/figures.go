@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/plots"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -36,7 +37,7 @@ func (j *Job) draw(ctx context.Context, folder string, collect func(context.Cont
 		names, e := slices.Sorted(maps.Keys(f)), j.Engine
 		failures := make([]error, len(names))
 		e.Cancel = ctx.Done()
-		e.Team().For(len(names), func(i int) {
+		workers.Of(e).For(len(names), func(i int) {
 			failures[i] = writeFile(ctx, filepath.Join(folder, names[i]+".png"), f[names[i]].WritePNG)
 		})
 		return cmp.Or(ctx.Err(), cmp.Or(failures...))

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -155,7 +156,7 @@ func (j *Job) score(ctx context.Context, model *solvers.Model, data datasets.Sou
 func (j *Job) describe(model *solvers.Model) *Training {
 	summary := model.Summary()
 	report := &Training{
-		Model: model.Method(), Kernel: j.Engine.Kernels().Name(), Threads: j.Engine.Team().Size(),
+		Model: model.Method(), Kernel: j.Engine.Kernels().Name(), Threads: workers.Of(j.Engine).Size(),
 		Form: summary.Form, Intercept: summary.Intercept, Precision: summary.Precision, Choice: Choice{Lambda: summary.Lambda},
 		Rows: summary.Rows, Features: model.Features(), Dropped: summary.Dropped, Classes: model.Classes(), Targets: model.Schema().Targets,
 		Capped: summary.Capped, Objective: summary.Objective, Seconds: j.seconds, Fitted: model,

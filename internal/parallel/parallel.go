@@ -27,6 +27,20 @@ func (t Team) Size() int {
 	return runtime.GOMAXPROCS(0)
 }
 
+// WorkPerThread is the least number of multiply-adds that repays waking a
+// goroutine: some 50 µs of them.
+const WorkPerThread = 3 << 20
+
+// Worth returns as much of the team as is worth using for so many multiply-adds.
+func (t Team) Worth(work float64) Team {
+	if work < 2*WorkPerThread {
+		t.Workers = 1
+	} else {
+		t.Workers = int(min(float64(t.Size()), work/WorkPerThread))
+	}
+	return t
+}
+
 // Cancelled reports whether Cancel is closed.
 func (t Team) Cancelled() bool {
 	select {
@@ -44,6 +58,11 @@ func (t Team) For(n int, do func(task int)) {
 			do(task)
 		}
 	})
+}
+
+// Batches calls do once for each run [from, to) of size items, of n in all.
+func (t Team) Batches(n, size int, do func(from, to int)) {
+	t.For((n+size-1)/size, func(task int) { do(task*size, min((task+1)*size, n)) })
 }
 
 // Spread is [Team.For] for tasks that wait for no other. Each worker starts on a

@@ -1,16 +1,28 @@
 package parallel
 
 import (
+	"runtime"
+	"slices"
 	"sync/atomic"
 	"testing"
 )
 
-func TestTasksRunOnceAndMayAwaitEarlierOnes(t *testing.T) {
-	for _, workers := range []int{0, 1, 3, 50} {
+func TestTurnsComeInOrder(t *testing.T) {
+	for _, workers := range []int{2, 3, 50} {
 		var turns Turns
-		order := []int{}
-		Team{Workers: workers}.For(40, func(task int) { turns.Take(task, func() { order = append(order, task) }) })
-		if len(order) != 40 || order[39] != 39 {
+		var order []int
+		second := make(chan struct{})
+		Team{Workers: workers}.For(6, func(task int) {
+			switch task {
+			case 0:
+				<-second // which needs a helper
+				runtime.Gosched()
+			case 1:
+				close(second)
+			}
+			turns.Take(task, func() { order = append(order, task) })
+		})
+		if !slices.Equal(order, []int{0, 1, 2, 3, 4, 5}) {
 			t.Errorf("%d workers ran %v", workers, order)
 		}
 	}

@@ -23,11 +23,11 @@ func Fits(rows, cols int, data []float64, stride int) bool {
 	return rows > 0 && cols > 0 && stride >= cols && len(data) >= (rows-1)*stride+cols
 }
 
-// Row returns, for [Dot], the elements of row i.
+// Row returns, for [dot], the elements of row i.
 func (m *Matrix) Row(i int) []float64 { return m.Data[i*m.Down:] }
 
-// Dot returns the dot product of the first n elements of two strided vectors.
-func Dot(x []float64, xStep int, y []float64, yStep, n int) (sum float64) {
+// dot returns the dot product of the first n elements of two strided vectors.
+func dot(x []float64, xStep int, y []float64, yStep, n int) (sum float64) {
 	for i, j := 0, 0; n > 0; i, j, n = i+xStep, j+yStep, n-1 {
 		sum += x[i] * y[j]
 	}
@@ -37,7 +37,7 @@ func Dot(x []float64, xStep int, y []float64, yStep, n int) (sum float64) {
 // MulAdd sets columns [from, to) of one row of C to alpha·a·Bᵀ + beta·C.
 func MulAdd(c []float64, from, to int, alpha float64, a []float64, aStep int, b *Matrix, depth int, beta float64) {
 	for j := from; j < to; j++ {
-		sum := alpha * Dot(a, aStep, b.Row(j), b.Across, depth)
+		sum := alpha * dot(a, aStep, b.Row(j), b.Across, depth)
 		if beta != 0 {
 			sum += beta * c[j]
 		}
@@ -59,7 +59,7 @@ func Solve(t, b *Matrix, n, cols int, lower, unit bool) {
 		for j := range cols {
 			x := &b.Data[i*b.Down+j*b.Across]
 			if step > 0 {
-				*x -= Dot(t.Row(i)[first*t.Across:], t.Across, b.Row(first)[j*b.Across:], b.Down, step)
+				*x -= dot(t.Row(i)[first*t.Across:], t.Across, b.Row(first)[j*b.Across:], b.Down, step)
 			}
 			*x *= inverse
 		}
@@ -71,7 +71,7 @@ func Solve(t, b *Matrix, n, cols int, lower, unit bool) {
 func Cholesky(a *Matrix, n int) bool {
 	for j := range n {
 		own := a.Row(j)
-		pivot := own[j*a.Across] - Dot(own, a.Across, own, a.Across, j)
+		pivot := own[j*a.Across] - dot(own, a.Across, own, a.Across, j)
 		if !(pivot > 0) {
 			return false
 		}
@@ -79,7 +79,7 @@ func Cholesky(a *Matrix, n int) bool {
 		own[j*a.Across] = root
 		for i := j + 1; i < n; i++ {
 			row := a.Row(i)
-			row[j*a.Across] = (row[j*a.Across] - Dot(row, a.Across, own, a.Across, j)) / root
+			row[j*a.Across] = (row[j*a.Across] - dot(row, a.Across, own, a.Across, j)) / root
 		}
 	}
 	return true
