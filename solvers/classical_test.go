@@ -189,6 +189,35 @@ func TestSoftmaxReachesTheMinimumOfSeparableRows(t *testing.T) {
 	}
 }
 
+func TestSoftmaxEndsOnceRoundingHidesAnyGain(t *testing.T) {
+	x, labels := fixture.Clouds(1, 60, 30, 3)
+	for name, c := range map[string]struct {
+		method solvers.Softmax
+		data   *datasets.Memory
+	}{
+		"huge powers":  {solvers.Softmax{Setup: solvers.Setup{Features: features.Spec{Order: 4}}}, datasets.Labelled(rowsOf(2, 1000, 2000, 3000, 5000), []int{0, 1})},
+		"huge weights": {solvers.Softmax{Lambda: new(1e-6)}, datasets.Labelled(x.View(), labels).Weighted(slices.Repeat([]float64{1e9}, 60))},
+	} {
+		if score := evaluate(t, fit(t, c.method, c.data), c.data); score.Correct != score.Total {
+			t.Errorf("%s: %d of %d separable rows are right", name, score.Correct, score.Total)
+		}
+	}
+}
+
+// A far row that the other rows' model already gets right adds nothing to the objective.
+func TestSoftmaxSeesPastAnOutlier(t *testing.T) {
+	for _, shape := range [][2]int{{20, 100}, {300, 4}, {30_000, 12}} {
+		x, labels := fixture.Clouds(1, shape[0], shape[1], 3)
+		rest := fit(t, solvers.Softmax{}, datasets.Labelled(x.Slice(1, x.Rows, 0, x.Cols).View(), labels[1:]))
+		copy(x.Row(0), slices.Repeat([]float64{999999999}, x.Cols))
+		labels[0] = solvers.Max.Decide(scoresOf(t, rest, x.View()).Row(0))
+		got, want := *fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels)).Summary().Objective, *rest.Summary().Objective
+		if !(math.Abs(got/want-1) < 1e-4) {
+			t.Errorf("%v: the objective is %v, want %v", shape, got, want)
+		}
+	}
+}
+
 func TestSoftmaxOfHugeScores(t *testing.T) {
 	scores := linalg.Dense{Rows: 1, Cols: 3, Stride: 3, Data: []float64{1000, 0, -1000}}
 	if err := fit(t, solvers.Softmax{}, classic.Iris()).Probabilities(scores); err != nil || !slices.Equal(scores.Data, []float64{1, 0, 0}) {

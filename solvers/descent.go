@@ -32,7 +32,8 @@ type Descent struct {
 	MaxIterations int
 	// Seed draws the first weights, uniform on (−0.01, 0.01), as NumPy's RandomState does.
 	Seed uint32
-	// Progress, if set, is called after each update.
+	// Progress, if set, is called after each update. If softmax has to begin again by
+	// another route, so does the count.
 	Progress func(iterations int, objective float64)
 }
 

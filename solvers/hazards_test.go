@@ -87,6 +87,13 @@ func TestSlightFirstRowsDoNotCostTheTargetsTheirDigits(t *testing.T) {
 	near(t, "predictions", scoresOf(t, fit(t, solvers.Ridge{Lambda: new(0.0)}, data), x.View()).Data[2000:], y.Data[2000:], 1e-9)
 }
 
+func TestSoftmaxRefusesScoresThatWouldCancel(t *testing.T) {
+	x, labels := fixture.Clouds(1, 200, 3, 3)
+	floats.AddConst(1e15, x.Data)
+	_, err := solvers.Softmax{}.Fit(t.Context(), datasets.Labelled(x.View(), labels))
+	wantError(t, err, "subtract an offset")
+}
+
 func TestStandardizingWhatUnderflowsIsRefused(t *testing.T) {
 	x, labels := fixture.Clouds(1, 6000, 3, 2)
 	floats.Scale(1e-170, x.Data)

@@ -2,91 +2,132 @@ package solvers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// A watcher records each iteration of L-BFGS, and says when to stop.
-type watcher struct {
+// A minimizer runs L-BFGS in rounds, each in a metric of its own.
+type minimizer struct {
 	Descent
-	problem    *whitened
-	summary    Summary
-	restarting bool // L-BFGS was stopped to be whitened again, at a point that is already recorded
+	problem *whitened
+	summary Summary
+	small   bool // it may as well be solved until rounding stops it
+	// With outliers that is needed: the objective can stand still for a while, far
+	// from its minimum. The metric goes stale, too, as they come to be fitted.
+	skewed bool
+
+	steps       int // in this round, or −1 before its start
+	evaluations int // since the last step
+	ending      ending
 }
 
-func (*watcher) Init(int) {}
+// An ending is why a round ended.
+type ending int
 
-// Converged stops once a few iterations have gained less than a share of the objective.
-func (w *watcher) Converged(at *optimize.Location) optimize.Status {
-	if w.restarting {
-		w.restarting = false
-		return optimize.NotTerminated
-	}
-	w.record(&w.summary, at.F)
-	n, window, share := w.summary.Iterations(), 5, 1e-4
-	if float64(n)*float64(w.problem.rows.Len())*float64(len(at.X)) <= 50*smallWork {
-		window, share = 2, 1e-12 // while it costs next to nothing, solve to the end
-	} else if n < 25 {
-		share = 1e-6 // a quick descent needs few more steps for that
-	}
-	switch {
-	case n >= window && w.summary.History[n-window]-at.F <= share*at.F:
-		return optimize.FunctionConvergence
-	case n >= w.limit():
-		w.summary.Capped = true
-		return optimize.IterationLimit
-	case w.problem.outgrown(at.F):
-		w.restarting = true
-		return optimize.Success
-	}
-	return optimize.NotTerminated
-}
+const (
+	settled  ending = iota
+	stuck           // a line search failed
+	outgrown        // see [whitened.outgrown]
+	stale           // the rows should be weighed again
+	capped
+)
 
 // minimize returns the point at which the penalized objective is least.
-func (d Descent) minimize(ctx context.Context, o *objective, lambda float64) (at linalg.Dense, summary Summary, err error) {
-	w, err := newWhitened(ctx, o, lambda)
+func (d Descent) minimize(ctx context.Context, o *objective, lambda float64) (linalg.Dense, Summary, error) {
+	p, err := newWhitened(ctx, o, lambda)
 	if err != nil {
-		return at, summary, err
+		return linalg.Dense{}, Summary{}, err
 	}
-	watch := &watcher{Descent: d, problem: w, summary: Summary{Lambda: &lambda}}
-	for err = watch.search(ctx); err == nil && watch.restarting; {
-		err = watch.search(ctx)
+	m := &minimizer{
+		Descent: d, problem: p, summary: Summary{Lambda: &lambda},
+		small: float64(o.rows.Len())*float64(len(o.raw.Data)) <= smallWork/4, skewed: p.metric.skewed(p.block.X),
 	}
-	if history := watch.summary.History; err == nil && (len(history) == 0 || history[len(history)-1] != w.value) {
-		watch.record(&watch.summary, w.value)
+	for done, reweighed, checked := false, false, 2*p.value; !done && err == nil; {
+		err = m.round(ctx)
+		doubtful := m.skewed || m.ending == stuck && p.promise() > 1e-6*p.value
+		switch {
+		case err != nil || m.ending == outgrown:
+		case m.ending == capped:
+			done, m.summary.Capped = true, true
+		case m.ending == stuck && reweighed: // on an outlier, which only the plain metric sees
+			reweighed, err = false, p.measure(ctx, p.block)
+		case m.ending == stale || doubtful && checked-p.value > 1e-9*checked:
+			reweighed, checked, err = true, p.value, p.reweigh(ctx)
+		case m.ending == stuck && !(min(p.promise()*p.meanLoss, p.value) <= 1e-6*(1+p.value)): // rounding is no excuse
+			err = errors.New("softmax did not converge; use --scale standard or a larger --lambda")
+		default:
+			done = true
+		}
 	}
-	return w.at, watch.summary, err
+	if history := m.summary.History; len(history) == 0 {
+		m.record(&m.summary, p.value)
+	} else {
+		history[len(history)-1] = p.value // L-BFGS does not report a step that leaves no gradient
+	}
+	return p.at, m.summary, err
 }
 
-// search whitens the problem where it stands, and runs L-BFGS from there.
-func (w *watcher) search(ctx context.Context) error {
-	p := w.problem
-	if err := p.whiten(); err != nil {
+// round runs L-BFGS from the latest point.
+func (m *minimizer) round(ctx context.Context) error {
+	p := m.problem
+	if err := p.restart(); err != nil {
 		return err
 	}
+	m.steps, m.evaluations, m.ending = -1, 0, settled
 	problem := optimize.Problem{
-		Func:   func(z []float64) float64 { p.moveTo(z); return p.value },
-		Grad:   func(gradient, z []float64) { p.moveTo(z); copy(gradient, p.gradient.Data) },
-		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
+		Func: func(z []float64) float64 { m.evaluations++; p.moveTo(z); return p.value },
+		Grad: func(gradient, z []float64) { p.moveTo(z); copy(gradient, p.gradient.Data) },
+		Status: func() (optimize.Status, error) {
+			if m.evaluations > 60 { // the line search has no limit of its own, and rounding can trap it
+				return optimize.Failure, optimize.ErrLinesearcherFailure
+			}
+			return optimize.NotTerminated, ctx.Err()
+		},
 	}
 	method := &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}, Store: 10, GradStopThreshold: 1e-9 * p.unit}
-	result, err := optimize.Minimize(problem, make([]float64, len(p.at.Data)), &optimize.Settings{Converger: w}, method)
+	result, err := optimize.Minimize(problem, make([]float64, len(p.at.Data)), &optimize.Settings{Converger: m}, method)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if result == nil || !finite.Is(result.F) {
 		return fmt.Errorf("softmax could not start: %w", err)
 	}
-	w.restarting = result.Status == optimize.Success
-	// A line search fails when rounding hides any further gain; anywhere else, that is an error.
-	p.moveTo(result.X)
-	if slope := floats.Norm(p.gradient.Data, 2) / p.unit; err != nil && slope*slope > 1e-6*(1+p.value) {
-		return fmt.Errorf("softmax did not converge (%w); use --scale standard or a larger --lambda", err)
+	if p.moveTo(result.X); err != nil {
+		m.ending = stuck
 	}
 	return nil
+}
+
+func (*minimizer) Init(int) {}
+
+// Converged ends a round once its last few steps have gained less than a share of
+// the objective.
+func (m *minimizer) Converged(at *optimize.Location) optimize.Status {
+	if m.steps, m.evaluations = m.steps+1, 0; m.steps > 0 || m.summary.History == nil {
+		m.record(&m.summary, at.F)
+	}
+	n, window, share := m.summary.Iterations(), 5, 1e-4
+	if m.small || m.skewed {
+		window, share = 10, 1e-13
+	} else if n < 25 {
+		share = 1e-6 // a quick descent needs few more steps for that
+	}
+	switch {
+	case m.steps >= window && m.summary.History[n-window]-at.F <= share*at.F:
+		m.ending = settled
+	case n >= m.limit():
+		m.ending = capped
+	case m.problem.outgrown(at.F):
+		m.ending = outgrown
+	case m.skewed && m.steps >= 100:
+		m.ending = stale
+	default:
+		return optimize.NotTerminated
+	}
+	return optimize.Success
 }

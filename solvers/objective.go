@@ -3,6 +3,7 @@ package solvers
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -21,6 +22,7 @@ type loss func(b batch) float64
 // A batch is the scores of a few rows, less the intercept.
 type batch struct {
 	backend   *kernels.Backend
+	first     int          // the number of its first row
 	scores    linalg.Dense // a row for each class, padded to whole strips
 	intercept []float64
 	classes   []int
@@ -131,7 +133,7 @@ func (o *objective) sumRun(e linalg.Engine, gradient, weights linalg.Dense, inte
 	for ; from < to; from += height {
 		rows := min(height, to-from)
 		b := batch{
-			backend: e.Kernels(), intercept: intercept, classes: o.rows.class[from:][:rows], weights: row(0)[:rows],
+			backend: e.Kernels(), first: from, intercept: intercept, classes: o.rows.class[from:][:rows], weights: row(0)[:rows],
 			scores: linalg.Dense{Rows: classes, Cols: rows, Stride: stride, Data: scratch.Data[4*stride:]},
 			spare:  [...][]float64{row(1), row(2), row(3)},
 		}
@@ -162,9 +164,14 @@ func (o *objective) model(method string, at linalg.Dense, summary Summary) (*Mod
 	p.Weights, p.Intercept = at.Slice(0, at.Rows, 0, size).View().Clone(), make([]float64, at.Rows)
 	for k := range p.Intercept {
 		p.Intercept[k] = at.At(k, size)
+		cancelled := 0.0
 		for j, origin := range o.origin {
 			mean, _ := o.m.Pending().At(j)
 			p.Intercept[k] -= at.At(k, j) * (origin - mean) / o.divisors[j]
+			cancelled += math.Abs(at.At(k, j) * origin / o.divisors[j])
+		}
+		if o.shifted && cancelled*float64Unit > 1e-3 {
+			return nil, fmt.Errorf("the features of %s lie so far from zero, beside their spread, that float64 scores would cancel; subtract an offset from them", o.rows.schema.Name)
 		}
 	}
 	summary.Rows, summary.Objective = o.rows.Len(), new(summary.History[len(summary.History)-1])

@@ -68,7 +68,7 @@ func (r *rowSpace) lift(at linalg.Dense) (wide linalg.Dense, ok bool) {
 	wide = linalg.NewDense(at.Rows, size+1)
 	for k := range at.Rows {
 		for i, amount := range mix.Row(k) {
-			if !(math.Abs(amount*r.jitter[i]) <= tolerance) {
+			if !(math.Abs(amount*r.jitter[i]) <= 1e-6) {
 				return wide, false
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // DefaultSoftmaxLambda is the penalty of a [Softmax] that names none. It is
@@ -40,15 +41,18 @@ func (s Softmax) Fit(ctx context.Context, data datasets.Source) (*Model, error) 
 	if s.Eta > 0 {
 		return s.descend(ctx, SoftmaxName, o)
 	}
+	var at linalg.Dense
+	var summary Summary
+	solved := false
 	if space := newRowSpace(o, lambda); space != nil {
-		if at, summary, err := s.minimize(ctx, space.objective, lambda); err == nil {
-			if at, ok := space.lift(at); ok && ctx.Err() == nil {
-				return o.model(SoftmaxName, at, summary)
-			}
+		if at, summary, err = s.minimize(ctx, space.objective, lambda); err == nil {
+			at, solved = space.lift(at)
 		}
 	}
-	at, summary, err := s.minimize(ctx, o, lambda)
-	if err != nil {
+	if !solved {
+		at, summary, err = s.minimize(ctx, o, lambda)
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	return o.model(SoftmaxName, at, summary)
