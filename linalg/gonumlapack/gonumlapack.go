@@ -27,7 +27,7 @@ func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok
 	case valid && n <= 12:
 		lower := tiny.Of(a, lda, ul == blas.Upper)
 		return tiny.Cholesky(&lower, n)
-	case !valid || n < 40:
+	case !valid || n < 28:
 		return gonum.Implementation{}.Dpotrf(ul, n, a, lda)
 	}
 	u := factor(ul, n, a, lda)
