@@ -10,6 +10,8 @@ type Product struct {
 	Rows, Cols, Depth int
 	Alpha, Beta       float64
 	Band              Band
+	// Loose allows writing the whole of each square that Band's lower edge crosses.
+	Loose bool
 	// Sparse says that A and B are packed, and that rows in which a strip of A is all
 	// zero are common and may be skipped, even where B is not finite.
 	Sparse bool
@@ -59,6 +61,9 @@ func (b *Backend) Multiply(p *Product) {
 		}
 		from, to := p.Band.Span(i, i+args.rows, p.Cols)
 		coreFrom, coreTo := p.Band.core(i, i+args.rows, p.Cols)
+		if p.Loose {
+			coreFrom = 0
+		}
 		for j := from &^ (w - 1); j < to && from < to; {
 			args.b = p.B.pointer(0, j)
 			strips := (coreTo - j) >> p.B.log

@@ -47,6 +47,10 @@ func (d Dense) CopyFrom(v View) {
 	if rows, cols := v.Dims(); rows != d.Rows || cols != d.Cols {
 		panic(errShape)
 	}
+	if min(d.Rows, d.Cols) < 8 && v.inPlace() {
+		d.copyThin(v)
+		return
+	}
 	const height, width = 64, 256
 	backend := kernels.Best()
 	scratch := memory.Borrow(backend.PanelSize(height, width))
@@ -58,6 +62,21 @@ func (d Dense) CopyFrom(v View) {
 			v.pack(backend, packed, b.i0, b.i1, b.j0, b.j1)
 			unpacking := d.unpacking(packed, b, kernels.Everything(), false)
 			backend.Unpack(&unpacking)
+		}
+	}
+}
+
+// copyThin copies float64s that are too few across to fill the kernels' squares.
+func (d Dense) copyThin(v View) {
+	src, stride := v.stored.Float64s(), v.stored.Stride
+	for i := 0; i < d.Rows && d.Cols > 0; i++ {
+		row := d.Row(i)
+		if !v.transposed {
+			copy(row, src[i*stride:][:d.Cols])
+			continue
+		}
+		for j := range row {
+			row[j] = src[j*stride+i]
 		}
 	}
 }

@@ -199,9 +199,9 @@ func TestMismatchedShapesPanic(t *testing.T) {
 
 func TestCopyFrom(t *testing.T) {
 	random := seeded(1)
-	for range 20 {
-		v := anyView(random, 70, 261)
-		d := normal(random, 70, 261)
+	for n := range 90 {
+		rows, cols := []int{70, 3, 70}[n%3], []int{261, 261, 5}[n%3]
+		v, d := anyView(random, rows, cols), normal(random, rows, cols)
 		if d.CopyFrom(v); !mat.Equal(asGonum(d), elements(v)) {
 			t.Fatal("the copy differs")
 		}

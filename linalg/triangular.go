@@ -149,7 +149,7 @@ func (s *substitution) solveColumns(j0, j1 int) {
 // subtraction describes taking AᵀB from the packed panel c, padding included.
 func subtraction(backend *kernels.Backend, c, a, b kernels.Panel, rows, cols, depth int) *kernels.Product {
 	return &kernels.Product{
-		A: a, B: b, C: c, Alpha: -1, Beta: 1, Band: kernels.Everything(),
+		A: a, B: b, C: c, Alpha: -1, Beta: 1, Band: kernels.Everything(), Loose: true,
 		Rows: rows, Cols: backend.WholeStrips(cols), Depth: depth,
 	}
 }
