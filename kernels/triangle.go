@@ -19,7 +19,9 @@ type Substitution struct {
 	Factor bool
 }
 
-// Substitute carries out s, one tile at a time. It returns Rows, or the first
+const solveCols = 24
+
+// Substitute carries out s. It returns Rows, or the first
 // pivot of a factor that is not positive.
 func (b *Backend) Substitute(s *Substitution) int {
 	w, x, t := b.floats.width, &s.X, &s.T
@@ -56,11 +58,15 @@ func (b *Backend) Substitute(s *Substitution) int {
 			j = 0
 			solve.loadTriangle(t, i, update.rows, s.Unit)
 		}
-		for end := 0; j < s.Cols; j = end {
-			strips := tileOf((s.Cols - j + w - 1) >> x.log)
-			if end = j + strips*w; i > 0 {
-				update.b, update.c = x.pointer(0, j), x.pointer(i, j)
-				tiles[strips-1](update)
+		for end := j; j < s.Cols; j = end {
+			// Solving a few tiles at a time lets their stores drain behind the next products.
+			for end < min(j+solveCols, s.Cols) {
+				strips := tileOf((s.Cols - end + w - 1) >> x.log)
+				if i > 0 {
+					update.b, update.c = x.pointer(0, end), x.pointer(i, end)
+					tiles[strips-1](update)
+				}
+				end += strips * w
 			}
 			if s.Factor && j == i {
 				solve.x, solve.home = x.pointer(i, i), s.Home.pointer(i, i)

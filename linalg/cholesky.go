@@ -37,7 +37,8 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	}
 	// Small blocks give threads more to share, and large ones move less data.
 	// The choice decides how sums round, so it ignores the thread count.
-	side, work := min(max(n/16/24*24, 96), 240), float64(n)*float64(n)*float64(n)/6
+	side, work := min(max(n/16/24*24, 96), 240), float64(n)*float64(n)*(float64(n)/6+10)
+	work *= 8 / float64(e.Kernels().Sizes().Strip) // narrower vectors take longer
 	if work < 2*parallel.WorkPerThread {
 		side = n
 	}

@@ -38,7 +38,7 @@ func orders() []int {
 	if testing.Short() {
 		return []int{1, 2, 3, 7, 8, 9, 25, 50}
 	}
-	return []int{1, 2, 3, 7, 8, 9, 25, 50, 97, 335, 336, 385}
+	return []int{1, 2, 3, 7, 8, 9, 25, 50, 97, 240, 265, 330, 385}
 }
 
 func TestCholeskyMeetsLAPACKsCriteria(t *testing.T) {
