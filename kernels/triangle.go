@@ -19,10 +19,12 @@ type Substitution struct {
 	Factor bool
 }
 
+// solveCols is how many columns are solved at a time: so few that their stores
+// drain behind the next products.
 const solveCols = 24
 
-// Substitute carries out s. It returns Rows, or the first
-// pivot of a factor that is not positive.
+// Substitute carries out s. It returns Rows, or the first pivot of a factor that
+// is not positive.
 func (b *Backend) Substitute(s *Substitution) int {
 	w, x, t := b.floats.width, &s.X, &s.T
 	x.checkVectors(roundUp(s.Rows, w), roundUp(s.Cols, w), w)
@@ -59,7 +61,6 @@ func (b *Backend) Substitute(s *Substitution) int {
 			solve.loadTriangle(t, i, update.rows, s.Unit)
 		}
 		for end := j; j < s.Cols; j = end {
-			// Solving a few tiles at a time lets their stores drain behind the next products.
 			for end < min(j+solveCols, s.Cols) {
 				strips := tileOf((s.Cols - end + w - 1) >> x.log)
 				if i > 0 {

@@ -52,13 +52,9 @@ func (f *ridgeFit) leaveOutDual(ctx context.Context, folds []int32, lambdas []fl
 	}
 	for _, fold := range slices.Sorted(maps.Keys(members)) {
 		v.folds = append(v.folds, members[fold])
-		var left []string
-		for k, count := range v.countsOutside(members[fold]) {
-			if count > 0 {
-				left = append(left, d.rows.classes[k])
-			}
-		}
-		if err := needClasses(d.rows.schema, left); err != nil && folds != nil {
+	}
+	for i := 0; folds != nil && i < len(v.folds); i++ {
+		if err := needClasses(d.rows.schema, v.classesOutside(v.folds[i])); err != nil {
 			return nil, fmt.Errorf("in a fold: %w", err)
 		}
 	}
@@ -127,6 +123,15 @@ func (v *dualFolds) countsOutside(fold []int) []int {
 		counts[v.rows.class[fold[i]]]--
 	}
 	return counts
+}
+
+func (v *dualFolds) classesOutside(fold []int) (classes []string) {
+	for k, count := range v.countsOutside(fold) {
+		if count > 0 {
+			classes = append(classes, v.rows.classes[k])
+		}
+	}
+	return classes
 }
 
 // addFold reports whether the other rows determine the fold's predictions.

@@ -125,16 +125,16 @@ func (o *objective) evaluate(gradient, at linalg.Dense) (value float64) {
 func (o *objective) sumRun(e linalg.Engine, gradient, weights linalg.Dense, intercept []float64, from, to int) (sum float64) {
 	classes, size := weights.Rows, weights.Cols
 	height := min(max((1<<17)/classes/24*24, 120), to-from) // so that the scores stay near the cache
-	stride := (height+7)&^7 | 8
-	scratch := memory.Borrow((4 + classes) * stride)
+	scratch := memory.Borrow(linalg.DDSize(4+classes, height, false))
 	defer scratch.Release()
-	row := func(i int) []float64 { return scratch.Data[i*stride:][:stride] }
+	padded := linalg.DDOver(scratch.Data, 4+classes, height, false).Hi
+	row := func(i int) []float64 { return padded.Data[i*padded.Stride:][:padded.Stride] }
 	clear(gradient.Data)
 	for ; from < to; from += height {
 		rows := min(height, to-from)
 		b := batch{
 			backend: e.Kernels(), first: from, intercept: intercept, classes: o.rows.class[from:][:rows], weights: row(0)[:rows],
-			scores: linalg.Dense{Rows: classes, Cols: rows, Stride: stride, Data: scratch.Data[4*stride:]},
+			scores: padded.Slice(4, 4+classes, 0, rows),
 			spare:  [...][]float64{row(1), row(2), row(3)},
 		}
 		for i := range rows {

@@ -103,13 +103,15 @@ func (t Team) Run(n int, worker func(tasks iter.Seq[int])) {
 	var open sync.RWMutex
 	for range helpers {
 		go func() {
-			if open.TryRLock() {
+			inTime := open.TryRLock()
+			if inTime {
 				worker(tasks)
-				defer linger(jobs.Load())
-				open.RUnlock()
-			} else {
-				linger(jobs.Load())
 			}
+			latest := jobs.Load() // before the caller is free to start another
+			if inTime {
+				open.RUnlock()
+			}
+			linger(latest)
 		}()
 	}
 	// The newest goroutine sits in a slot that idle threads steal from only

@@ -7,6 +7,21 @@ import (
 	"testing"
 )
 
+func TestTasksRunOnceAndMayAwaitEarlierOnes(t *testing.T) {
+	for _, workers := range []int{0, 1, 3, 50} {
+		var finished atomic.Int64
+		order := []int{}
+		Team{Workers: workers}.For(40, func(task int) {
+			Await(func() bool { return int(finished.Load()) == task })
+			order = append(order, task)
+			finished.Add(1)
+		})
+		if len(order) != 40 || order[39] != 39 {
+			t.Errorf("%d workers ran %v", workers, order)
+		}
+	}
+}
+
 func TestTurnsComeInOrder(t *testing.T) {
 	for _, workers := range []int{2, 3, 50} {
 		var turns Turns
