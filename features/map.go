@@ -91,7 +91,7 @@ func (m Map) Equal(other Map) bool {
 
 // Clone returns a copy that shares no memory with m.
 func (m Map) Clone() Map {
-	m.Scaling = Scaling{slices.Clone(m.Scaling.Mean), slices.Clone(m.Scaling.Divisor)}
+	m.Scaling = Scaling{slices.Clone(m.Scaling.Mean), slices.Clone(m.Scaling.MeanLow), slices.Clone(m.Scaling.Divisor)}
 	if m.Conv != nil {
 		m.Conv = new(*m.Conv)
 		m.Conv.Filters = slices.Clone(m.Conv.Filters)

@@ -73,8 +73,10 @@ func (s Spec) Learn(ctx context.Context, e linalg.Engine, data datasets.Source) 
 	return m, err
 }
 
-// A Scaling turns input j into (x − Mean[j]) / Divisor[j]. Either may be nil.
-type Scaling struct{ Mean, Divisor []float64 }
+// A Scaling turns input j into (x − Mean[j] − MeanLow[j]) / Divisor[j]. Any of them
+// may be nil. MeanLow is what rounding a mean to float64 left out, which is no small
+// part of the spread when a column lies far from zero.
+type Scaling struct{ Mean, MeanLow, Divisor []float64 }
 
 // At returns what is taken from input j, and what it is then divided by.
 func (s Scaling) At(j int) (mean, divisor float64) {

@@ -32,6 +32,7 @@ type metadata struct {
 	Model     string                `json:"model,omitempty"`
 	Rule      string                `json:"multiclass,omitempty"`
 	Precision string                `json:"precision,omitempty"`
+	Rounding  float64               `json:"rounding,omitempty"`
 	Rows      int                   `json:"rows,omitempty"`
 	Inputs    int                   `json:"inputs"`
 	Order     int                   `json:"order,omitempty"`
@@ -67,6 +68,7 @@ func newArchive(kind string, schema datasets.Schema, m features.Map, classes []s
 		a.arrays["filters"] = filters
 	}
 	a.putVector("scale_mean", m.Scaling.Mean)
+	a.putVector("scale_mean_low", m.Scaling.MeanLow)
 	a.putVector("scale_divisor", m.Scaling.Divisor)
 	return a
 }
@@ -86,7 +88,7 @@ func (a *archive) features() features.Map {
 	}
 	return features.Map{
 		Inputs: a.Inputs, Order: a.Order, Conv: a.Conv,
-		Scaling: features.Scaling{Mean: a.vector("scale_mean"), Divisor: a.vector("scale_divisor")},
+		Scaling: features.Scaling{Mean: a.vector("scale_mean"), MeanLow: a.vector("scale_mean_low"), Divisor: a.vector("scale_divisor")},
 	}
 }
 
@@ -100,6 +102,18 @@ func (a *archive) putMatrix(name string, v linalg.View) {
 	if rows, cols := v.Dims(); rows > 0 && cols > 0 {
 		a.arrays[name] = npy.Matrix(v)
 	}
+}
+
+// putMatrices stacks matrices of one shape, whose rows have no padding.
+func (a *archive) putMatrices(name string, matrices []linalg.Dense) {
+	if len(matrices) == 0 {
+		return
+	}
+	stacked := npy.Array{Shape: []int{len(matrices), matrices[0].Rows, matrices[0].Cols}}
+	for _, m := range matrices {
+		stacked.Numbers = append(stacked.Numbers, m.Data...)
+	}
+	a.arrays[name] = stacked
 }
 
 // numbers returns an array, or an empty one if it is absent or has another rank.
@@ -119,6 +133,15 @@ func (a *archive) vector(name string) []float64 { return a.numbers(name, 1).Numb
 func (a *archive) matrix(name string) linalg.Dense {
 	array := a.numbers(name, 2)
 	return linalg.Dense{Rows: array.Shape[0], Cols: array.Shape[1], Stride: array.Shape[1], Data: array.Numbers}
+}
+
+func (a *archive) matrices(name string) (matrices []linalg.Dense) {
+	stacked := a.numbers(name, 3)
+	rows, cols := stacked.Shape[1], stacked.Shape[2]
+	for k := range stacked.Shape[0] {
+		matrices = append(matrices, linalg.Dense{Rows: rows, Cols: cols, Stride: cols, Data: stacked.Numbers[k*rows*cols:]})
+	}
+	return matrices
 }
 
 func (a *archive) write(w io.Writer) error {

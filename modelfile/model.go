@@ -5,9 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/internal/atomicfile"
-	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -26,13 +24,9 @@ func Write(w io.Writer, model *solvers.Model) error {
 	a.putVector("intercept", p.Intercept)
 	a.putVector("intercept_low", p.InterceptLow)
 	a.putMatrix("means", p.Means.View())
-	if len(p.Factors) > 0 {
-		factors := npy.Array{Shape: []int{len(p.Factors), p.Means.Cols, p.Means.Cols}}
-		for _, u := range p.Factors {
-			factors.Numbers = append(factors.Numbers, u.Data...)
-		}
-		a.arrays["factors"] = factors
-	}
+	a.putMatrix("means_low", p.MeansLow.View())
+	a.putMatrices("factors", p.Factors)
+	a.putMatrices("factors_low", p.FactorsLow)
 	return a.write(w)
 }
 
@@ -57,10 +51,7 @@ func decodeModel(name string, data []byte) (*solvers.Model, error) {
 		Method: a.Model, Rule: solvers.Rule(a.Rule), Schema: a.schema("the model"), Features: a.features(), Classes: a.arrays["classes"].Text,
 		Weights: a.matrix("weights").View().T().Clone(), WeightsLow: a.matrix("weights_low").View().T().Clone(),
 		Intercept: a.vector("intercept"), InterceptLow: a.vector("intercept_low"), Means: a.matrix("means"),
-	}
-	factors := a.numbers("factors", 3)
-	for k, rows, cols := 0, factors.Shape[1], factors.Shape[2]; k < factors.Shape[0]; k++ {
-		p.Factors = append(p.Factors, linalg.Dense{Rows: rows, Cols: cols, Stride: cols, Data: factors.Numbers[k*rows*cols:]})
+		MeansLow: a.matrix("means_low"), Factors: a.matrices("factors"), FactorsLow: a.matrices("factors_low"),
 	}
 	model, err := solvers.NewModel(p)
 	if err = cmp.Or(a.err, err); err != nil {

@@ -27,7 +27,7 @@ func WriteSums(w io.Writer, s *sums.Sums) error {
 		return err
 	}
 	a := newArchive(sumsKind, s.Schema, s.Features, s.Classes)
-	a.Precision = s.Precision.String()
+	a.Precision, a.Rounding = s.Precision.String(), s.Rounding
 	a.putVector("shift", s.Shift)
 	a.putVector("target_shift", s.TargetShift)
 	for name, m := range matricesOf(s) {
@@ -54,7 +54,7 @@ func LoadSums(path string) (*sums.Sums, error) {
 	}
 	s := &sums.Sums{
 		Schema: a.schema(path), Features: a.features(), Classes: a.arrays["classes"].Text,
-		Shift: a.vector("shift"), TargetShift: a.vector("target_shift"),
+		Shift: a.vector("shift"), TargetShift: a.vector("target_shift"), Rounding: a.Rounding,
 	}
 	s.Precision, err = sums.ParsePrecision(a.Precision)
 	for name, m := range matricesOf(s) {

@@ -93,10 +93,10 @@ func (v *validation) byFold(block datasets.Block, firstRow int) (map[int][]int, 
 // fitFromSums returns each fold's fit for each λ. The rows are summed again, in
 // double-double, only if some λ needs that.
 func (v *validation) fitFromSums(ctx context.Context, ridge solvers.Ridge, m features.Map, lambdas []float64) ([][]solvers.Fit, error) {
-	var passes [2]func() (map[int]*sums.Sums, error)
-	for precision := range passes {
+	passes := map[sums.Precision]func() (map[int]*sums.Sums, error){}
+	for _, precision := range []sums.Precision{sums.Float64, sums.DoubleDouble} {
 		passes[precision] = sync.OnceValues(func() (map[int]*sums.Sums, error) {
-			return sums.Grouped(ctx, v.data, sums.Options{Engine: ridge.Engine, Features: &m, Precision: sums.Precision(precision)}, v.byFold)
+			return sums.Grouped(ctx, v.data, sums.Options{Engine: ridge.Engine, Features: &m, Precision: precision}, v.byFold)
 		})
 	}
 	if _, err := passes[sums.Float64](); err != nil {
@@ -104,8 +104,8 @@ func (v *validation) fitFromSums(ctx context.Context, ridge solvers.Ridge, m fea
 	}
 	summers, fits := make([]solvers.Summer, v.folds), make([][]solvers.Fit, v.folds)
 	for fold := range summers {
-		var merged [2]func() (*sums.Sums, error)
-		for precision := range merged {
+		merged := map[sums.Precision]func() (*sums.Sums, error){}
+		for precision := range passes {
 			merged[precision] = sync.OnceValues(func() (*sums.Sums, error) {
 				parts, err := passes[precision]()
 				var others []*sums.Sums

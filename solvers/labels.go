@@ -21,7 +21,7 @@ type heldRows struct {
 // hold checks rows, and drops those of weight zero.
 func hold(ctx context.Context, e linalg.Engine, rows *datasets.Memory) (*heldRows, error) {
 	// Summing checks them as it would for the primal form.
-	s, err := sums.Of(ctx, rows, sums.Options{Engine: e, NoGram: true})
+	s, err := sums.Of(ctx, rows, sums.Options{Engine: e, Precision: sums.Float64, NoGram: true})
 	if err != nil {
 		return nil, err
 	}

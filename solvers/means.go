@@ -30,7 +30,7 @@ func (n NearestMeans) Fit(ctx context.Context, data datasets.Source) (*Model, er
 	if err != nil {
 		return nil, err
 	}
-	s, err := sums.Of(ctx, t.data, sums.Options{Engine: t.Engine, Features: &t.m, NoGram: true})
+	s, err := sums.Of(ctx, t.data, sums.Options{Engine: t.Engine, Features: &t.m, Precision: sums.Float64, NoGram: true})
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func newMetric(ctx context.Context, o *objective, block datasets.Block) (m *metr
 	size, rows := len(o.origin), datasets.InMemory(o.rows.schema, block)
 	full := size <= block.Len() && o.affordsGram(size, bytesPerElement*float64(size)*float64(size))
 	m = &metric{e: o.Engine, divisors: o.divisors, pivots: linalg.NewDense(o.raw.Rows, size)}
-	if m.sums, err = sums.Of(ctx, rows, sums.Options{Engine: m.e, NoGram: !full}); err != nil {
+	if m.sums, err = sums.Of(ctx, rows, sums.Options{Engine: m.e, Precision: sums.Float64, NoGram: !full}); err != nil {
 		return nil, err
 	}
 	if full {

@@ -43,6 +43,9 @@ type Parameters struct {
 	// Nearest means keeps its Means too.
 	Means   linalg.Dense
 	Factors []linalg.Dense
+	// These are the low words of Means and of Factors, or else empty.
+	MeansLow   linalg.Dense
+	FactorsLow []linalg.Dense
 }
 
 // Outputs returns the number of classes or of targets.

@@ -75,7 +75,7 @@ func (q QDA) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
 
 func (t *training) sumByClass(ctx context.Context) (map[string]*sums.Sums, error) {
 	seen, size := map[string]bool{}, float64(t.m.Size())
-	options := sums.Options{Engine: t.Engine, Features: &t.m}
+	options := sums.Options{Engine: t.Engine, Features: &t.m, Precision: sums.Float64}
 	return sums.Grouped(ctx, t.data, options, func(block datasets.Block, _ int) (map[string][]int, error) {
 		if block.Labels == nil {
 			return nil, datasets.NoLabels(t.data.Schema())

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"sync"
-
-	"github.com/dustin/go-humanize"
-	machine "github.com/pbnjay/memory"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
@@ -29,28 +26,17 @@ type Setup struct {
 	// BalanceClasses reweights rows so that each class has the same total weight.
 	BalanceClasses bool
 	// MaxMemory is the most bytes that a fit may need, beyond its data. A larger
-	// one is refused before it allocates. Zero means half of the machine's memory.
+	// one is refused before it allocates. Zero means half of the memory that
+	// the machine, or its container, has.
 	MaxMemory int64
 }
 
 // memoryLimit returns MaxMemory, or its default.
-func (s Setup) memoryLimit() float64 {
-	if s.MaxMemory > 0 {
-		return float64(s.MaxMemory)
-	}
-	if total := machine.TotalMemory(); total > 0 {
-		return float64(total / 2)
-	}
-	return math.Inf(1)
-}
+func (s Setup) memoryLimit() float64 { return budget.Limit(s.MaxMemory).Bytes() }
 
 // CheckMemory returns an error if some work needs more bytes than MaxMemory allows.
 func (s Setup) CheckMemory(bytes float64, work string) error {
-	if limit := s.memoryLimit(); bytes > limit {
-		return fmt.Errorf("%s needs about %s of memory, and the limit is %s; ask for less, or raise --max-memory",
-			work, humanize.IBytes(uint64(min(bytes, 1<<63))), humanize.IBytes(uint64(limit)))
-	}
-	return nil
+	return budget.Limit(s.MaxMemory).Check(bytes, work)
 }
 
 // LearnsFromRows reports whether anything but the method's own sums depends on
@@ -67,7 +53,7 @@ type training struct {
 
 	summing  sync.Mutex
 	borrowed []*memory.Scratch
-	sums     [2]*sums.Sums // as first summed, and in double-double
+	sums     []*sums.Sums // each more precise than the one before
 }
 
 // prepare makes any passes over the rows that must come before the sums.
@@ -115,16 +101,17 @@ func (t *training) learnFeatures(ctx context.Context) (err error) {
 func (t *training) sum(ctx context.Context, precision sums.Precision) (*sums.Sums, error) {
 	t.summing.Lock()
 	defer t.summing.Unlock()
-	if first := t.sums[0]; first != nil && first.Precision >= precision {
-		return first, nil
-	} else if first == nil && t.sums[1] != nil {
-		return t.sums[1], nil
+	for _, s := range t.sums {
+		if s.Precision >= precision {
+			return s, nil
+		}
 	}
-	var err error
-	if t.sums[precision] == nil {
-		t.sums[precision], err = sums.Of(ctx, t.data, sums.Options{Engine: t.Engine, Features: &t.m, Precision: precision, Memory: t.borrow})
+	s, err := sums.Of(ctx, t.data, sums.Options{Engine: t.Engine, Features: &t.m, Precision: precision, Memory: t.borrow})
+	if err != nil {
+		return nil, err
 	}
-	return t.sums[precision], err
+	t.sums = append(t.sums, s)
+	return s, nil
 }
 
 func (t *training) borrow(length int) []float64 {

@@ -18,6 +18,8 @@ type Options struct {
 	// Features expands the rows. Scaling that it leaves pending is only recorded.
 	Features *features.Map
 	// Precision is the least that is wanted. Sums are better where that is free.
+	// [Float64] is several times quicker than the default, but its sums cannot be
+	// solved if the columns are nearly dependent.
 	Precision Precision
 	// NoGram leaves out XᵀX, for methods that need only means.
 	NoGram bool

@@ -70,6 +70,7 @@ func (s *Sums) absorb(e linalg.Engine, other *Sums) error {
 		other.GramAbout(e, s.Gram, origin.Features, s.Schema.Rows > 0)
 	}
 	s.Schema.Rows += other.Schema.Rows
+	s.Rounding = max(s.Rounding, other.Rounding)
 	return nil
 }
 

@@ -15,14 +15,17 @@ import (
 // A Precision says how sums were formed. A larger one is better.
 type Precision int
 
-// The precisions.
+// The precisions. The zero value is DoubleDouble, since sums outlive their rows,
+// and nobody knows yet how many digits their solve will need.
 const (
-	Float64 Precision = iota
+	Float64 Precision = iota - 1
 	DoubleDouble
 	Exact
 )
 
-func (p Precision) String() string { return [...]string{"float64", "double-double", "exact"}[p] }
+func (p Precision) String() string {
+	return [...]string{"float64", "double-double", "exact"}[p-Float64]
+}
 
 // ParsePrecision returns the precision with the given name.
 func ParsePrecision(name string) (Precision, error) {
@@ -42,6 +45,9 @@ type Sums struct {
 	Features  features.Map    // the rows went through its Expand
 	Precision Precision
 	Classes   []string // sorted; nil for targets
+	// Rounding is the largest [features.Rounding] of the types that the inputs were
+	// stored in. Zero stands for float64's.
+	Rounding float64
 
 	Shift, TargetShift []float64
 

@@ -84,12 +84,12 @@ func TestMergingEqualsSummingTogether(t *testing.T) {
 		"targets":                  {[]datasets.Source{targets.Pick([]int{3, 4}), targets, datasets.WithTargets(pixels(1, 90, "a").All().X, y)}, false},
 	} {
 		whole := fixture.Must(sums.Of(t.Context(), fixture.Must(datasets.Concat(c.parts...)), sums.Options{Precision: sums.DoubleDouble}))
-		for precision, tolerance := range []float64{1e-13, 1e-27} {
+		for precision, tolerance := range map[sums.Precision]float64{sums.Float64: 1e-13, sums.DoubleDouble: 1e-27} {
 			var parts []*sums.Sums
 			for _, part := range c.parts {
-				parts = append(parts, fixture.Must(sums.Of(t.Context(), part, sums.Options{Precision: sums.Precision(precision)})))
+				parts = append(parts, fixture.Must(sums.Of(t.Context(), part, sums.Options{Precision: precision})))
 			}
-			want := sums.Precision(precision)
+			want := precision
 			if c.exact {
 				want, tolerance = sums.Exact, 0
 			}

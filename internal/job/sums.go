@@ -78,7 +78,7 @@ func (j *Job) Sums(ctx context.Context, s Settings, precision sums.Precision, pa
 		}
 	}
 	if size := float64(m.Size()); data.train != nil {
-		if err := setup.CheckMemory(24*size*size*float64(1+precision), "the sums"); err != nil {
+		if err := setup.CheckMemory(24*size*size*float64(1+precision-sums.Float64), "the sums"); err != nil {
 			return nil, err
 		}
 	}
