@@ -117,6 +117,26 @@ func TestCentringABillionRowsIsExact(t *testing.T) {
 	}
 }
 
+// wantMoments checks that a Gram matrix was filled from moments: entries that stand for one monomial, such as
+// x·x³ and x²·x², then have the same bits. Products of expanded features would round differently.
+func wantMoments(t *testing.T, gram linalg.DD, exponents [][]int) {
+	t.Helper()
+	moments := map[string]dd.Float{}
+	for i, left := range exponents {
+		for j := i; j < len(exponents); j++ {
+			product := slices.Clone(left)
+			for input, power := range exponents[j] {
+				product[input] += power
+			}
+			monomial := fmt.Sprint(product)
+			if earlier, seen := moments[monomial]; seen && earlier != gram.At(i, j) {
+				t.Fatalf("the monomial with powers %s was summed twice, to %v and %v", monomial, earlier, gram.At(i, j))
+			}
+			moments[monomial] = gram.At(i, j)
+		}
+	}
+}
+
 // Moments must give what the features themselves do. Leaving out the Gram matrix
 // is the one way to ask for no moments, so that is summed here by hand.
 func TestMomentsEqualExpandedFeatures(t *testing.T) {
@@ -129,6 +149,7 @@ func TestMomentsEqualExpandedFeatures(t *testing.T) {
 			for _, data := range []*datasets.Memory{datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y).Weighted(weights)} {
 				options := sums.Options{Engine: linalg.Engine{Backend: backend}, Features: &m, Precision: sums.DoubleDouble}
 				got := fixture.Must(sums.Of(t.Context(), fixture.Streamed(data, 700), options))
+				wantMoments(t, got.Gram, features.Exponents(inputs, order)[1:])
 				options.NoGram = true
 				want := fixture.Must(sums.Of(t.Context(), data, options))
 
