@@ -23,58 +23,81 @@ import (
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
-// Each order must equal the 600-bit answer or, past the least that must resolve,
-// say that it is unresolved.
+// An exactSweep is a sweep whose answers are known.
+type exactSweep struct {
+	train, test *datasets.Memory
+	form        solvers.Form
+	resolved    int // orders up to this one must be resolved
+	want        []exactOrder
+}
+
+// check requires each order to equal the exact answer or to say that it is unresolved, on every back end.
+func (c exactSweep) check(t *testing.T) {
+	kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
+		e := linalg.Engine{Backend: backend}
+		sweep := selection.Sweep{Ridge: solvers.Ridge{Setup: solvers.Setup{Engine: e}, Form: c.form}}
+		orders, best, err := sweep.Run(t.Context(), c.train, c.test)
+		if err != nil || len(orders) != 30 || orders[best].Model == nil {
+			t.Fatalf("%d orders, error %v", len(orders), err)
+		}
+		for i, o := range orders {
+			if o.Err != nil {
+				t.Log("order", o.Order, "is unresolved")
+				if o.Order <= c.resolved || !strings.Contains(o.Err.Error(), "--scale standard") {
+					t.Errorf("order %d: %v", o.Order, o.Err)
+				}
+				continue
+			}
+			want := c.want[i]
+			counts := exactOrder{o.Order, o.Columns, o.Train.Correct, o.Test.Correct, want.objective}
+			if counts != want {
+				t.Errorf("got %+v, want %+v", counts, want)
+			}
+			if objective := *o.Model.Summary().Objective; !(math.Abs(objective/want.objective-1) <= 1e-6) {
+				t.Errorf("order %d has the objective %v, want %v", o.Order, objective, want.objective)
+			}
+			if dual := c.train.Schema().Rows <= o.Columns; c.form == "" && dual != (o.Form == solvers.Dual) {
+				t.Errorf("order %d took the %s form", o.Order, o.Form)
+			}
+
+			var file bytes.Buffer
+			if err := modelfile.Write(&file, o.Model); err != nil {
+				t.Fatal(err)
+			}
+			saved := fixture.Must(modelfile.Decode(file.Bytes())).On(e)
+			if got := fixture.Must(saved.Evaluate(t.Context(), c.test)).Correct; got != want.test {
+				t.Errorf("order %d gets %d right once saved, want %d", o.Order, got, want.test)
+			}
+		}
+	})
+}
+
 func TestSweepIsExact(t *testing.T) {
-	read := func(name string, rows int) *datasets.Memory {
-		all := fixture.Table(t, name, table.Options{Columns: []string{"1", "2"}})
-		return all.Pick(datasets.Sequence(min(rows, all.Schema().Rows)))
+	train, test := classic.Blobs(0)
+	fewTrain, fewTest := train.Pick(datasets.Sequence(210)), test.Pick(datasets.Sequence(90))
+	wineTrain, wineTest := fixture.WineHalves(t)
+	t.Run("blobs", exactSweep{train, test, "", 30, exactBlobs}.check)
+	t.Run("few blobs", exactSweep{fewTrain, fewTest, "", 30, exactFewBlobs}.check)
+	t.Run("few blobs, primal", exactSweep{fewTrain, fewTest, solvers.Primal, 30, exactFewBlobs}.check)
+	t.Run("few blobs, dual", exactSweep{fewTrain, fewTest, solvers.Dual, 30, exactFewBlobs}.check)
+	t.Run("wine", exactSweep{wineTrain, wineTest, "", 10, exactWine}.check)
+}
+
+func TestSweepIsExactOnCourseTables(t *testing.T) {
+	fixture.NeedFiles(t)
+	read := func(name string) *datasets.Memory {
+		return fixture.Table(t, "exercises/"+name+".csv", table.Options{Columns: []string{"1", "2"}})
 	}
-	const blobsTrain, blobsTest, all = "sweep/blobs-train.csv", "sweep/blobs-test.csv", 1e6
-	for _, c := range []struct {
-		name        string
-		train, test *datasets.Memory
-		form        solvers.Form
-		least       int
-	}{
-		{"blobs", read(blobsTrain, all), read(blobsTest, all), "", 30},
-		{"blobs-210", read(blobsTrain, 210), read(blobsTest, 90), "", 30},
-		{"blobs-210", read(blobsTrain, 210), read(blobsTest, 90), solvers.Primal, 30},
-		{"blobs-210", read(blobsTrain, 210), read(blobsTest, 90), solvers.Dual, 30},
-		{"wine", read("exercises/wine_train.csv", all), read("exercises/wine_test.csv", all), "", 10},
-		{"dataTrain", read("exercises/dataTrain.csv", all), read("exercises/dataTest.csv", all), "", 14},
-	} {
-		exact := fixture.Table(t, "sweep/"+c.name+"-exact.csv", table.Options{Regress: true}).All()
-		t.Run(c.name+"/"+string(c.form), func(t *testing.T) {
-			kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
-				e := linalg.Engine{Backend: backend}
-				orders, best, err := selection.Sweep{Ridge: solvers.Ridge{Setup: solvers.Setup{Engine: e}, Form: c.form}}.Run(t.Context(), c.train, c.test)
-				if err != nil || len(orders) != 30 || orders[best].Model == nil {
-					t.Fatalf("%d orders, error %v", len(orders), err)
-				}
-				for i, o := range orders {
-					if o.Err != nil {
-						if t.Log("order", o.Order, "is unresolved"); o.Order <= c.least || !strings.Contains(o.Err.Error(), "--scale standard") {
-							t.Errorf("order %d: %v", o.Order, o.Err)
-						}
-						continue
-					}
-					var file bytes.Buffer
-					if err := modelfile.Write(&file, o.Model); err != nil {
-						t.Fatal(err)
-					}
-					saved := fixture.Must(fixture.Must(modelfile.Decode(file.Bytes())).On(e).Evaluate(t.Context(), c.test))
-					got, want := fmt.Sprint([]int{o.Order, o.Columns, o.Train.Correct, o.Test.Correct}), fmt.Sprint(exact.Slice(i, i+1).X.Clone().Data)
-					if objective := *o.Model.Summary().Objective; got != want || saved.Correct != o.Test.Correct || !(math.Abs(objective/exact.Targets.At(i, 0)-1) <= 1e-6) {
-						t.Errorf("got %s and %v, and %d once saved; want %s and %v", got, objective, saved.Correct, want, exact.Targets.At(i, 0))
-					}
-					if dual := c.train.Schema().Rows <= o.Columns; c.form == "" && dual != (o.Form == solvers.Dual) {
-						t.Errorf("order %d took the %s form", o.Order, o.Form)
-					}
-				}
-			})
-		})
+	exact := func(name string) (orders []exactOrder) {
+		rows := fixture.Table(t, "sweep/"+name+"-exact.csv", table.Options{Regress: true}).All()
+		for i := range rows.Len() {
+			cell := func(j int) int { return int(rows.X.At(i, j)) }
+			orders = append(orders, exactOrder{cell(0), cell(1), cell(2), cell(3), rows.Targets.At(i, 0)})
+		}
+		return orders
 	}
+	t.Run("wine", exactSweep{read("wine_train"), read("wine_test"), "", 10, exact("wine")}.check)
+	t.Run("dataTrain", exactSweep{read("dataTrain"), read("dataTest"), "", 14, exact("dataTrain")}.check)
 }
 
 // The primal form is at the end of double-double's reach here, and the dual is not.

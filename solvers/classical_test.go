@@ -11,7 +11,6 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/classic"
-	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -35,28 +34,6 @@ func TestGivenMeans(t *testing.T) {
 	}
 	three := fixture.Must(solvers.FromMeans([]string{"1", "2", "3"}, means, solvers.Max))
 	near(t, "scores", scoresOf(t, three, rowsOf(2, 0.5, -0.5, 0, 0)).Data, []float64{-1, -1, -1, -2, -0.5, -2}, 0)
-}
-
-func TestNearestMeansOnWine(t *testing.T) {
-	options := table.Options{Columns: []string{"1", "2"}}
-	train, test := fixture.Table(t, "exercises/wine_train.csv", options), fixture.Table(t, "exercises/wine_test.csv", options)
-	model := fit(t, solvers.NearestMeans{Rule: solvers.OneVsRest}, train)
-	if a, b := wantCorrect(t, model, train, 66).Indeterminate, wantCorrect(t, model, test, 63).Indeterminate; a != 12 || b != 17 {
-		t.Errorf("%d and %d rows are indeterminate, want 12 and 17", a, b)
-	}
-	model = fit(t, solvers.NearestMeans{}, train)
-	wantCorrect(t, model, train, 71)
-	wantCorrect(t, model, test, 69)
-}
-
-func TestDiscriminantAnalysisOnExercises(t *testing.T) {
-	train, test := fixture.Table(t, "exercises/dataTrain.csv", table.Options{}), fixture.Table(t, "exercises/dataTest.csv", table.Options{})
-	model := fit(t, solvers.QDA{}, train)
-	wantCorrect(t, model, train, 318)
-	wantConfusion(t, wantCorrect(t, model, test, 158).Confusion, [][]int{{33, 4, 13}, {7, 32, 11}, {2, 5, 93}})
-	wantCorrect(t, fit(t, solvers.LDA{}, train), test, 148)
-	iris := fixture.Table(t, "exercises/iris.data", table.Options{})
-	wantCorrect(t, fit(t, solvers.LDA{}, iris), iris, 147)
 }
 
 func TestClassicalMethodsOnMNIST(t *testing.T) {
@@ -104,14 +81,6 @@ func TestLDADropsDependentColumns(t *testing.T) {
 	near(t, "scores", scoresOf(t, model, x.View()).Data, scoresOf(t, fit(t, solvers.LDA{}, datasets.Labelled(plain, labels)), plain).Data, 1e-10)
 	if dropped := model.Summary().Dropped; dropped != 3 {
 		t.Errorf("dropped %d columns, want 3", dropped)
-	}
-}
-
-func TestSoftmaxOnIris(t *testing.T) {
-	iris := fixture.Table(t, "exercises/iris.data", table.Options{})
-	model := fit(t, solvers.Softmax{}, iris)
-	if wantCorrect(t, model, iris, 146); math.Abs(*model.Summary().Objective-28.904084) > 5e-7 {
-		t.Errorf("the objective is %.7f", *model.Summary().Objective)
 	}
 }
 

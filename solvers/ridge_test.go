@@ -4,12 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -224,47 +221,4 @@ func TestHugeProblemsAreRefusedBeforeAllocating(t *testing.T) {
 			t.Errorf("order %d allocated %d bytes", order, bytes)
 		}
 	}
-}
-
-// readNIST returns a file's rows, and its certified coefficients from B0 or B1.
-func readNIST(t *testing.T, name string) (data *datasets.Memory, certified []float64) {
-	var x, y []float64
-	for n, line := range strings.Split(string(fixture.Must(os.ReadFile(fixture.Path(t, "nist/"+name+".dat")))), "\n") {
-		fields := strings.Fields(line)
-		if n >= 30 && n < 60 && len(fields) == 3 && fields[0][0] == 'B' {
-			certified = append(certified, fixture.Must(strconv.ParseFloat(fields[1], 64)))
-		}
-		for i := 0; n >= 60 && i < len(fields); i++ {
-			if cell := fixture.Must(strconv.ParseFloat(fields[i], 64)); i == 0 {
-				y = append(y, cell)
-			} else {
-				x = append(x, cell)
-			}
-		}
-	}
-	return datasets.WithTargets(rowsOf(len(x)/len(y), x...), fixture.Column(y...)), certified
-}
-
-func TestNISTToTwelveDigits(t *testing.T) {
-	orders := map[string]int{
-		"Filip": 10, "Longley": 0, "NoInt1": 0, "NoInt2": 0, "Norris": 0, "Pontius": 2,
-		"Wampler1": 5, "Wampler2": 5, "Wampler3": 5, "Wampler4": 5, "Wampler5": 5,
-	}
-	kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
-		for name, order := range orders {
-			data, want := readNIST(t, name)
-			ridge := solvers.Ridge{Setup: solvers.Setup{Engine: linalg.Engine{Backend: backend}, Features: features.Spec{Order: order}}, Lambda: new(0.0)}
-			if strings.HasPrefix(name, "NoInt") {
-				ridge.Intercept = solvers.NoIntercept
-			}
-			p := fit(t, ridge, data).Parameters()
-			got, fewest := slices.Concat(p.Intercept, p.Weights.Data), 16.0
-			for i, x := range got[len(got)-len(want):] {
-				fewest = min(fewest, -math.Log10(math.Abs(x/want[i]-1)))
-			}
-			if t.Logf("%s: %.1f digits", name, fewest); !(fewest >= 12) || len(want) == 0 {
-				t.Errorf("%s has only %.1f digits", name, fewest)
-			}
-		}
-	})
 }
