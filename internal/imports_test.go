@@ -14,7 +14,7 @@ const module = "github.com/mnistridge/mnistridge/"
 
 // A package may import only those in the rows above its own.
 var layers = []string{
-	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile internal/legacyrand internal/finite linalg/dd linalg/internal/tiny",
+	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
 	"kernels",
 	"linalg internal/kerneltest",
 	"internal/workers linalg/gonumblas linalg/gonumlapack",

@@ -61,6 +61,7 @@ func (p *printer) bench(r *bench.Report) {
 	}
 	p.table(rows)
 	if r.FloatPeak > 0 {
-		p.line("\nOperations are those of the dense algorithm, so skipping zero bytes can pass 100%%.")
+		p.gap()
+		p.line("Operations are those of the dense algorithm, so skipping zero bytes can pass 100%%.")
 	}
 }

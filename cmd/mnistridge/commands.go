@@ -20,12 +20,6 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) setData(args []string, otherwise string) {
-	if a.job.Input.Data = args; len(args) == 0 {
-		a.job.Input.Data = []string{otherwise}
-	}
-}
-
 func (a *app) showTraining(report *job.Training, err error) error {
 	if err != nil {
 		return err
@@ -37,8 +31,7 @@ func (a *app) trainCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "train [DATA...]",
 		Short: "Fit one model and report it (default: ridge on mnist)",
-		RunE: func(c *cobra.Command, args []string) error {
-			a.setData(args, "mnist")
+		RunE: func(c *cobra.Command, _ []string) error {
 			return a.showTraining(a.job.Train(c.Context(), a.settings, a.outputs))
 		},
 	}
@@ -52,12 +45,11 @@ func (a *app) cvCommand() *cobra.Command {
 		Use:   "cv DATA...",
 		Short: "Cross-validate a list of --lambda, --eta or --reg, and refit the best",
 		Args:  takes(1, -1),
-		RunE: func(c *cobra.Command, args []string) error {
+		RunE: func(c *cobra.Command, _ []string) error {
 			count, err := parseFolds(folds)
 			if err != nil {
 				return err
 			}
-			a.job.Input.Data = args
 			return a.showTraining(a.job.CrossValidate(c.Context(), a.settings, count, a.outputs))
 		},
 	}
@@ -71,7 +63,7 @@ func (a *app) sweepCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "sweep [DATA...]",
 		Short: "Fit polynomial ridge at each order, and pick the best (default: blobs)",
-		RunE: func(c *cobra.Command, args []string) error {
+		RunE: func(c *cobra.Command, _ []string) error {
 			list, err := parseOrders(orders)
 			if err != nil {
 				return err
@@ -79,7 +71,6 @@ func (a *app) sweepCommand() *cobra.Command {
 			if by != "test" && by != "train" {
 				return errors.New("--select must be test or train")
 			}
-			a.setData(args, "blobs")
 			report, err := a.job.Sweep(c.Context(), a.settings, selection.Sweep{Orders: list, ByTrain: by == "train"}, a.outputs)
 			if err != nil {
 				return err
@@ -102,7 +93,6 @@ func (a *app) evalCommand() *cobra.Command {
 		Short: "Score a saved model",
 		Args:  takes(2, -1),
 		RunE: func(c *cobra.Command, args []string) error {
-			a.job.Input.Data = args[1:]
 			model, score, err := a.job.Evaluate(c.Context(), args[0])
 			if err != nil {
 				return err
@@ -131,7 +121,7 @@ func (a *app) predictCommand() *cobra.Command {
 		Short: "Write a saved model's predictions as CSV",
 		Args:  takes(2, -1),
 		RunE: func(c *cobra.Command, args []string) error {
-			if a.job.Input.Data = args[1:]; a.outputs.File == "" && isTerminal(a.stdout) {
+			if a.outputs.File == "" && isTerminal(a.stdout) {
 				a.job.Progress = nil // the bar would run into the rows
 			}
 			return a.job.Predict(c.Context(), args[0], columns, a.outputs.File, a.stdout)
@@ -157,8 +147,7 @@ func (a *app) dataCommand() *cobra.Command {
 			if part != "train" && part != "test" {
 				return errors.New("--part must be train or test")
 			}
-			a.job.Input.Data = args
-			return a.job.Data(c.Context(), part == "test", a.outputs.File, a.stdout)
+			return a.job.Data(c.Context(), args[0], part == "test", a.outputs.File, a.stdout)
 		},
 	}
 	c.Flags().StringVarP(&a.outputs.File, "output", "o", "", "write the rows to `FILE` as CSV")

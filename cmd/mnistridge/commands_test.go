@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -159,17 +158,6 @@ func TestCrossValidation(t *testing.T) {
 	s.run("cv iris --model softmax --eta 0.001 --max-iter 5", "mean iterations", "cap of 5")
 	s.run("cv iris --model nearest-means --multiclass ovr --columns 1,2 --folds loo --plots figures", "indeterminate")
 	s.has("figures", "boundary_1_rest.png boundary_2_rest.png boundary_3_rest.png confusion.png cv.png cv_confusion.png decision_regions.png")
-}
-
-func TestInterruptLeavesNoFile(t *testing.T) {
-	s := newSession(t)
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	var messages bytes.Buffer
-	if status := run(ctx, strings.Fields("train iris -o m.npz"), nil, &messages, &messages); status != exitInterrupted {
-		t.Errorf("got status %d and %q", status, &messages)
-	}
-	s.has(".", "")
 }
 
 func TestInfoVersionAndBench(t *testing.T) {

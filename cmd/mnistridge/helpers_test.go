@@ -3,10 +3,13 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/mnistridge/mnistridge/internal/atomicfile"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 )
 
@@ -14,7 +17,26 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("MNISTRIDGE_MIRRORS", "off"); err != nil {
 		panic(err)
 	}
+	if program, ok := programs[os.Getenv(programVariable)]; ok {
+		program()
+	}
 	os.Exit(m.Run())
+}
+
+// programVariable names the program that the test binary runs in place of its tests.
+const programVariable = "MNISTRIDGE_TEST_PROGRAM"
+
+var programs = map[string]func(){
+	"main": main,
+	// A write that heeds no context, as when it waits for a stalled pipe.
+	"stalled write": func() {
+		interruptible()
+		panic(atomicfile.Write(os.Args[1], func(w io.Writer) error {
+			_, err := io.WriteString(w, "half")
+			time.Sleep(time.Minute)
+			return err
+		}))
+	},
 }
 
 // A session runs commands in a folder of its own.

@@ -9,19 +9,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"syscall"
-	"time"
+	"strings"
+
+	"github.com/mnistridge/mnistridge/internal/terminal"
 )
 
 const (
 	exitFailure     = 1
 	exitInterrupted = 130
-	// grace is how long work gets to tidy up after Ctrl-C. Only a read from a
-	// stalled pipe, or a long step inside gonum, takes longer.
-	grace = time.Second
 )
 
 func main() {
@@ -29,13 +26,7 @@ func main() {
 	// floor, which is never touched, collecting it would only stop the workers.
 	floor := make([]byte, 32<<20)
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() {
-		stop()
-		time.Sleep(grace)
-		os.Exit(report(os.Stderr, context.Canceled))
-	})
-	status := run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	status := run(interruptible(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	runtime.KeepAlive(floor)
 	os.Exit(status)
 }
@@ -48,7 +39,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && command == root {
+		// Cobra suggests commands on lines of their own, and a failure has one line.
+		lines := strings.Replace(err.Error(), "\n", ".", 1)
+		err = errors.New(strings.Join(strings.Fields(lines), " "))
+	}
 	a.status.close()
 	if err = cmp.Or(err, a.profiles.stop(), a.job.Close()); err != nil {
 		return report(stderr, err)
@@ -57,10 +53,11 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func report(stderr io.Writer, err error) (status int) {
-	if status = exitFailure; errors.Is(err, context.Canceled) {
+	status = exitFailure
+	if errors.Is(err, context.Canceled) {
 		status, err = exitInterrupted, errors.New("interrupted")
 	}
-	_, _ = fmt.Fprintln(stderr, "mnistridge:", err)
+	_, _ = fmt.Fprintln(stderr, "mnistridge:", terminal.Escape(err.Error()))
 	return status
 }
 

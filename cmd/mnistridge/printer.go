@@ -2,14 +2,16 @@ package main
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/mnistridge/mnistridge/internal/terminal"
 )
 
 // A printer lays out text. It keeps the first error for flush.
@@ -22,8 +24,9 @@ func newPrinter(w io.Writer) *printer { return &printer{out: bufio.NewWriter(w)}
 
 func (p *printer) flush() error { return p.out.Flush() }
 
+// line prints one line, with nothing in it that a terminal would obey.
 func (p *printer) line(format string, args ...any) {
-	_, _ = fmt.Fprintf(p.out, format+"\n", args...)
+	_, _ = fmt.Fprintln(p.out, terminal.Escape(fmt.Sprintf(format, args...)))
 	p.started = true
 }
 
@@ -36,7 +39,7 @@ func (p *printer) gap() {
 
 // field prints a name and its value.
 func (p *printer) field(name, format string, args ...any) {
-	p.line("%-12s %s", visible(name), visible(fmt.Sprintf(format, args...)))
+	p.line("%-12s %s", terminal.Escape(name), fmt.Sprintf(format, args...))
 }
 
 // table prints a header and rows: the first column to the left, and the rest to
@@ -45,7 +48,7 @@ func (p *printer) table(rows [][]string) {
 	widths, used := make([]int, len(rows[0])), make([]bool, len(rows[0]))
 	for i, row := range rows {
 		for j, cell := range row {
-			row[j] = visible(cell)
+			row[j] = terminal.Escape(cell)
 			widths[j], used[j] = max(widths[j], utf8.RuneCountInString(row[j])), used[j] || i > 0 && cell != ""
 		}
 	}
@@ -63,12 +66,28 @@ func (p *printer) table(rows [][]string) {
 	}
 }
 
-// visible quotes users' text if a terminal would obey part of it.
-func visible(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
+// printJSON prints a report. JSON's own escapes cover only the C0 controls, so
+// for a terminal it adds those of DEL and the C1 controls.
+func printJSON(w io.Writer, report any) error {
+	if isTerminal(w) {
+		w = jsonEscaper{w}
 	}
-	return text
+	return json.NewEncoder(w).Encode(report)
+}
+
+// A jsonEscaper must be given whole JSON values.
+type jsonEscaper struct{ w io.Writer }
+
+func (e jsonEscaper) Write(value []byte) (int, error) {
+	out := bufio.NewWriter(e.w) // it keeps the first error for Flush
+	for _, r := range string(value) {
+		if r >= ' ' && unicode.IsControl(r) {
+			_, _ = fmt.Fprintf(out, `\u%04x`, r)
+		} else {
+			_, _ = out.WriteRune(r)
+		}
+	}
+	return len(value), out.Flush()
 }
 
 func count(n int) string { return humanize.Comma(int64(n)) }

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"io"
-	"os"
 	"runtime"
 	"runtime/pprof"
 	"runtime/trace"
+
+	"github.com/mnistridge/mnistridge/internal/atomicfile"
 )
 
 // profiles writes the files that the profile flags name.
@@ -26,16 +28,23 @@ func (p *profiles) start() error {
 	)
 }
 
+// record keeps a profile in memory until it is whole, so that a run that is
+// cut short leaves no part of one.
 func (p *profiles) record(path string, begin, end func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	p.stops = append(p.stops, func() error { return cmp.Or(end(f), f.Close()) })
-	return begin(f)
+	var profile bytes.Buffer
+	p.stops = append(p.stops, func() error {
+		if err := end(&profile); err != nil {
+			return err
+		}
+		return atomicfile.Write(path, func(w io.Writer) error {
+			_, err := profile.WriteTo(w)
+			return err
+		})
+	})
+	return begin(&profile)
 }
 
 func (p *profiles) stop() (err error) {

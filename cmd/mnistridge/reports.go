@@ -174,7 +174,7 @@ func (p *printer) runs(r *job.Training) {
 		}
 		if first, second, n := best.MostConfused(); n > 0 {
 			p.gap()
-			p.line("Most confused: %s and %s, in %s.", visible(r.RunClasses[first]), visible(r.RunClasses[second]), plural(n, "row"))
+			p.line("Most confused: %s and %s, in %s.", r.RunClasses[first], r.RunClasses[second], plural(n, "row"))
 		}
 	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -86,13 +85,8 @@ func (a *app) prepare(c *cobra.Command, args []string) (err error) {
 	if j.Note = a.status.note; a.status.terminal {
 		j.Progress = a.status.progress
 	}
-	for _, path := range []string{a.profiles.cpuPath, a.profiles.memoryPath, a.profiles.tracePath} {
-		if err := j.CheckOutput(path, args); err != nil {
-			return err
-		}
-	}
-	if a.outputs.File == "-" && (c.Name() == "predict" || c.Name() == "data") {
-		a.outputs.File = ""
+	if err := a.prepareFiles(c, args); err != nil {
+		return err
 	}
 	return a.profiles.start()
 }
@@ -101,7 +95,7 @@ func (a *app) prepare(c *cobra.Command, args []string) (err error) {
 func (a *app) show(report any, text func(p *printer)) error {
 	a.status.close()
 	if a.json {
-		return json.NewEncoder(a.stdout).Encode(report)
+		return printJSON(a.stdout, report)
 	}
 	p := newPrinter(a.stdout)
 	text(p)

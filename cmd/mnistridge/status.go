@@ -9,6 +9,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/mnistridge/mnistridge/internal/terminal"
 )
 
 // A status writes notes to standard error and, on a terminal, shows the progress
@@ -36,7 +38,7 @@ func (s *status) note(message string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.erase()
-	_, _ = fmt.Fprintln(s.w, "mnistridge:", visible(message))
+	_, _ = fmt.Fprintln(s.w, "mnistridge:", terminal.Escape(message))
 }
 
 func (s *status) progress(task string, done, total int64) {
@@ -61,7 +63,8 @@ func (s *status) draw() {
 		if total == 0 {
 			total = -1 // a spinner
 		}
-		s.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(s.w), progressbar.OptionSetDescription(s.task),
+		s.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(s.w),
+			progressbar.OptionSetDescription(terminal.Escape(s.task)),
 			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false))
 	}
 	// A bar that cannot be drawn is no reason to stop.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/mnistridge/mnistridge/internal/mapped"
 )
@@ -23,19 +24,27 @@ func Open(dir string) (*Set, error) {
 	return readSet(dir, paths, func(i int) (*mapped.File, error) { return mapped.Open(paths[i]) })
 }
 
+// idxName matches a name in lower case, and gives its prefix, part and role. It matches no hidden file.
+var idxName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(
+		`^([^.].*|)(train|t10k|test)[-_.](images|labels)[-_.]idx\d*(?:[-_.][a-z]+\d*)?(?:\.gz)?$`)
+})
+
+// IsFileName reports whether [Open] takes a file of this name as part of its folder's set.
+func IsFileName(name string) bool { return idxName().MatchString(strings.ToLower(name)) }
+
 func findFiles(dir string) (layout, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return layout{}, err
 	}
-	idxName := regexp.MustCompile(`^(.*)(train|t10k|test)[-_.](images|labels)[-_.]idx\d*(?:[-_.][a-z]+\d*)?(?:\.gz)?$`)
 	var paths layout
 	var first, setPrefix, testWord string
 	for _, entry := range entries {
 		name := entry.Name()
 		path := filepath.Join(dir, name)
-		match := idxName.FindStringSubmatch(strings.ToLower(name))
-		if match == nil || name[0] == '.' || isFolder(path) {
+		match := idxName().FindStringSubmatch(strings.ToLower(name))
+		if match == nil || isFolder(path) {
 			continue
 		}
 		prefix, part, role := match[1], match[2], match[3]

@@ -3,7 +3,6 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +28,7 @@ func Write(path string, write func(io.Writer) error) error {
 	if old != nil && !old.Mode().IsRegular() {
 		return writeDirectly(path, old, write)
 	}
-	target, err := followLinks(path)
+	target, err := Target(path)
 	if err != nil {
 		return failure(path, err)
 	}
@@ -45,17 +44,11 @@ func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) 
 	if old != nil {
 		mode = old.Mode().Perm()
 	}
-	// os.CreateTemp would ignore the umask, and make the file private.
-	name := filepath.Join(filepath.Dir(target), "."+rand.Text()+".tmp")
-	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temp, err := createTemporary(filepath.Dir(target), mode)
 	if err != nil {
 		return failure(path, err)
 	}
-	defer func() {
-		// After the rename both calls fail, harmlessly.
-		_ = temp.Close()
-		_ = os.Remove(name)
-	}()
+	defer removeTemporary(temp)
 	if old != nil {
 		// Restore what the umask took. File systems without modes refuse this.
 		_ = temp.Chmod(mode)
@@ -70,7 +63,7 @@ func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) 
 	if err := temp.Close(); err != nil { // Windows cannot rename an open file
 		return failure(path, err)
 	}
-	return failure(path, os.Rename(name, target))
+	return failure(path, os.Rename(temp.Name(), target))
 }
 
 func writeDirectly(path string, info fs.FileInfo, write func(io.Writer) error) error {
@@ -95,9 +88,9 @@ func writeDirectly(path string, info fs.FileInfo, write func(io.Writer) error) e
 	return failure(path, file.Close())
 }
 
-// followLinks returns the file that path leads to. Unlike
+// Target returns the file that path leads to. Unlike
 // [filepath.EvalSymlinks], it allows that file not to exist yet.
-func followLinks(path string) (string, error) {
+func Target(path string) (string, error) {
 	const maxLinks = 255
 	for range maxLinks {
 		dir, name := filepath.Split(path)

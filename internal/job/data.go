@@ -13,15 +13,12 @@ import (
 	"github.com/mnistridge/mnistridge/datasets/mnist"
 )
 
-// Data fetches the built-in set that DATA names. It prints the set's folder or,
+// Data fetches a built-in set. It prints the set's folder or,
 // given a file or a set that has no folder, writes one part as CSV.
-func (j *Job) Data(ctx context.Context, test bool, file string, stdout io.Writer) error {
-	name := j.Input.Data[0]
+func (j *Job) Data(ctx context.Context, name string, test bool, file string, stdout io.Writer) error {
+	j.Input.Data = []string{name}
 	if !slices.Contains(Builtins, name) {
 		return fmt.Errorf("there is no built-in set %q; choose from %s", name, strings.Join(Builtins, ", "))
-	}
-	if err := checkOutput(file); err != nil {
-		return err
 	}
 	o, err := j.openBuiltin(ctx, name)
 	onlyFolder := file == "" && slices.Contains(mnist.Names(), name)
@@ -34,7 +31,7 @@ func (j *Job) Data(ctx context.Context, test bool, file string, stdout io.Writer
 	if onlyFolder {
 		folder, err := j.cache().Folder(name)
 		if err == nil {
-			_, err = fmt.Fprintln(stdout, folder)
+			_, err = fmt.Fprintln(stdout, escaperFor("", stdout)(folder))
 		}
 		return err
 	}

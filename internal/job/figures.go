@@ -7,8 +7,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -19,6 +21,16 @@ import (
 
 // figures are figures by file name.
 type figures map[string]plots.Figure
+
+// figureName matches the name of every figure's file, so that they can be told
+// from a job's other files before it is known which figures apply.
+var figureName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(confusion|decision_regions|boundary_\d+_(\d+|rest)|objective|` +
+		`mistakes|weights|means|filters|cv|cv_confusion|` +
+		`accuracy_by_order|train_set|test_set|decision_boundary_order=\d+)\.png$`)
+})
+
+func isFigureName(name string) bool { return figureName().MatchString(strings.ToLower(name)) }
 
 // draw collects figures, and writes them to a folder.
 func (j *Job) draw(ctx context.Context, folder string, collect func(context.Context, figures) error) error {
@@ -38,7 +50,11 @@ func (j *Job) draw(ctx context.Context, folder string, collect func(context.Cont
 		failures := make([]error, len(names))
 		e.Cancel = ctx.Done()
 		workers.Of(e).For(len(names), func(i int) {
-			failures[i] = writeFile(ctx, filepath.Join(folder, names[i]+".png"), f[names[i]].WritePNG)
+			file := names[i] + ".png"
+			if !isFigureName(file) {
+				panic("job: figureName does not match " + file)
+			}
+			failures[i] = writeFile(ctx, filepath.Join(folder, file), f[names[i]].WritePNG)
 		})
 		return cmp.Or(ctx.Err(), cmp.Or(failures...))
 	})

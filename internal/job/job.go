@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"runtime/pprof"
 	"slices"
 	"time"
@@ -83,38 +81,6 @@ func (j *Job) checkFlags() error {
 			return errors.New("--seed does not apply, since nothing here is random; it drives splits, folds, generators, --conv and gradient descent")
 		}
 		return fmt.Errorf("--%s does not apply to %s", flag, j.Input.Data[0])
-	}
-	return nil
-}
-
-// CheckOutput is checkOutput for a file that the caller writes. The job's files, and
-// those of args, are its inputs.
-func (j *Job) CheckOutput(path string, args []string) error {
-	return checkOutput(path, append(j.Input.files(), args...)...)
-}
-
-// checkOutput refuses, before any long work, a file that cannot or must not be written.
-func checkOutput(path string, inputs ...string) error {
-	if path == "" {
-		return nil
-	}
-	if path == "-" {
-		return errors.New("this output cannot go to standard output; name a file")
-	}
-	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-		return fmt.Errorf("%s cannot be written, because there is no folder %s", path, filepath.Dir(path))
-	}
-	existing, err := os.Stat(path)
-	if err != nil {
-		return nil // it is new
-	}
-	if existing.IsDir() {
-		return fmt.Errorf("%s is a folder; name a file to write", path)
-	}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && existing.Mode().IsRegular() && os.SameFile(existing, info) {
-			return fmt.Errorf("%s is also an input, and writing it would lose that; name another file", path)
-		}
 	}
 	return nil
 }

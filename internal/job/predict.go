@@ -6,11 +6,13 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/terminal"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/modelfile"
@@ -60,9 +62,6 @@ type Columns struct{ Scores, Probabilities bool }
 
 // Predict writes a saved model's predictions as CSV, to a file or else to stdout.
 func (j *Job) Predict(ctx context.Context, path string, columns Columns, file string, stdout io.Writer) error {
-	if err := checkOutput(file, append(j.Input.files(), path)...); err != nil {
-		return err
-	}
 	model, data, err := j.openForModel(ctx, path, predicting)
 	if err != nil {
 		return err
@@ -73,7 +72,9 @@ func (j *Job) Predict(ctx context.Context, path string, columns Columns, file st
 	}
 	defer j.noteEmptyRows()
 	return j.phase(ctx, "predict", func(ctx context.Context) error {
-		return writeCSV(ctx, file, stdout, header, func(out *csv.Writer) error { return predict(ctx, out, model, data, columns) })
+		return writeCSV(ctx, file, stdout, header, func(out *csv.Writer) error {
+			return predict(ctx, out, escaperFor(file, stdout), model, data, columns)
+		})
 	})
 }
 
@@ -111,7 +112,10 @@ func (j *Job) predictionHeader(model *solvers.Model, columns Columns) (header []
 	return header, err
 }
 
-func predict(ctx context.Context, out *csv.Writer, model *solvers.Model, data datasets.Source, columns Columns) error {
+func predict(
+	ctx context.Context, out *csv.Writer, escape func(string) string,
+	model *solvers.Model, data datasets.Source, columns Columns,
+) error {
 	batch := max(1<<18/model.Outputs(), 1024)
 	all, regress := linalg.NewDense(batch, model.Outputs()), model.Classes() == nil
 	var record []string
@@ -123,10 +127,10 @@ func predict(ctx context.Context, out *csv.Writer, model *solvers.Model, data da
 			}
 			for i := range scores.Rows {
 				if record = record[:0]; part.IDs != nil {
-					record = append(record, asText(part.IDs[i]))
+					record = append(record, escape(asText(part.IDs[i])))
 				}
 				if !regress {
-					record = append(record, asText(model.ClassName(model.Decide(scores.Row(i)))))
+					record = append(record, escape(asText(model.ClassName(model.Decide(scores.Row(i))))))
 				}
 				if regress || columns.Scores {
 					record = appendNumbers(record, scores.Row(i))
@@ -149,9 +153,9 @@ func predict(ctx context.Context, out *csv.Writer, model *solvers.Model, data da
 // writeCSV writes a header and then rows, to a file or else to stdout.
 func writeCSV(ctx context.Context, file string, stdout io.Writer, header []string, rows func(*csv.Writer) error) error {
 	write := func(w io.Writer) error {
-		out := csv.NewWriter(w)
+		out, escape := csv.NewWriter(w), escaperFor(file, stdout)
 		for i, name := range header {
-			header[i] = asText(name)
+			header[i] = escape(asText(name))
 		}
 		err := cmp.Or(out.Write(header), rows(out))
 		if err == nil {
@@ -163,6 +167,19 @@ func writeCSV(ctx context.Context, file string, stdout io.Writer, header []strin
 		return writeBuffered(ctx, stdout, write)
 	}
 	return writeFile(ctx, file, write)
+}
+
+// escaperFor returns what makes users' text safe for a file, or else for stdout. Only
+// a character device can be a terminal, so text for a regular file or a pipe stays as it is.
+func escaperFor(file string, stdout io.Writer) func(string) string {
+	info := statStream(stdout)
+	if file != "" {
+		info, _ = os.Stat(file) // a new file has none
+	}
+	if info != nil && info.Mode()&os.ModeCharDevice != 0 {
+		return terminal.Escape
+	}
+	return func(text string) string { return text }
 }
 
 // asText keeps a spreadsheet from running a user's text as a formula.

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -25,16 +23,6 @@ type Outputs struct {
 	Plots  string // a folder for figures
 	Arrays string // for a sweep's arrays
 	Verify bool
-}
-
-func (j *Job) checkOutputs(out Outputs) error {
-	if out.File != "" && out.File == out.Arrays {
-		return errors.New("-o and --arrays name the same file")
-	}
-	if info, err := os.Stat(out.Plots); err == nil && !info.IsDir() {
-		return fmt.Errorf("--plots names a folder, and %s is a file", out.Plots)
-	}
-	return cmp.Or(checkOutput(out.File, j.Input.files()...), checkOutput(out.Arrays, j.Input.files()...))
 }
 
 // A Training is the report of train, and of cv. What does not apply is left out.
@@ -70,9 +58,6 @@ type Training struct {
 
 // begin loads the data, and makes the checks that should come before long work.
 func (j *Job) begin(ctx context.Context, s Settings, out Outputs, acceptSums bool) (*loaded, solvers.Setup, error) {
-	if err := j.checkOutputs(out); err != nil {
-		return nil, solvers.Setup{}, err
-	}
 	data, err := j.load(ctx, acceptSums)
 	if err != nil {
 		return nil, solvers.Setup{}, err
