@@ -23,6 +23,7 @@ type Counts struct {
 	Indeterminate int
 	Unknown       int
 	// Confusion has a row for each true class and a column for each predicted one.
+	// If it is nil, only the totals are kept.
 	Confusion [][]int
 }
 
@@ -48,7 +49,9 @@ func (s *Score) AddClass(truth, predicted int) {
 	case predicted == Indeterminate:
 		s.Indeterminate++
 	default:
-		s.Confusion[truth][predicted]++
+		if s.Confusion != nil {
+			s.Confusion[truth][predicted]++
+		}
 		if truth == predicted {
 			s.Correct++
 		}

@@ -7,7 +7,10 @@ import "encoding/json"
 func (s Score) Fields() map[string]any {
 	fields := map[string]any{"total": s.Total}
 	if s.Counts != nil {
-		fields["correct"], fields["indeterminate"], fields["confusion"] = s.Correct, s.Indeterminate, s.Confusion
+		fields["correct"], fields["indeterminate"] = s.Correct, s.Indeterminate
+		if s.Confusion != nil {
+			fields["confusion"] = s.Confusion
+		}
 		if s.Unknown > 0 {
 			fields["unknown"] = s.Unknown
 		}

@@ -9,25 +9,39 @@ import (
 	"strconv"
 )
 
-// A Confusion shows how often each class is taken for each other.
+// A Confusion shows how often each class is taken for each other. Above 700
+// classes, neighbours are pooled, so that each cell has a pixel.
 type Confusion struct {
 	Title   string
 	Classes []string
 	Counts  [][]int // a row for each true class, a column for each predicted one
 }
 
+// matrixSide is the most cells along a side. Cells are just wide enough to fill as many pixels.
+const matrixSide = 700
+
 // WritePNG draws the figure.
 func (m Confusion) WritePNG(w io.Writer) error {
-	largest, err := m.largest()
-	if err != nil {
+	if err := m.check(); err != nil {
 		return err
+	}
+	axes := [2]string{"Predicted class", "True class"}
+	if group := ceilDiv(len(m.Classes), matrixSide); group > 1 {
+		m = m.pooled(group)
+		for i := range axes {
+			axes[i] += fmt.Sprintf(", in groups of %d", group)
+		}
+	}
+	largest := 1
+	for _, row := range m.Counts {
+		largest = max(largest, slices.Max(row))
 	}
 	t, err := loadTypeface()
 	if err != nil {
 		return err
 	}
 	n := len(m.Classes)
-	cell := min(ceilDiv(700, n), 240)
+	cell := min(ceilDiv(matrixSide, n), 240)
 	every := ceilDiv(smallSize+3, cell) // name only as many classes as fit
 	nameWidth := min(t.widest(smallSize, m.Classes...), nameRoom)
 	below := style{size: smallSize, anchor: middle, room: nameRoom}
@@ -60,23 +74,35 @@ func (m Confusion) WritePNG(w io.Writer) error {
 		c.write(m.Classes[i], at(area.Min.X-labelGap, area.Min.Y+along), style{size: smallSize, anchor: end, room: nameRoom})
 		c.write(m.Classes[i], at(area.Min.X+along, area.Max.Y+labelGap+belowShift), below)
 	}
-	c.frame(area, m.Title, [2]string{"Predicted class", "True class"})
+	c.frame(area, m.Title, axes)
 	c.colourBar(area, "Rows", scale{hi: float64(largest), whole: true}, func(count float64) rgba { return blues.at(depth(count)) })
 	return c.writePNG(w)
 }
 
-// largest checks the counts, and returns the largest or else 1.
-func (m Confusion) largest() (int, error) {
+func (m Confusion) check() error {
 	n := len(m.Classes)
 	if n == 0 || len(m.Counts) != n {
-		return 0, fmt.Errorf("plots: %d rows of counts for %d classes", len(m.Counts), n)
+		return fmt.Errorf("plots: %d rows of counts for %d classes", len(m.Counts), n)
 	}
-	largest := 1
 	for i, row := range m.Counts {
 		if len(row) != n || slices.Min(row) < 0 {
-			return 0, fmt.Errorf("plots: row %d does not hold %d counts of zero or more", i, n)
+			return fmt.Errorf("plots: row %d does not hold %d counts of zero or more", i, n)
 		}
-		largest = max(largest, slices.Max(row))
 	}
-	return largest, nil
+	return nil
+}
+
+// pooled returns the matrix in which each run of so many classes is one, named by its first.
+func (m Confusion) pooled(group int) Confusion {
+	pooled := Confusion{Title: m.Title}
+	for i, row := range m.Counts {
+		if i%group == 0 {
+			pooled.Classes = append(pooled.Classes, m.Classes[i])
+			pooled.Counts = append(pooled.Counts, make([]int, ceilDiv(len(row), group)))
+		}
+		for j, count := range row {
+			pooled.Counts[i/group][j/group] += count
+		}
+	}
+	return pooled
 }

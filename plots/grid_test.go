@@ -1,7 +1,9 @@
 package plots
 
 import (
+	"fmt"
 	"image"
+	"slices"
 	"testing"
 )
 
@@ -22,5 +24,19 @@ func TestSignedImagesIgnoreOutliers(t *testing.T) {
 	_, negative := find(tiles, blueToRed.at(0.4))
 	if want := outlier.Add(image.Pt(2*outlier.Dx(), outlier.Dy())); outlier.Empty() || negative != want {
 		t.Errorf("the negative pixel is at %v, want %v", negative, want)
+	}
+}
+
+func TestManyClassesArePooled(t *testing.T) {
+	small := Confusion{Classes: []string{"a", "b", "c"}, Counts: [][]int{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}}.pooled(2)
+	if got := fmt.Sprint(small.Classes, small.Counts); got != "[a c] [[12 9] [15 9]]" {
+		t.Errorf("pooling gives %s", got)
+	}
+
+	const classes = 3000
+	row := slices.Repeat([]int{1}, classes)
+	large := Confusion{Classes: slices.Repeat([]string{"a"}, classes), Counts: slices.Repeat([][]int{row}, classes)}
+	if size := render(t, large).Bounds().Size(); max(size.X, size.Y) > 3*matrixSide {
+		t.Errorf("the picture's size is %v", size)
 	}
 }

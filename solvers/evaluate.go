@@ -21,6 +21,20 @@ func (m *Model) Evaluate(ctx context.Context, data datasets.Source) (metrics.Sco
 	return scores[0], nil
 }
 
+// EvaluateTotals is [Model.Evaluate] with no confusion matrix, which for K classes takes 8K² bytes.
+func (m *Model) EvaluateTotals(ctx context.Context, data datasets.Source) (metrics.Score, error) {
+	if m.p.Classes == nil {
+		return m.Evaluate(ctx, data)
+	}
+	scores, err := evaluate(ctx, []*Model{m}, data, func() metrics.Score {
+		return metrics.Score{Counts: new(metrics.Counts)}
+	})
+	if err != nil {
+		return metrics.Score{}, err
+	}
+	return scores[0], nil
+}
+
 // EvaluateAll is [Model.Evaluate] for several models, in one pass over the rows.
 // They must have the same inputs and outputs and, if they expand their inputs,
 // the same feature map but for its order.
@@ -28,9 +42,18 @@ func EvaluateAll(ctx context.Context, models []*Model, data datasets.Source) ([]
 	if len(models) == 0 {
 		return nil, nil
 	}
+	return evaluate(ctx, models, data, func() metrics.Score {
+		return metrics.Empty(len(models[0].p.Classes), len(models[0].p.Schema.Targets))
+	})
+}
+
+// evaluate adds each model's results to a score of its own, which starts as empty returns it.
+func evaluate(
+	ctx context.Context, models []*Model, data datasets.Source, empty func() metrics.Score,
+) ([]metrics.Score, error) {
 	scores, targets := make([]metrics.Score, len(models)), make([]*metrics.Score, len(models))
 	for i := range scores {
-		scores[i], targets[i] = metrics.Empty(len(models[0].p.Classes), len(models[0].p.Schema.Targets)), &scores[i]
+		scores[i], targets[i] = empty(), &scores[i]
 	}
 	err := AddScores(ctx, targets, models[0].p.Classes, models, data)
 	switch first := scores[0]; {

@@ -24,7 +24,7 @@ func (a *app) showTraining(report *job.Training, err error) error {
 	if err != nil {
 		return err
 	}
-	return a.show(report, func(p *printer) { p.training(report, a.confusion) })
+	return a.show(report, func(p *printer) { p.training(report, a.outputs.Confusion) })
 }
 
 func (a *app) trainCommand() *cobra.Command {
@@ -75,7 +75,7 @@ func (a *app) sweepCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.show(report, func(p *printer) { p.sweep(report, a.confusion) })
+			return a.show(report, func(p *printer) { p.sweep(report, a.outputs.Confusion) })
 		},
 	}
 	f := c.Flags()
@@ -93,15 +93,15 @@ func (a *app) evalCommand() *cobra.Command {
 		Short: "Score a saved model",
 		Args:  takes(2, -1),
 		RunE: func(c *cobra.Command, args []string) error {
-			model, score, err := a.job.Evaluate(c.Context(), args[0])
+			model, score, err := a.job.Evaluate(c.Context(), args[0], a.outputs)
 			if err != nil {
 				return err
 			}
-			if a.confusion && score.Counts == nil {
+			if a.outputs.Confusion && score.Counts == nil {
 				return errConfusion
 			}
 			return a.show(score, func(p *printer) {
-				if p.score("error", score, model.Schema().Targets); a.confusion {
+				if p.score("error", score, model.Schema().Targets); a.outputs.Confusion {
 					p.confusion("the rows", model.Classes(), score)
 				}
 			})
@@ -110,6 +110,7 @@ func (a *app) evalCommand() *cobra.Command {
 	a.labelFlags(c)
 	a.confusionFlag(c)
 	a.jsonFlag(c)
+	a.memoryFlag(c)
 	a.runFlags(c)
 	return c
 }
@@ -133,6 +134,7 @@ func (a *app) predictCommand() *cobra.Command {
 	f.StringVar(&a.job.Input.ID, "id", "", "copy this `COLUMN` in front of each prediction")
 	f.StringVarP(&a.outputs.File, "output", "o", "", "write to `FILE` in place of standard output")
 	a.readerFlags(c)
+	a.memoryFlag(c)
 	a.runFlags(c)
 	return c
 }

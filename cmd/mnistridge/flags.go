@@ -32,15 +32,20 @@ func (a *app) runFlags(c *cobra.Command) {
 }
 
 func (a *app) jsonFlag(c *cobra.Command) {
-	c.Flags().BoolVar(&a.json, "json", false, "print JSON only")
+	c.Flags().BoolVar(&a.outputs.JSON, "json", false, "print JSON only")
 }
 
 func (a *app) confusionFlag(c *cobra.Command) {
-	c.Flags().BoolVar(&a.confusion, "confusion", false, "print the confusion matrix")
+	c.Flags().BoolVar(&a.outputs.Confusion, "confusion", false, "print the confusion matrix")
 }
 
 func (a *app) seedFlag(c *cobra.Command) {
 	c.Flags().Uint32Var(&a.job.Input.Seed, "seed", 0, "seed for splits, folds, generators, filters and initial weights")
+}
+
+func (a *app) memoryFlag(c *cobra.Command) {
+	c.Flags().StringVar(&a.maxMemory, "max-memory", "",
+		"refuse a job that needs more than this `SIZE` (default: half of RAM, or of a container's limit)")
 }
 
 func (a *app) readerFlags(c *cobra.Command) {
@@ -66,7 +71,7 @@ func (a *app) trainingFlags(c *cobra.Command) {
 	f.BoolVar(&in.Regress, "regress", false, "labels are real-valued targets; --label may list several")
 	f.StringVar(&in.Weight, "weight", "", "a `COLUMN` of row weights")
 	f.StringVar(&a.settings.Scale, "scale", "", "none, standard or a divisor (default: 255 for IDX bytes, else none)")
-	f.StringVar(&a.maxMemory, "max-memory", "", "refuse a job that needs more than this `SIZE` (default: half of RAM)")
+	a.memoryFlag(c)
 }
 
 func (a *app) featureFlags(c *cobra.Command) {
@@ -171,7 +176,7 @@ func (a *app) checkDataFlags(c *cobra.Command) error {
 		return errors.New("--decimal must be point or comma")
 	case changed("test-size") && !(in.TestSize > 0 && in.TestSize < 1):
 		return errors.New("--test-size must be a fraction between 0 and 1, such as 0.2")
-	case in.Regress && a.confusion:
+	case in.Regress && a.outputs.Confusion:
 		return errConfusion
 	}
 	return nil

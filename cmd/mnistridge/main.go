@@ -22,10 +22,7 @@ const (
 )
 
 func main() {
-	// Most runs allocate a few large buffers and end. Until the heap is past this
-	// floor, which is never touched, collecting it would only stop the workers.
-	floor := make([]byte, 32<<20)
-
+	floor := make([]byte, heapFloor)
 	status := run(interruptible(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	runtime.KeepAlive(floor)
 	os.Exit(status)
@@ -33,6 +30,7 @@ func main() {
 
 // run runs one command, and returns its exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1)) // undoes limitHeap
 	a := &app{stdout: stdout, status: newStatus(stderr)}
 	a.job.Stdin = stdin
 	root := a.rootCommand()
@@ -47,7 +45,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	a.status.close()
 	if err = cmp.Or(err, a.profiles.stop(), a.job.Close()); err != nil {
-		return report(stderr, err)
+		return report(stderr, a.job.Explain(err))
 	}
 	return 0
 }

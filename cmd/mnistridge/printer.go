@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,25 +47,36 @@ func (p *printer) field(name, format string, args ...any) {
 // table prints a header and rows: the first column to the left, and the rest to
 // the right. A column that is empty below its header is left out.
 func (p *printer) table(rows [][]string) {
-	widths, used := make([]int, len(rows[0])), make([]bool, len(rows[0]))
-	for i, row := range rows {
-		for j, cell := range row {
-			row[j] = terminal.Escape(cell)
-			widths[j], used[j] = max(widths[j], utf8.RuneCountInString(row[j])), used[j] || i > 0 && cell != ""
+	p.tableOf(len(rows), func(i int) []string { return rows[i] })
+}
+
+// tableOf is table for rows that are too many to hold. It asks for each twice.
+func (p *printer) tableOf(rows int, row func(i int) []string) {
+	columns := len(row(0))
+	widths, used := make([]int, columns), make([]bool, columns)
+	for i := range rows {
+		for j, cell := range row(i) {
+			widths[j] = max(widths[j], utf8.RuneCountInString(terminal.Escape(cell)))
+			used[j] = used[j] || i > 0 && cell != ""
 		}
 	}
+	const between = 2
+	spaces := strings.Repeat(" ", between+slices.Max(widths))
 	p.gap()
-	for _, row := range rows {
-		var text strings.Builder
-		for j, cell := range row {
+	var text []byte
+	for i := range rows {
+		for j, cell := range row(i) {
+			cell = terminal.Escape(cell)
+			padding := widths[j] - utf8.RuneCountInString(cell)
 			if j == 0 {
-				fmt.Fprintf(&text, "%-*s", widths[0], cell)
+				text = append(append(text[:0], cell...), spaces[:padding]...)
 			} else if used[j] {
-				fmt.Fprintf(&text, "  %*s", widths[j], cell)
+				text = append(append(text, spaces[:between+padding]...), cell...)
 			}
 		}
-		p.line("%s", strings.TrimRight(text.String(), " "))
+		_, _ = p.out.Write(append(bytes.TrimRight(text, " "), '\n'))
 	}
+	p.started = true
 }
 
 // printJSON prints a report. JSON's own escapes cover only the C0 controls, so

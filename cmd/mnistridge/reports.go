@@ -120,15 +120,18 @@ func (p *printer) weights(m solvers.Parameters) {
 func (p *printer) confusion(of string, classes []string, s *metrics.Score) {
 	p.gap()
 	p.line("Confusion on %s, with true classes down and predicted ones across:", of)
-	rows := [][]string{append([]string{""}, classes...)}
-	for i, counts := range s.Confusion {
-		row := []string{classes[i]}
-		for _, n := range counts {
+	header := append([]string{""}, classes...)
+	var row []string
+	p.tableOf(len(header), func(i int) []string {
+		if i == 0 {
+			return header
+		}
+		row = append(row[:0], header[i])
+		for _, n := range s.Confusion[i-1] {
 			row = append(row, strconv.Itoa(n))
 		}
-		rows = append(rows, row)
-	}
-	p.table(rows)
+		return row
+	})
 }
 
 // cell returns a score for a table.

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -27,7 +28,7 @@ type app struct {
 	outputs  job.Outputs
 
 	kernel, maxMemory, decimal, classWeight string
-	header, noHeader, json, confusion       bool
+	header, noHeader                        bool
 	epsilon                                 float64
 }
 
@@ -82,6 +83,9 @@ func (a *app) prepare(c *cobra.Command, args []string) (err error) {
 		}
 		j.MaxMemory = int64(size)
 	}
+	if c.Flags().Lookup("max-memory") != nil {
+		limitHeap(budget.Limit(j.MaxMemory))
+	}
 	if j.Note = a.status.note; a.status.terminal {
 		j.Progress = a.status.progress
 	}
@@ -94,7 +98,7 @@ func (a *app) prepare(c *cobra.Command, args []string) (err error) {
 // show prints a report as JSON if that was asked for, and otherwise as text.
 func (a *app) show(report any, text func(p *printer)) error {
 	a.status.close()
-	if a.json {
+	if a.outputs.JSON {
 		return printJSON(a.stdout, report)
 	}
 	p := newPrinter(a.stdout)

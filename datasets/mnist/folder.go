@@ -16,12 +16,28 @@ import (
 // and with "test" allowed for "t10k". Any of them may be gzipped, whatever its
 // name. Images that are not unsigned bytes are converted to floats. The test images
 // may have no labels.
-func Open(dir string) (*Set, error) {
+func Open(dir string) (*Set, error) { return Options{}.Open(dir) }
+
+// Options say how to read a folder. The zero value is what [Open] uses.
+type Options struct {
+	// MaxMemory is the most bytes that the set may take; see [Set.Unpacked]. A larger
+	// one is refused before it is unpacked. Zero means half of the memory that the
+	// machine, or its container, has.
+	MaxMemory int64
+	// PreferTest leaves the training part unread if there is a test part.
+	PreferTest bool
+}
+
+// Open is [Open] with these options.
+func (o Options) Open(dir string) (*Set, error) {
 	paths, err := findFiles(dir)
 	if err != nil {
 		return nil, err
 	}
-	return readSet(dir, paths, func(i int) (*mapped.File, error) { return mapped.Open(paths[i]) })
+	if o.PreferTest && paths[testImages] != "" {
+		paths[trainImages], paths[trainLabels] = "", ""
+	}
+	return o.readSet(dir, paths, func(i int) (*mapped.File, error) { return mapped.Open(paths[i]) })
 }
 
 // idxName matches a name in lower case, and gives its prefix, part and role. It matches no hidden file.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"testing"
 )
 
@@ -127,15 +128,83 @@ func TestOpenRefusesBeforeAllocating(t *testing.T) {
 		{pair(tinyImages, idx(typeFloat64, []float64{1, math.NaN(), 1}, 3)), "label 2 is NaN"},
 	} {
 		dir := writeFolder(t, test.contents)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := Open(dir)
-		runtime.ReadMemStats(&after)
+		var err error
+		allocated := allocatedBy(func() { _, err = Open(dir) })
 		wantError(t, err, dir, test.want)
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 1<<20 {
+		if allocated > 1<<20 {
 			t.Errorf("allocated %d bytes before the error %v", allocated, err)
 		}
 	}
+}
+
+func TestOpenKeepsToItsMemoryLimit(t *testing.T) {
+	const rows, cols = 4000, 1000
+	labels := idx(typeUint8, make([]byte, rows), rows)
+	images := func(element elementType) []byte {
+		return idx(element, make([]byte, rows*cols*element.size()), rows, cols)
+	}
+	for name, test := range map[string]struct {
+		images        []byte
+		bytesPerPixel int64
+	}{
+		"plain bytes":     {images(typeUint8), 0},
+		"gzipped bytes":   {gzipped(images(typeUint8)), 1},
+		"plain int8":      {images(typeInt8), 4},
+		"gzipped int16":   {gzipped(images(typeInt16)), 4},
+		"gzipped float32": {gzipped(images(typeFloat32)), 4},
+		"plain int32":     {images(typeInt32), 8},
+	} {
+		dir := writeFolder(t, pair(test.images, labels))
+		needed := test.bytesPerPixel*rows*cols + 4*rows
+		allocated := allocatedBy(func() {
+			_, err := Options{MaxMemory: needed - 1}.Open(dir)
+			wantError(t, err, dir, "--max-memory")
+		})
+		if allocated > 1<<20 {
+			t.Errorf("%s: allocated %d bytes before refusing", name, allocated)
+		}
+		allocated = allocatedBy(func() {
+			set, err := Options{MaxMemory: needed}.Open(dir)
+			must(t, err)
+			if set.Unpacked() != needed {
+				t.Errorf("%s: it claims to take %d bytes, want %d", name, set.Unpacked(), needed)
+			}
+			must(t, set.Close())
+		})
+		if allocated > uint64(needed)+1<<20 {
+			t.Errorf("%s: allocated %d bytes under a limit of %d", name, allocated, needed)
+		}
+	}
+}
+
+func TestLongGzippedFilesAreConvertedWhole(t *testing.T) {
+	const rows = 50_001
+	var values []int16
+	var pixels []float64
+	var labels []string
+	for i := range rows {
+		value := i%997 - 500
+		values = append(values, int16(value))
+		pixels = append(pixels, float64(value))
+		labels = append(labels, strconv.Itoa(value))
+	}
+	file := gzipped(idx(typeInt16, values, rows))
+	wantRows(t, openFiles(t, pair(file, file)).Train, pixels, labels...)
+
+	damaged := slices.Clone(file)
+	damaged[len(damaged)-5]++ // its checksum
+	for _, contents := range []files{pair(damaged, file), pair(file, damaged)} {
+		_, err := Open(writeFolder(t, contents))
+		wantError(t, err, "damaged")
+	}
+}
+
+func allocatedBy(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
 }
 
 func FuzzIDX(f *testing.F) {

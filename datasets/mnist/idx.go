@@ -38,6 +38,18 @@ func (t elementType) size() int {
 	return 0
 }
 
+// heldSize returns the bytes in the type that images are held in: the narrowest
+// of byte, float32 and float64 that is exact.
+func (t elementType) heldSize() int {
+	switch t {
+	case typeUint8:
+		return 1
+	case typeInt32, typeFloat64:
+		return 8
+	}
+	return 4
+}
+
 // at returns element i of data.
 func (t elementType) at(data []byte, i int) float64 {
 	switch t {
@@ -99,23 +111,61 @@ func parseIDX(stored []byte) (*idxFile, error) {
 	return f, nil
 }
 
+func (f *idxFile) headerSize() int { return 4 + 4*len(f.shape) }
+
+// size returns the bytes that the header says the plain file has.
+func (f *idxFile) size() int { return f.headerSize() + f.rows*f.cols*f.element.size() }
+
+// checkSize must pass before anything is allocated on the header's word.
+func (f *idxFile) checkSize() error {
+	held, err := inflatedSize(f.stored, f.size())
+	if err == nil && held != f.size() {
+		return fmt.Errorf("its header claims shape %v, or %d bytes, but it holds %d; get a fresh copy",
+			f.shape, f.size(), held)
+	}
+	return err
+}
+
 // elements returns the bytes after the header. Those of a plain file are not
 // copied.
 func (f *idxFile) elements() ([]byte, error) {
-	header := 4 + 4*len(f.shape)
-	size := header + f.rows*f.cols*f.element.size()
-	held, err := inflatedSize(f.stored, size)
+	if err := f.checkSize(); err != nil {
+		return nil, err
+	}
+	data, err := inflate(f.stored, f.size())
 	if err != nil {
 		return nil, err
 	}
-	if held != size {
-		return nil, fmt.Errorf("its header claims shape %v, or %d bytes, but it holds %d; get a fresh copy", f.shape, size, held)
+	return data[f.headerSize():], nil
+}
+
+// eachRun calls visit with the bytes of a few rows at a time, so that a gzipped
+// file is never held whole. The file must have passed checkSize.
+func (f *idxFile) eachRun(visit func(data []byte, firstRow, rows int) error) error {
+	if !isGzip(f.stored) {
+		return visit(f.stored[f.headerSize():], 0, f.rows)
 	}
-	data, err := inflate(f.stored, size)
+	r, err := inflated(f.stored)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return data[header:], nil
+	if _, err := io.CopyN(io.Discard, r, int64(f.headerSize())); err != nil {
+		return errGzip
+	}
+	rowSize := f.cols * f.element.size()
+	batch := max(1<<16/rowSize, 1)
+	buffer := make([]byte, batch*rowSize)
+	for firstRow := 0; firstRow < f.rows; firstRow += batch {
+		rows := min(batch, f.rows-firstRow)
+		data := buffer[:rows*rowSize]
+		if _, err := io.ReadFull(r, data); err != nil {
+			return errGzip
+		}
+		if err := visit(data, firstRow, rows); err != nil {
+			return err
+		}
+	}
+	return checkEnd(r)
 }
 
 // isGzip goes by contents, because browsers inflate files and keep their names.
@@ -135,6 +185,15 @@ func inflated(stored []byte) (io.Reader, error) {
 	return r, nil
 }
 
+// canHold reports whether a file is long enough for contents of the given size.
+func canHold(stored []byte, size int) bool {
+	if isGzip(stored) {
+		const maxRatio = 1032 // the best that deflate can do
+		return size/maxRatio <= len(stored)
+	}
+	return size <= len(stored)
+}
+
 // inflatedSize returns the size of a file's contents without allocating for
 // them. It is quick if that size is the expected one.
 func inflatedSize(stored []byte, expected int) (int, error) {
@@ -142,9 +201,8 @@ func inflatedSize(stored []byte, expected int) (int, error) {
 		return len(stored), nil
 	}
 	// A gzip file ends with the size of its last member, modulo 2³².
-	const maxRatio = 1032 // the best that deflate can do
 	trailer := binary.LittleEndian.AppendUint32(nil, uint32(expected))
-	if bytes.HasSuffix(stored, trailer) && expected/maxRatio <= len(stored) && uint64(expected) <= math.MaxUint32 {
+	if bytes.HasSuffix(stored, trailer) && canHold(stored, expected) && uint64(expected) <= math.MaxUint32 {
 		return expected, nil
 	}
 	r, err := inflated(stored)
@@ -172,9 +230,16 @@ func inflate(stored []byte, size int) ([]byte, error) {
 	if _, err := io.ReadFull(r, data); err != nil {
 		return nil, errGzip
 	}
-	// Only reading to the end checks the checksum.
-	if _, err := io.CopyN(io.Discard, r, 1); !errors.Is(err, io.EOF) {
-		return nil, errGzip
+	if err := checkEnd(r); err != nil {
+		return nil, err
 	}
 	return data, nil
+}
+
+// checkEnd reads past the end of gzip data, since only that checks its checksum.
+func checkEnd(r io.Reader) error {
+	if _, err := io.CopyN(io.Discard, r, 1); !errors.Is(err, io.EOF) {
+		return errGzip
+	}
+	return nil
 }

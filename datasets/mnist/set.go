@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/mapped"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -15,8 +16,13 @@ import (
 type Set struct {
 	Train, Test *datasets.Memory
 
-	files []*mapped.File
+	files    []*mapped.File
+	unpacked int64
 }
+
+// Unpacked returns the bytes of memory that the set takes: for its labels, and for
+// images that are gzipped or are not unsigned bytes. Other images are only mapped.
+func (s *Set) Unpacked() int64 { return s.unpacked }
 
 // Close releases the set's files. Its rows must not be used afterwards.
 func (s *Set) Close() error {
@@ -40,7 +46,14 @@ const (
 )
 
 // readSet decodes the files of a layout, each of which it gets from open.
-func readSet(name string, paths layout, open func(index int) (*mapped.File, error)) (_ *Set, err error) {
+func readSet(name string, paths layout, open opener) (*Set, error) {
+	return Options{}.readSet(name, paths, open)
+}
+
+// An opener returns the file at an index of a layout.
+type opener func(index int) (*mapped.File, error)
+
+func (o Options) readSet(name string, paths layout, open opener) (_ *Set, err error) {
 	set := new(Set)
 	defer func() {
 		if err != nil {
@@ -67,6 +80,11 @@ func readSet(name string, paths layout, open func(index int) (*mapped.File, erro
 		return nil, fmt.Errorf("%s has images of shape %v but %s has %v; use files from one set",
 			train.path, train.shape[1:], test.path, test.shape[1:])
 	}
+	unpacked := unpackedSize(files)
+	if err := budget.Limit(o.MaxMemory).Check(unpacked, "unpacking "+name); err != nil {
+		return nil, err
+	}
+	set.unpacked = int64(unpacked)
 	if set.Train, err = readPart(name, train, files[trainLabels]); err != nil {
 		return nil, err
 	}
@@ -74,6 +92,21 @@ func readSet(name string, paths layout, open func(index int) (*mapped.File, erro
 		return nil, err
 	}
 	return set, nil
+}
+
+// unpackedSize returns the bytes that reading the files of a layout allocates. It leaves out
+// those that are too short for their headers, since they are reported as damaged instead.
+func unpackedSize(files [len(layout{})]namedIDX) (size float64) {
+	for i, f := range files {
+		switch {
+		case f.idxFile == nil || !canHold(f.stored, f.size()):
+		case i == trainLabels || i == testLabels:
+			size += 4 * float64(f.rows)
+		case f.element != typeUint8 || isGzip(f.stored):
+			size += float64(f.element.heldSize()) * float64(f.rows*f.cols)
+		}
+	}
+	return size
 }
 
 // A namedIDX is an IDX file and its path. The zero value stands for no file.
@@ -115,25 +148,32 @@ func (f *idxFile) pixels() (linalg.View, error) {
 	if f.cols > datasets.MaxColumns {
 		return linalg.View{}, fmt.Errorf("its images have %d pixels, and the limit is %d", f.cols, datasets.MaxColumns)
 	}
+	switch f.element.heldSize() {
+	case 4:
+		return converted[float32](f)
+	case 8:
+		return converted[float64](f)
+	}
 	data, err := f.elements()
 	if err != nil {
 		return linalg.View{}, err
 	}
-	switch f.element {
-	case typeUint8:
-		return linalg.NewView(data, f.rows, f.cols), nil
-	case typeInt32, typeFloat64:
-		return converted[float64](f, data), nil
-	}
-	return converted[float32](f, data), nil
+	return linalg.NewView(data, f.rows, f.cols), nil
 }
 
-func converted[T float32 | float64](f *idxFile, data []byte) linalg.View {
-	values := make([]T, f.rows*f.cols)
-	for i := range values {
-		values[i] = T(f.element.at(data, i))
+func converted[T float32 | float64](f *idxFile) (linalg.View, error) {
+	if err := f.checkSize(); err != nil {
+		return linalg.View{}, err
 	}
-	return linalg.NewView(values, f.rows, f.cols)
+	values := make([]T, f.rows*f.cols)
+	err := f.eachRun(func(data []byte, firstRow, rows int) error {
+		run := values[firstRow*f.cols:][:rows*f.cols]
+		for i := range run {
+			run[i] = T(f.element.at(data, i))
+		}
+		return nil
+	})
+	return linalg.NewView(values, f.rows, f.cols), err
 }
 
 // classes returns each row's class, and the names of those that occur. The
@@ -142,42 +182,43 @@ func (f *idxFile) classes() (labels []int32, names []string, err error) {
 	if len(f.shape) > 2 {
 		return nil, nil, fmt.Errorf("it has shape %v, which is that of images and not of labels", f.shape)
 	}
-	data, err := f.elements()
-	if err != nil {
+	if f.cols > datasets.MaxColumns {
+		return nil, nil, fmt.Errorf("its rows have %d columns, and the limit is %d", f.cols, datasets.MaxColumns)
+	}
+	if err := f.checkSize(); err != nil {
 		return nil, nil, err
 	}
 	labels = make([]int32, f.rows)
-	if f.element == typeUint8 {
-		return labels, numberBytes(labels, data, f.cols), nil
-	}
-	bits := 64
-	if f.element == typeFloat32 {
-		bits = 32
-	}
 	var index datasets.ClassIndex
-	for i := range labels {
-		label := f.element.at(data, i*f.cols)
-		if finite.Not(label) {
-			return nil, nil, fmt.Errorf("label %d is %v, which is no class", i+1, label)
+	var ordinals [256]int32 // spare byte labels a string per row; from 1, so that 0 means not yet seen
+	err = f.eachRun(func(data []byte, firstRow, rows int) error {
+		for i := range rows {
+			if f.element == typeUint8 && ordinals[data[i*f.cols]] > 0 {
+				labels[firstRow+i] = ordinals[data[i*f.cols]] - 1
+				continue
+			}
+			class, err := f.element.class(&index, f.element.at(data, i*f.cols), firstRow+i)
+			if err != nil {
+				return err
+			}
+			labels[firstRow+i] = class
+			if f.element == typeUint8 {
+				ordinals[data[i*f.cols]] = class + 1
+			}
 		}
-		if labels[i], err = index.Add(strconv.FormatFloat(label, 'g', -1, bits)); err != nil {
-			return nil, nil, err
-		}
-	}
-	return labels, index.Names(), nil
+		return nil
+	})
+	return labels, index.Names(), err
 }
 
-// numberBytes does the work of a [datasets.ClassIndex] for byte labels, without
-// a string per row.
-func numberBytes(labels []int32, data []byte, stride int) (names []string) {
-	var ordinals [256]int32 // counted from 1, so that 0 means not yet seen
-	for i := range labels {
-		label := data[i*stride]
-		if ordinals[label] == 0 {
-			names = append(names, strconv.Itoa(int(label)))
-			ordinals[label] = int32(len(names))
-		}
-		labels[i] = ordinals[label] - 1
+// class returns the number that an index gives to the label of a row.
+func (t elementType) class(index *datasets.ClassIndex, label float64, row int) (int32, error) {
+	if finite.Not(label) {
+		return 0, fmt.Errorf("label %d is %v, which is no class", row+1, label)
 	}
-	return names
+	bits := 64
+	if t == typeFloat32 {
+		bits = 32
+	}
+	return index.Add(strconv.FormatFloat(label, 'g', -1, bits))
 }

@@ -46,6 +46,12 @@ func (j *Job) CrossValidate(ctx context.Context, s Settings, folds int, out Outp
 	var runs []Run
 	var classes []string
 	err = j.phase(ctx, "cv", func(ctx context.Context) (err error) {
+		if s, err = s.withGrid(ctx, setup, data.train); err != nil {
+			return err
+		}
+		if data.train, err = j.limitClasses(data, len(s.choices())+out.matricesOf(data), out); err != nil {
+			return err
+		}
 		runs, err = j.compare(ctx, s, setup, selection.CrossValidation{Folds: folds, Seed: j.Input.Seed}, data.train)
 		return err
 	})
@@ -72,16 +78,19 @@ func (j *Job) CrossValidate(ctx context.Context, s Settings, folds int, out Outp
 	return report, err
 }
 
-func (j *Job) compare(ctx context.Context, s Settings, setup solvers.Setup, cv selection.CrossValidation, data datasets.Source) (runs []Run, err error) {
+// withGrid returns the settings with the model's own list of values, if none is given.
+func (s Settings) withGrid(ctx context.Context, setup solvers.Setup, data datasets.Source) (_ Settings, err error) {
 	switch listed := len(s.Lambdas)+len(s.Etas)+len(s.Regs) > 0; {
 	case listed:
 	case s.Model == solvers.RidgeName:
-		if s.Lambdas, err = selection.DefaultLambdas(ctx, setup, data); err != nil {
-			return nil, err
-		}
+		s.Lambdas, err = selection.DefaultLambdas(ctx, setup, data)
 	case s.Model == solvers.SoftmaxName:
 		s.Lambdas = []float64{500, 50, 5, 0.5, 0.05, 0.005}
 	}
+	return s, err
+}
+
+func (j *Job) compare(ctx context.Context, s Settings, setup solvers.Setup, cv selection.CrossValidation, data datasets.Source) (runs []Run, err error) {
 	choices := s.choices()
 	var results []selection.Run
 	if s.Model == solvers.RidgeName {

@@ -67,11 +67,8 @@ func (f figures) addMistakes(ctx context.Context, model *solvers.Model, schema d
 	const shown = 30
 	var worst []mistake
 	classes := model.Classes()
-	err := datasets.Each(ctx, rows, func(block datasets.Block, _ int) error {
-		numbers, scores := datasets.ClassNumbers(block.Classes, classes), linalg.NewDense(block.Len(), len(classes))
-		if err := model.Scores(scores, block.X); err != nil {
-			return err
-		}
+	err := eachScored(ctx, model, rows, func(block datasets.Block, scores linalg.Dense) error {
+		numbers := datasets.ClassNumbers(block.Classes, classes)
 		for i, label := range block.Labels {
 			truth, predicted := numbers[label], solvers.Max.Decide(scores.Row(i))
 			if truth == metrics.Unknown || truth == predicted {

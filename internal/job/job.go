@@ -29,6 +29,7 @@ type Job struct {
 	// Given is the flags that the user set, of those that only some DATA has a use for.
 	Given []string
 
+	held    int64 // bytes of MaxMemory that its data takes
 	used    []string
 	seconds map[string]float64
 	task    string

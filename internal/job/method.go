@@ -70,7 +70,7 @@ func (c Choice) Value() (value float64, flag string) {
 // setup returns what all methods share. Pixels are divided by 255 unless the
 // settings say otherwise.
 func (j *Job) setup(s Settings, data *loaded) (solvers.Setup, error) {
-	setup := solvers.Setup{Engine: j.Engine, MaxMemory: j.MaxMemory, Features: s.Features, BalanceClasses: s.Balance}
+	setup := solvers.Setup{Engine: j.Engine, MaxMemory: int64(j.limit()), Features: s.Features, BalanceClasses: s.Balance}
 	switch s.Scale {
 	case "":
 		if data.pixels && data.sums == nil && s.Features.Conv == 0 {

@@ -22,6 +22,9 @@ import (
 // openForModel loads a model, and opens all DATA with its columns.
 func (j *Job) openForModel(ctx context.Context, path string, r role) (model *solvers.Model, data datasets.Source, err error) {
 	err = j.phase(ctx, "load", func(ctx context.Context) error {
+		if err := j.checkModelSize(path); err != nil {
+			return err
+		}
 		if model, err = modelfile.Load(path); err != nil {
 			return err
 		}
@@ -45,13 +48,20 @@ func (j *Job) openForModel(ctx context.Context, path string, r role) (model *sol
 }
 
 // Evaluate scores a saved model.
-func (j *Job) Evaluate(ctx context.Context, path string) (model *solvers.Model, score *metrics.Score, err error) {
+func (j *Job) Evaluate(
+	ctx context.Context, path string, out Outputs,
+) (model *solvers.Model, score *metrics.Score, err error) {
 	model, data, err := j.openForModel(ctx, path, testing)
 	if err != nil {
 		return nil, nil, err
 	}
+	if out.showsMatrices() {
+		if err := j.checkMatrices(1, len(model.Classes()), out); err != nil {
+			return nil, nil, err
+		}
+	}
 	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
-		score, err = j.score(ctx, model, data)
+		score, err = j.score(ctx, model, data, out)
 		return err
 	})
 	return model, score, err
@@ -116,34 +126,47 @@ func predict(
 	ctx context.Context, out *csv.Writer, escape func(string) string,
 	model *solvers.Model, data datasets.Source, columns Columns,
 ) error {
-	batch := max(1<<18/model.Outputs(), 1024)
-	all, regress := linalg.NewDense(batch, model.Outputs()), model.Classes() == nil
+	regress := model.Classes() == nil
 	var record []string
+	return eachScored(ctx, model, data, func(part datasets.Block, scores linalg.Dense) error {
+		for i := range scores.Rows {
+			if record = record[:0]; part.IDs != nil {
+				record = append(record, escape(asText(part.IDs[i])))
+			}
+			if !regress {
+				record = append(record, escape(asText(model.ClassName(model.Decide(scores.Row(i))))))
+			}
+			if regress || columns.Scores {
+				record = appendNumbers(record, scores.Row(i))
+			}
+			if columns.Probabilities {
+				if err := model.Probabilities(scores.Slice(i, i+1, 0, scores.Cols)); err != nil {
+					return err
+				}
+				record = appendNumbers(record, scores.Row(i))
+			}
+			if err := out.Write(record); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// eachScored calls visit with the rows and their scores, a batch of bounded size at a time.
+func eachScored(
+	ctx context.Context, model *solvers.Model, data datasets.Source, visit func(datasets.Block, linalg.Dense) error,
+) error {
+	batch := max(1<<18/model.Outputs(), 128)
+	all := linalg.NewDense(batch, model.Outputs())
 	return datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
 		for part := range block.Parts(batch) {
 			scores := all.Slice(0, part.Len(), 0, all.Cols)
 			if err := model.Scores(scores, part.X); err != nil {
 				return cmp.Or(block.CheckFinite(data.Schema(), firstRow), err)
 			}
-			for i := range scores.Rows {
-				if record = record[:0]; part.IDs != nil {
-					record = append(record, escape(asText(part.IDs[i])))
-				}
-				if !regress {
-					record = append(record, escape(asText(model.ClassName(model.Decide(scores.Row(i))))))
-				}
-				if regress || columns.Scores {
-					record = appendNumbers(record, scores.Row(i))
-				}
-				if columns.Probabilities {
-					if err := model.Probabilities(scores.Slice(i, i+1, 0, scores.Cols)); err != nil {
-						return err
-					}
-					record = appendNumbers(record, scores.Row(i))
-				}
-				if err := out.Write(record); err != nil {
-					return err
-				}
+			if err := visit(part, scores); err != nil {
+				return err
 			}
 		}
 		return nil

@@ -14,7 +14,7 @@ var Builtins = append(mnist.Names(), "iris", "wine", "blobs", "gaussians")
 
 // openFolder opens a folder of IDX files.
 func (j *Job) openFolder(name string, r role) (opened, error) {
-	o, err := j.fromSet(mnist.Open(name))
+	o, err := j.fromSet(mnist.Options{MaxMemory: int64(j.limit()), PreferTest: r != training}.Open(name))
 	if test, ok := o.test.(*datasets.Memory); ok && test.All().Labels == nil && r != predicting {
 		err = fmt.Errorf("the test images in %s have no labels; put their IDX file beside them", name)
 	}
@@ -56,6 +56,7 @@ func (j *Job) fromSet(set *mnist.Set, err error) (o opened, _ error) {
 		return o, err
 	}
 	j.closers = append(j.closers, set)
+	j.held += set.Unpacked()
 	if set.Train != nil {
 		o.train, o.pixels = set.Train, set.Train.All().X.IsBytes()
 	}

@@ -53,6 +53,10 @@ func (j *Job) Sweep(ctx context.Context, s Settings, sweep selection.Sweep, out 
 	if out.Arrays != "" && data.schema().Targets != nil {
 		return nil, errors.New("--arrays holds labels and accuracies, so it does not apply with --regress")
 	}
+	const scoresPerOrder = 2 // on the training rows and the test rows
+	if data.train, err = j.limitClasses(data, scoresPerOrder*len(sweep.Orders), out); err != nil {
+		return nil, err
+	}
 	sweep.Ridge = s.ridge(setup, s.choices()[0])
 	var orders []selection.Order
 	report := &Swept{Kernel: j.Engine.Kernels().Name(), Seconds: j.seconds}
@@ -113,9 +117,12 @@ func (j *Job) writeArrays(ctx context.Context, path string, best selection.Order
 		"best_order": npy.Scalar(float64(best.Order), true), "best_wp": npy.Matrix(weights.View()),
 		"best_train_acc": npy.Scalar(best.Train.Accuracy(), false), "best_test_acc": npy.Scalar(best.Test.Accuracy(), false),
 	}
+	var needed float64
 	for part, source := range map[string]datasets.Source{"train": data.train, "test": data.test} {
 		count, err := datasets.Count(ctx, source)
-		if err = cmp.Or(err, solvers.Setup{MaxMemory: j.MaxMemory}.CheckMemory(32*float64(count)*float64(weights.Rows), "--arrays")); err != nil {
+		// Each row has its features and its one-hot label, and each array is copied on its way out.
+		needed += float64(count) * float64(32*weights.Rows+16*len(p.Classes))
+		if err = cmp.Or(err, j.limit().Check(needed, "--arrays")); err != nil {
 			return err
 		}
 		held, err := datasets.Head(ctx, source, count)

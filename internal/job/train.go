@@ -23,6 +23,8 @@ type Outputs struct {
 	Plots  string // a folder for figures
 	Arrays string // for a sweep's arrays
 	Verify bool
+	// How the report is printed. Either way needs its confusion matrices.
+	Confusion, JSON bool
 }
 
 // A Training is the report of train, and of cv. What does not apply is left out.
@@ -78,6 +80,9 @@ func (j *Job) Train(ctx context.Context, s Settings, out Outputs) (*Training, er
 	if out.Plots != "" && data.schema().Targets != nil {
 		return nil, errors.New("--plots has no figure for a regression, outside cv and sweep")
 	}
+	if data.train, err = j.limitClasses(data, out.matricesOf(data), out); err != nil {
+		return nil, err
+	}
 	return j.train(ctx, s, setup, s.choices()[0], data, out)
 }
 
@@ -104,10 +109,10 @@ func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choi
 	}
 	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
 		if report.Train = model.Summary().Train; report.Train == nil && data.sums == nil {
-			report.Train, err = j.score(ctx, model, data.train)
+			report.Train, err = j.score(ctx, model, data.train, out)
 		}
 		if data.test != nil && err == nil {
-			report.Test, err = j.score(ctx, model, data.test)
+			report.Test, err = j.score(ctx, model, data.test, out)
 		}
 		return err
 	})
@@ -130,8 +135,14 @@ func (j *Job) save(ctx context.Context, path string, model *solvers.Model) error
 	return writeFile(ctx, path, func(w io.Writer) error { return modelfile.Write(w, model) })
 }
 
-func (j *Job) score(ctx context.Context, model *solvers.Model, data datasets.Source) (*metrics.Score, error) {
-	score, err := model.Evaluate(ctx, data)
+func (j *Job) score(
+	ctx context.Context, model *solvers.Model, data datasets.Source, out Outputs,
+) (*metrics.Score, error) {
+	evaluate := model.EvaluateTotals
+	if out.showsMatrices() {
+		evaluate = model.Evaluate
+	}
+	score, err := evaluate(ctx, data)
 	if err == nil && score.Counts != nil && score.Unknown > 0 {
 		j.notef("%d rows of %s are in classes that the model was not trained on, and count as wrong", score.Unknown, data.Schema().Name)
 	}

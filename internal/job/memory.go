@@ -1,0 +1,113 @@
+package job
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
+)
+
+// limit returns the memory that is left for work, beside what the job holds.
+func (j *Job) limit() budget.Limit {
+	if j.held == 0 {
+		return budget.Limit(j.MaxMemory)
+	}
+	left := budget.Limit(j.MaxMemory).Bytes() - float64(j.held)
+	return budget.Limit(min(max(left, 1), 1<<62)) // zero would mean the default
+}
+
+// Explain adds to a refusal for lack of memory why its limit is not the one that was set.
+func (j *Job) Explain(err error) error {
+	if j.held > 0 && errors.As(err, new(*budget.ExceededError)) {
+		return fmt.Errorf("%w (unpacked IDX files take the other %s)", err, budget.Size(float64(j.held)))
+	}
+	return err
+}
+
+// checkModelSize refuses a model that is too large to load. Whatever else is
+// wrong with its file is left for loading to report.
+func (j *Job) checkModelSize(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return nil
+	}
+	defer archive.Close() //nolint:errcheck // it was only read
+	var size float64
+	for _, member := range archive.File {
+		size += float64(member.UncompressedSize64)
+	}
+	const copies = 4 // of the weights: as stored, transposed, in the model, and scaled for scoring
+	return j.limit().Check(copies*size, "loading "+path)
+}
+
+// showsMatrices reports whether the confusion matrices of a model's scores are needed.
+func (out Outputs) showsMatrices() bool { return out.Confusion || out.JSON || out.Plots != "" }
+
+// matricesOf returns how many confusion matrices the report of one fit keeps.
+func (out Outputs) matricesOf(data *loaded) (count int) {
+	if !out.showsMatrices() {
+		return 0
+	}
+	if data.sums == nil {
+		count++
+	}
+	if data.test != nil {
+		count++
+	}
+	return count
+}
+
+// checkMatrices refuses confusion matrices that do not fit in memory.
+func (j *Job) checkMatrices(matrices, classes int, out Outputs) error {
+	bytesPerCell := 8.0
+	if out.JSON {
+		bytesPerCell += 12 // a digit and a comma, in each of the encoder's growing buffers
+	}
+	work := fmt.Sprintf("keeping %d confusion matrices of %d classes", matrices, classes)
+	if matrices == 1 {
+		work = fmt.Sprintf("a confusion matrix of %d classes", classes)
+	}
+	return j.limit().Check(bytesPerCell*float64(matrices)*float64(classes)*float64(classes), work)
+}
+
+// limitClasses returns the training rows, made to fail as soon as they show too many
+// classes for so many confusion matrices. That is early in the first pass, and costs no other.
+func (j *Job) limitClasses(data *loaded, matrices int, out Outputs) (datasets.Source, error) {
+	if j.checkMatrices(matrices, datasets.MaxClasses, out) == nil {
+		return data.train, nil
+	}
+	admit := func(seen map[string]bool, classes []string) error {
+		for _, name := range classes {
+			seen[name] = true
+		}
+		return j.checkMatrices(matrices, len(seen), out)
+	}
+	summed := map[string]bool{}
+	for _, s := range data.sums {
+		if err := admit(summed, s.Classes); err != nil {
+			return nil, err
+		}
+	}
+	switch rows := data.train.(type) {
+	case nil:
+		return nil, nil
+	case *datasets.Memory: // which is quicker to fit if it stays one
+		return rows, admit(summed, rows.All().Classes)
+	}
+	return datasets.Derive(data.train, data.train.Schema(), func() datasets.Step {
+		seen := maps.Clone(summed)
+		return func(block datasets.Block, _ int, emit func(datasets.Block) error) error {
+			if err := admit(seen, block.Classes); err != nil {
+				return err
+			}
+			return emit(block)
+		}
+	}), nil
+}
