@@ -16,6 +16,23 @@ func solvePortable(args *solveArgs) {
 	}
 }
 
+// solveByDividing returns a solve kernel, for no home, that divides by u's diagonal
+// where the others multiply by its reciprocals.
+func solveByDividing(rows, width int) func(*solveArgs) {
+	return func(args *solveArgs) {
+		for j := range args.strips * width {
+			top := j/width*args.xStrip + 8*(j%width)
+			for r := range rows {
+				x := at[float64](args.x, top+r*args.xStep)
+				for s := range r {
+					*x -= args.u[s][r] * *at[float64](args.x, top+s*args.xStep)
+				}
+				*x /= args.u[r][r]
+			}
+		}
+	}
+}
+
 func solveHomePortable(args *solveArgs) {
 	for n := range args.strips * portableWidth * portableWidth {
 		x, home := args.element(n/portableWidth/portableWidth, n/portableWidth%portableWidth, n%portableWidth)

@@ -1,6 +1,9 @@
 package kernels
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // A Substitution describes solving TᵀX = B, for an upper triangle T that fits
 // the cache. X replaces B in a packed Rows × Cols panel.
@@ -10,7 +13,8 @@ type Substitution struct {
 	Unit       bool // T's diagonal is taken to be ones
 	// Home, if set, is a strided panel. B is then the sum of X and Home, and the
 	// solution replaces both, so that it needs no packing or unpacking. Rows must
-	// be whole strips, unless Factor is set.
+	// be whole strips, unless Factor is set. T's diagonal must have finite
+	// reciprocals, as that of a Cholesky factor has.
 	Home *Panel
 	// Fresh says that X holds nothing yet, and counts as zero.
 	Fresh bool
@@ -55,10 +59,12 @@ func (b *Backend) Substitute(s *Substitution) int {
 			spaceOut(update.aLanes[:w], rows, 8*t.lane)
 		}
 		update.a, update.depth, update.fetch = t.pointer(0, i), i, uintptr(t.pointer(0, i))
-		j := i
+		j, kernel := i, b.floats.solve[mode]
 		if !s.Factor {
 			j = 0
-			solve.loadTriangle(t, i, update.rows, s.Unit)
+			if invertible := solve.loadTriangle(t, i, update.rows, s.Unit); !invertible && mode == noHome {
+				kernel = solveByDividing(update.rows, w)
+			}
 		}
 		for end := j; j < s.Cols; j = end {
 			for end < min(j+solveCols, s.Cols) {
@@ -80,7 +86,7 @@ func (b *Backend) Substitute(s *Substitution) int {
 				if solve.x = x.pointer(i, j); mode != noHome {
 					solve.home = s.Home.pointer(i, j)
 				}
-				b.floats.solve[mode](solve)
+				kernel(solve)
 			}
 			if end > whole && j <= whole {
 				b.solveEdge(*solve, x.pointer(i, whole), s.Home.From(i, whole), s.Cols-whole)
@@ -109,16 +115,24 @@ func (b *Backend) solveEdge(args solveArgs, x unsafe.Pointer, home Panel, cols i
 }
 
 // loadTriangle sets u and inverse from the n × n square at t's element (first, first).
-func (args *solveArgs) loadTriangle(t *Panel, first, n int, unit bool) {
+// It reports whether no reciprocal is infinite, as that of a subnormal pivot may be.
+func (args *solveArgs) loadTriangle(t *Panel, first, n int, unit bool) (invertible bool) {
 	corner := t.pointer(first, first)
+	invertible = true
 	for i := range args.u[:n] {
 		for j := i + 1; j < n; j++ {
 			args.u[i][j] = *at[float64](corner, 8*(i*t.step+j*t.lane))
 		}
-		if args.inverse[i] = 1; !unit {
-			args.inverse[i] /= *at[float64](corner, 8*i*(t.step+t.lane))
+		pivot := 1.0
+		if !unit {
+			pivot = *at[float64](corner, 8*i*(t.step+t.lane))
+		}
+		args.u[i][i], args.inverse[i] = pivot, 1/pivot
+		if math.Abs(pivot) <= 0x1p-1024 {
+			invertible = false
 		}
 	}
+	return invertible
 }
 
 // factorSquare returns the first pivot that is not positive, or n.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/gonumblas"
 	"github.com/mnistridge/mnistridge/linalg/internal/tiny"
 )
 
@@ -24,7 +25,7 @@ var _ lapack.Float64 = Implementation{}
 // factor, and reports whether A is positive definite.
 func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok bool) {
 	switch valid := isSquare(ul, n, a, lda); {
-	case valid && n <= 12:
+	case valid && (n <= 12 || hasExtremeDiagonal(n, a, lda)):
 		lower := tiny.Of(a, lda, ul == blas.Upper)
 		return tiny.Cholesky(&lower, n)
 	case !valid || n < 28:
@@ -35,25 +36,46 @@ func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok
 	return err == nil
 }
 
+// hasExtremeDiagonal reports whether a positive diagonal spans nearly all of float64's range, or holds +Inf. The
+// kernels divide a row by its pivot before they take the root, and such a ratio could then overflow.
+func hasExtremeDiagonal(n int, a []float64, lda int) bool {
+	var hasTiny, hasHuge bool
+	for i := range n {
+		switch x := a[i*lda+i]; {
+		case x > math.MaxFloat64:
+			return true
+		case x > 0x1p+800:
+			hasHuge = true
+		case x > 0 && x < 0x1p-800:
+			hasTiny = true
+		}
+	}
+	return hasTiny && hasHuge
+}
+
 // Dpotrs replaces the n × nrhs matrix B with A⁻¹B, given A's factor from Dpotrf.
 func (impl Implementation) Dpotrs(ul blas.Uplo, n, nrhs int, a []float64, lda int, b []float64, ldb int) {
-	switch valid := isSquare(ul, n, a, lda) && tiny.Fits(n, nrhs, b, ldb); {
-	case valid && nrhs <= 2 && n*nrhs <= 24:
-		lower, upper, x := tiny.Of(a, lda, ul == blas.Upper), tiny.Of(a, lda, ul == blas.Lower), tiny.Of(b, ldb, false)
-		tiny.Solve(&lower, &x, n, nrhs, true, false)
-		tiny.Solve(&upper, &x, n, nrhs, false, false)
-	case valid && n*n*(nrhs+8) >= 7200 && n >= 8:
-		impl.Engine.SolveCholesky(factor(ul, n, a, lda), linalg.Dense{Rows: n, Cols: nrhs, Data: b, Stride: ldb})
-	default:
+	if !isSquare(ul, n, a, lda) || !tiny.Fits(n, nrhs, b, ldb) {
 		gonum.Implementation{}.Dpotrs(ul, n, nrhs, a, lda, b, ldb)
+		return
 	}
+	// A is UᵀU or LLᵀ.
+	first, second := blas.Trans, blas.NoTrans
+	if ul == blas.Lower {
+		first, second = second, first
+	}
+	solver := gonumblas.Implementation{Engine: impl.Engine}
+	solver.Dtrsm(blas.Left, ul, first, blas.NonUnit, n, nrhs, 1, a, lda, b, ldb)
+	solver.Dtrsm(blas.Left, ul, second, blas.NonUnit, n, nrhs, 1, a, lda, b, ldb)
 }
 
 // Dpocon estimates the reciprocal of A's condition number, given its factor from
 // Dpotrf and its 1-norm. The Factorize method of mat.Cholesky calls it each time.
 func (impl Implementation) Dpocon(ul blas.Uplo, n int, a []float64, lda int, anorm float64, work []float64, iwork []int) float64 {
 	if n >= 48 && isSquare(ul, n, a, lda) && anorm > 0 && len(work) >= 3*n && len(iwork) >= n {
-		if condition := impl.Engine.Condition(factor(ul, n, a, lda), anorm, nil); !math.IsInf(condition, 0) {
+		// Gonum has its own answers where ‖A⁻¹‖ is near overflow, or is not a number.
+		condition := impl.Engine.Condition(factor(ul, n, a, lda), anorm, nil)
+		if inverseNorm := condition / anorm; inverseNorm < 0x1p960 {
 			return 1 / condition
 		}
 	}
