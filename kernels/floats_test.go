@@ -336,8 +336,12 @@ func TestReachingOutsideTheDataPanics(t *testing.T) {
 		"MatrixOf":       func() { kernels.MatrixOf(make([]uint8, 63), 8, 8, 8) },
 	} {
 		t.Run(name, func(t *testing.T) {
+			want := "kernels: index out of range"
+			if name == "MatrixOf" {
+				want = "kernels: data is too short for the rows, columns and stride"
+			}
 			defer func() {
-				if got := recover(); got != "kernels: index out of range" {
+				if got := recover(); got != want {
 					t.Errorf("recovered %v", got)
 				}
 			}()

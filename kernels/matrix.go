@@ -110,10 +110,19 @@ func (k Kind) load(p unsafe.Pointer) float64 {
 const errBounds = "kernels: index out of range"
 
 func (m *Matrix) check() {
-	if m.Rows < 0 || m.Cols < 0 || m.Stride < m.Cols || m.Kind >= kinds ||
-		m.Rows > 0 && m.Cols > 0 && !m.holds(m.Rows, m.Cols) ||
-		m.Shift != nil && len(m.Shift) < m.Cols || m.Scale != nil && len(m.Scale) < m.Rows {
-		panic(errBounds)
+	switch {
+	case m.Rows < 0 || m.Cols < 0:
+		panic("kernels: negative dimension")
+	case m.Stride < m.Cols:
+		panic("kernels: stride is less than the number of columns")
+	case m.Kind >= kinds:
+		panic("kernels: unknown kind of element")
+	case m.Rows > 0 && m.Cols > 0 && !m.holds(m.Rows, m.Cols):
+		panic("kernels: data is too short for the rows, columns and stride")
+	case m.Shift != nil && len(m.Shift) < m.Cols:
+		panic("kernels: shift is too short")
+	case m.Scale != nil && len(m.Scale) < m.Rows:
+		panic("kernels: scale is too short")
 	}
 }
 

@@ -22,7 +22,11 @@ const (
 // [View.IsBytes]. Sums that start as integers stay exact below 2⁵³.
 func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups []int32) {
 	rows, cols := checkGroups(totals, x, groups)
-	if !x.IsBytes() || gram.Rows != cols || gram.Cols != cols {
+	gram.mustBeSquare()
+	if !x.IsBytes() {
+		panic(errNotBytes)
+	}
+	if gram.Cols != cols {
 		panic(errShape)
 	}
 	if rows == 0 || cols == 0 {

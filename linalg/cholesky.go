@@ -25,12 +25,11 @@ func (e *PivotError) Error() string {
 //	A = UᵀU
 //
 // and U is upper triangular. It returns U. If A is not positive definite the
-// error is a [*PivotError], and that half is left with arbitrary values.
+// error is a [*PivotError], and that half is left with arbitrary values. If the
+// engine is cancelled the error wraps context.Canceled, and U has arbitrary values.
 func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
+	a.mustBeSquare()
 	n := a.Rows
-	if a.Cols != n {
-		panic(errShape)
-	}
 	u := Triangular{Stored: a, Half: half, Transposed: half == Lower}
 	if n == 0 {
 		return u, nil
@@ -47,10 +46,7 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	f.a = view.panel(f.backend)
 	f.scratch = memory.Borrow(len(f.done) * f.backend.PanelSize(side, side))
 	defer f.scratch.Release()
-	if err := f.run(e.team().Worth(work), f.factorBlock); err != nil {
-		return Triangular{}, err
-	}
-	return u, nil
+	return u, f.run(e.team().Worth(work), f.factorBlock)
 }
 
 // SolveCholesky replaces B with (UᵀU)⁻¹B.

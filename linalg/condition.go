@@ -11,6 +11,7 @@ import (
 // SymmetricNorm returns ‖SAS‖₁, the largest sum of magnitudes in a column, for a
 // symmetric A stored in one half. S is diagonal; a nil scale means ones.
 func SymmetricNorm(a Dense, half Half, scale []float64) float64 {
+	a.mustBeSquare()
 	scale = onesIfNil(scale, a.Cols)
 	sums := make([]float64, a.Cols+1)
 	for i := range a.Rows {
@@ -38,6 +39,7 @@ func SymmetricNorm(a Dense, half Half, scale []float64) float64 {
 // It takes a few solves, by Higham's method. The estimate is never too high, and
 // seldom low by more than a factor of three.
 func (e Engine) Condition(u Triangular, norm float64, scale []float64) float64 {
+	u.Stored.mustBeSquare()
 	n := u.Stored.Rows
 	if n == 0 {
 		return 1
@@ -65,6 +67,9 @@ func (e Engine) Condition(u Triangular, norm float64, scale []float64) float64 {
 func onesIfNil(scale []float64, n int) []float64 {
 	if scale == nil {
 		return slices.Repeat([]float64{1}, n)
+	}
+	if len(scale) < n {
+		panic(errScale)
 	}
 	return scale[:n]
 }

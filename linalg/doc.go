@@ -8,5 +8,6 @@
 //
 // On one back end, results have the same bits for any number of threads.
 // Between back ends they differ by rounding, except that the Gram matrix of
-// bytes is exact. As in gonum, mismatched shapes panic.
+// bytes is exact. As in gonum, misuse panics with a message that names it:
+// mismatched shapes, say, or a [Dense] that fails [Dense.Check].
 package linalg

@@ -13,6 +13,7 @@ type Engine struct {
 	Threads int
 	// Once Cancel is closed, operations return early with arbitrary results.
 	// Set it to a context's Done channel, and check the context's Err afterwards.
+	// An operation that can return an error does so.
 	Cancel <-chan struct{}
 }
 

@@ -12,6 +12,10 @@ func (e Engine) Gram(c Dense, half Half, x View) {
 		e.GramAdd(c, half, 1, x, 0)
 		return
 	}
+	c.mustBeSquare()
+	if _, cols := x.Dims(); cols != c.Cols {
+		panic(errShape)
+	}
 	c.scale(0, half.band())
 	e.AddByteSums(c, half, NewDense(1, c.Cols), x, nil)
 }
@@ -61,9 +65,23 @@ func addColumns(backend *kernels.Backend, totals Dense, x kernels.Matrix, groups
 }
 
 func checkGroups(totals Dense, x View, groups []int32) (rows, cols int) {
+	totals.mustBeValid()
 	rows, cols = x.Dims()
-	if x.transposed || totals.Cols != cols || groups != nil && len(groups) != rows {
+	switch {
+	case x.transposed:
+		panic(errTransposed)
+	case totals.Cols != cols:
 		panic(errShape)
+	case groups != nil && len(groups) != rows:
+		panic(errGroups)
+	}
+	// The kernels would find a bad group too, but on a goroutine whose panic no caller could recover.
+	last := uint32(0)
+	for _, group := range groups {
+		last = max(last, uint32(group))
+	}
+	if rows > 0 && uint(last) >= uint(totals.Rows) {
+		panic(errGroup)
 	}
 	return rows, cols
 }

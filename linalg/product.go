@@ -30,6 +30,7 @@ const (
 
 // prepare checks shapes, and reports whether there is anything to multiply.
 func (p *product) prepare(e Engine) bool {
+	p.c.mustBeValid()
 	depth, rows := p.a.Dims()
 	if bDepth, cols := p.b.Dims(); bDepth != depth || rows != p.c.Rows || cols != p.c.Cols {
 		panic(errShape)

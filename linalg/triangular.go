@@ -44,7 +44,9 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 	if transposed {
 		n, cols = cols, n
 	}
-	if t.Stored.Rows != n || t.Stored.Cols != n {
+	t.Stored.mustBeSquare()
+	b.mustBeValid()
+	if t.Stored.Rows != n {
 		panic(errShape)
 	}
 	if n == 0 || cols == 0 {

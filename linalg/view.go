@@ -63,8 +63,13 @@ func (v View) Slice(i0, i1, j0, j1 int) View {
 // Shifted returns the view with shift[j] taken from column j, in place of any
 // earlier shift. The view must not be transposed or scaled.
 func (v View) Shifted(shift []float64) View {
-	if v.transposed || v.stored.Scale != nil || len(shift) != v.stored.Cols {
-		panic(errShape)
+	switch {
+	case v.transposed:
+		panic(errTransposed)
+	case v.stored.Scale != nil:
+		panic(errScaled)
+	case len(shift) != v.stored.Cols:
+		panic(errShift)
 	}
 	// With a vector to spare, kernels need no special case at the edge.
 	v.stored.Shift = append(make([]float64, 0, len(shift)+8), shift...)[:len(shift)+8]
@@ -74,8 +79,11 @@ func (v View) Shifted(shift []float64) View {
 // Scaled returns the view with row i multiplied by scale[i], in place of any
 // earlier scale. The view must not be transposed.
 func (v View) Scaled(scale []float64) View {
-	if v.transposed || len(scale) != v.stored.Rows {
-		panic(errShape)
+	if v.transposed {
+		panic(errTransposed)
+	}
+	if len(scale) != v.stored.Rows {
+		panic(errScale)
 	}
 	v.stored.Scale = scale
 	return v

@@ -1,10 +1,14 @@
 package linalg
 
 import (
+	"context"
+	"fmt"
 	"sync/atomic"
 
 	"github.com/mnistridge/mnistridge/internal/parallel"
 )
+
+var errCancelled = fmt.Errorf("linalg: the factorization is unfinished: %w", context.Canceled)
 
 // A wavefront schedules the square blocks of a Cholesky factor. They are handed
 // out row by row, so each needs only earlier ones. Nothing waits for a whole
@@ -33,7 +37,8 @@ func (w *wavefront) finished(i, j int) bool { return w.done[w.index(i, j)].Load(
 func (w *wavefront) await(i, j int) { parallel.Await(func() bool { return w.finished(i, j) }) }
 
 // run calls factor on each block, until one has fewer good pivots than rows.
-// Every block above and to the left of that one is finished.
+// Every block above and to the left of that one is finished. If the team is
+// cancelled, nothing is known of the matrix, which may itself be unfinished.
 func (w *wavefront) run(team parallel.Team, factor func(i, j int) (goodPivots int)) error {
 	team.For(len(w.done), func(task int) {
 		defer w.done[task].Store(true)
@@ -49,6 +54,9 @@ func (w *wavefront) run(team parallel.Team, factor func(i, j int) (goodPivots in
 			w.failed.CompareAndSwap(0, int64(b.i0+good+1))
 		}
 	})
+	if team.Cancelled() {
+		return errCancelled
+	}
 	if failed := int(w.failed.Load()); failed > 0 {
 		return &PivotError{Index: failed - 1}
 	}

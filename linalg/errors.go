@@ -1,0 +1,65 @@
+package linalg
+
+import (
+	"fmt"
+	"math/bits"
+)
+
+// What operations panic with, for each misuse.
+const (
+	errShape      = "linalg: dimension mismatch"
+	errNegative   = "linalg: negative dimension"
+	errStride     = "linalg: Stride is less than Cols"
+	errShortData  = "linalg: Data is too short for Rows, Cols and Stride"
+	errSlice      = "linalg: slice bounds out of range"
+	errNotSquare  = "linalg: matrix is not square"
+	errTransposed = "linalg: view must not be transposed"
+	errScaled     = "linalg: view must be shifted before it is scaled"
+	errNotBytes   = "linalg: view must be plain bytes"
+	errShift      = "linalg: shift must have one element for each column"
+	errScale      = "linalg: scale has the wrong length"
+	errGroups     = "linalg: groups must have one element for each row"
+	errGroup      = "linalg: group is not a row of totals"
+)
+
+// Check returns an error unless d's fields describe a matrix. Operations panic on
+// one that fails it, so check a matrix that comes from a caller first.
+func (d Dense) Check() error {
+	if fault := d.fault(); fault != "" {
+		return fmt.Errorf("%s (Rows %d, Cols %d, Stride %d, len(Data) %d)", fault, d.Rows, d.Cols, d.Stride, len(d.Data))
+	}
+	return nil
+}
+
+// mustBeValid panics unless d passes [Dense.Check].
+func (d Dense) mustBeValid() {
+	if fault := d.fault(); fault != "" {
+		panic(fault)
+	}
+}
+
+// mustBeSquare is mustBeValid for a matrix that must also be square.
+func (d Dense) mustBeSquare() {
+	d.mustBeValid()
+	if d.Rows != d.Cols {
+		panic(errNotSquare)
+	}
+}
+
+func (d Dense) fault() string {
+	if d.Rows < 0 || d.Cols < 0 {
+		return errNegative
+	}
+	if d.Stride < d.Cols {
+		return errStride
+	}
+	if d.Rows == 0 || d.Cols == 0 {
+		return ""
+	}
+	// The last row starts at (Rows − 1)·Stride, which may not fit an int.
+	high, lastRow := bits.Mul(uint(d.Rows-1), uint(d.Stride))
+	if high != 0 || len(d.Data) < d.Cols || lastRow > uint(len(d.Data)-d.Cols) {
+		return errShortData
+	}
+	return ""
+}
