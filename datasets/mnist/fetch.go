@@ -29,8 +29,8 @@ func (c Cache) newFetcher(set builtin, dir string) *fetcher {
 	if f.progress == nil {
 		f.progress = func(string, int64, int64) {}
 	}
-	if set.module != "" {
-		f.sources = append(f.sources, &goModule{version: set.module, timeout: 6 * timeout})
+	if set.module.path != "" {
+		f.sources = append(f.sources, &goModule{pinnedModule: set.module, timeout: 6 * timeout})
 	}
 	for _, url := range c.mirrors(set) {
 		f.sources = append(f.sources, mirror{url: url, timeout: timeout})

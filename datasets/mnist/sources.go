@@ -50,7 +50,7 @@ func (f folder) copy(_ context.Context, dst *download, name string) error {
 // A goModule is a source that the go command downloads. That works wherever
 // this program could be built, even behind a firewall.
 type goModule struct {
-	version string // path@version
+	pinnedModule
 	timeout time.Duration
 	dir     string // once it is downloaded
 }
@@ -74,15 +74,19 @@ func (m *goModule) download(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	if err := os.WriteFile(filepath.Join(scratch, "go.mod"), []byte("module scratch\n"), 0o666); err != nil {
-		return "", err
+	for name, text := range map[string]string{"go.mod": "module scratch\n", "go.sum": m.goSum()} {
+		if err := os.WriteFile(filepath.Join(scratch, name), []byte(text), 0o666); err != nil {
+			return "", err
+		}
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, m.timeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "go", "mod", "download", "-json", m.version)
+	// The user's GOFLAGS apply, but for the two that name files of the user's own module.
+	query := m.path + "@" + m.version
+	cmd := exec.CommandContext(ctx, "go", "mod", "download", "-json", "-modfile=", "-overlay=", query)
 	cmd.Dir = scratch
-	cmd.Env = append(cmd.Environ(), "GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=mod", "GOTOOLCHAIN=local")
+	cmd.Env = append(cmd.Environ(), "GO111MODULE=on", "GOWORK=off", "GOTOOLCHAIN=local")
 	cmd.WaitDelay = time.Second // a git that it started may hold the pipes open
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -99,7 +103,7 @@ func (m *goModule) download(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("not finished after %v", m.timeout)
 	}
 	firstLine, _, _ := strings.Cut(cmp.Or(result.Error, stderr.String(), err.Error()), "\n")
-	return "", errors.New(strings.TrimPrefix(firstLine, m.version+": "))
+	return "", errors.New(strings.TrimPrefix(firstLine, query+": "))
 }
 
 // A mirror is a source on the web.
