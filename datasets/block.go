@@ -59,10 +59,12 @@ func (b Block) Weight(i int) float64 {
 	return b.Weights[i]
 }
 
-// check finds what a reader of files would have refused. X is not searched for
-// NaN, since any sum over it shows one for free.
-func (b Block) check(schema Schema, firstRow int) error {
-	rows, cols := b.X.Dims()
+// checkLengths returns an error unless each part of the block has one element for each row.
+func (b Block) checkLengths(name string) error {
+	if err := b.Targets.Check(); err != nil {
+		return fmt.Errorf("the targets of %s are not a matrix: %w", name, err)
+	}
+	rows := b.Len()
 	for _, part := range []struct {
 		name    string
 		present bool
@@ -74,9 +76,22 @@ func (b Block) check(schema Schema, firstRow int) error {
 		{"IDs", b.IDs != nil, len(b.IDs)},
 	} {
 		if part.present && part.rows != rows {
-			return fmt.Errorf("%s has %d rows but %d %s", schema.Name, rows, part.rows, part.name)
+			return fmt.Errorf("%s has %d rows but %d %s", name, rows, part.rows, part.name)
 		}
 	}
+	return nil
+}
+
+// check finds what a reader of files would have refused. X is not searched for
+// NaN, since any sum over it shows one for free.
+func (b Block) check(schema Schema, firstRow int) error {
+	if err := b.checkLengths(schema.Name); err != nil {
+		return err
+	}
+	if b.Labels != nil && schema.Targets != nil {
+		return fmt.Errorf("%s has both class labels and real-valued targets; give one or the other", schema.Name)
+	}
+	_, cols := b.X.Dims()
 	if cols != schema.Features || len(schema.Targets) != b.Targets.Cols || schema.Columns != nil && len(schema.Columns) != schema.Features {
 		return fmt.Errorf("the columns of %s do not fit its schema", schema.Name)
 	}
@@ -114,8 +129,9 @@ func (b Block) CheckFinite(schema Schema, firstRow int) error {
 		schema.Name, firstRow+i+1, schema.ColumnName(j), b.X.At(i, j))
 }
 
-// Parts returns the block in runs of at most so many rows.
+// Parts returns the block in runs of at most so many rows, and at least one.
 func (b Block) Parts(rows int) iter.Seq[Block] {
+	rows = min(max(rows, 1), b.Len())
 	return func(yield func(Block) bool) {
 		for from := 0; from < b.Len(); from += rows {
 			if !yield(b.Slice(from, min(from+rows, b.Len()))) {

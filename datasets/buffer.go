@@ -3,6 +3,7 @@ package datasets
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/linalg"
@@ -27,6 +28,12 @@ func (b *Buffer) reset() {
 // add adds the listed rows of a block.
 func (b *Buffer) add(from Block, rows []int) error {
 	to, before := &b.rest, b.block().Len()
+	count := from.Len()
+	for _, i := range rows {
+		if i < 0 || i >= count {
+			return fmt.Errorf("cannot pick row %d of %d, counted from zero", i, count)
+		}
+	}
 	b.x.Append(from.X, rows)
 	ids := slices.Repeat([]int32{-1}, len(from.Classes))
 	for _, i := range rows {
@@ -69,11 +76,14 @@ func (b *Buffer) block() Block {
 // Load returns a source's rows in memory. If there are more than limit it
 // returns nil, as soon as that is clear.
 func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
+	if source == nil {
+		return nil, ErrNoData
+	}
 	if source.Schema().Rows > limit {
 		return nil, nil
 	}
 	if m, ok := source.(*Memory); ok {
-		return m, m.err
+		return m, m.orMissing().err
 	}
 	var buffer Buffer
 	buffer.x.Expect(source.Schema().Rows)
@@ -93,6 +103,12 @@ func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
 
 // Head returns a copy of a source's first rows, up to limit.
 func Head(ctx context.Context, source Source, limit int) (*Memory, error) {
+	if source == nil {
+		return nil, ErrNoData
+	}
+	if limit < 0 {
+		return nil, fmt.Errorf("cannot take the first %d rows of %s", limit, source.Schema().Name)
+	}
 	var buffer Buffer
 	buffer.x.Expect(min(limit, source.Schema().Rows))
 	err := Each(ctx, source, func(block Block, firstRow int) error {
@@ -108,9 +124,11 @@ func Head(ctx context.Context, source Source, limit int) (*Memory, error) {
 	return buffer.memory(source.Schema()), nil
 }
 
-// Pick returns a copy of the listed rows, in that order.
+// Pick returns a copy of the listed rows, in that order. If one does not exist,
+// reading the copy gives an error.
 func (m *Memory) Pick(rows []int) *Memory {
 	var buffer Buffer
+	m = m.orMissing()
 	if m.err != nil {
 		return m
 	}
@@ -130,7 +148,7 @@ func (b *Buffer) memory(schema Schema) *Memory {
 
 // Sequence returns the row numbers from 0 to n−1.
 func Sequence(n int) []int {
-	rows := make([]int, n)
+	rows := make([]int, max(n, 0))
 	for i := range rows {
 		rows[i] = i
 	}

@@ -3,6 +3,7 @@ package datasets
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 
@@ -10,11 +11,22 @@ import (
 )
 
 // Memory is a source whose rows are all in memory, or mapped into it.
-// If its rows are faulty, reading them gives the error.
+// If its rows are faulty, reading them gives the error. Reading a nil one gives [ErrNoData].
 type Memory struct {
 	schema Schema
 	rows   Block
 	err    error
+}
+
+// ErrNoData means that a source is nil.
+var ErrNoData = errors.New("there is no data")
+
+// orMissing returns m, or a faulty source in place of nil, which [Load] returns for too many rows.
+func (m *Memory) orMissing() *Memory {
+	if m == nil {
+		return &Memory{schema: Schema{Name: "the missing data"}, err: ErrNoData}
+	}
+	return m
 }
 
 // InMemory returns a source over rows, without copying them. It fills in the
@@ -24,7 +36,7 @@ func InMemory(schema Schema, rows Block) *Memory {
 	if schema.Name == "" {
 		schema.Name = "the data"
 	}
-	if schema.Targets == nil {
+	if len(schema.Targets) == 0 {
 		schema.Targets = TargetNames(rows.Targets.Cols)
 	}
 	rows.X = rows.X.RowMajor()
@@ -71,6 +83,7 @@ func WithTargets(x linalg.View, y linalg.Dense) *Memory {
 
 // Weighted returns the same rows with a weight each. Weight 2 counts as two rows.
 func (m *Memory) Weighted(weights []float64) *Memory {
+	m = m.orMissing()
 	if m.err != nil {
 		return m
 	}
@@ -80,13 +93,14 @@ func (m *Memory) Weighted(weights []float64) *Memory {
 }
 
 // Schema implements [Source].
-func (m *Memory) Schema() Schema { return m.schema }
+func (m *Memory) Schema() Schema { return m.orMissing().schema }
 
 // All returns every row.
-func (m *Memory) All() Block { return m.rows }
+func (m *Memory) All() Block { return m.orMissing().rows }
 
 // Blocks implements [Source].
 func (m *Memory) Blocks(ctx context.Context) iter.Seq2[Block, error] {
+	m = m.orMissing()
 	// Large enough to hide each block's fixed costs, small enough to show progress.
 	const blockCells = 1 << 26
 	step := min(max(blockCells/max(m.schema.Features, 1), 1<<16), 1<<18)

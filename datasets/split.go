@@ -25,6 +25,9 @@ func Split(rows int, fraction float64, seed uint32) (train, test []int, err erro
 // StratifiedKFold(count, shuffle=True, random_state=seed), or of KFold if the
 // rows have targets in place of classes. It also returns the classes, sorted.
 func Folds(ctx context.Context, source Source, count int, seed uint32) (folds []int32, classes []string, err error) {
+	if source == nil {
+		return nil, nil, ErrNoData
+	}
 	// At first folds holds each row's class, numbered by first appearance.
 	var sizes []int
 	numbers := map[string]int32{}

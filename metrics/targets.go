@@ -2,7 +2,7 @@ package metrics
 
 import "math"
 
-// Errors sums a regression's errors.
+// Errors sums a regression's errors. It is nil in a classifier's [Score], whose RMSE and R² are NaN.
 type Errors struct {
 	Targets []TargetErrors
 }
@@ -32,8 +32,11 @@ func (t TargetErrors) RMSE() float64 { return math.Sqrt(t.squaredError / t.rows)
 
 // R2 returns the share of the variance that is explained. As in scikit-learn,
 // a constant target gives 1 if it is predicted exactly, and otherwise 0.
+// It is NaN for no rows.
 func (t TargetErrors) R2() float64 {
 	switch {
+	case t.rows == 0 || math.IsNaN(t.squaredError):
+		return math.NaN()
 	case t.squaredError == 0:
 		return 1
 	case t.scatter == 0:
@@ -51,6 +54,9 @@ func (e *Errors) RMSE() float64 {
 func (e *Errors) R2() float64 { return e.mean(TargetErrors.R2) }
 
 func (e *Errors) mean(of func(TargetErrors) float64) (mean float64) {
+	if e == nil || len(e.Targets) == 0 {
+		return math.NaN()
+	}
 	for _, t := range e.Targets {
 		mean += of(t) / float64(len(e.Targets))
 	}
