@@ -32,21 +32,21 @@ func (d Dense) Check() error {
 }
 
 // mustBeValid panics unless d passes [Dense.Check].
-func (d Dense) mustBeValid() {
+func (d *Dense) mustBeValid() {
 	if fault := d.fault(); fault != "" {
 		panic(fault)
 	}
 }
 
 // mustBeSquare is mustBeValid for a matrix that must also be square.
-func (d Dense) mustBeSquare() {
+func (d *Dense) mustBeSquare() {
 	d.mustBeValid()
 	if d.Rows != d.Cols {
 		panic(errNotSquare)
 	}
 }
 
-func (d Dense) fault() string {
+func (d *Dense) fault() string {
 	if d.Rows < 0 || d.Cols < 0 {
 		return errNegative
 	}

@@ -18,20 +18,27 @@ type product struct {
 	onKernels bool
 }
 
-// stored returns an operand of the given size as it lies in memory, and whether that is its transpose.
-func stored(x *tiny.Matrix, rows, cols int) (d linalg.Dense, transposed bool) {
-	if x.Across == 1 && x.Down >= cols {
-		return dense(rows, cols, x.Data, x.Down), false
+// isRowMajor reports whether an operand of so many columns lies in memory by rows. If not, its transpose does.
+func isRowMajor(x *tiny.Matrix, cols int) bool { return x.Across == 1 && x.Down >= cols }
+
+// stored returns an operand of the given size as it lies in memory.
+func stored(x *tiny.Matrix, rows, cols int) linalg.Dense {
+	if isRowMajor(x, cols) {
+		return dense(rows, cols, x.Data, x.Down)
 	}
-	return dense(cols, rows, x.Data, x.Across), true
+	return dense(cols, rows, x.Data, x.Across)
 }
 
 func view(x *tiny.Matrix, rows, cols int) linalg.View {
-	d, transposed := stored(x, rows, cols)
-	if transposed {
-		return d.View().T()
+	if isRowMajor(x, cols) {
+		return linalg.StridedView(x.Data, rows, cols, x.Down)
 	}
-	return d.View()
+	return linalg.StridedView(x.Data, cols, rows, x.Across).T()
+}
+
+// transposedView is the transpose of [view]. It spares a small product the copies that View.T would make.
+func transposedView(x *tiny.Matrix, rows, cols int) linalg.View {
+	return view(&tiny.Matrix{Data: x.Data, Down: x.Across, Across: x.Down}, cols, rows)
 }
 
 // times returns a copy of an operand, multiplied by factor.
@@ -63,9 +70,9 @@ func (p *product) compute(c []float64, ldc int, alpha, beta float64) {
 	case !p.onKernels && alpha != 0:
 		p.MulAdd(c, ldc, alpha, beta)
 	case p.Half:
-		p.engine.GramAdd(dense(p.M, p.N, c, ldc), linalg.Half(p.Lower), alpha, view(&p.A, p.M, p.K).T(), beta)
+		p.engine.GramAdd(dense(p.M, p.N, c, ldc), linalg.Half(p.Lower), alpha, transposedView(&p.A, p.M, p.K), beta)
 	default:
-		p.engine.MulAdd(dense(p.M, p.N, c, ldc), alpha, view(&p.A, p.M, p.K), view(&p.B, p.N, p.K).T(), beta)
+		p.engine.MulAdd(dense(p.M, p.N, c, ldc), alpha, view(&p.A, p.M, p.K), transposedView(&p.B, p.N, p.K), beta)
 	}
 }
 
@@ -76,8 +83,7 @@ func (p *product) provesNoOverflow() bool {
 	if (p.M+p.N)*p.K > max(entriesPerSum*p.M*p.N, 256) {
 		return false
 	}
-	a, _ := stored(&p.A, p.M, p.K)
-	b, _ := stored(&p.B, p.N, p.K)
+	a, b := stored(&p.A, p.M, p.K), stored(&p.B, p.N, p.K)
 	return hasModestNorm(&a) && (p.Half || hasModestNorm(&b))
 }
 
