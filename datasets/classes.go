@@ -76,6 +76,17 @@ func SortClasses(names []string) {
 // ErrTooManyClasses means that labels name more than [MaxClasses] classes.
 var ErrTooManyClasses = fmt.Errorf("there are more than %d classes", MaxClasses)
 
+// CheckClassCount returns an error if a whole data set has under two rows for each
+// class. Its labels are then identifiers or measurements.
+func CheckClassCount(classes, rows int) error {
+	const fewRows = 20
+	if rows > fewRows && 2*classes > rows {
+		return fmt.Errorf("the %d labels have %d distinct values, too many for classes; "+
+			"name the column of classes with --label, or pass --regress to predict a number", rows, classes)
+	}
+	return nil
+}
+
 // A ClassIndex numbers classes in the order in which it meets them.
 // Its zero value is empty.
 type ClassIndex struct {
@@ -94,6 +105,9 @@ func (c *ClassIndex) Add(label string) (int32, error) {
 	if !ok {
 		if len(c.names) == MaxClasses {
 			return 0, ErrTooManyClasses
+		}
+		if err := CheckNames(name); err != nil {
+			return 0, err
 		}
 		if c.ids == nil {
 			c.ids = map[string]int32{}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -78,7 +77,7 @@ func (d *derived) Blocks(ctx context.Context) iter.Seq2[Block, error] {
 	}
 }
 
-// Concat returns the rows of each source in turn. They must have the same columns.
+// Concat returns the rows of each source in turn. They must pass [CheckPool].
 func Concat(sources ...Source) (Source, error) {
 	if len(sources) == 0 {
 		return nil, errors.New("there is no data")
@@ -87,12 +86,14 @@ func Concat(sources ...Source) (Source, error) {
 	}
 	schema, counted := sources[0].Schema(), true
 	schema.Rows = 0
+	var schemas []Schema
 	for _, source := range sources {
 		next := source.Schema()
-		if err := schema.Match(next); err != nil {
-			return nil, err
-		}
+		schemas = append(schemas, next)
 		schema.Rows, counted = schema.Rows+next.Rows, counted && next.Rows > 0
+	}
+	if err := CheckPool(schemas...); err != nil {
+		return nil, err
 	}
 	if schema.Name += " and the data after it"; !counted {
 		schema.Rows = 0
@@ -100,21 +101,6 @@ func Concat(sources ...Source) (Source, error) {
 	return &derived{schema, sources, func() Step {
 		return func(block Block, _ int, emit func(Block) error) error { return emit(block) }
 	}}, nil
-}
-
-// Match returns an error unless other has the same features and kind of label.
-func (s Schema) Match(other Schema) error {
-	switch {
-	case s.Features != other.Features:
-		return fmt.Errorf("%s has %d features, but %s has %d", other.Name, other.Features, s.Name, s.Features)
-	case s.Columns != nil && other.Columns != nil && !slices.EqualFunc(s.Columns, other.Columns, strings.EqualFold):
-		return fmt.Errorf("%s does not have the same columns, in the same order, as %s", other.Name, s.Name)
-	case len(s.Targets) != len(other.Targets):
-		return fmt.Errorf("%s has %d real-valued targets, but %s has %d", other.Name, len(other.Targets), s.Name, len(s.Targets))
-	case s.Height > 0 && other.Height > 0 && s.Height != other.Height:
-		return fmt.Errorf("%s has %d × %d images, but %s has %d × %d", other.Name, other.Height, other.Width, s.Name, s.Height, s.Width)
-	}
-	return nil
 }
 
 // batchRows returns how many rows to copy at a time: enough to hide the fixed

@@ -2,15 +2,40 @@ package datasets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"unicode/utf8"
 )
 
 // Limits on any data set. Readers refuse more before they allocate for it.
 const (
 	MaxColumns = 1 << 20
 	MaxClasses = 10_000
+	// MaxNameLength is the most characters in the name of a class, a column or a target.
+	MaxNameLength = 1000
 )
+
+// maxPaddedNames is the most characters in a list of names, once each is as
+// long as the longest. That is how model and sums files store them.
+const maxPaddedNames = 1 << 25
+
+// CheckNames returns an error if a list of names is too long to save.
+func CheckNames(names ...string) error {
+	longest, length := "", 0
+	for _, name := range names {
+		if n := utf8.RuneCountInString(name); n > length {
+			longest, length = name, n
+		}
+	}
+	if limit := min(MaxNameLength, maxPaddedNames/max(len(names), 1)); length > limit {
+		return fmt.Errorf("the name %.20q... has %d characters, and the limit is %d", longest, length, limit)
+	}
+	return nil
+}
+
+// ErrEmpty means that a file has no rows. Readers wrap it, after the file's name.
+var ErrEmpty = errors.New("is empty")
 
 // A Source is a data set that can be read any number of times.
 type Source interface {

@@ -1,11 +1,9 @@
 package modelfile
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 
@@ -43,11 +41,10 @@ type metadata struct {
 	Layout    *datasets.Layout      `json:"layout,omitempty"`
 }
 
-// An archive is a file's contents. Empty arrays are left out of it.
+// An archive is the contents of a file that is being written. Empty arrays are left out of it.
 type archive struct {
 	metadata
 	arrays map[string]npy.Array
-	err    error // the first array of the wrong shape
 }
 
 func newArchive(kind string, schema datasets.Schema, m features.Map, classes []string) *archive {
@@ -73,25 +70,6 @@ func newArchive(kind string, schema datasets.Schema, m features.Map, classes []s
 	return a
 }
 
-func (a *archive) schema(name string) datasets.Schema {
-	return datasets.Schema{
-		Name: name, Features: a.Inputs, Rows: a.Rows, Columns: a.arrays["columns"].Text, Targets: a.arrays["targets"].Text,
-		Label: a.Label, Height: a.Height, Width: a.Width, Layout: a.Layout,
-	}
-}
-
-func (a *archive) features() features.Map {
-	for _, tap := range a.numbers("filters", 3).Numbers {
-		if a.Conv != nil {
-			a.Conv.Filters = append(a.Conv.Filters, int8(tap))
-		}
-	}
-	return features.Map{
-		Inputs: a.Inputs, Order: a.Order, Conv: a.Conv,
-		Scaling: features.Scaling{Mean: a.vector("scale_mean"), MeanLow: a.vector("scale_mean_low"), Divisor: a.vector("scale_divisor")},
-	}
-}
-
 func (a *archive) putVector(name string, x []float64) {
 	if len(x) > 0 {
 		a.arrays[name] = npy.Vector(x)
@@ -104,44 +82,37 @@ func (a *archive) putMatrix(name string, v linalg.View) {
 	}
 }
 
-// putMatrices stacks matrices of one shape, whose rows have no padding.
+// putRows is putMatrix with no copy. If upper is set, it writes zeros below the diagonal.
+func (a *archive) putRows(name string, m linalg.Dense, upper bool) {
+	if m.Rows > 0 && m.Cols > 0 {
+		a.arrays[name] = npy.Array{Shape: []int{m.Rows, m.Cols}, Runs: rowsOf(upper, m)}
+	}
+}
+
+// putMatrices stacks matrices of one shape.
 func (a *archive) putMatrices(name string, matrices []linalg.Dense) {
-	if len(matrices) == 0 {
-		return
+	if len(matrices) > 0 {
+		shape := []int{len(matrices), matrices[0].Rows, matrices[0].Cols}
+		a.arrays[name] = npy.Array{Shape: shape, Runs: rowsOf(false, matrices...)}
 	}
-	stacked := npy.Array{Shape: []int{len(matrices), matrices[0].Rows, matrices[0].Cols}}
-	for _, m := range matrices {
-		stacked.Numbers = append(stacked.Numbers, m.Data...)
-	}
-	a.arrays[name] = stacked
 }
 
-// numbers returns an array, or an empty one if it is absent or has another rank.
-func (a *archive) numbers(name string, rank int) npy.Array {
-	array, present := a.arrays[name]
-	if present && len(array.Shape) == rank && array.Numbers != nil {
-		return array
+// rowsOf returns the rows of each matrix in turn, as [archive.putRows] writes them.
+func rowsOf(upper bool, matrices ...linalg.Dense) iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		var row []float64
+		for _, m := range matrices {
+			for i := range m.Rows {
+				row = append(row[:0], m.Row(i)...)
+				if upper {
+					clear(row[:i])
+				}
+				if !yield(row) {
+					return
+				}
+			}
+		}
 	}
-	if present && a.err == nil {
-		a.err = fmt.Errorf("%s has the wrong shape or type", name)
-	}
-	return npy.Array{Shape: make([]int, rank)}
-}
-
-func (a *archive) vector(name string) []float64 { return a.numbers(name, 1).Numbers }
-
-func (a *archive) matrix(name string) linalg.Dense {
-	array := a.numbers(name, 2)
-	return linalg.Dense{Rows: array.Shape[0], Cols: array.Shape[1], Stride: array.Shape[1], Data: array.Numbers}
-}
-
-func (a *archive) matrices(name string) (matrices []linalg.Dense) {
-	stacked := a.numbers(name, 3)
-	rows, cols := stacked.Shape[1], stacked.Shape[2]
-	for k := range stacked.Shape[0] {
-		matrices = append(matrices, linalg.Dense{Rows: rows, Cols: cols, Stride: cols, Data: stacked.Numbers[k*rows*cols:]})
-	}
-	return matrices
 }
 
 func (a *archive) write(w io.Writer) error {
@@ -152,35 +123,4 @@ func (a *archive) write(w io.Writer) error {
 	}
 	a.arrays["metadata"], a.arrays["format_version"] = npy.Array{Text: []string{string(text)}}, npy.Scalar(Version, true)
 	return npy.WriteArchive(w, a.arrays)
-}
-
-// ErrForeign means that a file is an archive of arrays that some other program wrote.
-var ErrForeign = errors.New("it is a .npz archive, but not a model or sums that mnistridge saved")
-
-func read(name, kind string, data []byte) (*archive, error) {
-	arrays, err := npy.ReadArchive(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged, or is no %s file (%w); save it again", name, kind, err)
-	}
-	a, version, text := &archive{arrays: arrays}, arrays["format_version"].Numbers, arrays["metadata"].Text
-	switch {
-	case len(version) != 1:
-		return nil, fmt.Errorf("%s: %w", name, ErrForeign)
-	case version[0] > Version:
-		return nil, fmt.Errorf("%s has format version %v, and this mnistridge reads up to %d; upgrade it", name, version[0], Version)
-	case version[0] != Version || len(text) != 1 || json.Unmarshal([]byte(text[0]), &a.metadata) != nil:
-		return nil, damaged(name, errors.New("its metadata is unreadable"))
-	case a.Kind != kind:
-		return nil, fmt.Errorf("%s is a %s file, and a %s file is needed here", name, a.Kind, kind)
-	}
-	for _, wanted := range a.Arrays {
-		if _, ok := arrays[wanted]; !ok {
-			return nil, damaged(name, fmt.Errorf("it lacks %s", wanted))
-		}
-	}
-	return a, nil
-}
-
-func damaged(name string, cause error) error {
-	return fmt.Errorf("%s is damaged (%w); save it again", name, cause)
 }

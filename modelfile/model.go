@@ -1,10 +1,10 @@
 package modelfile
 
 import (
-	"cmp"
+	"bytes"
 	"io"
-	"os"
 
+	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/atomicfile"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -32,30 +32,48 @@ func Write(w io.Writer, model *solvers.Model) error {
 
 // Load reads a model from a file.
 func Load(path string) (*solvers.Model, error) {
-	data, err := os.ReadFile(path)
+	r, err := openFile(path, modelKind)
 	if err != nil {
 		return nil, err
 	}
-	return decodeModel(path, data)
+	defer r.close()
+	return r.model()
 }
 
 // Decode reads a model from a file's bytes, such as those from go:embed.
-func Decode(data []byte) (*solvers.Model, error) { return decodeModel("the model", data) }
-
-func decodeModel(name string, data []byte) (*solvers.Model, error) {
-	a, err := read(name, modelKind, data)
+func Decode(data []byte) (*solvers.Model, error) {
+	r, err := newReader("the model", modelKind, bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, err
 	}
-	p := solvers.Parameters{
-		Method: a.Model, Rule: solvers.Rule(a.Rule), Schema: a.schema("the model"), Features: a.features(), Classes: a.arrays["classes"].Text,
-		Weights: a.matrix("weights").View().T().Clone(), WeightsLow: a.matrix("weights_low").View().T().Clone(),
-		Intercept: a.vector("intercept"), InterceptLow: a.vector("intercept_low"), Means: a.matrix("means"),
-		MeansLow: a.matrix("means_low"), Factors: a.matrices("factors"), FactorsLow: a.matrices("factors_low"),
+	return r.model()
+}
+
+func (r *reader) model() (*solvers.Model, error) {
+	p := solvers.Parameters{Method: r.Model, Rule: solvers.Rule(r.Rule)}
+	p.Schema, p.Features, p.Classes = r.schema("the model"), r.features(), r.names("classes", datasets.MaxClasses)
+	if r.err != nil {
+		return nil, damaged(r.name, r.err)
+	}
+	size, outputs := p.Features.Size(), p.Outputs()
+	scores, factors := outputs, 0
+	switch p.Method {
+	case solvers.PairwiseName:
+		scores = outputs * (outputs - 1) / 2
+	case solvers.QDAName:
+		factors = outputs
+	}
+	p.Intercept, p.InterceptLow = r.numbers("intercept", scores), r.numbers("intercept_low", scores)
+	p.Weights = r.matrix("weights", size, scores).View().T().Clone()
+	p.WeightsLow = r.matrix("weights_low", size, scores).View().T().Clone()
+	p.Means, p.MeansLow = r.matrix("means", outputs, size), r.matrix("means_low", outputs, size)
+	p.Factors, p.FactorsLow = r.squares("factors", factors, size), r.squares("factors_low", factors, size)
+	if r.err != nil {
+		return nil, damaged(r.name, r.err)
 	}
 	model, err := solvers.NewModel(p)
-	if err = cmp.Or(a.err, err); err != nil {
-		return nil, damaged(name, err)
+	if err != nil {
+		return nil, damaged(r.name, err)
 	}
 	return model, nil
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,10 +90,11 @@ func TestNewerOrInconsistentFilesAreRefused(t *testing.T) {
 }
 
 func TestNoDamagedByteChangesTheModel(t *testing.T) {
+	want := contents(fixture.Must(modelfile.Decode(embedded)))
 	for i := range embedded {
 		damaged := bytes.Clone(embedded)
 		damaged[i] ^= 0x10
-		if model, err := modelfile.Decode(damaged); err == nil && !bytes.Equal(contents(model), embedded) {
+		if model, err := modelfile.Decode(damaged); err == nil && !bytes.Equal(contents(model), want) {
 			t.Errorf("damage to byte %d changed the model", i)
 		}
 		if _, err := modelfile.Decode(embedded[:i]); err == nil {
@@ -113,13 +115,8 @@ func TestSavingKeepsEverything(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file.npz")
 	for _, name := range []string{"ridge", "qda", "conv", "sums"} {
 		original := "testdata/v1-" + name + ".npz"
-		var err error
-		if name == "sums" {
-			err = modelfile.SaveSums(path, fixture.Must(modelfile.LoadSums(original)))
-		} else {
-			err = modelfile.Save(path, fixture.Must(modelfile.Load(original)))
-		}
-		if err != nil || !bytes.Equal(fixture.Must(os.ReadFile(path)), fixture.Must(os.ReadFile(original))) {
+		err := resave(name, original, path)
+		if err != nil || !maps.Equal(membersOf(path), membersOf(original)) {
 			t.Errorf("%s changed on its way through (%v)", original, err)
 		}
 	}

@@ -6,28 +6,59 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // maxExactRows is how many rows of bytes have sums that float64 holds exactly.
 const maxExactRows = 1 << 53 / (255 * 255)
 
+var errNoGram = errors.New("sums with a Gram matrix cannot be merged with sums that have none")
+
 // Merge returns the sums of all the parts' rows, with the weakest of their
-// precisions. The parts, which it does not change, must have the same columns
-// and feature map. Exact sums merge to the same bits in any order.
+// precisions. The parts, which it does not change, must have the same columns,
+// labels and feature map. Targets are matched by name, and keep the first part's
+// order. A nil part has no rows. Exact sums merge to the same bits in any order.
 func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
+	parts = slices.DeleteFunc(slices.Clone(parts), func(part *Sums) bool { return part == nil })
+	total, err := mergeOutputs(e, parts)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(parts, func(part *Sums) bool { return part.hasGram() != parts[0].hasGram() }) {
+		return nil, errNoGram
+	}
+	if parts[0].hasGram() {
+		total.Gram = linalg.NewDD(len(total.Shift), len(total.Shift), total.Precision == DoubleDouble)
+		for i, part := range parts {
+			part.GramAbout(e, total.Gram, Point(total.Shift), i > 0)
+		}
+	}
+	if e.Cancelled() {
+		return nil, context.Canceled
+	}
+	return total, nil
+}
+
+// mergeOutputs checks that the parts fit together, and merges all but their Gram matrices.
+func mergeOutputs(e linalg.Engine, parts []*Sums) (*Sums, error) {
 	if len(parts) == 0 {
 		return nil, errors.New("there are no sums to merge")
 	}
-	first, rows := parts[0], int64(0)
-	precision, anchor := Exact, first
-	for _, part := range parts {
-		if err := first.Schema.Match(part.Schema); err != nil {
-			return nil, err
+	first := parts[0]
+	ordered, schemas := make([]*Sums, len(parts)), make([]datasets.Schema, len(parts))
+	for i, part := range parts {
+		if part.Outputs.Hi.Rows == 0 {
+			return nil, errors.New("sums that were never filled in cannot be merged; pass nil for no rows")
 		}
-		if part.hasGram() != first.hasGram() {
-			return nil, errors.New("sums with a Gram matrix cannot be merged with sums that have none")
-		}
+		ordered[i] = part.withTargetsOf(first.Schema)
+		schemas[i] = ordered[i].Schema
+	}
+	if err := datasets.CheckPool(schemas...); err != nil {
+		return nil, err
+	}
+	anchor := ordered[0]
+	for _, part := range ordered {
 		if !first.Features.Equal(part.Features) {
 			return nil, OtherFeatures(part, first.Schema.Name)
 		}
@@ -35,23 +66,50 @@ func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
 		if part.Precision != Exact && (anchor.Precision == Exact || part.Weight().Hi > anchor.Weight().Hi) {
 			anchor = part
 		}
-		precision, rows = min(precision, part.Precision), rows+int64(part.Schema.Rows)
-	}
-	if precision == Exact && rows > maxExactRows {
-		precision = DoubleDouble
 	}
 
-	total := newSums(first.Schema, first.Features, precision, first.hasGram())
+	total := newSums(first.Schema, first.Features, mergedPrecision(parts), false)
 	total.Shift, total.TargetShift = slices.Clone(anchor.Shift), slices.Clone(anchor.TargetShift)
-	for _, part := range parts {
+	for _, part := range ordered {
 		if err := total.absorb(e, part); err != nil {
 			return nil, err
 		}
 	}
-	if e.Cancelled() {
-		return nil, context.Canceled
-	}
 	return total, nil
+}
+
+// mergedPrecision returns the weakest of the parts' precisions.
+func mergedPrecision(parts []*Sums) Precision {
+	precision, rows := Exact, int64(0)
+	for _, part := range parts {
+		precision = min(precision, part.Precision)
+		rows += int64(part.Schema.Rows)
+	}
+	if precision == Exact && rows > maxExactRows {
+		return DoubleDouble
+	}
+	return precision
+}
+
+// withTargetsOf returns s with its targets in the order of a schema's, if they
+// are the same ones in another order. Otherwise it returns s.
+func (s *Sums) withTargetsOf(wanted datasets.Schema) *Sums {
+	order := wanted.TargetOrder(s.Schema)
+	if order == nil {
+		return s
+	}
+	ordered := *s
+	ordered.Schema = s.Schema.WithTargetOrder(order)
+	ordered.TargetShift = make([]float64, len(order))
+	ordered.Cross, ordered.Outputs = linalg.NewDD(1+len(order), len(s.Shift), true), linalg.NewDD(1+len(order), 2, true)
+	ordered.Cross.Row(0).CopyFrom(s.Cross.Row(0))
+	ordered.Outputs.Row(0).CopyFrom(s.Outputs.Row(0))
+	for to, from := range order {
+		ordered.TargetShift[to] = s.TargetShift[from]
+		ordered.Cross.Row(1 + to).CopyFrom(s.Cross.Row(1 + from))
+		ordered.Outputs.Row(1 + to).CopyFrom(s.Outputs.Row(1 + from))
+	}
+	return &ordered
 }
 
 // OtherFeatures returns the error for sums whose feature map is not the one wanted.

@@ -4,9 +4,10 @@ import (
 	"archive/zip"
 	"bufio"
 	"encoding/binary"
-	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -14,7 +15,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -25,6 +25,9 @@ type Array struct {
 	Numbers []float64
 	Integer bool // the numbers are stored as int64
 	Text    []string
+	// Runs, for writing, takes the place of Numbers that do not lie side by side.
+	// It may be ranged over more than once.
+	Runs iter.Seq[[]float64]
 }
 
 // Scalar returns an array of no dimensions.
@@ -44,19 +47,64 @@ func Strings(text []string) Array {
 	return Array{Shape: []int{len(text)}, Text: append([]string{}, text...)}
 }
 
-// WriteArchive writes arrays, by name, as numpy.savez does.
+// WriteArchive writes arrays, by name, as numpy.savez does. The same arrays
+// always give the same bytes.
 func WriteArchive(w io.Writer, arrays map[string]Array) error {
 	archive := zip.NewWriter(w)
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		member, err := archive.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: zip.Store})
-		if err != nil {
-			return err
-		}
-		if err := arrays[name].Write(member); err != nil {
+		if err := writeMember(archive, name+".npy", arrays[name]); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
+}
+
+// writeMember encodes the array twice: a program that reads the archive as a
+// stream needs a member's size and checksum before its contents.
+func writeMember(archive *zip.Writer, name string, a Array) error {
+	checksum := crc32.NewIEEE()
+	var size byteCount
+	if err := a.Write(io.MultiWriter(checksum, &size)); err != nil {
+		return err
+	}
+	header := localHeader(name, uint64(size), checksum.Sum32())
+	member, err := archive.CreateRaw(header)
+	if err != nil {
+		return err
+	}
+	header.Extra = nil // the central directory gets a ZIP64 field of its own
+	return a.Write(member)
+}
+
+// localHeader describes a member that is stored with no compression.
+func localHeader(name string, size uint64, checksum uint32) *zip.FileHeader {
+	const (
+		earliestDate = 1<<5 | 1 // 1 January 1980, which NumPy writes too
+		plainVersion = 20
+		zip64Version = 45
+		zip64Field   = 1
+	)
+	header := &zip.FileHeader{
+		Name: name, Method: zip.Store, CRC32: checksum, CompressedSize64: size, UncompressedSize64: size,
+		CreatorVersion: plainVersion, ReaderVersion: plainVersion,
+		ModifiedDate: earliestDate, //nolint:staticcheck // CreateRaw ignores Modified
+	}
+	if size >= math.MaxUint32 {
+		header.CreatorVersion, header.ReaderVersion = zip64Version, zip64Version
+		header.Extra = binary.LittleEndian.AppendUint16(header.Extra, zip64Field)
+		header.Extra = binary.LittleEndian.AppendUint16(header.Extra, 16)   // the field's length
+		header.Extra = binary.LittleEndian.AppendUint64(header.Extra, size) // uncompressed
+		header.Extra = binary.LittleEndian.AppendUint64(header.Extra, size) // compressed
+	}
+	return header
+}
+
+// A byteCount is a writer that only counts.
+type byteCount uint64
+
+func (c *byteCount) Write(p []byte) (int, error) {
+	*c += byteCount(len(p))
+	return len(p), nil
 }
 
 // Write writes the array as a .npy file.
@@ -84,81 +132,28 @@ func (a Array) Write(w io.Writer) error {
 		copy(padded, []rune(text))
 		_ = binary.Write(out, binary.LittleEndian, padded)
 	}
-	for _, x := range a.Numbers {
-		word := math.Float64bits(x)
-		if a.Integer {
-			word = uint64(int64(x))
+	runs := a.Runs
+	if runs == nil {
+		runs = slices.Chunk(a.Numbers, 1<<12)
+	}
+	var encoded []byte
+	for run := range runs {
+		encoded = appendWords(encoded[:0], run, a.Integer)
+		if _, err := out.Write(encoded); err != nil {
+			return err
 		}
-		_, _ = out.Write(binary.LittleEndian.AppendUint64(out.AvailableBuffer(), word))
 	}
 	return out.Flush()
 }
 
-// ReadArchive reads every array of a .npz archive, which has size bytes.
-func ReadArchive(r io.ReaderAt, size int64) (map[string]Array, error) {
-	archive, err := zip.NewReader(r, size)
-	if err != nil {
-		return nil, err
-	}
-	arrays, room := map[string]Array{}, uint64(1<<28+16*size)
-	for _, member := range archive.File {
-		if member.UncompressedSize64 > room {
-			return nil, errors.New("it unpacks to more than 16 times its size")
+// appendWords appends numbers as little-endian float64, or else int64.
+func appendWords(encoded []byte, numbers []float64, integer bool) []byte {
+	for _, x := range numbers {
+		word := math.Float64bits(x)
+		if integer {
+			word = uint64(int64(x))
 		}
-		room -= member.UncompressedSize64
-		if arrays[strings.TrimSuffix(member.Name, ".npy")], err = readMember(member); err != nil {
-			return nil, fmt.Errorf("%s: %w", member.Name, err)
-		}
+		encoded = binary.LittleEndian.AppendUint64(encoded, word)
 	}
-	return arrays, nil
-}
-
-func readMember(member *zip.File) (Array, error) {
-	r, err := member.Open()
-	if err != nil {
-		return Array{}, err
-	}
-	file := memory.Aligned[uint8](int(member.UncompressedSize64))
-	if _, err := io.ReadFull(r, file); err != nil {
-		return Array{}, err
-	}
-	if _, err := io.Copy(io.Discard, r); err != nil { // the checksum is tested at the end
-		return Array{}, err
-	}
-	return decode(file)
-}
-
-func decode(file []byte) (Array, error) {
-	h, data, err := splitHeader(file)
-	if err != nil {
-		return Array{}, err
-	}
-	out := Array{Shape: h.shape, Integer: h.class == classInt}
-	if slices.Contains(h.shape, 0) {
-		return out, nil
-	}
-	if len(h.shape) == 0 {
-		h.shape = []int{1}
-	}
-	a, err := newArray(h, data, len(file)-len(data))
-	if err != nil {
-		return Array{}, err
-	}
-	if a.isText() && (a.cols > 1 || a.class != classUnicode) {
-		return Array{}, errors.New("its text is not a list of str")
-	}
-	var buffer []byte
-	if !a.inPlace {
-		buffer = memory.Aligned[uint8](len(data))
-	}
-	elements := a.native(0, a.rows, buffer)
-	if !a.isText() {
-		out.Numbers = make([]float64, a.rows*a.cols)
-		a.widen(out.Numbers, elements)
-		return out, nil
-	}
-	for element := range slices.Chunk(elements, a.size) {
-		out.Text = append(out.Text, strings.TrimRight(string(cast[rune](element)), "\x00"))
-	}
-	return out, nil
+	return encoded
 }

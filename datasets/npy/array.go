@@ -61,6 +61,9 @@ func (h header) cells(size int) (int, error) {
 	if len(h.shape) == 0 {
 		return 0, errors.New("it holds a single value; save an array with one row per sample")
 	}
+	if h.shape[0] == 0 {
+		return 0, fmt.Errorf("it %w, with shape %v", datasets.ErrEmpty, h.shape)
+	}
 	if slices.Contains(h.shape, 0) {
 		return 0, fmt.Errorf("it is empty, with shape %v", h.shape)
 	}

@@ -86,7 +86,9 @@ func imageSize(shape []int) (height, width int) {
 
 func (f *File) openLabels(path string) error {
 	a, err := f.openArray(path)
-	if err != nil {
+	if errors.Is(err, datasets.ErrEmpty) && f.schema.Rows > 0 {
+		return fmt.Errorf("%s has %d rows but %s has none; give one label per row", f.schema.Name, f.schema.Rows, path)
+	} else if err != nil {
 		return err
 	}
 	if a.rows != f.schema.Rows {

@@ -28,7 +28,7 @@ var errHeader = errors.New("its header is damaged; save it again with numpy.save
 func splitHeader(file []byte) (header, []byte, error) {
 	rest, ok := bytes.CutPrefix(file, []byte(magic))
 	switch {
-	case bytes.HasPrefix(file, []byte("PK")):
+	case bytes.HasPrefix(file, []byte("PK\x03\x04")):
 		return header{}, nil, errors.New("it is a .npz archive; unzip it and use the .npy files inside")
 	case bytes.HasPrefix(file, []byte("\x1f\x8b")):
 		return header{}, nil, errors.New("it is gzipped; gunzip it first")

@@ -97,8 +97,11 @@ func (l *labeller) readNames(from, to int) error {
 			if err != nil {
 				return err
 			}
-			if class, err = l.index.Add(name); err != nil {
+			class, err = l.index.Add(name)
+			if errors.Is(err, datasets.ErrTooManyClasses) {
 				return fmt.Errorf("%w; use --regress for real-valued targets", err)
+			} else if err != nil {
+				return fmt.Errorf("row %d: %w", from+i+1, err)
 			}
 			l.known[string(element)] = class
 		}

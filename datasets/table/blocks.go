@@ -73,7 +73,11 @@ type pass struct {
 func (r *reader) next(ctx context.Context) (datasets.Block, error) {
 	h := r.file.head
 	rowBytes := (h.rows[len(h.rows)-1].end - h.rows[0].start) / len(h.rows)
-	err := r.load(min(max(blockRows*int64(rowBytes), minBlockBytes), maxLineBytes))
+	size := min(max(blockRows*int64(rowBytes), minBlockBytes), maxLineBytes)
+	if most := r.file.opts.BlockBytes; most > 0 {
+		size = min(size, max(most, 2*int64(rowBytes), chunkBytes))
+	}
+	err := r.load(size)
 	if err == nil && len(r.chunks) == 0 {
 		err = r.load(maxLineBytes)
 	}
@@ -188,11 +192,13 @@ func (r *reader) gather() (datasets.Block, error) {
 
 	block := r.out.block(rows)
 	block.Classes = r.classes.Names()
-	// With under two rows a class, this is an identifier or a measurement.
-	const fewRows = 20
-	if r.offset == f.input.size && f.opts.Like == nil && r.rows > fewRows && 2*len(block.Classes) > r.rows {
-		return datasets.Block{}, f.head.errorAt(f.head.line(f.head.rows[0].start), f.roles.class,
-			"the %d labels have %d distinct values, too many for classes; %s", r.rows, len(block.Classes), labelRemedy)
+	if f.folderLabel != nil {
+		f.folderLabel.fill(&block)
+	}
+	if isWholeSet := f.opts.Like == nil && !f.opts.Part; isWholeSet && r.offset == f.input.size {
+		if err := datasets.CheckClassCount(len(block.Classes), r.rows); err != nil {
+			return datasets.Block{}, f.head.errorAt(f.head.line(f.head.rows[0].start), f.roles.class, "%v", err)
+		}
 	}
 	return block, nil
 }

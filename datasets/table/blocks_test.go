@@ -157,3 +157,17 @@ func BenchmarkSmallFile(b *testing.B) {
 		must(0, f.Close())
 	}
 }
+
+func TestBlockBytesLimitsABlock(t *testing.T) {
+	const rows, line = 100_000, "1.5,2.5,u\n"
+	total := 0
+	for block, err := range open(t, strings.Repeat(line, rows), Options{BlockBytes: 200_000}).Blocks(t.Context()) {
+		if err != nil || block.Len()*len(line) > 200_000 {
+			t.Fatalf("a block has %d rows (%v)", block.Len(), err)
+		}
+		total += block.Len()
+	}
+	if total != rows {
+		t.Errorf("got %d rows, want %d", total, rows)
+	}
+}

@@ -14,13 +14,14 @@ import (
 // A File is an open table. It is a [datasets.Source], and safe for concurrent use.
 type File struct {
 	dialect
-	input     *input
-	opts      Options
-	head      *head
-	roles     roles
-	plan      []run
-	emptyRows atomic.Bool
-	idle      atomic.Pointer[reader] // keeps the buffers between passes
+	input       *input
+	opts        Options
+	head        *head
+	roles       roles
+	plan        []run
+	folderLabel *folderLabel // nil unless the label is a partition
+	emptyRows   atomic.Bool
+	idle        atomic.Pointer[reader] // keeps the buffers between passes
 }
 
 // Open opens a table and examines its first rows. A pipe, or a file that is
@@ -62,6 +63,9 @@ func (f *File) examine() (err error) {
 	if err = f.head.findHeader(f.opts); err != nil {
 		return err
 	}
+	if err = f.findFolderLabel(); err != nil {
+		return err
+	}
 	if f.roles, err = f.head.assignRoles(f.opts); err != nil {
 		return err
 	}
@@ -70,12 +74,27 @@ func (f *File) examine() (err error) {
 
 // prepare settles how to parse a row, once the columns have their roles.
 func (f *File) prepare() (err error) {
+	if f.opts.Like == nil { // a test file's names are never saved
+		if err := f.checkNames(); err != nil {
+			return err
+		}
+	}
 	f.plan = f.roles.plan(f.head)
 	f.delimiter = f.head.delimiter
 	if f.point = f.opts.Decimal; f.point == 0 {
 		f.point, err = f.head.findDecimalMark(f.roles)
 	}
 	return err
+}
+
+// checkNames holds the columns in use to the limits on names.
+func (f *File) checkNames() error {
+	for _, columns := range [][]int{f.roles.features, f.roles.labels()} {
+		if err := datasets.CheckNames(f.head.namesOf(columns)...); err != nil {
+			return f.head.errorAt(f.head.headerLine, none, "%v; shorten it", err)
+		}
+	}
+	return nil
 }
 
 // Schema implements [datasets.Source]. The number of rows is not known.
@@ -95,6 +114,9 @@ func (f *File) Schema() datasets.Schema {
 	}
 	if f.roles.class != none {
 		schema.Label = f.head.name(f.roles.class)
+	}
+	if f.folderLabel != nil {
+		f.folderLabel.describe(&schema)
 	}
 	return schema
 }

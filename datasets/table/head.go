@@ -11,6 +11,7 @@ import (
 type head struct {
 	file      string
 	text      string
+	whole     bool // the text is all of the file
 	delimiter byte
 	rows      []record // once the header is found, the data rows only
 	width     int      // cells in a data row, less a delimiter at its end
@@ -42,8 +43,9 @@ func readHead(in *input, spaced bool) (*head, error) {
 			return nil, fmt.Errorf("%s is %s, not a text table; save the data as CSV in UTF-8", in.name, format)
 		}
 		h.text = text[:strings.LastIndexByte(text, '\n')+1]
+		h.whole = size == in.size
 		h.findDelimiter(spaced)
-		if len(h.rows) >= minHeadRows || size == in.size {
+		if len(h.rows) >= minHeadRows || h.whole {
 			break
 		}
 		if size == maxLineBytes {
@@ -54,7 +56,7 @@ func readHead(in *input, spaced bool) (*head, error) {
 		}
 	}
 	if len(h.rows) == 0 {
-		return nil, fmt.Errorf("%s is empty", in.name)
+		return nil, &EmptyError{h}
 	}
 	for _, row := range h.rows {
 		if len(row.cells) > datasets.MaxColumns {

@@ -25,6 +25,8 @@ func (h *head) findHeader(opts Options) error {
 		if h.hasRowNames(h.rows[first+1:]) {
 			h.rows[first].cells = slices.Insert(h.rows[first].cells, 0, "")
 		}
+	case opts.Header == HeaderAuto && opts.Part && len(h.rows) == 1 && isHeaderOf(h.rows[0], opts.Like):
+		hasHeader = true
 	case opts.Header == HeaderAuto:
 		var sure bool
 		if hasHeader, sure = h.isHeader(h.rows[first], h.rows[first+1:]); !sure {
@@ -45,16 +47,17 @@ func (h *head) findHeader(opts Options) error {
 	}
 
 	header := h.rows[0]
-	if h.rows = h.rows[1:]; len(h.rows) == 0 {
-		if len(h.text) >= headBytes && header.end == len(h.text) {
-			return h.errorAt(line, none, "no row of at most %d MiB follows the header", maxLineBytes>>20)
-		}
-		return h.errorf("there is a header but no rows of data")
+	h.rows = h.rows[1:]
+	if len(h.rows) == 0 && !h.whole {
+		return h.errorAt(line, none, "no row of at most %d MiB follows the header", maxLineBytes>>20)
 	}
 	if column := slices.IndexFunc(header.cells, func(name string) bool { return !utf8.ValidString(name) }); column >= 0 {
 		return h.errorAt(line, column, notUTF8, quote(header.cells[column]))
 	}
 	h.headerLine, h.names = line, header.cells
+	if len(h.rows) == 0 {
+		return &EmptyError{h}
+	}
 	return nil
 }
 

@@ -18,6 +18,9 @@ func (f *File) Layout() datasets.Layout {
 		Weight:     f.opts.Weight,
 		Regress:    f.opts.regress(),
 	}
+	if f.folderLabel != nil {
+		layout.LabelNames = []string{f.folderLabel.name}
+	}
 	columns := f.head.dataColumns()
 	var places []int
 	for _, column := range slices.Concat(f.roles.features, f.roles.labels()) {

@@ -42,6 +42,15 @@ type Options struct {
 	// empty or absent, and blocks have no labels.
 	LabelOptional bool
 
+	// Part says that the file is only a part of the data. Its labels may then all
+	// differ, and they may be in its folder's name, as when Spark or Hive has
+	// partitioned a table into folders such as label=cat.
+	Part bool
+
+	// BlockBytes, if not zero, is about the most text to parse at a time. Its
+	// numbers may take four times as much memory.
+	BlockBytes int64
+
 	Threads int // zero means GOMAXPROCS
 	// Progress, if not nil, is told after each block how many bytes of
 	// uncompressed text this pass has read.

@@ -1,0 +1,186 @@
+package datasets
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Match returns an error unless a model of these rows can be scored on other: it
+// must have the same features, and the same kind of label. Its labels may go by
+// other names, but no target may be in the place of another.
+func (s Schema) Match(other Schema) error {
+	switch {
+	case s.Features != other.Features:
+		return fmt.Errorf("%s has %d features, but %s has %d", other.Name, other.Features, s.Name, s.Features)
+	case s.Columns != nil && other.Columns != nil && !sameNames(s.Columns, other.Columns):
+		return fmt.Errorf("%s does not have the same columns, in the same order, as %s", other.Name, s.Name)
+	case len(s.Targets) != len(other.Targets):
+		return fmt.Errorf("%s has %d real-valued targets, but %s has %d",
+			other.Name, len(other.Targets), s.Name, len(s.Targets))
+	case s.Height > 0 && other.Height > 0 && s.Height != other.Height:
+		return fmt.Errorf("%s has %d × %d images, but %s has %d × %d",
+			other.Name, other.Height, other.Width, s.Name, s.Height, s.Width)
+	}
+	if len(s.Targets) > 1 && s.labelNames() != nil && other.labelNames() != nil {
+		for k, place := range placesOf(s.Targets, other.Targets) {
+			if place >= 0 && place != k {
+				return fmt.Errorf("%s has %q as target %d, but %s has it as target %d",
+					other.Name, s.Targets[k], place+1, s.Name, k+1)
+			}
+		}
+	}
+	return nil
+}
+
+// CheckPool returns an error unless rows with these schemas can be one data set.
+// They must [Schema.Match], and have the same label columns: by name where they
+// have names, and otherwise by their places in tables of one width.
+func CheckPool(schemas ...Schema) error {
+	// A schema that lacks some detail agrees with any other on it, so each is
+	// compared with the first, and with the first that has each kind of detail.
+	var witnesses []Schema
+	for _, has := range []func(Schema) bool{
+		func(Schema) bool { return true },
+		func(s Schema) bool { return s.Columns != nil },
+		func(s Schema) bool { return s.labelNames() != nil },
+		func(s Schema) bool { return s.Height > 0 },
+		Schema.hasOnlyPlaces,
+	} {
+		if i := slices.IndexFunc(schemas, has); i >= 0 {
+			witnesses = append(witnesses, schemas[i])
+		}
+	}
+	for _, schema := range schemas {
+		for _, witness := range witnesses {
+			if err := witness.Match(schema); err != nil {
+				return err
+			}
+			if err := witness.matchLabels(schema); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s Schema) matchLabels(other Schema) error {
+	names, otherNames := s.labelNames(), other.labelNames()
+	if names != nil && otherNames != nil && !sameNames(names, otherNames) {
+		return fmt.Errorf("%s has its labels in %s, but %s has them in %s; choose the same --label, or name them alike",
+			other.Name, quoteNames(otherNames), s.Name, quoteNames(names))
+	}
+	if !s.hasOnlyPlaces() || !other.hasOnlyPlaces() || s.Layout.Width != other.Layout.Width {
+		return nil
+	}
+	sameLabels := slices.Equal(s.Layout.LabelAt, other.Layout.LabelAt)
+	if !sameLabels || !slices.Equal(s.Layout.FeatureAt, other.Layout.FeatureAt) {
+		return fmt.Errorf("%s has its labels or features in other columns than %s; "+
+			"choose the same --label and --columns",
+			other.Name, s.Name)
+	}
+	return nil
+}
+
+// hasOnlyPlaces reports whether the rows and their labels are from a table with no header.
+func (s Schema) hasOnlyPlaces() bool {
+	return s.Columns == nil && s.Layout != nil && len(s.Layout.LabelAt) > 0
+}
+
+// labelNames returns the names of the class column or of the targets. It returns
+// nil if they have none but those that a reader made up.
+func (s Schema) labelNames() []string {
+	if s.Targets == nil {
+		if s.Label == "" {
+			return nil
+		}
+		return []string{s.Label}
+	}
+	inHeader := s.Layout != nil && len(s.Layout.LabelNames) > 0
+	madeUp := slices.Equal(s.Targets, TargetNames(len(s.Targets))) || slices.ContainsFunc(s.Targets, isColumnNumber)
+	if madeUp && !inHeader {
+		return nil
+	}
+	return s.Targets
+}
+
+// isColumnNumber reports whether a name is such as "column 3".
+func isColumnNumber(name string) bool {
+	number, found := strings.CutPrefix(name, "column ")
+	_, err := strconv.Atoi(number)
+	return found && err == nil
+}
+
+// TargetOrder returns the place among other's targets of each of these, if they
+// are the same ones in another order. Otherwise it returns nil.
+func (s Schema) TargetOrder(other Schema) []int {
+	if len(s.Targets) != len(other.Targets) {
+		return nil
+	}
+	order := placesOf(s.Targets, other.Targets)
+	isPermutation := slices.Equal(slices.Sorted(slices.Values(order)), Sequence(len(order)))
+	if !isPermutation || slices.IsSorted(order) {
+		return nil
+	}
+	return order
+}
+
+// WithTargetOrder returns the schema with its target order[k] in place k.
+func (s Schema) WithTargetOrder(order []int) Schema {
+	s = s.Clone()
+	s.Targets = permuted(s.Targets, order)
+	if s.Layout != nil {
+		s.Layout.LabelNames = permuted(s.Layout.LabelNames, order)
+		s.Layout.LabelAt = permuted(s.Layout.LabelAt, order)
+	}
+	return s
+}
+
+// permuted returns list[order[0]], list[order[1]] and so on. A list of another length stays as it is.
+func permuted[T any](list []T, order []int) []T {
+	if len(list) != len(order) {
+		return list
+	}
+	out := make([]T, len(order))
+	for to, from := range order {
+		out[to] = list[from]
+	}
+	return out
+}
+
+// placesOf returns the place of each of names in a list, or −1. Letter case only breaks ties.
+func placesOf(names, list []string) []int {
+	if slices.Equal(names, list) {
+		return Sequence(len(names))
+	}
+	places, folded := ClassNumbers(names, list), ClassNumbers(lowerCase(names), lowerCase(list))
+	for i, place := range places {
+		if place < 0 {
+			places[i] = folded[i]
+		}
+	}
+	return places
+}
+
+func lowerCase(names []string) (lower []string) {
+	for _, name := range names {
+		lower = append(lower, strings.ToLower(name))
+	}
+	return lower
+}
+
+func sameNames(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }
+
+// quoteNames returns the first few names, for a message.
+func quoteNames(names []string) string {
+	const most = 8
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.40q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, "...")
+	}
+	return strings.Join(quoted, ", ")
+}

@@ -1,0 +1,139 @@
+package sums
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+)
+
+// Stored is sums whose Gram matrix is not in memory, as when it is in a file.
+type Stored struct {
+	*Sums // with no Gram matrix
+	// ReadGram calls visit with each row of the matrix in turn, and stops at its
+	// first error. The rows have low words if the precision is DoubleDouble.
+	ReadGram func(visit func(i int, row kernels.Pairs) error) error
+}
+
+// Check is [Sums.Check] for all but the Gram matrix.
+func (s Stored) Check() error {
+	// The matrix is checked only for its shape, so one with no elements stands in.
+	shape := linalg.Dense{Rows: len(s.Shift), Cols: len(s.Shift), Data: []float64{}}
+	whole := *s.Sums
+	whole.Gram.Hi = shape
+	if s.Precision == DoubleDouble {
+		whole.Gram.Lo = shape
+	}
+	return whole.Check()
+}
+
+// Load returns the sums with their Gram matrix.
+func (s Stored) Load() (*Sums, error) {
+	whole := *s.Sums
+	whole.Gram = linalg.NewDD(len(s.Shift), len(s.Shift), s.Precision == DoubleDouble)
+	err := s.ReadGram(func(i int, row kernels.Pairs) error {
+		whole.Gram.Row(i).CopyFrom(row)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &whole, nil
+}
+
+// MergeStored is [Merge] in the memory of one Gram matrix. It takes over that of
+// fresh, which must not be used again. Fresh may be nil.
+//
+// The merged matrix is the total of the parts' matrices and of their moves to the
+// common shift. A move depends only on a part's Cross, so it is added separately.
+func MergeStored(e linalg.Engine, stored []Stored, fresh *Sums) (*Sums, error) {
+	if len(stored) == 0 && fresh != nil {
+		return fresh, nil
+	}
+	if len(stored) == 1 && fresh == nil {
+		return stored[0].Load()
+	}
+	parts := partsOf(stored, fresh)
+	total, err := mergeOutputs(e, parts)
+	if err != nil {
+		return nil, err
+	}
+
+	size := len(total.Shift)
+	if fresh != nil {
+		if !fresh.hasGram() {
+			return nil, errNoGram
+		}
+		total.Gram = fresh.Gram
+	} else {
+		total.Gram = linalg.NewDD(size, size, false)
+	}
+	if needsLowWords(parts) && !total.Gram.Precise() {
+		total.Gram.Lo = linalg.NewDD(size, size, false).Hi
+	}
+	for _, part := range stored {
+		err := part.ReadGram(func(i int, row kernels.Pairs) error {
+			e.Kernels().AddPairs(total.Gram.Row(i).Slice(i, size), row.Slice(i, size))
+			if e.Cancelled() {
+				return context.Canceled
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, part := range parts {
+		if !slices.Equal(part.Shift, total.Shift) {
+			moving := *part
+			moving.Gram = total.Gram
+			moving.GramAbout(e, total.Gram, Point(total.Shift), false)
+		}
+	}
+	if total.Precision != DoubleDouble {
+		total.Gram.Lo = linalg.Dense{}
+	}
+	if e.Cancelled() {
+		return nil, context.Canceled
+	}
+	return total, nil
+}
+
+// MergeBytes returns about how much memory [MergeStored] needs, with its arguments.
+// Of fresh it reads only the features, the precision and the names, so that sums
+// can be counted before they are made.
+func MergeBytes(stored []Stored, fresh *Sums) float64 {
+	parts := partsOf(stored, fresh)
+	var size, outputs, mostOutputs float64
+	for _, part := range parts {
+		own := float64(1 + len(part.Classes) + len(part.Schema.Targets))
+		size = max(size, float64(part.Features.Size()))
+		outputs += own
+		mostOutputs = max(mostOutputs, own)
+	}
+	gram := 8 * size * size
+	if needsLowWords(parts) {
+		gram *= 2
+	}
+	// Beside each part's Cross there are the total's, and one that is being moved.
+	return gram + 16*size*(outputs+2*mostOutputs)
+}
+
+func partsOf(stored []Stored, fresh *Sums) (parts []*Sums) {
+	for _, part := range stored {
+		parts = append(parts, part.Sums)
+	}
+	if fresh != nil {
+		parts = append(parts, fresh)
+	}
+	return parts
+}
+
+// needsLowWords reports whether the parts' matrices must be added in double-double.
+// That is so even for a float64 total if some parts are better, since those may
+// be far from centred, and then their moves cancel.
+func needsLowWords(parts []*Sums) bool {
+	return len(parts) > 0 && mergedPrecision(parts) == DoubleDouble ||
+		slices.ContainsFunc(parts, func(part *Sums) bool { return part.Precision != parts[0].Precision })
+}
