@@ -30,6 +30,7 @@ type Input struct {
 	Seed             uint32
 
 	forModel bool // the flags describe rows for a saved model, not its training rows
+	forSums  bool // the rows are summed, and more may join them later
 }
 
 func (in Input) files() []string {
@@ -49,7 +50,7 @@ func (in Input) checkStdin() error {
 // loaded is all of a command's DATA.
 type loaded struct {
 	opened
-	sums []*sums.Sums
+	sums []sums.Stored
 }
 
 // schema returns the columns of the first DATA.
@@ -76,43 +77,80 @@ func (j *Job) loadTraining(ctx context.Context, acceptSums bool) (*loaded, error
 	if err := in.checkStdin(); err != nil {
 		return nil, err
 	}
-	var like *datasets.Schema
 	var names []string
 	for _, name := range in.Data {
 		if !acceptSums || !isSums(name) {
 			names = append(names, name)
-			continue
-		}
-		s, err := modelfile.LoadSums(name)
-		if errors.Is(err, modelfile.ErrForeign) {
-			return nil, fmt.Errorf("%w; to train on its arrays, unzip it and use the .npy files inside", err)
-		} else if err != nil {
+		} else if err := j.openSums(l, name); err != nil {
 			return nil, err
-		}
-		if l.sums, like = append(l.sums, s), cmp.Or(like, &s.Schema); s.Schema.Targets != nil {
-			j.uses("regress")
 		}
 	}
 	if len(in.Labels) > 0 && len(in.Labels) != len(names) {
 		return nil, fmt.Errorf("--labels is given %d times for %d files of rows; give it once for each", len(in.Labels), len(names))
 	}
+	if err := j.openRows(ctx, l, names); err != nil {
+		return nil, err
+	}
+	if l.sums != nil && l.train != nil {
+		return l, datasets.CheckPool(l.schema(), l.train.Schema()) // before the rows are read
+	}
+	return l, nil
+}
+
+func (j *Job) openSums(l *loaded, name string) error {
+	f, err := modelfile.OpenSums(name)
+	if errors.Is(err, modelfile.ErrForeign) {
+		return fmt.Errorf("%w; to train on its arrays, unzip it and use the .npy files inside", err)
+	} else if err != nil {
+		return err
+	}
+	j.closers = append(j.closers, f)
+	l.sums = append(l.sums, f.Stored)
+	if f.Schema.Targets != nil {
+		j.uses("regress")
+	}
+	return j.checkSumsSize(l.sums[len(l.sums)-1:], nil)
+}
+
+// openRows opens the DATA that are not sums, with the columns of the first sums or else of the first rows.
+func (j *Job) openRows(ctx context.Context, l *loaded, names []string) error {
+	var like *datasets.Schema
+	if l.sums != nil {
+		like = &l.sums[0].Schema
+	}
+	j.Input.forModel = like != nil // no training file has taken the flags yet
+	defer func() { j.Input.forModel = false }()
 
 	var trains, tests []datasets.Source
-	j.Input.forModel = like != nil // no training file has taken the flags yet
+	var empties []emptyPart
 	for i, name := range names {
-		o, err := j.open(ctx, name, at(in.Labels, i), training, like)
-		if err != nil {
-			return nil, err
+		labels := at(j.Input.Labels, i)
+		o, err := j.open(ctx, name, labels, training, like)
+		if errors.Is(err, datasets.ErrEmpty) {
+			empties = append(empties, emptyPart{labels, err})
+			continue
+		} else if err != nil {
+			return err
 		}
 		if o.train == nil {
-			return nil, fmt.Errorf("%s has only a test part, so there is nothing to train on", name)
+			return fmt.Errorf("%s has only a test part, so there is nothing to train on", name)
 		}
-		trains, l.pixels, like = append(trains, o.train), l.pixels && o.pixels, cmp.Or(like, new(o.train.Schema()))
+		like = cmp.Or(like, new(o.train.Schema()))
+		l.pixels, l.textLabels = l.pixels && o.pixels, l.textLabels || o.textLabels
+		trains = append(trains, o.train)
 		if o.test != nil {
 			tests = append(tests, o.test)
 		}
 	}
-	j.Input.forModel = false
+	for _, part := range empties {
+		if like == nil {
+			return part.err // there are no rows at all
+		}
+		if err := j.checkEmpty(ctx, part, *like); err != nil {
+			return err
+		}
+	}
+
 	var err error
 	if len(trains) > 0 {
 		l.train, err = datasets.Concat(trains...)
@@ -120,7 +158,11 @@ func (j *Job) loadTraining(ctx context.Context, acceptSums bool) (*loaded, error
 	if len(tests) > 0 && err == nil {
 		l.test, err = datasets.Concat(tests...)
 	}
-	return l, err
+	// The reader judges a lone file's classes, and those of sums are judged when they are solved.
+	if l.textLabels && len(j.Input.Data) > 1 && l.sums == nil && !j.Input.forSums {
+		l.train = classesJudged{l.train}
+	}
+	return err
 }
 
 func at(list []string, i int) string {
@@ -150,10 +192,19 @@ func (j *Job) loadTest(ctx context.Context, l *loaded) (err error) {
 // openTest opens rows to score: a set's test part, if it has one.
 func (j *Job) openTest(ctx context.Context, name, labels string, r role, like datasets.Schema) (datasets.Source, error) {
 	o, err := j.open(ctx, name, labels, r, &like)
-	if o.test != nil {
-		return o.test, err
+	if errors.Is(err, datasets.ErrEmpty) && j.readsPart(r) {
+		return noRows(name, like), j.checkEmpty(ctx, emptyPart{labels, err}, like)
+	} else if err != nil {
+		return nil, err
 	}
-	return o.train, err
+	rows := o.test
+	if rows == nil {
+		rows = o.train
+	}
+	if j.readsPart(r) {
+		rows = withLabelName(rows, like)
+	}
+	return rows, nil
 }
 
 // split replaces the test rows with a share of the training rows.

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,6 +30,7 @@ const (
 type opened struct {
 	train, test datasets.Source
 	pixels      bool // it is IDX bytes
+	textLabels  bool // its labels are from a table, so they may be from the wrong column
 }
 
 // open opens one DATA. If like is set, its columns are matched to those.
@@ -52,6 +52,7 @@ func (j *Job) open(ctx context.Context, name, labels string, r role, like *datas
 	if err != nil {
 		return o, err
 	}
+	o.textLabels = isTable && labels == "" || labels != "" && !isNPY(labels)
 	if _, labelled := o.train.(*datasets.Memory); labels != "" && (labelled || o.train == nil) {
 		return o, fmt.Errorf("%s has labels of its own, so a file of labels does not apply", name)
 	} else if labels != "" {
@@ -65,32 +66,49 @@ func (j *Job) open(ctx context.Context, name, labels string, r role, like *datas
 				return o, err
 			}
 		}
+		if *part != nil && like != nil {
+			*part = orderTargets(*part, *like)
+		}
 	}
 	return o, nil
 }
 
-// begins reports whether a regular file starts with the given bytes.
-func begins(path, magic string) bool {
+// readsPart reports whether a file is only a part of the rows that are read in its role.
+func (j *Job) readsPart(r role) bool {
+	if r == training || j.Input.forModel {
+		return len(j.Input.Data) > 1 || j.Input.forSums
+	}
+	return false
+}
+
+// headOf returns the first bytes of a regular file, or else nothing.
+func headOf(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false // reading from a pipe would take its bytes away
+		return "" // reading from a pipe would take its bytes away
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer f.Close() //nolint:errcheck // it was only read
-	head := make([]byte, len(magic))
-	_, err = io.ReadFull(f, head)
-	return err == nil && bytes.Equal(head, []byte(magic))
+	head := make([]byte, 128)
+	n, _ := io.ReadFull(f, head) // a shorter file is all head
+	return string(head[:n])
 }
 
-func isNPY(path string) bool { return begins(path, "\x93NUMPY") }
+func isNPY(path string) bool { return strings.HasPrefix(headOf(path), "\x93NUMPY") }
 
 // isSums reports whether a file is an archive of arrays, which as DATA means sums.
+// Workbooks are ZIP archives too, but the name of their first member is no array's.
 func isSums(path string) bool {
-	return begins(path, "PK") && !slices.ContainsFunc([]string{".xlsx", ".ods", ".zip"}, func(suffix string) bool {
-		return strings.HasSuffix(strings.ToLower(path), suffix)
-	})
+	head := headOf(path)
+	hasArrays := strings.Contains(head, ".npy") || strings.EqualFold(filepath.Ext(path), ".npz")
+	return strings.HasPrefix(head, "PK\x03\x04") && hasArrays
+}
+
+// isIDX reports whether a file is IDX: by its first bytes or, as they may be gzipped, by its name.
+func isIDX(path string) bool {
+	return strings.HasPrefix(headOf(path), "\x00\x00\x08") || strings.HasSuffix(path, "-ubyte.gz")
 }
 
 func (j *Job) regress(like *datasets.Schema) bool {
@@ -102,13 +120,13 @@ func (j *Job) openTable(ctx context.Context, name string, unlabelled bool, r rol
 	if isSums(name) {
 		return nil, fmt.Errorf("%s is a .npz archive, and rows are needed here; sums serve only ridge train and sums", name)
 	}
-	if begins(name, "\x00\x00\x08") || strings.Contains(filepath.Base(name), "-ubyte") {
+	if isIDX(name) {
 		return nil, fmt.Errorf("%s is an IDX file; give its folder as DATA", name)
 	}
 	in := j.Input
 	options := table.Options{
 		Header: in.Header, Decimal: in.Decimal, Regress: j.regress(like), Unlabelled: unlabelled,
-		ID: in.ID, LabelOptional: r == predicting, Threads: j.Engine.Threads,
+		ID: in.ID, LabelOptional: r == predicting, Part: j.readsPart(r), Threads: j.Engine.Threads,
 	}
 	j.uses("header", "no-header", "decimal", "id")
 	if like != nil {
@@ -128,6 +146,10 @@ func (j *Job) openTable(ctx context.Context, name string, unlabelled bool, r rol
 		if options.Weight = in.Weight; like != nil {
 			options.Weight = cmp.Or(in.Weight, options.Like.Weight) // rows that join weighted sums
 		}
+	}
+	if j.Input.forSums {
+		// On a cluster the limit is all that the process has, so rows in transit get a small share of it.
+		options.BlockBytes = j.MaxMemory / 64
 	}
 	if j.Progress != nil {
 		options.Progress = j.advance
@@ -170,18 +192,28 @@ func (j *Job) attachLabels(ctx context.Context, rows datasets.Source, path strin
 	if err != nil {
 		return nil, err
 	}
-	var names datasets.Schema
-	var labels datasets.Block
-	if isNPY(path) {
-		names, labels, err = npy.ReadLabels(path, count, j.regress(like))
-	} else {
-		options := table.Options{Regress: j.regress(like), Label: j.Input.Label, Decimal: j.Input.Decimal, Threads: j.Engine.Threads}
-		if j.uses("label", "decimal"); like != nil {
-			options.Like = like.Like()
-		}
-		names, labels, err = table.ReadLabels(ctx, path, count, options)
+	names, labels, err := j.readLabels(ctx, path, count, like)
+	if errors.Is(err, datasets.ErrEmpty) { // which would be taken to mean that the rows are
+		return nil, fmt.Errorf("%s has no labels for the %d rows of %s", path, count, rows.Schema().Name)
 	}
 	return datasets.WithLabels(rows, names, labels), err
+}
+
+func (j *Job) readLabels(
+	ctx context.Context, path string, rows int, like *datasets.Schema,
+) (datasets.Schema, datasets.Block, error) {
+	if isNPY(path) {
+		return npy.ReadLabels(path, rows, j.regress(like))
+	}
+	options := table.Options{
+		Regress: j.regress(like), Label: j.Input.Label, Decimal: j.Input.Decimal,
+		Part: j.readsPart(training), Threads: j.Engine.Threads,
+	}
+	j.uses("label", "decimal")
+	if like != nil {
+		options.Like = like.Like()
+	}
+	return table.ReadLabels(ctx, path, rows, options)
 }
 
 // watched reports the progress through a source that is long enough to need it.

@@ -65,12 +65,6 @@ func (j *Job) CheckFiles(f Files) error {
 	return checkClaims(outputs, inputs)
 }
 
-// checkOutput is [Job.CheckFiles] for one output, and the inputs that it must spare.
-func checkOutput(path string, inputs ...string) error {
-	j := Job{Input: Input{Data: inputs}}
-	return j.CheckFiles(Files{Outputs: []Output{{Flag: "-o", Path: path}}})
-}
-
 func checkClaims(outputs, inputs []claim) error {
 	for i, output := range outputs {
 		for _, input := range inputs {

@@ -4,41 +4,60 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
-// summer merges the saved sums with those of any rows.
+// summer merges the saved sums with those of any rows, for a solver.
 func (j *Job) summer(ctx context.Context, data *loaded, m features.Map) solvers.Summer {
 	var total *sums.Sums
-	return func(precision sums.Precision) (*sums.Sums, error) {
+	return func(precision sums.Precision) (_ *sums.Sums, err error) {
 		if total != nil && total.Precision >= precision {
 			return total, nil
 		}
-		parts := slices.Clone(data.sums)
-		for _, part := range parts {
-			if part.Precision < precision {
-				return nil, solvers.TooCoarse(part)
-			}
+		if total, err = j.sumAll(ctx, data, m, precision); err != nil {
+			return nil, err
 		}
-		if data.train != nil {
-			fresh, err := sums.Of(ctx, data.train, sums.Options{Engine: j.Engine, Features: &m, Precision: precision})
-			if err != nil {
-				return nil, err
-			}
-			parts = append(parts, fresh)
-		}
-		var err error
-		if total = parts[0]; len(parts) > 1 {
-			total, err = sums.Merge(j.Engine, parts...)
-		}
-		return total, err
+		return total, judgeClasses(total)
 	}
+}
+
+// sumAll returns the sums of all DATA, to at least the given precision.
+func (j *Job) sumAll(ctx context.Context, data *loaded, m features.Map, precision sums.Precision) (*sums.Sums, error) {
+	for _, part := range data.sums {
+		if part.Precision < precision {
+			return nil, solvers.TooCoarse(part.Sums)
+		}
+	}
+	var fresh *sums.Sums
+	if data.train != nil {
+		fresh = &sums.Sums{Schema: data.train.Schema(), Features: m, Precision: precision}
+	}
+	if err := j.checkSumsSize(data.sums, fresh); err != nil {
+		return nil, err
+	}
+	e := j.Engine
+	e.Cancel = ctx.Done()
+	if data.train != nil {
+		var err error
+		fresh, err = sums.Of(ctx, data.train, sums.Options{Engine: e, Features: &m, Precision: precision})
+		if addsNothing := errors.Is(err, sums.ErrNoRows) && data.sums != nil; err != nil && !addsNothing {
+			return nil, err
+		}
+	}
+	return sums.MergeStored(e, data.sums, fresh)
+}
+
+// checkSumsSize holds a merge to the limit on memory. Its arguments are those of [sums.MergeBytes].
+func (j *Job) checkSumsSize(stored []sums.Stored, fresh *sums.Sums) error {
+	return budget.Limit(j.MaxMemory).Check(sums.MergeBytes(stored, fresh), "holding the sums")
 }
 
 // Summed is the report of sums.
@@ -51,12 +70,46 @@ type Summed struct {
 	Seconds   map[string]float64 `json:"seconds"`
 }
 
-// Sums saves the sums of all DATA, to at least the given precision.
-func (j *Job) Sums(ctx context.Context, s Settings, precision sums.Precision, path string) (*Summed, error) {
-	// Adding to a sums file in place is the point of it.
-	if err := checkOutput(path, slices.DeleteFunc(j.Input.files(), isSums)...); err != nil {
+// Sums saves the sums of all DATA, to at least the given precision. Nil means
+// double-double, unless some DATA are float64 sums already.
+//
+// Runs that write one file take turns. The file is replaced if and only if there is no error.
+func (j *Job) Sums(ctx context.Context, s Settings, precision *sums.Precision, path string) (*Summed, error) {
+	unlock, err := j.lockOutput(ctx, path)
+	if err == nil {
+		defer unlock()
+	} else if j.reads(path) || ctx.Err() != nil {
+		// Any other write is safe on a file system that has no locks.
+		return nil, fmt.Errorf("cannot lock %s, to add to it: %w", path, err)
+	}
+
+	j.Input.forSums = true
+	total, err := j.sum(ctx, s, precision)
+	// Windows cannot replace a file that is open.
+	err = cmp.Or(err, j.Close())
+	j.closers = nil
+	if err == nil {
+		err = writeFile(ctx, path, func(w io.Writer) error { return modelfile.WriteSums(w, total) })
+	}
+	if err != nil {
 		return nil, err
 	}
+	return &Summed{
+		Rows: total.Schema.Rows, Features: total.Features.Size(), Classes: total.Classes, Targets: total.Schema.Targets,
+		Precision: total.Precision.String(), Seconds: j.seconds,
+	}, nil
+}
+
+// reads reports whether a file is one of the DATA.
+func (j *Job) reads(path string) bool {
+	file := claimFile("-o", path)
+	return slices.ContainsFunc(j.Input.Data, func(name string) bool {
+		_, shared := file.shares(claimFile(name, name))
+		return shared
+	})
+}
+
+func (j *Job) sum(ctx context.Context, s Settings, precision *sums.Precision) (*sums.Sums, error) {
 	data, setup, err := j.begin(ctx, s, Outputs{}, true)
 	if err = cmp.Or(err, j.checkFlags()); err != nil {
 		return nil, err
@@ -74,25 +127,27 @@ func (j *Job) Sums(ctx context.Context, s Settings, precision sums.Precision, pa
 		if saved := data.sums[0].Features; setup.Features == (features.Spec{}) {
 			m = saved
 		} else if !m.Equal(saved) {
-			return nil, sums.OtherFeatures(data.sums[0], "these flags ask for")
+			return nil, sums.OtherFeatures(data.sums[0].Sums, "these flags ask for")
 		}
 	}
-	if size := float64(m.Size()); data.train != nil {
-		if err := setup.CheckMemory(24*size*size*float64(1+precision-sums.Float64), "the sums"); err != nil {
-			return nil, err
-		}
+	if precision == nil {
+		precision = new(defaultPrecision(data))
 	}
 
 	var total *sums.Sums
 	err = j.phase(ctx, "sums", func(ctx context.Context) (err error) {
-		total, err = j.summer(ctx, data, m)(precision)
+		total, err = j.sumAll(ctx, data, m, *precision)
 		return err
 	})
-	if err == nil {
-		err = writeFile(ctx, path, func(w io.Writer) error { return modelfile.WriteSums(w, total) })
+	return total, err
+}
+
+// defaultPrecision returns the best that the total can have.
+func defaultPrecision(data *loaded) sums.Precision {
+	for _, part := range data.sums {
+		if part.Precision == sums.Float64 {
+			return sums.Float64
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &Summed{total.Schema.Rows, m.Size(), total.Classes, total.Schema.Targets, total.Precision.String(), j.seconds}, nil
+	return sums.DoubleDouble
 }
