@@ -12,6 +12,7 @@ import numpy as np
 import psutil
 import pyspark
 import pytest
+import train
 
 BINARY = os.path.abspath(os.environ["MNISTRIDGE_BINARY"])
 DRIVER = Path(__file__).with_name("train.py")
@@ -44,10 +45,10 @@ def mnist(tmp_path_factory):
 
 
 @contextmanager
-def submitted(folder, *arguments, binary=BINARY, store=None, cores=1):
+def submitted(folder, *arguments, binary=BINARY, store=None, cores=1, conf=None):
     """Start a job on two executors. It sees store as viewfs://store/data, which only Hadoop can read."""
-    home, scratch, events = folder / "spark", folder / "scratch", folder / "events"
-    for made in (home, scratch, events):
+    home, scratch, events, temporary = (folder / name for name in ("spark", "scratch", "events", "tmp"))
+    for made in (home, scratch, events, temporary):
         made.mkdir()
     # Executors write under SPARK_HOME, so each job gets its own.
     for part in ("bin", "jars", "python"):
@@ -64,11 +65,11 @@ def submitted(folder, *arguments, binary=BINARY, store=None, cores=1):
         "spark.scheduler.minRegisteredResourcesRatio": "1",  # tasks wait for both executors
         "spark.task.cpus": cores,
         "spark.ui.enabled": "false",
-    }
+    } | (conf or {})
     command = [home / "bin/spark-submit", "--master", f"local-cluster[2,{cores},2048]"]
     command += [f"--conf={key}={value}" for key, value in settings.items()]
     command += [DRIVER, "--binary", binary, "-o", "model.npz", *arguments]
-    environment = ENVIRONMENT | {"SPARK_HOME": str(home), "SPARK_LOCAL_DIRS": str(scratch), "TMPDIR": str(scratch)}
+    environment = ENVIRONMENT | {"SPARK_HOME": str(home), "SPARK_LOCAL_DIRS": str(scratch), "TMPDIR": str(temporary)}
     with psutil.Popen(
         command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as job:
@@ -112,6 +113,11 @@ def shard_attempts(folder):
     ]
 
 
+def assert_no_temporary_files(folder):
+    """Spark has cleared its own folders by now, so this finds only files that were put elsewhere."""
+    assert not list(folder.glob("scratch/**/mnistridge-*")) + list(folder.glob("tmp/**/mnistridge-*"))
+
+
 def assert_same_bits(folder, reference):
     with np.load(folder / "model.npz") as got, np.load(reference / "model.npz") as want:
         assert want["weights"].shape == (784, 10)
@@ -120,14 +126,31 @@ def assert_same_bits(folder, reference):
 
 
 def test_two_executors_match_one_machine(tmp_path, mnist):
+    # While Spark still has its folders, each call records the files in them, and its arguments.
+    wrapper, calls = tmp_path / "wrapper", tmp_path / "calls"
+    calls.mkdir()
+    wrapper.write_text(f"""#!/bin/sh
+        call=$(mktemp "{calls}/$1.XXXXXX")
+        echo "$@" >"$call"
+        if [ "$1" = train ]; then find "{tmp_path}/scratch" -path '*/mnistridge-*' -type f >>"$call"; fi
+        exec "{BINARY}" "$@"
+    """)
+    (tmp_path / "link").symlink_to(wrapper)
     shards = [mnist / "shards/[0-3].csv", "viewfs://store/data/[4-7].csv"]
-    with submitted(tmp_path, *shards, "--scale", "255", store=mnist / "shards") as job:
+    with submitted(tmp_path, *shards, "--scale", "255", store=mnist / "shards", binary="link") as job:
         assert "60,000 rows" in finish(job)
     attempts = shard_attempts(tmp_path)
     assert len(attempts) == SHARDS
     assert len({attempt["Executor ID"] for attempt in attempts}) == 2
     assert_same_bits(tmp_path, mnist)
-    assert not list(tmp_path.glob("scratch/**/mnistridge-*"))
+
+    sums = [call.read_text().split() for call in calls.glob("sums.*")]
+    assert len(sums) == SHARDS + 1
+    assert all(f"--max-memory={384 << 20}" in arguments for arguments in sums)
+    (solve,) = calls.glob("train.*")
+    _, *files_at_the_solve = solve.read_text().splitlines()
+    assert sorted(Path(file).name for file in files_at_the_solve) == ["0.npz", "mnistridge"]  # the driver's own
+    assert_no_temporary_files(tmp_path)
 
 
 def test_executor_killed_in_the_middle_of_a_task(tmp_path, mnist):
@@ -137,6 +160,8 @@ def test_executor_killed_in_the_middle_of_a_task(tmp_path, mnist):
     wrapper.write_text(f"""#!/bin/sh
         "{BINARY}" "$@" || exit
         if [ "$2" = "{mnist}/shards/5.csv" ] && [ ! -e "{stalled}" ]; then
+            for last; do :; done
+            echo "${{last#--output=}}" >"{tmp_path}/output"
             echo $$ >"{stalled}.new" && mv "{stalled}.new" "{stalled}"
             exec sleep {3 * PATIENCE}
         fi
@@ -149,6 +174,8 @@ def test_executor_killed_in_the_middle_of_a_task(tmp_path, mnist):
         assert executor in job.children(recursive=True)
         command = executor.cmdline()
         executor_id = command[command.index("--executor-id") + 1]
+        (unfinished,) = (tmp_path / "output").read_text().split()
+        assert os.path.exists(unfinished)
         executor.kill()
         wait_until(lambda: has_ended(child))
         finish(job)
@@ -157,37 +184,83 @@ def test_executor_killed_in_the_middle_of_a_task(tmp_path, mnist):
     assert (lost["Reason"], lost["Executor ID"]) == ("ExecutorLostFailure", executor_id)
     assert last["Reason"] == "Success"
     assert_same_bits(tmp_path, mnist)
-    assert not list(tmp_path.glob("scratch/**/mnistridge-*"))
+    assert not os.path.exists(unfinished)
+    assert_no_temporary_files(tmp_path)
 
 
 def test_flags_reach_their_commands(tmp_path):
+    # A total beside its parts can be solved only from double-double sums. The zeros make those too large for one fetch.
     shards = [tmp_path / f"{index}.csv" for index in range(3)]
     for seed, shard in enumerate(shards):
-        np.savetxt(shard, np.random.default_rng(seed).normal(size=(100, 4)), delimiter=",")
-    flags = ["--regress", "--label", "2", "--scale", "standard", "--lambda", "50", "--json"]
+        net, tax, target = np.random.default_rng(seed).uniform(1e4, 1e6, size=(3, 100)).round(2)
+        np.savetxt(
+            shard, np.column_stack([net, target, tax, net + tax, np.zeros((100, 1500))]), delimiter=",", fmt="%.2f"
+        )
+    flags = ["--regress", "--label", "2", "--scale", "standard", "--lambda", "1e-12", "--json"]
     mnistridge("train", *shards, *flags, "-o", tmp_path / "want.npz")
-    with submitted(tmp_path, *shards, *flags, "--precision", "double-double", cores=2) as job:
+    with submitted(tmp_path, *shards, *flags, cores=2) as job:
         (report,) = [json.loads(line) for line in finish(job).splitlines() if line.startswith("{")]
     assert (report["threads"], report["precision"]) == (2, "double-double")
     with np.load(tmp_path / "model.npz") as got, np.load(tmp_path / "want.npz") as want:
-        np.testing.assert_allclose(got["weights"], want["weights"], rtol=1e-10)
+        np.testing.assert_allclose(got["weights"], want["weights"], rtol=1e-6)
+
+
+def test_sparks_own_output(tmp_path):
+    """A table as partitionBy("_day", "species") writes it, half of it remote, with empty parts and a tree of merges."""
+    random = np.random.default_rng(0)
+    whole = ["a,b,species"]
+    for day, store in enumerate(("local", "remote")):
+        for species, folder in (("cat", "cat"), ("sea lion: 1", "sea lion%3A 1")):
+            partition = tmp_path / store / f"table/_day={day}/species={folder}"
+            partition.mkdir(parents=True)
+            rows = [f"{a},{b}" for a, b in random.integers(0, 50 * len(species) // 3, size=(30, 2))]
+            whole += [f"{row},{species}" for row in rows]
+            (partition / "part-0.csv").write_text("a,b\n")
+            (partition / "part-1.csv").write_text("\n".join(["a,b", *rows]))
+            (partition / "part-2.csv").touch()
+            (partition / ".part-1.csv.crc.old").write_text("not a shard")
+        (tmp_path / store / "table/_SUCCESS").touch()
+    (tmp_path / "whole.csv").write_text("\n".join(whole))
+    mnistridge("train", tmp_path / "whole.csv", "-o", tmp_path / "want.npz")
+
+    (tmp_path / "remote/model.npz").write_text("an older model")
+    shards = ["local/table", "viewfs://store/data/table"]
+    flags = ["--label", "species", "--test", "whole.csv", "-o", "viewfs://store/data/model.npz"]
+    with submitted(tmp_path, *shards, *flags, store=tmp_path / "remote") as job:
+        output = finish(job)
+    assert "120 rows" in output
+    assert "(_day, species) are not features" in output
+    assert not list(tmp_path.glob("remote/.*.tmp"))
+    with np.load(tmp_path / "remote/model.npz") as got, np.load(tmp_path / "want.npz") as want:
+        for name in ("weights", "intercept", "classes", "columns"):
+            assert got[name].tobytes() == want[name].tobytes(), name
+
+
+FEW_BYTES = {"spark.executor.memoryOverhead": "1m"}
+WIDE = (",".join(["0.5"] * 400) + ",x\n").encode() * 2
 
 
 @pytest.mark.parametrize(
-    ("second_shard", "shards", "message"),
+    ("second_shard", "shards", "conf", "message"),
     [
-        (b"a,label\n1,x\noops,y\n", ["viewfs://store/data/*.csv"], "viewfs://store/data/b[1].csv, line 3, column 1"),
-        (b"a,label\n1,\xe9\n", ["viewfs://store/data/*.csv"], "b[1].csv, line 2: this is not UTF-8"),
-        (b"a,b,label\n1,2,x\n", ["*.csv"], "/b[1].csv"),
-        (b"", ["a.csv", "*.tsv"], "no shard matches *.tsv"),
-        (b"", ["a.csv", "*.csv"], "/a.csv is named twice"),
+        (
+            b"a,label\n1,x\noops,y\n",
+            ["viewfs://store/data/*.csv"],
+            {},
+            "viewfs://store/data/b[1].csv, line 3, column 1",
+        ),
+        (b"a,label\n1,\xe9\n", ["viewfs://store/data/*.csv"], {}, "b[1].csv, line 2: this is not UTF-8"),
+        (b"a,b,label\n1,2,x\n", ["*.csv"], {}, "/b[1].csv"),
+        (WIDE, ["*.csv"], FEW_BYTES, "the limit is 1.0 MiB; ask for less, or raise spark.executor.memoryOverhead"),
+        (b"", ["a.csv", "*.tsv"], {}, "no shard matches *.tsv"),
+        (b"", ["a.csv", "*.csv"], {}, "/a.csv is named twice"),
     ],
-    ids=["bad cell", "bad encoding", "other columns", "no match", "named twice"],
+    ids=["bad cell", "bad encoding", "other columns", "too little memory", "no match", "named twice"],
 )
-def test_failure_is_one_plain_message(tmp_path, second_shard, shards, message):
+def test_failure_is_one_plain_message(tmp_path, second_shard, shards, conf, message):
     (tmp_path / "a.csv").write_text("a,label\n1,x\n2,y\n")
     (tmp_path / "b[1].csv").write_bytes(second_shard)
-    with submitted(tmp_path, *shards) as job:
+    with submitted(tmp_path, *shards, conf=conf) as job:
         output = finish(job, status=1)
     (error,) = [line for line in output.splitlines() if line.startswith("mnistridge: ")]
     assert message in error
@@ -195,3 +268,97 @@ def test_failure_is_one_plain_message(tmp_path, second_shard, shards, message):
     assert "Traceback" not in output
     assert "\tat " not in output
     assert not (tmp_path / "model.npz").exists()
+
+
+# The rest start no job.
+
+
+@pytest.fixture
+def ship(monkeypatch, tmp_path):
+    """Return a function that makes a file the binary that tasks run."""
+    monkeypatch.setenv("SPARK_LOCAL_DIRS", str(tmp_path))
+    return lambda binary: monkeypatch.setattr(train.SparkFiles, "get", lambda _: str(binary))
+
+
+def fit_without_spark(folder, *texts, flags=()):
+    engine, pieces = train.Engine([]), []
+    for index, text in enumerate(texts):
+        (folder / f"{index}.csv").write_text(text)
+        pieces += engine.sum_in_place(flags, f"file:{folder}/{index}.csv")
+    return engine.solve(engine.merge(reversed(pieces)), [])
+
+
+def test_shards_are_judged_together(tmp_path, ship):
+    ship(BINARY)
+    shard = "a,kind\n" + "".join(f"{row},k{row % 86}\n" for row in range(100))
+    assert "86 classes" in fit_without_spark(tmp_path, shard, "a,kind\n", shard, "")
+    weighted = ["a,w,kind\n1,1,x\n2,1,y\n", "a,w,kind\n3,0,x\n"]
+    assert "2 classes" in fit_without_spark(tmp_path, *weighted, flags=["--weight=w"])
+    for texts, message in {
+        (shard,): "100 labels have 86 distinct values",
+        (shard, shard, "Access denied\n"): r'2.csv, line 1: the training data\'s column "a" is missing',
+        ("a,kind\n", ""): "0.csv is empty",
+        ("", ""): "no shard has any rows",
+    }.items():
+        with pytest.raises(train.JobError, match=message):
+            fit_without_spark(tmp_path, *texts)
+    assert not list(tmp_path.glob("mnistridge-*"))
+
+
+@pytest.mark.parametrize(
+    ("program", "message"),
+    [
+        ("\x7fELF for another machine", r"cannot run --binary \(Exec format error\)"),
+        ("#!/bin/sh\necho 'mnistridge: a note' >&2; kill -9 $$", "sums was killed by signal 9 on .*/0.csv$"),
+        ("#!/bin/sh\necho 'mnistridge: a note\nlibm.so: not found' >&2; exit 127", "127 on .*: libm.so: not found$"),
+    ],
+)
+def test_a_broken_binary_is_explained(tmp_path, ship, program, message):
+    binary = tmp_path / "binary"
+    binary.write_text(program)
+    binary.chmod(0o755)
+    ship(binary)
+    with pytest.raises(train.JobError, match=message):
+        fit_without_spark(tmp_path, "1,a\n")
+
+
+def test_a_tasks_own_exception_is_shown():
+    aborted = "Job aborted due to stage failure: Task 0 in stage 0.0 failed 4 times, most recent failure: "
+    python = 'Traceback (most recent call last):\n  File "train.py", line 1, in cut\n    x\nOSError: No space left\n'
+    assert (
+        train.explain(f"{aborted}PythonException: {python}\n\tat Task.run") == "a task failed: OSError: No space left"
+    )
+    java = (
+        f"SparkException: Exception thrown in awaitResult:\nCaused by: {aborted}Lost\nCaused by: IOException: bad gzip"
+    )
+    assert train.explain(java) == f"{aborted}Lost: IOException: bad gzip"
+
+
+@pytest.mark.parametrize(
+    ("conf", "mebibytes"),
+    [
+        ({}, 384),
+        ({"spark.executor.memory": "20G"}, 2048),
+        ({"spark.executor.memory": "5g", "spark.kubernetes.memoryOverheadFactor": "0.4"}, 2048),
+        ({"spark.executor.memoryOverhead": "1000", "spark.executor.cores": "8", "spark.task.cpus": "2"}, 250),
+    ],
+)
+def test_a_task_gets_its_share_of_sparks_allowance(conf, mebibytes):
+    assert f"--max-memory={mebibytes << 20}" in train.make_engine(conf, "executor", []).flags
+    assert train.make_engine(conf, "executor", ["--max-memory=1GB"]).flags[1:] == ["--max-memory=1GB"]
+    assert train.make_engine(conf, "driver", []).flags[1:] == []
+
+
+@pytest.mark.parametrize("conf", [{"spark.submit.deployMode": "cluster"}, {"spark.kubernetes.submitInDriver": "true"}])
+def test_cluster_deploy_mode(tmp_path, conf):
+    assert f"--max-memory={384 << 20}" in train.make_engine(conf, "driver", []).flags
+    train.check_local_output(conf, tmp_path / "model.npz", [])
+    with pytest.raises(train.JobError, match="would vanish"):
+        train.check_local_output(conf, Path("model.npz"), [])
+
+
+def test_the_model_never_replaces_a_shard(tmp_path):
+    (tmp_path / "a.csv").touch()
+    (tmp_path / "link").symlink_to("a.csv")
+    with pytest.raises(train.JobError, match="one of the shards"):
+        train.check_local_output({}, tmp_path / "link", [str(tmp_path / "a.csv")])
