@@ -18,6 +18,9 @@ type Step func(block Block, firstRow int, emit func(Block) error) error
 // Each calls visit with every block of a source and the number of its first row.
 // The blocks are row-major, not empty, and fit the schema.
 func Each(ctx context.Context, source Source, visit func(block Block, firstRow int) error) error {
+	if source == nil {
+		return ErrNoData
+	}
 	row, schema := 0, source.Schema()
 	_, checked := source.(*Memory)
 	for block, err := range source.Blocks(ctx) {
@@ -79,8 +82,8 @@ func (d *derived) Blocks(ctx context.Context) iter.Seq2[Block, error] {
 
 // Concat returns the rows of each source in turn. They must pass [CheckPool].
 func Concat(sources ...Source) (Source, error) {
-	if len(sources) == 0 {
-		return nil, errors.New("there is no data")
+	if len(sources) == 0 || slices.Contains(sources, nil) {
+		return nil, ErrNoData
 	} else if len(sources) == 1 {
 		return sources[0], nil
 	}
@@ -185,6 +188,9 @@ func SelectColumns(source Source, columns []int) Source {
 // block, which has as many rows.
 func WithLabels(source Source, names Schema, labels Block) Source {
 	schema := source.Schema().Clone()
+	if err := labels.checkLengths(cmp.Or(names.Name, "the labels")); err != nil {
+		return &Memory{schema: schema, err: err}
+	}
 	rows := schema.Rows
 	if schema.Layout != nil {
 		schema.Layout.Regress = names.Targets != nil
@@ -204,6 +210,9 @@ func WithLabels(source Source, names Schema, labels Block) Source {
 
 // Count returns the number of rows. It reads the source if its schema does not say.
 func Count(ctx context.Context, source Source) (rows int, err error) {
+	if source == nil {
+		return 0, ErrNoData
+	}
 	if rows = source.Schema().Rows; rows > 0 {
 		return rows, nil
 	}

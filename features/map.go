@@ -10,14 +10,17 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // MaxOrder is the highest order of polynomial.
 const MaxOrder = 1000
+
+// The range of divisors whose squares stay well inside float64's.
+const minDivisor, maxDivisor = 1e-150, 1e150
 
 // A Map turns inputs into features: it scales them, and then it may expand them.
 type Map struct {
@@ -37,9 +40,9 @@ func (m Map) Check() error {
 		return fmt.Errorf("there are %d inputs, and the limit is from 1 to %d", m.Inputs, datasets.MaxColumns)
 	case m.Order < 0 || m.Order > MaxOrder:
 		return fmt.Errorf("the order is %d, and the limit is from 1 to %d", m.Order, MaxOrder)
-	case s.Mean != nil && len(s.Mean) != m.Inputs, s.Divisor != nil && len(s.Divisor) != m.Inputs, slices.ContainsFunc(s.Mean, finite.Not):
+	case !s.fits(m.Inputs):
 		return errors.New("the scaling does not fit the inputs")
-	case slices.ContainsFunc(s.Divisor, func(d float64) bool { return !(d >= 1e-150 && d <= 1e150) }):
+	case slices.ContainsFunc(s.Divisor, func(d float64) bool { return !(d >= minDivisor && d <= maxDivisor) }):
 		return errors.New("a scale, or a column's standard deviation, is not between 1e-150 and 1e150; use other units")
 	}
 	if m.Conv != nil {
@@ -82,9 +85,9 @@ func (m Map) Pending() Scaling {
 func (m Map) Equal(other Map) bool {
 	same := m.Inputs == other.Inputs && m.Order == other.Order && reflect.DeepEqual(m.Conv, other.Conv)
 	for j := 0; same && j < m.Inputs; j++ {
-		mean, divisor := m.Scaling.At(j)
-		otherMean, otherDivisor := other.Scaling.At(j)
-		same = mean == otherMean && divisor == otherDivisor
+		_, divisor := m.Scaling.At(j)
+		_, otherDivisor := other.Scaling.At(j)
+		same = m.Scaling.Centre(j) == other.Scaling.Centre(j) && divisor == otherDivisor
 	}
 	return same
 }
@@ -210,23 +213,27 @@ func (m Map) Expanded(e linalg.Engine, source datasets.Source) datasets.Source {
 // Radii sets radii[i] so that no feature of row i with degree k exceeds its kth
 // power in magnitude, and returns the largest. Only polynomials have degrees above 1.
 func (m Map) Radii(radii []float64, x linalg.View) (largest float64) {
-	if m.Conv != nil {
+	if m.Conv != nil || m.Order == 0 && x.IsBytes() {
 		for i := range radii {
 			radii[i] = math.MaxUint8
 		}
 		return math.MaxUint8
 	}
-	scaling := m.Scaling
-	if !m.Expands() {
-		scaling = Scaling{}
-	}
-	for i := range radii {
-		radius := 0.0
-		for j := range m.Inputs {
-			mean, divisor := scaling.At(j)
-			radius = max(radius, math.Abs(x.At(i, j)-mean)/divisor)
+	// With a row for each input, the loops are long however few the inputs are.
+	scratch := memory.Borrow(len(radii) * m.Inputs)
+	defer scratch.Release()
+	byInput := linalg.Dense{Rows: m.Inputs, Cols: len(radii), Stride: len(radii), Data: scratch.Data}
+	byInput.CopyFrom(x.T())
+	clear(radii)
+	for j := range m.Inputs {
+		centre, factor := dd.Float{}, 1.0
+		if m.Expands() {
+			_, divisor := m.Scaling.At(j)
+			centre, factor = m.Scaling.Centre(j), 1/divisor
 		}
-		radii[i], largest = radius, max(largest, radius)
+		for i, input := range byInput.Row(j) {
+			radii[i] = max(radii[i], math.Abs(input-centre.Hi-centre.Lo)*factor)
+		}
 	}
-	return largest
+	return slices.Max(radii)
 }

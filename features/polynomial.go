@@ -81,9 +81,9 @@ func (m Map) byFeature(backend *kernels.Backend, x linalg.View, runs []run, buff
 	out.Slice(0, m.Inputs, 0, rows).CopyFrom(x.T())
 	for j := range m.Inputs {
 		mean, divisor := m.Scaling.At(j)
-		row := out.Data[j*out.Stride:][:out.Stride]
+		low, row := m.Scaling.Centre(j).Lo, out.Data[j*out.Stride:][:out.Stride]
 		for i := 0; i < rows && (mean != 0 || divisor != 1); i++ {
-			row[i] = (row[i] - mean) / divisor
+			row[i] = (row[i] - mean - low) / divisor
 		}
 		clear(row[rows:])
 	}
@@ -102,7 +102,7 @@ func (m Map) ScaleDD(backend *kernels.Backend, dst linalg.DD, x linalg.View) {
 		row := dst.Row(j)
 		mean, divisor := m.Scaling.At(j)
 		for i := 0; mean != 0 && i < len(row.Hi); i++ {
-			row.Set(i, dd.Sum(row.Hi[i], -mean))
+			row.Set(i, dd.Of(row.Hi[i]).Sub(m.Scaling.Centre(j)))
 		}
 		if divisor != 1 {
 			backend.ScaleAddPairs(row, kernels.Pairs{}, row, dd.Of(divisor).Inverse())

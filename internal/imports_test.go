@@ -16,7 +16,7 @@ const module = "github.com/mnistridge/mnistridge/"
 var layers = []string{
 	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
 	"kernels",
-	"linalg internal/kerneltest",
+	"linalg internal/rounding internal/kerneltest",
 	"internal/workers linalg/gonumblas",
 	"linalg/gonumlapack",
 	"datasets",

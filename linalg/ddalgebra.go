@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 const (
@@ -45,7 +46,24 @@ func (e Engine) MulAddDD(p DDProduct) {
 // CholeskyDD is [Engine.Cholesky] in double-double, on the upper half of A; the
 // lower half becomes arbitrary. After a [*PivotError], the rows and columns
 // before that pivot hold their own factor.
-func (e Engine) CholeskyDD(a DD) error {
+func (e Engine) CholeskyDD(a DD) error { return e.choleskyDD(a, factorOrStop) }
+
+// SkippingCholeskyDD is [Engine.CholeskyDD] that goes on past a pivot that is not positive,
+// as if that row and column were absent. Its row of U is zero.
+func (e Engine) SkippingCholeskyDD(a DD) {
+	_ = e.choleskyDD(a, factorOrSkip) // only cancelling can fail it, which the caller checks
+}
+
+// A pivoting says what a forward substitution does with each pivot.
+type pivoting int
+
+const (
+	divide       pivoting = iota // it is already rooted
+	factorOrStop                 // root it, or stop if it is not positive
+	factorOrSkip                 // root it, or take it as zero
+)
+
+func (e Engine) choleskyDD(a DD, onDiagonal pivoting) error {
 	n, backend := a.Hi.Rows, e.Kernels()
 	if a.Hi.Cols != n {
 		panic(errShape)
@@ -60,17 +78,18 @@ func (e Engine) CholeskyDD(a DD) error {
 				b.rows(), b.cols(), ddBlock, -1, kernels.UpperTriangle().From(b.i0, b.j0))
 		}
 		u, x := a.Slice(b.i0, b.i1, b.i0, b.i1), a.Slice(b.i0, b.i1, b.j0, b.j1)
-		if i < j {
-			w.await(i, i)
+		if i == j {
+			return forwardDD(backend, u, x, onDiagonal)
 		}
-		return forwardDD(backend, u, x, i == j)
+		w.await(i, i)
+		return forwardDD(backend, u, x, divide)
 	})
 }
 
-// forwardDD solves UᵀX = B in place. If factor is set, X is U itself, and each
-// pivot is rooted as it is reached. It returns the number of rows finished.
-func forwardDD(backend *kernels.Backend, u, x DD, factor bool) int {
-	n, wide := x.Hi.Rows, x.padded()
+// forwardDD solves UᵀX = B in place, and gives a zero pivot a row of zeros. When it
+// factors, X is U itself. It returns the number of rows finished.
+func forwardDD(backend *kernels.Backend, u, x DD, mode pivoting) int {
+	n, wide, factor := x.Hi.Rows, x.padded(), mode != divide
 	for top := 0; top < n; top += ddTileRows {
 		end, left := min(top+ddTileRows, n), 0
 		if factor {
@@ -80,13 +99,16 @@ func forwardDD(backend *kernels.Backend, u, x DD, factor bool) int {
 			end-top, x.Hi.Cols-left, top, -1, kernels.Everything())
 		for i := top; i < end; i++ {
 			pivot, row := u.At(i, i), wide.Row(i).Slice(left, wide.Hi.Cols)
-			if factor {
-				if !(pivot.Hi > 0) {
-					return i
-				}
-				pivot = pivot.Sqrt()
+			var inverse dd.Float
+			switch {
+			case factor && pivot.Hi > 0:
+				inverse = pivot.Sqrt().Inverse()
+			case mode == factorOrStop:
+				return i
+			case mode == divide && pivot.Hi != 0:
+				inverse = pivot.Inverse()
 			}
-			backend.ScaleAddPairs(row, kernels.Pairs{}, row, pivot.Inverse())
+			backend.ScaleAddPairs(row, kernels.Pairs{}, row, inverse)
 			for below := i + 1; below < end; below++ {
 				target := wide.Row(below).Slice(left, wide.Hi.Cols)
 				backend.ScaleAddPairs(target, target, row, u.At(i, below).Neg())
@@ -105,7 +127,7 @@ func (d DD) padded() DD {
 
 // ForwardDD replaces B with U⁻ᵀB, for U from [Engine.CholeskyDD].
 func (e Engine) ForwardDD(u, b DD) {
-	e.eachColumnBlock(u, b, func(x DD) { forwardDD(e.Kernels(), u, x, false) })
+	e.eachColumnBlock(u, b, func(x DD) { forwardDD(e.Kernels(), u, x, divide) })
 }
 
 // BackwardDD replaces B with U⁻¹B, for U from [Engine.CholeskyDD].

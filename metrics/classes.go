@@ -1,5 +1,7 @@
 package metrics
 
+import "math"
+
 // Outcomes that are not a class's number.
 const (
 	// Indeterminate is the prediction for a row that the rule gives to no class.
@@ -73,14 +75,19 @@ func (s *Score) AddClasses(labels []int32, truths, predicted, predictions []int)
 	s.Total, *s.Counts = own.Total, counts
 }
 
-// Accuracy returns the share of rows that a classifier got right.
-func (s Score) Accuracy() float64 { return float64(s.Correct) / float64(s.Total) }
+// Accuracy returns the share of rows that a classifier got right. It is NaN for a regression.
+func (s Score) Accuracy() float64 {
+	if s.Counts == nil {
+		return math.NaN()
+	}
+	return float64(s.Correct) / float64(s.Total)
+}
 
 // Beats reports whether s has more rows right than other, or a lower RMSE.
 // A NaN beats nothing, and anything else beats it.
 func (s Score) Beats(other Score) bool {
 	if s.Counts != nil {
-		return s.Correct > other.Correct
+		return other.Counts == nil || s.Correct > other.Correct
 	}
 	return s.RMSE() >= 0 && !(s.RMSE() >= other.RMSE())
 }
@@ -88,6 +95,9 @@ func (s Score) Beats(other Score) bool {
 // MostConfused returns the two classes that are most often taken for each
 // other, and how often. The count is zero if no two ever are.
 func (c *Counts) MostConfused() (first, second, count int) {
+	if c == nil {
+		return 0, 0, 0
+	}
 	for i, row := range c.Confusion {
 		for j := i + 1; j < len(row); j++ {
 			if both := row[j] + c.Confusion[j][i]; both > count {

@@ -2,6 +2,7 @@ package modelfile
 
 import (
 	"bytes"
+	"errors"
 	"io"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -16,6 +17,9 @@ func Save(path string, model *solvers.Model) error {
 
 // Write writes a model.
 func Write(w io.Writer, model *solvers.Model) error {
+	if model == nil {
+		return errors.New("there is no model to write")
+	}
 	p := model.Parameters()
 	a := newArchive(modelKind, p.Schema, p.Features, p.Classes)
 	a.Model, a.Rule = p.Method, string(p.Rule)

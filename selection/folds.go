@@ -68,6 +68,9 @@ type validation struct {
 const smallCells = 1 << 20
 
 func (c CrossValidation) begin(ctx context.Context, setup solvers.Setup, data datasets.Source, settings int) (*validation, error) {
+	if data == nil {
+		return nil, datasets.ErrNoData
+	}
 	if settings == 0 {
 		return nil, errNoSettings
 	}

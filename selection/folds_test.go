@@ -13,7 +13,6 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/classic"
-	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -162,7 +161,7 @@ func TestGradientDescentOnIrisAtAnyRate(t *testing.T) {
 		methods = append(methods, solvers.Softmax{Descent: solvers.Descent{Eta: eta}})
 	}
 	capped := 0
-	for _, run := range fixture.Must(selection.CrossValidation{Folds: 10}.Run(t.Context(), solvers.Setup{}, fixture.Table(t, "exercises/iris.data", table.Options{}), methods)) {
+	for _, run := range fixture.Must(selection.CrossValidation{Folds: 10}.Run(t.Context(), solvers.Setup{}, fixture.UCIIris(), methods)) {
 		first, second, _ := run.Score.MostConfused()
 		if capped += run.Capped; run.Score.Accuracy() < 0.92 || run.Score.Accuracy() > 0.99 || first != 1 || second != 2 {
 			t.Errorf("got %v", run.Score.Fields())

@@ -22,6 +22,9 @@ import (
 // other folds' sums, and one more pass scores them all. [LeaveOneOut] and the
 // folds of wide data have closed forms.
 func (c CrossValidation) Ridge(ctx context.Context, data datasets.Source, ridge solvers.Ridge, lambdas []float64) ([]Run, error) {
+	if data == nil {
+		return nil, datasets.ErrNoData
+	}
 	leaveOut := func(folds []int32) ([]Run, error) {
 		results, err := ridge.LeaveOut(ctx, data, folds, lambdas)
 		runs := make([]Run, len(results))

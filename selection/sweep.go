@@ -28,6 +28,9 @@ type Order struct {
 // Run returns the orders, ascending, and the place of the best. A tie goes to the
 // lower order, and an unresolved one is never the best.
 func (s Sweep) Run(ctx context.Context, train, test datasets.Source) (orders []Order, best int, err error) {
+	if train == nil || test == nil {
+		return nil, 0, datasets.ErrNoData
+	}
 	if s.Orders == nil {
 		s.Orders = datasets.Sequence(31)[1:]
 	}

@@ -17,7 +17,7 @@ type bank struct {
 	starts  []int // of each model's scores in a row of them all, and the end
 	widest  features.Map
 	stacks  []stack
-	precise bool // some model may need rescoring
+	precise bool // some model needs the rows' radii
 }
 
 // A stack is the weights of consecutive linear models, as one matrix. Any other
@@ -32,7 +32,7 @@ func newBank(models []*Model) *bank {
 	b := &bank{models: models, starts: []int{0}, widest: models[0].p.Features}
 	for i, m := range models {
 		b.starts = append(b.starts, b.starts[i]+m.Outputs())
-		b.precise = b.precise || m.linear != nil && m.linear.reach != nil
+		b.precise = b.precise || m.linear != nil && m.rescorer == rescorer(m.linear)
 		if m.Features() > b.widest.Size() {
 			b.widest = m.p.Features
 		}
@@ -150,7 +150,7 @@ func (b *bank) scoreStack(e linalg.Engine, s *stack, scores linalg.Dense, x lina
 	x = x.Slice(0, scores.Rows, 0, max(size, m.p.Means.Cols))
 	switch m.p.Method {
 	case QDAName:
-		m.scoreQuadratic(e, scores.Slice(0, scores.Rows, start, start+m.Outputs()), x)
+		m.quadratic.score(e, scores.Slice(0, scores.Rows, start, start+m.Outputs()), x)
 	case PairwiseName:
 		pairs := linalg.NewDense(scores.Rows, outputs)
 		affine(e, pairs, x, s.weights, s.intercept)

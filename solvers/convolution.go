@@ -17,6 +17,9 @@ const maxHeldFeatures = 512 << 20
 // They cost more to form than to sum, so if they are few enough to keep, the
 // training rows are scored here too.
 func (r Ridge) fitConvolution(ctx context.Context, data datasets.Source) (*Model, error) {
+	if data == nil {
+		return nil, datasets.ErrNoData
+	}
 	r.Engine.Cancel = ctx.Done()
 	m, err := r.Features.Fixed(data.Schema())
 	if err != nil {

@@ -1,23 +1,23 @@
 package solvers
 
 import (
-	"errors"
 	"fmt"
+	"math"
 
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/internal/finite"
+	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/sums"
 )
 
-// singularShare is the least share of a column's variance that those before it
-// must leave unexplained. Being a share, it does not depend on units.
-const singularShare = 1e-10
-
-// A SingularError means that a covariance matrix has no inverse.
+// A SingularError means that a covariance matrix has no inverse, or none that
+// double-double arithmetic can find to six digits.
 type SingularError struct {
 	Class  string // empty for LDA's pooled covariance
 	Column string
 	Reg    float64
+	Nearly bool // the column is more than the rounding of a mix of others, but too little more
 }
 
 func (e *SingularError) Error() string {
@@ -28,7 +28,12 @@ func (e *SingularError) Error() string {
 	if e.Reg > 0 {
 		remedy = "use a larger --reg, or --scale standard"
 	}
-	return fmt.Sprintf("the covariance is singular: %s, %s is constant or depends on those before it; %s", where, e.Column, remedy)
+	if e.Nearly {
+		return fmt.Sprintf("the covariance is nearly singular: %s, %s is too close to those before it to solve for, "+
+			"even in double-double; look for a wrong cell, or %s", where, e.Column, remedy)
+	}
+	return fmt.Sprintf("the covariance is singular: %s, %s is constant or depends on those before it; %s",
+		where, e.Column, remedy)
 }
 
 func checkReg(reg float64) error {
@@ -38,39 +43,131 @@ func checkReg(reg float64) error {
 	return nil
 }
 
-// regularize turns the upper half of a scatter matrix into (1 − reg)·Σ + reg·I,
-// where Σ is the scaled features' covariance.
-func regularize(scatter linalg.Dense, weight float64, scaling features.Scaling, reg float64) {
-	factors := make([]float64, scatter.Cols)
-	for j := range factors {
-		_, divisor := scaling.At(j)
-		factors[j] = 1 / divisor
+// A covarianceFactor is U, where UᵀU = (1 − reg)·Σ + reg·I for the scaled features.
+type covarianceFactor struct {
+	u          linalg.DD // it has low words if float64 was not enough
+	deviations []float64 // the roots of UᵀU's diagonal
+}
+
+// factorCovariance turns a scatter into the factor of its covariance, in place and in
+// the precision of its matrix. If that is float64, and cannot promise six digits, there
+// is neither a factor nor an error. Class names the rows in an error.
+func (t *training) factorCovariance(e linalg.Engine, c scatter, reg float64, class string) (*covarianceFactor, error) {
+	n, precise := len(c.columns), c.matrix.Precise()
+	name := func(j int) string { return featureName(t.data.Schema(), t.m, c.columns[j].feature) }
+	if j := c.overflowed(); j >= 0 {
+		return nil, &UnresolvedError{Where: name(j), Overflow: true}
 	}
-	for i, own := range factors {
-		row, others, factor := scatter.Row(i)[i:], factors[i:], own*(1-reg)/weight
-		for j := range row {
-			row[j] *= factor * others[j]
+	if reg == 0 {
+		sound := c.varying()
+		if precise {
+			sound = c.independent(e)
 		}
-		row[0] += reg
-		clear(scatter.Row(i)[:i])
+		if j := firstMissing(sound); j < n {
+			return nil, &SingularError{Class: class, Column: name(j)}
+		}
+	}
+
+	s, noiseShare := t.covarianceSystem(e, c, reg)
+	f := &covarianceFactor{u: s.a, deviations: make([]float64, n)}
+	for j := range n {
+		f.deviations[j] = math.Sqrt(s.a.Hi.At(j, j))
+	}
+	if precise {
+		factored, _ := s.factorPrecisely(e)
+		if resolved := s.resolved(e, factored, tolerance/doubleUnit); resolved < n {
+			return nil, &SingularError{Class: class, Column: name(resolved), Reg: reg, Nearly: true}
+		}
+	} else {
+		// A column may be dependent if κ times its share of noise nears 1. Only
+		// double-double can tell.
+		limit := tolerance / float64Unit
+		if reg == 0 {
+			limit = min(limit, 0.1/noiseShare)
+		}
+		if s.factorFloat64(e, limit) > limit {
+			return nil, nil
+		}
+	}
+	for i := range n {
+		below := f.u.Row(i).Slice(0, i)
+		clear(below.Hi)
+		clear(below.Lo)
+	}
+	return f, nil
+}
+
+// firstMissing returns the least number from zero that an ascending list lacks.
+func firstMissing(list []int) int {
+	for i, number := range list {
+		if number != i {
+			return i
+		}
+	}
+	return len(list)
+}
+
+// covarianceSystem turns a scatter into (1 − reg)·Σ + reg·I, in place. It also returns
+// the largest share of a column's variance that may be noise.
+func (t *training) covarianceSystem(e linalg.Engine, c scatter, reg float64) (s *system, noiseShare float64) {
+	n, scaling := len(c.columns), features.Scaling{Divisor: make([]float64, len(c.columns))}
+	for j, column := range c.columns {
+		_, scaling.Divisor[j] = t.m.Pending().At(column.feature)
+	}
+	common := dd.Sum(1, -reg).Div(c.weight)
+	scaleSymmetric(e.Kernels(), c.matrix, scaling, common)
+
+	s = &system{a: c.matrix, penalty: make([]float64, n), summed: make([]float64, n)}
+	excess := roundingExcess(c.precision, c.matrix.Precise())
+	for j, column := range c.columns {
+		diagonal := c.matrix.At(j, j).Add(dd.Of(reg))
+		c.matrix.Set(j, j, diagonal)
+		units := common.Hi / scaling.Divisor[j] / scaling.Divisor[j]
+		s.penalty[j], s.summed[j] = reg, excess*column.summed*units
+		noiseShare = max(noiseShare, column.noise*units/diagonal.Hi)
+		if t.m.Order > 0 && !c.matrix.Precise() {
+			// Powers that are formed in float64 are rounded in proportion to their size.
+			s.leastGrowth = max(s.leastGrowth, 4*math.Sqrt(column.squares*units/diagonal.Hi))
+		}
+	}
+	return s, noiseShare
+}
+
+// scaleSymmetric replaces the upper half of A with that of common·D⁻¹AD⁻¹, where D holds
+// a scaling's divisors.
+func scaleSymmetric(backend *kernels.Backend, a linalg.DD, scaling features.Scaling, common dd.Float) {
+	n := a.Hi.Rows
+	factors := newScaler(backend, scaling, n).factors
+	for i := range n {
+		from := i - min(i, -(n-i)&7) // whole vectors are quicker than a ragged end
+		row := a.Row(i).Slice(from, n)
+		backend.MulAddPairs(row, kernels.Pairs{}, row, factors.Slice(from, n))
+		backend.ScaleAddPairs(row, kernels.Pairs{}, row, factors.At(i).Mul(common))
 	}
 }
 
-// weakPivots factors the upper half of a covariance in place. It returns the
-// columns, from left to right, that are left with less than a share of their variance.
-func weakPivots(e linalg.Engine, covariance linalg.Dense, share float64) (weak []int) {
-	variances := make([]float64, covariance.Rows)
-	for j := range variances {
-		variances[j] = covariance.At(j, j)
+// forward replaces B with U⁻ᵀB, in the factor's precision.
+func (f *covarianceFactor) forward(e linalg.Engine, b linalg.DD) {
+	if f.u.Precise() {
+		e.ForwardDD(f.u, b)
+	} else {
+		e.SolveLeft(linalg.Triangular{Stored: f.u.Hi, Transposed: true}, b.Hi)
 	}
-	_, err := e.Cholesky(covariance, linalg.Upper)
-	if failure, ok := errors.AsType[*linalg.PivotError](err); ok {
-		return []int{failure.Index}
+}
+
+// backward replaces B with U⁻¹B, in the factor's precision.
+func (f *covarianceFactor) backward(e linalg.Engine, b linalg.DD) {
+	if f.u.Precise() {
+		e.BackwardDD(f.u, b)
+	} else {
+		e.SolveLeft(linalg.Triangular{Stored: f.u.Hi}, b.Hi)
 	}
-	for j, variance := range variances {
-		if pivot := covariance.At(j, j); !(pivot*pivot > share*variance && finite.Is(variance)) {
-			weak = append(weak, j)
-		}
+}
+
+// precisionName returns what a [Summary] calls the arithmetic that was needed.
+func precisionName(precise bool) string {
+	if precise {
+		return sums.DoubleDouble.String()
 	}
-	return weak
+	return sums.Float64.String()
 }

@@ -82,13 +82,13 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 	// A column of ones adds 1 to every element. Centred rows sum to zero, which
 	// leaves A singular but for λ; as the solution's rows sum to zero too, adding
 	// any constant cures that and changes nothing.
-	constant, distance := float64(d.constants()), 0.0
+	constant := float64(d.constants())
 	if d.Intercept == FreeIntercept {
 		for i := range n {
 			constant += k.k.Hi.At(i, i) / float64(n) / float64(n)
 		}
-		distance = floats.Norm(floats.MulTo(make([]float64, k.columns), k.origin.Hi[:k.columns], k.factors.Hi[:k.columns]), 2)
 	}
+	distance := floats.Norm(floats.MulTo(make([]float64, k.columns), k.origin.Hi[:k.columns], k.factors.Hi[:k.columns]), 2)
 	sys = &system{b: linalg.NewDD(n, outputs, true), penalty: make([]float64, n), summed: make([]float64, n)}
 	sys.a, sys.release = scratchSquare(n, precise)
 	ones := kernels.Pairs{Hi: slices.Repeat([]float64{1}, n)}

@@ -36,19 +36,12 @@ func (d *dual) newKernel(ctx context.Context, precise bool) (*dualKernel, error)
 			return nil, err
 		}
 	}
-	adjust := linalg.NewDD(2, size, true)
-	k := &dualKernel{dual: d, precise: precise, weight: s.Weight(), origin: adjust.Row(0), factors: adjust.Row(1), k: linalg.NewDD(n, n, precise)}
-	if copy(k.origin.Hi, scaling.Mean); d.Intercept == FreeIntercept {
+	scaler := newScaler(d.Engine.Kernels(), scaling, size)
+	k := &dualKernel{dual: d, precise: precise, weight: s.Weight(), origin: scaler.origin, factors: scaler.factors, k: linalg.NewDD(n, n, precise)}
+	if d.Intercept == FreeIntercept {
 		k.centre = s.Centre()
-	}
-	for j := range size {
-		if _, divisor := scaling.At(j); divisor == 1 {
-			k.factors.Hi[j] = 1
-		} else {
-			k.factors.Set(j, dd.Of(divisor).Inverse())
-		}
-		if k.centre.Features != nil {
-			k.origin.Set(j, k.centre.Features[j])
+		for j, mean := range k.centre.Features {
+			k.origin.Set(j, mean)
 		}
 	}
 	if precise {

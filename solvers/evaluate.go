@@ -12,6 +12,8 @@ import (
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
+var errNoModel = errors.New("there is no model to score")
+
 // Evaluate scores the model on labelled rows.
 func (m *Model) Evaluate(ctx context.Context, data datasets.Source) (metrics.Score, error) {
 	scores, err := EvaluateAll(ctx, []*Model{m}, data)
@@ -39,6 +41,9 @@ func (m *Model) EvaluateTotals(ctx context.Context, data datasets.Source) (metri
 // They must have the same inputs and outputs and, if they expand their inputs,
 // the same feature map but for its order.
 func EvaluateAll(ctx context.Context, models []*Model, data datasets.Source) ([]metrics.Score, error) {
+	if slices.Contains(models, nil) {
+		return nil, errNoModel
+	}
 	if len(models) == 0 {
 		return nil, nil
 	}
@@ -71,6 +76,9 @@ func evaluate(
 // AddScores is [EvaluateAll] that adds to scores. They number the classes by their
 // place in classes, which must hold all of the models'.
 func AddScores(ctx context.Context, scores []*metrics.Score, classes []string, models []*Model, data datasets.Source) error {
+	if data == nil {
+		return datasets.ErrNoData
+	}
 	v, err := NewEvaluator(models, data.Schema())
 	if err != nil {
 		return err
@@ -90,8 +98,8 @@ type Evaluator struct {
 
 // NewEvaluator returns an evaluator for rows with the given schema.
 func NewEvaluator(models []*Model, schema datasets.Schema) (*Evaluator, error) {
-	if len(models) == 0 {
-		return nil, errors.New("there are no models to score")
+	if len(models) == 0 || slices.Contains(models, nil) {
+		return nil, errNoModel
 	}
 	first := &models[0].p
 	for _, m := range models {

@@ -1,7 +1,6 @@
 package solvers
 
 import (
-	"errors"
 	"math"
 	"sort"
 
@@ -88,24 +87,15 @@ func (l *ladder) climb(sizes ...int) ([]outcome, error) {
 		return nil, err
 	}
 	defer s.release()
-	n := s.equilibrate()
-	overflow := n < s.a.Hi.Rows && !(s.a.Hi.At(n, n) < maxDiagonal)
-	// Rounding errors differ in sign, so they add up as a row's 2-norm, and the root
-	// of the 1-norm bounds that. Only on the last rung is it worth being so exact.
-	s.measure(n)
-	s.norm = math.Sqrt(s.norm)
-	if failure, ok := errors.AsType[*linalg.PivotError](l.e.CholeskyDD(s.a.Slice(0, n, 0, n))); ok {
-		n, overflow = failure.Index, false
-	}
+	n, overflow := s.factorPrecisely(l.e)
 	// Neither of these has work for a second thread. The first rows of U⁻ᵀB do not
-	// depend on the rest, and κ only grows with the size.
+	// depend on the rest.
 	u, z := s.a.Slice(0, n, 0, n), s.b.Slice(0, n, 0, s.b.Hi.Cols)
-	fails := func(size int) bool { return !s.within(l.e, size, tolerance/doubleUnit) }
 	workers.Of(l.e).Worth(32*float64(n)*float64(n)).For(2, func(task int) {
 		if task == 1 {
 			l.e.ForwardDD(u, z)
-		} else if n > 0 && fails(n) {
-			n, overflow = sort.Search(n-1, func(i int) bool { return fails(i + 1) }), false
+		} else if resolved := s.resolved(l.e, n, tolerance/doubleUnit); resolved < n {
+			n, overflow = resolved, false
 		}
 	})
 	outcomes := l.finish(s, sizes, n, sums.DoubleDouble, func(e linalg.Engine, w linalg.DD) {
@@ -126,20 +116,10 @@ func (l *ladder) tryFloat64(sizes []int) ([]outcome, error) {
 		return nil, err
 	}
 	defer s.release()
-	n := s.a.Hi.Rows
-	if s.equilibrate() < n {
-		return nil, nil
-	}
-	if s.errorGrowth(n, s.inverseBound(n)*float64(n)) > tolerance/float64Unit {
-		s.measure(n)
-	}
-	u, err := l.e.Cholesky(s.a.Hi, linalg.Upper)
-	if _, indefinite := errors.AsType[*linalg.PivotError](err); indefinite {
-		return nil, nil
-	}
-	if growth := s.growth(l.e, n, tolerance/float64Unit); growth > tolerance/float64Unit {
+	n, u := s.a.Hi.Rows, linalg.Triangular{Stored: s.a.Hi}
+	if growth := s.factorFloat64(l.e, tolerance/float64Unit); growth > tolerance/float64Unit {
 		if s.refinable && len(sizes) == 1 && growth <= refinableErrors/float64Unit {
-			return l.refine(s, u)
+			return l.refine(s, u, growth)
 		}
 		return nil, nil
 	}
@@ -182,14 +162,18 @@ func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision,
 
 // refine improves the float64 solution with double-double residuals, at O(n²) a
 // step. It returns no outcome if that does not converge.
-func (l *ladder) refine(rounded *system, u linalg.Triangular) ([]outcome, error) {
+func (l *ladder) refine(rounded *system, u linalg.Triangular, growth float64) ([]outcome, error) {
 	s, err := l.build(true)
 	if err != nil {
 		return nil, err
 	}
 	defer s.release()
-	s.a.Symmetrize()
 	n, outputs := s.b.Hi.Rows, s.b.Hi.Cols
+	s.scale = rounded.scale
+	if growth*s.cancellation(n) > tolerance/doubleUnit {
+		return nil, nil // the residuals would be no better than the sums
+	}
+	s.a.Symmetrize()
 	w, step := linalg.NewDD(n, outputs, true), linalg.NewDD(n, outputs, true)
 	for round := range maxRefinements {
 		step.CopyFrom(s.b, false)

@@ -3,6 +3,7 @@ package solvers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,14 +13,19 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
 // LDA is linear discriminant analysis: [QDA] with one covariance, pooled over the
 // classes, which leaves the scores linear.
 //
-// With no Reg, it first drops the columns that are constant over all rows or
-// depend on those before them; [Summary] counts them.
+// With no Reg, it first drops the columns that are constant over all rows or depend on
+// those before them, to within the rounding of their stored values; [Summary] names them.
+//
+// It works in float64 if that promises six digits, and otherwise in double-double, for
+// which it may read the rows again. Failing both, the error is a [*SingularError], or
+// one that names a class that lies too far from the others.
 type LDA struct {
 	Setup
 	// Reg makes the covariance (1 − Reg)·Σ + Reg·I.
@@ -33,112 +39,204 @@ func (l LDA) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
 		return nil, err
 	}
 	defer t.release()
-	size := t.m.Size()
-	if err := l.CheckMemory(44*float64(size)*float64(size), fmt.Sprintf("lda on %d features", size)); err != nil {
+	model, err := (&ldaFit{training: t, reg: l.Reg}).climb(ctx)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	s, kept, within, err := l.pooledScatter(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	regularize(within, s.Weight().Hi, t.m.Pending(), l.Reg)
-	u := submatrix(within, kept)
-	if weak := weakPivots(t.Engine, u, singularShare); weak != nil {
-		return nil, cmp.Or[error](ctx.Err(), &SingularError{Column: featureName(s.Schema, t.m, kept[weak[0]]), Reg: l.Reg})
-	}
-
-	// Measuring from the centre takes the same amount from every class's score.
-	means, shares := classMeans(s, t.m.Pending()), classShares(s)
-	centre, solved := weightedMean(means, shares), linalg.NewDense(len(kept), len(shares))
-	for i, j := range kept {
-		for k := range shares {
-			solved.Row(i)[k] = means.At(k, j) - centre[j]
-		}
-	}
-	t.Engine.SolveCholesky(linalg.Triangular{Stored: u}, solved)
-	p := parameters(LDAName, s.Schema, t.m, s.Classes)
-	p.Weights, p.Intercept = linalg.NewDense(len(shares), size), make([]float64, len(shares))
-	for k, share := range shares {
-		w := p.Weights.Row(k)
-		for i, j := range kept {
-			w[j] = solved.At(i, k)
-		}
-		p.Intercept[k] = math.Log(share) - (floats.Dot(w, means.Row(k))+floats.Dot(w, centre))/2
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return newModel(p, l.Engine, Summary{Rows: s.Schema.Rows, Dropped: size - len(kept)})
+	return model, nil
 }
 
-// pooledScatter returns the columns to keep, and the scatter about the classes'
-// means. That is the scatter about the centre less the means' own, which keeps
-// memory from growing with the classes. If it cancels, the rows are summed again.
-func (l LDA) pooledScatter(ctx context.Context, t *training) (s *sums.Sums, kept []int, within linalg.Dense, err error) {
-	e, size := t.Engine, t.m.Size()
-	for _, precision := range []sums.Precision{sums.Float64, sums.DoubleDouble} {
-		if s, err = t.sum(ctx, precision); err != nil {
-			return nil, nil, within, err
-		}
-		centre, scatter := s.Mean(0), linalg.NewDD(size, size, true)
-		s.GramAbout(e, scatter, centre, false)
-		if kept = datasets.Sequence(size); l.Reg == 0 {
-			kept = independentColumns(e, scatter.Hi)
-		}
+// An ldaFit holds the latest, and most precise, of the statistics that LDA has tried.
+type ldaFit struct {
+	*training
+	reg float64
 
-		cross, totals := s.CrossAbout(e, sums.Origin{Features: centre})
-		classSums, offsets := cross.Slice(1, cross.Hi.Rows, 0, size), linalg.NewDD(len(s.Classes), size, true)
-		for k := range s.Classes {
-			e.Kernels().ScaleAddPairs(offsets.Row(k), kernels.Pairs{}, classSums.Row(k), totals.At(1+k, 0).Inverse())
+	classes       []string
+	rows          int
+	means         classMeans
+	total, within scatter // about the mean of all rows, and about each row's class's
+}
+
+// climb tries ever more precise statistics, until some give a model.
+func (f *ldaFit) climb(ctx context.Context) (*Model, error) {
+	if err := f.sumTogether(ctx, sums.Float64); err != nil {
+		return nil, err
+	}
+	// Float64 can see that a column is constant, but not that it is dependent.
+	kept := datasets.Sequence(f.m.Size())
+	if f.reg == 0 {
+		kept = f.total.varying()
+	}
+	if model, err := f.solve(kept, false); model != nil || err != nil && f.total.precision > sums.Float64 {
+		return model, err
+	}
+
+	if f.total.precision == sums.Float64 {
+		if err := f.sumTogether(ctx, sums.DoubleDouble); err != nil {
+			return nil, err
 		}
-		e.MulAddDD(linalg.DDProduct{C: scatter, A: classSums, B: offsets, Sign: -1, Upper: true})
-		within = scatter.Hi
-		cancelled := func(limit float64) func(int) bool {
-			return func(j int) bool { return within.At(j, j) < limit*s.Gram.Hi.At(j, j) }
+	}
+	model, err := f.solvePrecisely()
+	if errors.As(err, new(*SingularError)) && f.cancelled() {
+		if err := f.sumApart(ctx); err != nil {
+			return nil, err
 		}
-		if s.Precision == sums.Float64 && slices.ContainsFunc(kept, cancelled(1e-4)) {
-			continue
+		return f.solvePrecisely()
+	}
+	return model, err
+}
+
+// sumTogether finds the scatter within the classes as the total less that between
+// them, which keeps memory from growing with the classes.
+func (f *ldaFit) sumTogether(ctx context.Context, precision sums.Precision) error {
+	size, bytesEach := f.m.Size(), 48.0
+	if precision > sums.Float64 {
+		bytesEach = 80
+	}
+	work := fmt.Sprintf("lda on %d features in %v", size, precision)
+	if err := f.CheckMemory(bytesEach*float64(size)*float64(size), work); err != nil {
+		return err
+	}
+	s, err := f.sum(ctx, precision)
+	if err != nil {
+		return err
+	}
+	f.classes, f.rows, f.means = s.Classes, s.Schema.Rows, meansOf(f.Engine.Kernels(), s)
+	f.total = newScatter(f.Engine, s, f.borrowSquare(size))
+	f.within = f.total
+	f.within.matrix = f.borrowSquare(size)
+	f.within.matrix.CopyFrom(f.total.matrix, false)
+	f.means.addBetween(f.Engine, f.within.matrix, -1)
+	return needClasses(s.Schema, s.Classes)
+}
+
+// cancelled reports whether the classes lie so far apart that summing them together
+// cost the scatter within them many of its digits.
+func (f *ldaFit) cancelled() bool {
+	for j, column := range f.within.columns {
+		if column.summed > 1e6*f.within.matrix.Hi.At(j, j) {
+			return true
 		}
-		for _, j := range kept {
-			if cancelled(1e-24)(j) {
-				within.Row(j)[j] = 0 // what is left is rounding
+	}
+	return false
+}
+
+// sumApart sums each class about its own mean, so that the scatter within them loses nothing.
+func (f *ldaFit) sumApart(ctx context.Context) error {
+	_, parts, err := f.sumByClass(ctx, sums.DoubleDouble, nil)
+	if err != nil {
+		return err
+	}
+	f.means = meansOf(f.Engine.Kernels(), parts...)
+	f.within.columns = slices.Clone(f.within.columns)
+	for j := range f.within.columns {
+		f.within.columns[j].summed = 0
+	}
+	for k, s := range parts {
+		s.GramAbout(f.Engine, f.within.matrix, s.Mean(0), k > 0)
+		for j := range f.within.columns {
+			f.within.columns[j].summed += s.Gram.Hi.At(j, j)
+		}
+	}
+	return nil
+}
+
+// solvePrecisely drops the dependent columns, and solves for the rest: in float64 if
+// they were all that stood in its way, and otherwise in double-double.
+func (f *ldaFit) solvePrecisely() (*Model, error) {
+	kept := datasets.Sequence(f.m.Size())
+	if f.reg == 0 && f.total.overflowed() < 0 {
+		kept = f.total.independent(f.Engine)
+	}
+	if model, err := f.solve(kept, false); model != nil || err != nil {
+		return model, err
+	}
+	return f.solve(kept, true)
+}
+
+// solve returns the model on the kept columns. In float64 it may return neither a model
+// nor an error. The scores are measured from the centre μ, which takes the same amount
+// from every class's:
+//
+//	wₖ = Σ⁻¹(μₖ − μ),    gₖ(x) = log πₖ + wₖᵀ(x − (μₖ + μ)/2)
+func (f *ldaFit) solve(kept []int, precise bool) (*Model, error) {
+	e, backend, size, classes := f.Engine, f.Engine.Kernels(), f.m.Size(), len(f.classes)
+	factor, err := f.factorCovariance(e, f.within.pick(kept, precise), f.reg, "")
+	if factor == nil {
+		return nil, err
+	}
+	scaled := f.means.scaled(newScaler(backend, f.m.Pending(), size))
+	centre := scaled.centre(backend)
+	solved := linalg.NewDD(len(kept), classes, precise)
+	for i, j := range kept {
+		row := solved.Row(i)
+		for k := range classes {
+			row.Set(k, scaled.means.At(k, j).Sub(centre.At(j)))
+		}
+	}
+	factor.forward(e, solved)
+	whitened := linalg.NewDD(classes, len(kept), precise)
+	whitened.CopyFrom(solved, true)
+	factor.backward(e, solved)
+
+	weights, intercept := linalg.NewDD(classes, size, true), newPairs(classes)
+	deviations, total := make([]float64, size), scaled.total()
+	for i, j := range kept {
+		deviations[j] = factor.deviations[i]
+		for k := range classes {
+			weights.Set(k, j, solved.At(i, k))
+		}
+	}
+	for k, weight := range scaled.weights {
+		logPrior := dd.Of(math.Log(weight.Div(total).Hi))
+		intercept.Set(k, logPrior.Add(midpointScore(backend, weights.Row(k), scaled.means.Row(k), centre)))
+	}
+
+	// Each class's solve is rounded apart, and its error is then multiplied by a row's
+	// distance from the centre. Scoring adds its own, which grows with any offset.
+	distance, farthest := farthestRow(whitened.Hi)
+	solveGrowth := largestAbsoluteDot(weights.Hi, deviations) * distance
+	scoreGrowth := largestAbsoluteDot(weights.Hi, floats.AddTo(deviations, deviations, columnExtents(scaled.means.Hi)))
+	if !precise && !(solveGrowth*float64Unit <= tolerance/10) {
+		return nil, nil
+	}
+	if lost := (solveGrowth + scoreGrowth) * doubleUnit; lost > tolerance && lost > tolerance*leastSeparation(backend, whitened) {
+		return nil, fmt.Errorf("class %q lies so far from the others, or from zero, beside the spread within the classes, "+
+			"that not even double-double can tell the closest two apart; look for a wrong cell, or subtract an offset", f.classes[farthest])
+	}
+
+	p := parameters(LDAName, f.data.Schema(), f.m, f.classes)
+	p.setWeights(weights, intercept, precise || scoresMayCancel(scoreGrowth, size))
+	summary := Summary{Rows: f.rows, Precision: precisionName(precise), Dropped: size - len(kept)}
+	if summary.Dropped > 0 {
+		for j, name := range f.m.Names(p.Schema.Columns) {
+			if _, found := slices.BinarySearch(kept, j); !found {
+				summary.DroppedNames = append(summary.DroppedNames, name)
 			}
 		}
-		break
 	}
-	return s, kept, within, needClasses(s.Schema, s.Classes)
+	return newModel(p, f.Engine, summary)
 }
 
-// independentColumns returns the columns of a scatter matrix that are neither
-// constant nor dependent on those before them.
-func independentColumns(e linalg.Engine, scatter linalg.Dense) []int {
-	kept := slices.DeleteFunc(datasets.Sequence(scatter.Rows), func(j int) bool { return !(scatter.At(j, j) > 0) })
-	for !e.Cancelled() {
-		// A trace of ridge lets the factorization pass over dependent columns, and
-		// so find nearly all of them at once.
-		part := submatrix(scatter, kept)
-		for i := range kept {
-			part.Row(i)[i] *= 1 + singularShare/1000
-		}
-		weak := weakPivots(e, part, 10*singularShare)
-		if weak == nil {
-			break
-		}
-		for _, i := range slices.Backward(weak) {
-			kept = slices.Delete(kept, i, i+1)
+// farthestRow returns the largest Euclidean norm of a row, and that row's number.
+func farthestRow(rows linalg.Dense) (norm float64, row int) {
+	for k := range rows.Rows {
+		if own := floats.Norm(rows.Row(k), 2); own > norm {
+			norm, row = own, k
 		}
 	}
-	return kept
+	return norm, row
 }
 
-// submatrix copies the upper half of the listed rows and columns, which ascend.
-func submatrix(a linalg.Dense, kept []int) linalg.Dense {
-	part := linalg.NewDense(len(kept), len(kept))
-	for i, from := range kept {
-		row, source := part.Row(i)[i:], a.Row(from)
-		for n, j := range kept[i:] {
-			row[n] = source[j]
+// leastSeparation returns the least squared distance between two rows. For whitened means,
+// that is the size of the log odds between the two closest classes.
+func leastSeparation(backend *kernels.Backend, rows linalg.DD) float64 {
+	least, difference := math.Inf(1), newPairs(rows.Hi.Cols)
+	for k := range rows.Hi.Rows {
+		for other := range k {
+			backend.ScaleAddPairs(difference, rows.Row(k), rows.Row(other), dd.Of(-1))
+			least = min(least, floats.Dot(difference.Hi, difference.Hi))
 		}
 	}
-	return part
+	return least
 }

@@ -84,13 +84,15 @@ func (l *leverages) decompose(ctx context.Context) {
 	defer s.release()
 	divisors := slices.Repeat([]float64{1}, c+size)
 	copy(divisors[c:], l.t.m.Pending().Divisor)
-	regularize(s.a.Hi, 1, features.Scaling{Divisor: divisors}, 0)
+	scaleSymmetric(l.Engine.Kernels(), s.a, features.Scaling{Divisor: divisors}, dd.Of(1))
 	kept := slices.DeleteFunc(datasets.Sequence(c+size), func(j int) bool { return s.a.Hi.At(j, j) == 0 })
 
 	var eigen mat.EigenSym
 	var vectors mat.Dense
 	var values []float64
-	if gram := submatrix(s.a.Hi, kept); len(kept) > 0 && allFinite(gram.View()) && eigen.Factorize(mat.NewSymDense(len(kept), gram.Data), true) {
+	gram := linalg.NewDense(len(kept), len(kept))
+	copyUpper(gram, s.a.Hi, kept)
+	if len(kept) > 0 && allFinite(gram.View()) && eigen.Factorize(mat.NewSymDense(len(kept), gram.Data), true) {
 		eigen.VectorsTo(&vectors)
 		values = eigen.Values(nil)
 		largest := floats.Max(values)

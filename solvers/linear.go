@@ -8,53 +8,54 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // linear is a model's weights with any pending scaling folded in, so that they
-// apply to rows as they are stored.
+// apply to rows as they are stored. With low words, it is a [rescorer].
 type linear struct {
 	weights   linalg.DD // a row for each output
 	intercept kernels.Pairs
+	features  features.Map
+	logOdds   bool // see [Model.givesLogOdds]
 	// reach is set if there are low words. Element k is the sum, over features of
 	// degree k, of the largest magnitude among their weights.
 	reach []float64
 }
 
-func newLinear(backend *kernels.Backend, p *Parameters) *linear {
-	outputs, size, scaling := p.Weights.Rows, p.Weights.Cols, p.Features.Pending()
-	l := &linear{weights: linalg.DD{Hi: p.Weights, Lo: p.WeightsLow}, intercept: kernels.Pairs{Hi: p.Intercept, Lo: p.InterceptLow}}
-	if scaling.Divisor != nil || scaling.Mean != nil {
-		given, factors := *l, linalg.NewDD(1, size, true).Row(0)
-		l.weights, l.intercept = linalg.NewDD(outputs, size, given.weights.Precise()), linalg.NewDD(1, outputs, given.weights.Precise()).Row(0)
-		for j := range size {
-			_, divisor := scaling.At(j)
-			factors.Set(j, dd.Of(divisor).Inverse())
-		}
-		for k := range outputs {
-			backend.MulAddPairs(l.weights.Row(k), kernels.Pairs{}, given.weights.Row(k), factors)
-			l.intercept.Set(k, given.intercept.At(k).Sub(backend.DotPairs(kernels.Pairs{Hi: scaling.Mean}, l.weights.Row(k))))
-		}
+func newLinear(backend *kernels.Backend, p *Parameters, logOdds bool) *linear {
+	l := &linear{
+		weights: linalg.DD{Hi: p.Weights, Lo: p.WeightsLow}, intercept: kernels.Pairs{Hi: p.Intercept, Lo: p.InterceptLow},
+		features: p.Features, logOdds: logOdds,
+	}
+	if scaling := p.Features.Pending(); scaling.Divisor != nil || scaling.Mean != nil {
+		l.fold(backend, scaling)
 	}
 	if l.weights.Precise() {
-		l.findReach(p.Features)
+		l.findReach()
 	}
 	return l
 }
 
-func (l *linear) findReach(m features.Map) {
-	l.reach = make([]float64, 1+max(m.Order, 1))
-	for _, x := range l.intercept.Hi {
-		l.reach[0] = max(l.reach[0], math.Abs(x))
-	}
-	largest := make([]float64, l.weights.Hi.Cols)
-	for k := range l.weights.Hi.Rows {
-		for j, w := range l.weights.Hi.Row(k) {
-			if w = math.Abs(w); w > largest[j] {
-				largest[j] = w
-			}
+// fold replaces w·(x − mean)/divisor + b with the same function of x. If a mean is far
+// from zero, the new intercept cancels most of w·x, so both get low words.
+func (l *linear) fold(backend *kernels.Backend, scaling features.Scaling) {
+	outputs, size := l.weights.Hi.Rows, l.weights.Hi.Cols
+	precise, s := l.weights.Precise() || centresFarFromZero(scaling), newScaler(backend, scaling, size)
+	weights, intercept := linalg.NewDD(outputs, size, precise), linalg.NewDD(1, outputs, precise).Row(0)
+	for k := range outputs {
+		backend.MulAddPairs(weights.Row(k), kernels.Pairs{}, l.weights.Row(k), s.factors)
+		intercept.Set(k, l.intercept.At(k))
+		if scaling.Mean != nil {
+			intercept.Set(k, l.intercept.At(k).Sub(backend.DotPairs(s.origin, weights.Row(k))))
 		}
 	}
+	l.weights, l.intercept = weights, intercept
+}
+
+func (l *linear) findReach() {
+	m, largest := l.features, columnExtents(l.weights.Hi)
+	l.reach = make([]float64, 1+max(m.Order, 1))
+	l.reach[0] = floats.Norm(l.intercept.Hi, math.Inf(1))
 	for degree, from := 1, 0; degree < len(l.reach); degree++ {
 		to := len(largest)
 		if m.Order > 0 {
@@ -64,57 +65,59 @@ func (l *linear) findReach(m features.Map) {
 	}
 }
 
-// scoreError bounds the rounding error of a float64 score, 2dε·Σ|xⱼwⱼ|, for a row
-// whose inputs are no larger than radius.
-func (l *linear) scoreError(radius float64) (sum float64) {
+// errorBound implements [rescorer], with 2dε·Σ|xⱼwⱼ| for a row whose inputs are no
+// larger than radius.
+func (l *linear) errorBound(radius float64) (fixed, relative float64) {
+	var sum float64
 	for k := len(l.reach) - 1; k >= 0; k-- {
 		sum = sum*radius + l.reach[k]
 	}
-	return 2 * float64(l.weights.Hi.Cols+len(l.reach)) * float64Unit * sum
+	return dotError(l.weights.Hi.Cols+len(l.reach)) * sum, 0
 }
 
-// decide sets the class of each row, if there is room for them. It first scores
-// again, in double-double, any row where large weights may have cancelled enough
-// to matter. Radii are from [features.Map.Radii].
-func (m *Model) decide(e linalg.Engine, classes []int, scores linalg.Dense, x linalg.View, radii []float64, widest float64) {
-	l, worst, rule := m.linear, -1.0, m.p.Rule
-	if l != nil && l.reach != nil {
-		worst = l.scoreError(widest)
-	} else if classes == nil {
-		return
-	}
-	var leaders kernels.Leaders
-	strict := rule == OneVsOne || rule == OneVsRest
-	for i := range scores.Rows {
-		class, allowed, n := 0, math.Inf(1), uint(i)%kernels.LeadersRows
-		if m.p.Classes != nil {
-			if n == 0 {
-				e.Kernels().FindLeaders(&leaders, scores.Data[i*scores.Stride:], min(kernels.LeadersRows, scores.Rows-i), scores.Cols, scores.Stride)
-			}
-			top, second := leaders.Top[n], leaders.Second[n]
-			if class, allowed = leaders.Best[n], (top-second)/2; strict {
-				class = rule.pick(class, top, second)
-			}
+// rescore implements [rescorer].
+func (l *linear) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
+	expanded, precise := expandListed(e, l.features, x, listed), newPairs(scores.Cols)
+	for n, i := range listed {
+		for k := range scores.Cols {
+			precise.Set(k, l.intercept.At(k).Add(e.Kernels().DotPairs(expanded.Row(n), l.weights.Row(k))))
+		}
+		if l.logOdds {
+			roundLogOdds(scores.Row(i), precise)
 		} else {
-			for _, y := range scores.Row(i) {
-				allowed = min(allowed, 1e-10*math.Abs(y))
-			}
-		}
-		if worst >= allowed && l.scoreError(radii[i]) >= allowed {
-			if m.rescore(e, scores.Row(i), x.Slice(i, i+1, 0, m.p.Features.Inputs)); classes != nil {
-				class = rule.Decide(scores.Row(i))
-			}
-		}
-		if classes != nil {
-			classes[i] = class
+			copy(scores.Row(i), precise.Hi)
 		}
 	}
 }
 
-func (m *Model) rescore(e linalg.Engine, scores []float64, row linalg.View) {
-	expanded := linalg.NewDD(1, m.Features(), true)
-	m.p.Features.ExpandDD(e, expanded, row)
-	for k := range scores {
-		scores[k] = m.linear.intercept.At(k).Add(e.Kernels().DotPairs(expanded.Row(0), m.linear.weights.Row(k))).Hi
+// dotError bounds the error of a float64 dot product of so many terms, as a share of Σ|xⱼwⱼ|.
+func dotError(terms int) float64 { return 2 * float64(terms) * float64Unit }
+
+// scoresMayCancel reports whether log odds need low words, if Σ|xⱼwⱼ| has the given size
+// on rows like the training rows. It leaves room for rows that lie well beyond them.
+func scoresMayCancel(size float64, terms int) bool { return dotError(terms)*size > tolerance/100 }
+
+// columnExtents returns the largest magnitude in each column.
+func columnExtents(a linalg.Dense) []float64 {
+	largest := make([]float64, a.Cols)
+	for k := range a.Rows {
+		for j, x := range a.Row(k) {
+			if x = math.Abs(x); x > largest[j] {
+				largest[j] = x
+			}
+		}
 	}
+	return largest
+}
+
+// largestAbsoluteDot returns the largest Σ|wⱼ|·sizes[j] over the rows w of a matrix.
+func largestAbsoluteDot(weights linalg.Dense, sizes []float64) (largest float64) {
+	for k := range weights.Rows {
+		var sum float64
+		for j, w := range weights.Row(k) {
+			sum += math.Abs(w) * sizes[j]
+		}
+		largest = max(largest, sum)
+	}
+	return largest
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -65,7 +66,7 @@ func (m *metric) factor(curvature, lambda float64) (err error) {
 	hessian := m.u.Stored
 	clear(hessian.Data)
 	m.sums.GramAbout(m.e, linalg.DD{Hi: hessian.Slice(0, size, 0, size)}, m.sums.Mean(0), false)
-	regularize(hessian.Slice(0, size, 0, size), 1/curvature, features.Scaling{Divisor: m.divisors}, 0)
+	scaleSymmetric(m.e.Kernels(), linalg.DD{Hi: hessian.Slice(0, size, 0, size)}, features.Scaling{Divisor: m.divisors}, dd.Of(curvature))
 	hessian.Row(size)[size] = curvature * weight
 	for j := range size {
 		diagonal := &hessian.Row(j)[j]

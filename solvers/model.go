@@ -22,12 +22,22 @@ type Model struct {
 	p       Parameters
 	summary Summary
 	engine  linalg.Engine
-	linear  *linear // nil for QDA
 	alone   *bank
+
+	linear    *linear    // nil for QDA
+	quadratic *quadratic // only for QDA
+	rescorer  rescorer   // nil if float64 is always enough
 }
 
 // NewModel returns the model with a copy of the given parameters.
-func NewModel(p Parameters) (*Model, error) { return newModel(p.clone(), linalg.Engine{}, Summary{}) }
+func NewModel(p Parameters) (*Model, error) {
+	for _, d := range slices.Concat([]linalg.Dense{p.Weights, p.WeightsLow, p.Means, p.MeansLow}, p.Factors, p.FactorsLow) {
+		if err := d.Check(); err != nil {
+			return nil, fmt.Errorf("one of the model's parts is not a matrix: %w", err)
+		}
+	}
+	return newModel(p.clone(), linalg.Engine{}, Summary{})
+}
 
 func newModel(p Parameters, e linalg.Engine, summary Summary) (*Model, error) {
 	if err := p.check(); err != nil {
@@ -36,8 +46,18 @@ func newModel(p Parameters, e linalg.Engine, summary Summary) (*Model, error) {
 	e.Cancel = nil // the model outlives the context of its fit
 	p.Rule = cmp.Or(p.Rule, Max)
 	m := &Model{p: p, summary: summary, engine: e}
-	if p.Method != QDAName {
-		m.linear = newLinear(e.Kernels(), &m.p)
+	if p.Method == QDAName {
+		m.quadratic = newQuadratic(e.Kernels(), &m.p)
+	} else {
+		m.linear = newLinear(e.Kernels(), &m.p, m.givesLogOdds())
+	}
+	switch {
+	case p.Method == QDAName:
+		m.rescorer = m.quadratic
+	case p.Method == NearestMeansName && p.Rule != OneVsRest && p.Means.Rows > 0:
+		m.rescorer = newDistances(e.Kernels(), &m.p, m.linear)
+	case p.Method != PairwiseName && m.linear.weights.Precise():
+		m.rescorer = m.linear
 	}
 	m.alone = newBank([]*Model{m})
 	return m, nil
@@ -57,7 +77,7 @@ func (m *Model) Parameters() Parameters { return m.p.clone() }
 // Summary returns how the model was fitted.
 func (m *Model) Summary() Summary {
 	s := m.summary
-	s.History = slices.Clone(s.History)
+	s.History, s.DroppedNames = slices.Clone(s.History), slices.Clone(s.DroppedNames)
 	if s.Lambda != nil {
 		s.Lambda = new(*s.Lambda)
 	}
@@ -119,12 +139,14 @@ func (m *Model) Classify(classes []int, x linalg.View) error {
 }
 
 // Scores sets row i of dst to row i's score for each class, or to its predicted targets.
+// Where a row's scores are too large for float64 to hold the differences between them,
+// nearest means, LDA, QDA and softmax take the best score from them all.
 func (m *Model) Scores(dst linalg.Dense, x linalg.View) error {
 	if err := m.checkShape(dst.Rows, x); err != nil {
 		return err
 	}
-	if dst.Cols != m.Outputs() {
-		return fmt.Errorf("there is room for %d scores a row, but the model gives %d", dst.Cols, m.Outputs())
+	if err := m.checkScores(dst); err != nil {
+		return err
 	}
 	if !m.alone.score(m.engine, x, dst, nil) {
 		return m.explainNonFinite(x, m.p.Schema, 0)
@@ -146,6 +168,9 @@ func (m *Model) Probabilities(scores linalg.Dense) error {
 	if !m.HasProbabilities() {
 		return fmt.Errorf("%s gives scores but no probabilities; those come from qda, lda, softmax and sigmoid", m.p.Method)
 	}
+	if err := m.checkScores(scores); err != nil {
+		return err
+	}
 	for i := range scores.Rows {
 		row := scores.Row(i)
 		for k := 0; m.p.Method == SigmoidName && k < len(row); k++ {
@@ -154,6 +179,16 @@ func (m *Model) Probabilities(scores linalg.Dense) error {
 		floats.AddConst(-floats.Max(row), row)
 		m.engine.Kernels().Exp(row)
 		floats.Scale(1/floats.Sum(row), row)
+	}
+	return nil
+}
+
+func (m *Model) checkScores(scores linalg.Dense) error {
+	if err := scores.Check(); err != nil {
+		return fmt.Errorf("the scores are not a matrix: %w", err)
+	}
+	if scores.Cols != m.Outputs() {
+		return fmt.Errorf("there is room for %d scores a row, but the model gives %d", scores.Cols, m.Outputs())
 	}
 	return nil
 }

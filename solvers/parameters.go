@@ -7,6 +7,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 )
@@ -34,7 +35,7 @@ type Parameters struct {
 	// for each class or target or, for [PairwiseName], for each pair of classes.
 	Weights   linalg.Dense
 	Intercept []float64
-	// A model that was solved in double-double keeps the low words too.
+	// A model whose scores may cancel in float64 keeps the low words too.
 	WeightsLow   linalg.Dense
 	InterceptLow []float64
 
@@ -64,33 +65,62 @@ func (p *Parameters) check() error {
 	if err := p.Rule.check(); err != nil {
 		return err
 	}
-	size, rows := p.Features.Size(), p.Outputs()
-	if p.Method == PairwiseName {
-		rows = rows * (rows - 1) / 2
-	}
-	is := func(d linalg.Dense, rows int) bool { return d.Rows == rows && (rows == 0 || d.Cols == size) }
-	fits := is(p.Weights, rows) && len(p.Factors) == 0
-	if p.Method == QDAName {
-		fits = is(p.Weights, 0) && is(p.Means, rows) && len(p.Factors) == rows &&
-			!slices.ContainsFunc(p.Factors, func(u linalg.Dense) bool { return !is(u, size) })
-	}
-	low := len(p.InterceptLow)
-	if !fits || len(p.Intercept) != rows || low != 0 && low != p.Weights.Rows || !is(p.WeightsLow, low) || !is(p.Means, 0) && !is(p.Means, rows) ||
-		p.Schema.Features != p.Features.Inputs || p.Schema.Columns != nil && len(p.Schema.Columns) != p.Schema.Features ||
-		(len(p.Classes) > 0) == (len(p.Schema.Targets) > 0) || len(p.Classes) == 1 || len(p.Classes) > datasets.MaxClasses ||
-		p.Classes == nil && p.Method != RidgeName {
-		return errors.New("the model's parts do not fit together")
+	if err := p.checkShapes(); err != nil {
+		return fmt.Errorf("the model's parts do not fit together: %w", err)
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(p.Classes)))) < len(p.Classes) {
 		return errors.New("two of the model's classes have the same name")
 	}
-	numbers := append([]linalg.Dense{p.Weights, p.WeightsLow, p.Means, asRow(p.Intercept), asRow(p.InterceptLow)}, p.Factors...)
+	numbers := slices.Concat(p.Factors, p.FactorsLow,
+		[]linalg.Dense{p.Weights, p.WeightsLow, p.Means, p.MeansLow, asRow(p.Intercept), asRow(p.InterceptLow)})
 	for _, d := range numbers {
 		if !allFinite(d.View()) {
 			return errors.New("the model's weights overflow float64; use smaller units, or --scale standard")
 		}
 	}
 	return nil
+}
+
+func (p *Parameters) checkShapes() error {
+	size, outputs, classes := p.Features.Size(), p.Outputs(), len(p.Classes)
+	weightRows, factors := outputs, 0
+	switch p.Method {
+	case PairwiseName:
+		outputs = outputs * (outputs - 1) / 2
+		weightRows = outputs
+	case QDAName:
+		weightRows, factors = 0, classes
+	}
+	has := func(d linalg.Dense, rows int) bool { return d.Rows == rows && (rows == 0 || d.Cols == size) }
+	notSquare := func(u linalg.Dense) bool { return !has(u, size) }
+	lowRows := len(p.InterceptLow)
+
+	switch {
+	case p.Schema.Features != p.Features.Inputs, p.Schema.Columns != nil && len(p.Schema.Columns) != p.Schema.Features:
+		return errors.New("its columns are not its feature map's inputs")
+	case (classes > 0) == (len(p.Schema.Targets) > 0), classes == 0 && p.Method != RidgeName:
+		return errors.New("it must have classes or, for ridge, targets in their place")
+	case classes == 1 || classes > datasets.MaxClasses:
+		return fmt.Errorf("it must have from 2 to %d classes", datasets.MaxClasses)
+	case !has(p.Weights, weightRows) || len(p.Intercept) != outputs:
+		return errors.New("its weights or intercepts have the wrong shape")
+	case lowRows != 0 && lowRows != weightRows, !has(p.WeightsLow, lowRows):
+		return errors.New("the low words of its weights have the wrong shape")
+	case !has(p.Means, outputs) && (factors > 0 || !has(p.Means, 0)), !has(p.MeansLow, 0) && !has(p.MeansLow, p.Means.Rows):
+		return errors.New("its means have the wrong shape")
+	case len(p.Factors) != factors, p.FactorsLow != nil && len(p.FactorsLow) != factors,
+		slices.ContainsFunc(p.Factors, notSquare), slices.ContainsFunc(p.FactorsLow, notSquare):
+		return errors.New("its covariances' factors have the wrong shape")
+	}
+	return nil
+}
+
+// setWeights sets the weights and the intercept, with their low words only if those are needed.
+func (p *Parameters) setWeights(weights linalg.DD, intercept kernels.Pairs, withLowWords bool) {
+	p.Weights, p.Intercept = weights.Hi, intercept.Hi
+	if withLowWords {
+		p.WeightsLow, p.InterceptLow = weights.Lo, intercept.Lo
+	}
 }
 
 func asRow(x []float64) linalg.Dense {
@@ -105,11 +135,16 @@ func (p Parameters) clone() Parameters {
 		return d.View().Clone()
 	}
 	p.Schema, p.Features, p.Classes = p.Schema.Clone(), p.Features.Clone(), slices.Clone(p.Classes)
-	p.Weights, p.WeightsLow, p.Means = copied(p.Weights), copied(p.WeightsLow), copied(p.Means)
-	p.Intercept, p.InterceptLow, p.Factors = slices.Clone(p.Intercept), slices.Clone(p.InterceptLow), slices.Clone(p.Factors)
-	for k, u := range p.Factors {
-		p.Factors[k] = copied(u)
+	copiedEach := func(list []linalg.Dense) (copies []linalg.Dense) {
+		for _, d := range list {
+			copies = append(copies, copied(d))
+		}
+		return copies
 	}
+	p.Weights, p.WeightsLow = copied(p.Weights), copied(p.WeightsLow)
+	p.Intercept, p.InterceptLow = slices.Clone(p.Intercept), slices.Clone(p.InterceptLow)
+	p.Means, p.MeansLow = copied(p.Means), copied(p.MeansLow)
+	p.Factors, p.FactorsLow = copiedEach(p.Factors), copiedEach(p.FactorsLow)
 	return p
 }
 
@@ -127,7 +162,8 @@ type Summary struct {
 	// hand and they would be costly to form again.
 	Train *metrics.Score
 
-	Dropped int // features that LDA left out, as constant or dependent
+	Dropped      int      // features that LDA left out, as constant or dependent
+	DroppedNames []string // as [features.Map.Names] has them
 
 	// History is the objective at the start, and after each iteration.
 	History []float64

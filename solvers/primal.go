@@ -180,9 +180,13 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 		m.Scaling = s.Standardization()
 	}
 	scaling, size := m.Pending(), m.Size()
-	origin := sums.Origin{Features: sums.Point(scaling.Mean)}
+	var origin sums.Origin
 	if p.Intercept == FreeIntercept {
 		origin = s.Centre()
+	} else {
+		for j := range scaling.Mean {
+			origin.Features = append(origin.Features, scaling.Centre(j))
+		}
 	}
 	cross, totals := s.CrossAbout(e, origin)
 	n, outputs := c+size, cross.Hi.Rows-1
@@ -205,9 +209,8 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 		sys.a.Set(0, 0, s.Weight())
 		sys.a.Row(0).Slice(1, n).CopyFrom(cross.Row(0))
 	}
-	if precise || s.Precision == sums.Float64 {
-		sys.summed = make([]float64, n)
-	}
+	sys.summed = make([]float64, n)
+	excess := roundingExcess(s.Precision, precise)
 	for i := range n {
 		penalty := dd.Of(*p.Lambda)
 		if j := i - c; j >= 0 {
@@ -216,9 +219,8 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 				sys.leastGrowth = max(sys.leastGrowth, 4*math.Abs(origin.Features[j].Hi)*math.Sqrt(s.Weight().Hi/scatter))
 			}
 			_, divisor := scaling.At(j)
-			if penalty = penalty.Mul(dd.Product(divisor, divisor)); sys.summed != nil {
-				sys.summed[i] = s.Gram.Hi.At(j, j)
-			}
+			penalty = penalty.Mul(dd.Product(divisor, divisor))
+			sys.summed[i] = excess * s.Gram.Hi.At(j, j)
 		}
 		sys.a.Set(i, i, sys.a.At(i, i).Add(penalty))
 		sys.penalty[i] = penalty.Hi

@@ -8,10 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
@@ -23,7 +20,9 @@ import (
 //	log πₖ − ½ log det Σₖ − ½ (x − μₖ)ᵀ Σₖ⁻¹ (x − μₖ).
 //
 // Priors come from the counts, and a covariance is divided by its class's count.
-// One that is singular gives a [*SingularError].
+//
+// It works in float64 for each class for which that promises six digits, and reads the
+// others' rows again in double-double. Failing both, the error is a [*SingularError].
 type QDA struct {
 	Setup
 	// Reg makes each covariance (1 − Reg)·Σ + Reg·I.
@@ -36,80 +35,115 @@ func (q QDA) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
 	if err = cmp.Or(checkReg(q.Reg), err); err != nil {
 		return nil, err
 	}
-	byClass, err := t.sumByClass(ctx)
-	if err != nil {
+	classes, parts, err := t.sumByClass(ctx, sums.Float64, nil)
+	if err = cmp.Or(err, needClasses(data.Schema(), classes)); err != nil {
 		return nil, err
 	}
-	classes := slices.Collect(maps.Keys(byClass))
-	datasets.SortClasses(classes)
-	if err := needClasses(data.Schema(), classes); err != nil {
+	factors, err := q.factorEach(t, parts, false)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 
-	p, size := parameters(QDAName, data.Schema(), t.m, classes), t.m.Size()
-	p.Means, p.Intercept, p.Factors = linalg.NewDense(len(classes), size), make([]float64, len(classes)), make([]linalg.Dense, len(classes))
-	rows, total := 0, 0.0
-	for _, name := range classes {
-		rows, total = rows+byClass[name].Schema.Rows, total+byClass[name].Weight().Hi
-	}
-	failures, inner := make([]error, len(classes)), t.Engine.Share(len(classes))
-	workers.Of(t.Engine).For(len(classes), func(k int) {
-		s := byClass[classes[k]]
-		copy(p.Means.Row(k), classMeans(s, t.m.Pending()).Data)
-		s.GramAbout(inner, s.Gram, s.Mean(0), false)
-		u := s.Gram.Hi
-		regularize(u, s.Weight().Hi, t.m.Pending(), q.Reg)
-		if weak := weakPivots(inner, u, singularShare); weak != nil {
-			failures[k] = &SingularError{Class: classes[k], Column: featureName(p.Schema, t.m, weak[0]), Reg: q.Reg}
+	precise := slices.Contains(factors, nil)
+	if precise {
+		if err := q.refit(ctx, t, classes, parts, factors); err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
 		}
-		p.Factors[k], p.Intercept[k] = u, math.Log(s.Weight().Hi/total)
+	}
+
+	backend, size := t.Engine.Kernels(), t.m.Size()
+	scaled := meansOf(backend, parts...).scaled(newScaler(backend, t.m.Pending(), size))
+	p, summary := parameters(QDAName, data.Schema(), t.m, classes), Summary{Precision: precisionName(precise)}
+	p.Means, p.MeansLow = scaled.means.Hi, scaled.means.Lo
+	total := scaled.total()
+	for k, factor := range factors {
+		intercept := math.Log(scaled.weights[k].Div(total).Hi)
 		for j := range size {
-			p.Intercept[k] -= math.Log(u.At(j, j))
+			intercept -= math.Log(factor.u.Hi.At(j, j))
 		}
-	})
-	if err := cmp.Or(ctx.Err(), cmp.Or(failures...)); err != nil {
-		return nil, err
+		p.Intercept, p.Factors = append(p.Intercept, intercept), append(p.Factors, factor.u.Hi)
+		if factor.u.Precise() {
+			p.FactorsLow = append(p.FactorsLow, factor.u.Lo)
+		} else if precise {
+			p.FactorsLow = append(p.FactorsLow, linalg.NewDense(size, size))
+		}
+		summary.Rows += parts[k].Schema.Rows
 	}
-	return newModel(p, q.Engine, Summary{Rows: rows})
+	return newModel(p, q.Engine, summary)
 }
 
-func (t *training) sumByClass(ctx context.Context) (map[string]*sums.Sums, error) {
-	seen, size := map[string]bool{}, float64(t.m.Size())
-	options := sums.Options{Engine: t.Engine, Features: &t.m, Precision: sums.Float64}
-	return sums.Grouped(ctx, t.data, options, func(block datasets.Block, _ int) (map[string][]int, error) {
+// factorEach returns the factor of each class's covariance, or nil where float64 is not
+// enough. It uses up the sums' Gram matrices.
+func (q QDA) factorEach(t *training, parts []*sums.Sums, precise bool) ([]*covarianceFactor, error) {
+	factors, failures := make([]*covarianceFactor, len(parts)), make([]error, len(parts))
+	inner := t.Engine.Share(len(parts))
+	workers.Of(t.Engine).For(len(parts), func(k int) {
+		s := parts[k]
+		matrix := s.Gram
+		if !precise {
+			matrix.Lo = linalg.Dense{}
+		} else if !matrix.Precise() {
+			matrix = linalg.NewDD(t.m.Size(), t.m.Size(), true)
+		}
+		factors[k], failures[k] = t.factorCovariance(inner, newScatter(inner, s, matrix), q.Reg, s.Classes[0])
+	})
+	return factors, cmp.Or(failures...)
+}
+
+// refit replaces the sums of each class that has no factor, and factors them in double-double.
+func (q QDA) refit(ctx context.Context, t *training, classes []string, parts []*sums.Sums, factors []*covarianceFactor) error {
+	unresolved := map[string]bool{}
+	for k, name := range classes {
+		unresolved[name] = factors[k] == nil
+	}
+	names, precise, err := t.sumByClass(ctx, sums.DoubleDouble, unresolved)
+	if err != nil {
+		return err
+	}
+	found, err := q.factorEach(t, precise, true)
+	for n, k := range datasets.ClassNumbers(names, classes) {
+		parts[k], factors[k] = precise[n], found[n]
+	}
+	if err == nil && slices.Contains(factors, nil) {
+		return datasets.Changed(t.data.Schema())
+	}
+	return err
+}
+
+// sumByClass returns the sorted classes, and the sums of each. Unless wanted is nil, it
+// takes only the classes for which that is true.
+func (t *training) sumByClass(ctx context.Context, precision sums.Precision, wanted map[string]bool) ([]string, []*sums.Sums, error) {
+	// In double-double, a model holds float64 factors, low words and a copy to score with.
+	bytesEach := 8 * float64(t.m.Size()) * float64(t.m.Size())
+	if precision > sums.Float64 {
+		bytesEach *= 5
+	}
+	seen := map[string]bool{}
+	split := func(block datasets.Block, _ int) (map[string][]int, error) {
 		if block.Labels == nil {
 			return nil, datasets.NoLabels(t.data.Schema())
 		}
 		groups := map[string][]int{}
 		for k, rows := range block.ByClass() {
-			if rows != nil {
-				groups[block.Classes[k]], seen[block.Classes[k]] = rows, true
+			if name := block.Classes[k]; rows != nil {
+				seen[name] = true
+				if wanted == nil || wanted[name] {
+					groups[name] = rows
+				}
 			}
 		}
-		return groups, t.CheckMemory(8*size*size*float64(len(seen)+2), fmt.Sprintf("qda with %d classes of %.0f features", len(seen), size))
-	})
-}
-
-// scoreQuadratic sets the scores of the rows x, whose scaling is still pending.
-func (m *Model) scoreQuadratic(e linalg.Engine, scores linalg.Dense, x linalg.View) {
-	rows, size, scaling := scores.Rows, m.p.Means.Cols, m.p.Features.Pending()
-	scratch := memory.Borrow(rows*size + 2*size)
-	defer scratch.Release()
-	z := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: scratch.Data}
-	centre, factors := scratch.Data[rows*size:][:size], scratch.Data[(rows+1)*size:]
-	x = x.RowMajor()
-	for k, u := range m.p.Factors {
-		for j, scaled := range m.p.Means.Row(k) {
-			mean, divisor := scaling.At(j)
-			centre[j], factors[j] = mean+scaled*divisor, 1/divisor
-		}
-		z.CopyFrom(x.Shifted(centre))
-		for i := 0; scaling.Divisor != nil && i < rows; i++ {
-			floats.Mul(z.Row(i), factors)
-		}
-		e.SolveRight(z, linalg.Triangular{Stored: u})
-		for i := range rows {
-			scores.Row(i)[k] = m.p.Intercept[k] - floats.Dot(z.Row(i), z.Row(i))/2
-		}
+		work := fmt.Sprintf("a %v covariance for each of %d classes of %d features", precision, len(seen), t.m.Size())
+		return groups, t.CheckMemory(bytesEach*float64(len(seen)+2), work)
 	}
+	byClass, err := sums.Grouped(ctx, t.data, sums.Options{Engine: t.Engine, Features: &t.m, Precision: precision}, split)
+	if err != nil {
+		return nil, nil, err
+	}
+	classes := slices.Collect(maps.Keys(byClass))
+	datasets.SortClasses(classes)
+	parts := make([]*sums.Sums, len(classes))
+	for k, name := range classes {
+		parts[k] = byClass[name]
+	}
+	return classes, parts, nil
 }

@@ -168,7 +168,7 @@ func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 		for j := range size {
 			mean, divisor := scaling.At(j)
 			if means.Set(j, s.centre.Features[j]); mean != 0 || divisor != 1 {
-				means.Set(j, means.At(j).Sub(dd.Of(mean)).Div(dd.Of(divisor)))
+				means.Set(j, means.At(j).Sub(scaling.Centre(j)).Div(dd.Of(divisor)))
 			}
 		}
 		for k := range outputs {

@@ -2,6 +2,7 @@ package solvers
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -25,11 +26,22 @@ func (r Rule) check() error {
 }
 
 // Decide returns the number of the class that a row's scores pick.
-func (r Rule) Decide(scores []float64) int { return r.pick(kernels.BestTwo(scores)) }
+func (r Rule) Decide(scores []float64) int {
+	class, _ := r.pick(kernels.BestTwo(scores))
+	return class
+}
 
-func (r Rule) pick(best int, top, second float64) int {
-	if top == second && r == OneVsOne || r == OneVsRest && (top <= 0 || second > 0) {
-		return metrics.Indeterminate
+// pick decides from the two best scores. The lead is how far a score must move to change that.
+func (r Rule) pick(best int, top, second float64) (class int, lead float64) {
+	switch {
+	case r == OneVsRest:
+		lead = min(math.Abs(top), math.Abs(second))
+		if top <= 0 || second > 0 {
+			return metrics.Indeterminate, lead
+		}
+		return best, lead
+	case top == second && r == OneVsOne:
+		return metrics.Indeterminate, 0
 	}
-	return best
+	return best, top - second
 }

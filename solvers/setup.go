@@ -58,6 +58,9 @@ type training struct {
 
 // prepare makes any passes over the rows that must come before the sums.
 func (s Setup) prepare(ctx context.Context, data datasets.Source) (*training, error) {
+	if data == nil {
+		return nil, datasets.ErrNoData
+	}
 	s.Engine.Cancel = ctx.Done()
 	t := &training{Setup: s, data: data, standardize: s.Features.Standardize}
 	var err error
@@ -80,6 +83,9 @@ func (s Setup) prepare(ctx context.Context, data datasets.Source) (*training, er
 
 // prepareClassifier is prepare for a method that needs classes, and its whole map.
 func (s Setup) prepareClassifier(ctx context.Context, method string, data datasets.Source) (*training, error) {
+	if data == nil {
+		return nil, datasets.ErrNoData
+	}
 	if data.Schema().Targets != nil {
 		return nil, fmt.Errorf("%s needs class labels; only ridge takes real-valued targets", method)
 	}
@@ -117,6 +123,11 @@ func (t *training) sum(ctx context.Context, precision sums.Precision) (*sums.Sum
 func (t *training) borrow(length int) []float64 {
 	t.borrowed = append(t.borrowed, memory.Borrow(length))
 	return t.borrowed[len(t.borrowed)-1].Data
+}
+
+// borrowSquare returns a double-double matrix with arbitrary elements, which lasts until release.
+func (t *training) borrowSquare(n int) linalg.DD {
+	return linalg.DDOver(t.borrow(linalg.DDSize(n, n, true)), n, n, true)
 }
 
 // release gives back the memory of the sums, which must not be used again.

@@ -7,8 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -131,43 +129,6 @@ func (s *Sums) add(e linalg.Engine, block datasets.Block) error {
 	}
 	if block.Labels == nil {
 		e.Mul(outputs, block.Targets.View().Shifted(s.TargetShift).T(), weighted)
-	}
-	return s.addShare(e, block, sh)
-}
-
-// addPrecisely sums a block in double-double, after m has expanded it.
-func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Map) error {
-	backend, sh, size := e.Kernels(), s.newShare(block), len(s.Shift)
-	batch, shift := min(block.Len(), 512), kernels.Pairs{Hi: s.Shift}
-	xs := linalg.NewDD(batch, size, true)
-	weighteds := xs
-	if block.Weights != nil {
-		weighteds = linalg.NewDD(batch, size, true)
-	}
-	for part := range block.Parts(batch) {
-		x, weighted := xs.Slice(0, part.Len(), 0, size), weighteds.Slice(0, part.Len(), 0, size)
-		m.ExpandDD(e, x, part.X)
-		for i := range part.Len() {
-			row := weighted.Row(i)
-			backend.ScaleAddPairs(x.Row(i), x.Row(i), shift, dd.Of(-1))
-			if part.Weights != nil {
-				backend.ScaleAddPairs(row, kernels.Pairs{}, x.Row(i), dd.Of(part.Weights[i]))
-			}
-			output := 0
-			if part.Labels != nil {
-				output = 1 + int(part.Labels[i])
-			}
-			backend.AddPairs(sh.cross.Row(output), row)
-			for k, shift := range s.TargetShift {
-				backend.ScaleAddPairs(sh.cross.Row(1+k), sh.cross.Row(1+k), row, dd.Sum(part.Targets.At(i, k), -shift))
-			}
-		}
-		if s.hasGram() {
-			e.MulAddDD(linalg.DDProduct{C: s.Gram, A: weighted, B: x, Sign: 1, Upper: true})
-		}
-		if e.Cancelled() {
-			break
-		}
 	}
 	return s.addShare(e, block, sh)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -35,6 +36,12 @@ func noRows(schema datasets.Schema) error { return fmt.Errorf("%s: %w", schema.N
 
 // Of returns the sums of a source's rows.
 func Of(ctx context.Context, source datasets.Source, options Options) (*Sums, error) {
+	if source == nil {
+		return nil, datasets.ErrNoData
+	}
+	if m, schema := options.Features, source.Schema(); m != nil && m.Inputs != schema.Features {
+		return nil, fmt.Errorf("%s has %d columns, but the feature map takes %d", schema.Name, schema.Features, m.Inputs)
+	}
 	options.Engine.Cancel = ctx.Done()
 	b := newBuilder(source.Schema(), options)
 	if err := datasets.Each(ctx, source, b.add); err != nil {
@@ -93,6 +100,9 @@ func (b *builder) add(block datasets.Block, firstRow int) error {
 			return err
 		}
 		target.Schema.Rows += part.Len()
+		if b.features.Conv == nil { // its features are bytes, whatever the images are
+			target.Rounding = max(target.Rounding, rounding.Of(part.X.Kind()))
+		}
 		// High powers may overflow and leave low ones of use. Solvers see to that.
 		if j := target.overflowed(); j >= 0 && !b.features.Expands() {
 			return block.Overflow(b.schema, firstRow, j)
@@ -115,16 +125,23 @@ func (b *builder) addPart(part datasets.Block) (*Sums, error) {
 	}
 	if precise && b.features.Order > 0 {
 		s := b.start(&b.rounded, DoubleDouble)
-		return s, s.addPrecisely(b.e, part, b.features)
+		return s, s.addPrecisely(b.e, part, b.features, s.hasGram())
 	}
 	part.X = b.features.Expand(b.e, part.X, &b.buffer)
 	switch onBytes := part.X.IsBytes() && part.Weights == nil; {
 	case onBytes && part.Labels != nil:
 		s := b.start(&b.bytes, Exact)
 		return s, s.add(b.e, part)
+	case precise && onBytes:
+		b.start(&b.bytes, DoubleDouble).shiftTo(b.e, part, false)
+		return b.bytes, b.bytes.addBytesPrecisely(b.e, part)
+	case precise && b.options.NoGram && part.Labels != nil:
+		s := b.start(&b.rounded, DoubleDouble)
+		return s, s.addClassTotals(b.e, part)
 	case precise:
-		b.start(&b.rounded, DoubleDouble).shiftTo(b.e, part, true)
-		return b.rounded, b.rounded.addPrecisely(b.e, part, features.Map{Inputs: b.features.Size()})
+		s := b.start(&b.rounded, DoubleDouble)
+		s.shiftTo(b.e, part, true)
+		return s, s.addPrecisely(b.e, part, features.Map{Inputs: b.features.Size()}, s.hasGram())
 	case onBytes:
 		b.start(&b.bytes, Float64).shiftTo(b.e, part, false)
 		return b.bytes, b.bytes.add(b.e, part)
@@ -161,7 +178,7 @@ func (b *builder) finish() (*Sums, error) {
 	if len(parts) == 0 {
 		return nil, noRows(b.schema)
 	}
-	if parts[0] == b.bytes && b.bytes.Precision != Exact {
+	if parts[0] == b.bytes && b.bytes.Precision == Float64 {
 		// Only the targets' sums are rounded. Centre the rest while it is exact.
 		centred := newSums(b.schema, b.features, Float64, !b.options.NoGram)
 		centred.TargetShift = b.bytes.TargetShift

@@ -3,7 +3,7 @@
 // and their size depends only on the columns.
 //
 // Unweighted bytes with class labels are summed exactly. Other rows are summed in
-// float64, or on request in double-double, about a shift near their mean, so that
+// double-double, or on request in float64, about a shift near their mean, so that
 // centring stays accurate when the mean dwarfs the spread. Sums are never
 // subtracted: one huge cell would make that cancel unseen.
 package sums

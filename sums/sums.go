@@ -45,8 +45,8 @@ type Sums struct {
 	Features  features.Map    // the rows went through its Expand
 	Precision Precision
 	Classes   []string // sorted; nil for targets
-	// Rounding is the largest [features.Rounding] of the types that the inputs were
-	// stored in. Zero stands for float64's.
+	// Rounding is the relative error of the coarsest type that the inputs were stored in,
+	// or zero if that is as good as float64. It tells which columns are constant.
 	Rounding float64
 
 	Shift, TargetShift []float64
@@ -72,6 +72,9 @@ func newSums(schema datasets.Schema, m features.Map, precision Precision, gram b
 
 // Check returns an error if the fields do not fit together.
 func (s *Sums) Check() error {
+	if s == nil {
+		return errors.New("there are no sums")
+	}
 	if err := s.Features.Check(); err != nil {
 		return err
 	}
@@ -85,6 +88,9 @@ func (s *Sums) Check() error {
 		!is(s.Gram, size, size, s.Precision == DoubleDouble) || !is(s.Cross, outputs, size, true) || !is(s.Outputs, outputs, 2, true) ||
 		!(s.Weight().Hi > 0) {
 		return errors.New("the parts of the sums do not fit together")
+	}
+	if !(s.Rounding >= 0 && s.Rounding < 1) {
+		return errors.New("the rounding of the sums' inputs is not a share")
 	}
 	return nil
 }
@@ -104,12 +110,12 @@ func (s *Sums) Mean(output int) []dd.Float {
 
 // Standardization returns the scaling that standardizes the features.
 func (s *Sums) Standardization() features.Scaling {
-	means, variances := make([]float64, len(s.Shift)), make([]float64, len(s.Shift))
-	for j, mean := range s.Mean(0) {
+	variances := make([]float64, len(s.Shift))
+	for j := range variances {
 		offset := s.Cross.At(0, j).Div(s.Weight())
-		means[j], variances[j] = mean.Hi, s.Gram.At(j, j).Div(s.Weight()).Sub(offset.Mul(offset)).Hi
+		variances[j] = s.Gram.At(j, j).Div(s.Weight()).Sub(offset.Mul(offset)).Hi
 	}
-	return features.Standard(means, variances)
+	return features.Standard(s.Mean(0), variances, s.Rounding)
 }
 
 // overflowed returns the first feature whose sums are not finite, or −1.

@@ -1,0 +1,45 @@
+// Package rounding decides how much of a column is only the rounding of its stored
+// values. A column is constant, or depends on others, when no more than that is left
+// of it once its mean, or its best fit by the others, is taken away.
+package rounding
+
+import (
+	"math"
+
+	"github.com/mnistridge/mnistridge/kernels"
+)
+
+// The relative errors that stored numbers are taken to carry. One that was computed,
+// such as a sum of shares, has been rounded a few times. Half precision is for storing
+// and not for computing, so it has been rounded once.
+const (
+	float64Error = 4 * 0x1p-53
+	float32Error = 4 * 0x1p-24
+	float16Error = 0x1p-11
+)
+
+// Of returns the relative error of numbers that are stored in a type. It is zero for
+// the types that are as good as float64.
+func Of(kind kernels.Kind) float64 {
+	switch kind {
+	case kernels.Float32:
+		return float32Error
+	case kernels.Float16:
+		return float16Error
+	}
+	return 0
+}
+
+// Relative returns the relative error that a result of [Of] stands for.
+func Relative(stored float64) float64 { return max(stored, float64Error) }
+
+// Level returns the standard deviation that rounding alone can give to a column, from
+// a result of [Of] and the column's own mean and standard deviation.
+func Level(stored, mean, deviation float64) float64 {
+	// Spreadsheets and R write numbers with 15 digits. That coarser rounding is allowed
+	// for only where what it leaves is too slight for double-double to solve for.
+	const textError, leastResolved = 5e-15, 2e-13
+
+	size := math.Hypot(mean, deviation)
+	return max(Relative(stored)*size, min(textError*size, leastResolved*deviation))
+}

@@ -1,0 +1,107 @@
+package solvers
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// quadratic scores rows for QDA: class k gets Intercept[k] − ½‖(z − μₖ)Uₖ⁻¹‖².
+type quadratic struct {
+	p       *Parameters
+	scaler  scaler
+	centres linalg.DD // the means, in the units in which rows are stored
+	// offCentre says for each class whether its centre's low words are any real part of its spread.
+	offCentre []bool
+	// preciseFactors returns the factors as the double-double solves need them.
+	preciseFactors func() []linalg.DD
+}
+
+func newQuadratic(backend *kernels.Backend, p *Parameters) *quadratic {
+	size := p.Means.Cols
+	q := &quadratic{p: p, scaler: newScaler(backend, p.Features.Pending(), size), offCentre: make([]bool, len(p.Factors))}
+	q.centres = q.scaler.undo(linalg.DD{Hi: p.Means, Lo: p.MeansLow})
+	for k, u := range p.Factors {
+		for j, low := range q.centres.Lo.Row(k) {
+			q.offCentre[k] = q.offCentre[k] || math.Abs(low*q.scaler.factors.Hi[j]) > 1e-13*u.At(j, j)
+		}
+	}
+	q.preciseFactors = sync.OnceValue(func() (factors []linalg.DD) {
+		for k, u := range p.Factors {
+			given, padded := linalg.DD{Hi: u}, linalg.NewDD(size, size, true)
+			if p.FactorsLow != nil {
+				given.Lo = p.FactorsLow[k]
+			}
+			padded.CopyFrom(given, false)
+			factors = append(factors, padded)
+		}
+		return factors
+	})
+	return q
+}
+
+// score sets the float64 scores of the features x, whose scaling is still pending.
+func (q *quadratic) score(e linalg.Engine, scores linalg.Dense, x linalg.View) {
+	rows, size := scores.Rows, q.p.Means.Cols
+	scratch := memory.Borrow(rows * size)
+	defer scratch.Release()
+	z := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: scratch.Data}
+	x = x.RowMajor()
+	for k, u := range q.p.Factors {
+		z.CopyFrom(x.Shifted(q.centres.Hi.Row(k)))
+		for i := 0; q.offCentre[k] && i < rows; i++ {
+			floats.Sub(z.Row(i), q.centres.Lo.Row(k))
+		}
+		for i := 0; q.scaler.divisors != nil && i < rows; i++ {
+			floats.Mul(z.Row(i), q.scaler.factors.Hi)
+		}
+		e.SolveRight(z, linalg.Triangular{Stored: u})
+		for i := range rows {
+			scores.Row(i)[k] = q.p.Intercept[k] - floats.Dot(z.Row(i), z.Row(i))/2
+		}
+	}
+}
+
+// errorBound implements [rescorer]. Factors that need their low words need them for every
+// row. With the others, only a row that is far from every class has scores so large that
+// their differences are lost.
+func (q *quadratic) errorBound(float64) (fixed, relative float64) {
+	if q.p.FactorsLow != nil {
+		return math.Inf(1), 0
+	}
+	return 0, 1e-12
+}
+
+// rescore implements [rescorer].
+func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
+	backend, size, n := e.Kernels(), q.p.Means.Cols, len(listed)
+	expanded, byClass := expandListed(e, q.p.Features, x, listed), linalg.NewDD(scores.Cols, n, true)
+	centred, z, ones := linalg.NewDD(n, size, true), linalg.NewDD(size, n, true), slices.Repeat([]float64{1}, n)
+	for k, u := range q.preciseFactors() {
+		for i := range n {
+			row := centred.Row(i)
+			backend.ScaleAddPairs(row, expanded.Row(i), q.centres.Row(k), dd.Of(-1))
+			backend.MulAddPairs(row, kernels.Pairs{}, row, q.scaler.factors)
+		}
+		z.CopyFrom(centred, true)
+		e.ForwardDD(u, z)
+		sum := byClass.Row(k)
+		for j := range size {
+			backend.MulAddPairs(sum, sum, z.Row(j), z.Row(j))
+		}
+		backend.ScaleAddPairs(sum, kernels.Pairs{}, sum, dd.Of(-0.5))
+		backend.ScaleAddPairs(sum, sum, kernels.Pairs{Hi: ones}, dd.Of(q.p.Intercept[k]))
+	}
+	byRow := linalg.NewDD(n, scores.Cols, true)
+	byRow.CopyFrom(byClass, true)
+	for i, row := range listed {
+		roundLogOdds(scores.Row(row), byRow.Row(i))
+	}
+}

@@ -1,0 +1,140 @@
+package solvers
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/rounding"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// A scatter is S = Σ w·(x − μ)(x − μ)ᵀ, over features whose scaling is still pending.
+// It is the one judge of which features are constant or dependent.
+type scatter struct {
+	matrix    linalg.DD // the upper half
+	weight    dd.Float
+	precision sums.Precision // of the sums that it came from
+	columns   []scatterColumn
+}
+
+// A scatterColumn is what is known of one feature, besides its place in the matrix.
+// Each of the squares is summed over the rows, as the diagonal is.
+type scatterColumn struct {
+	feature int     // its number
+	squares float64 // Σ w·x², about zero
+	summed  float64 // the diagonal as it was when it was rounded
+	noise   float64 // what the rounding of stored values can give to the diagonal
+}
+
+// newScatter sets matrix to the scatter of summed rows about their mean.
+// It may be the sums' own Gram matrix, which is then lost.
+func newScatter(e linalg.Engine, s *sums.Sums, matrix linalg.DD) scatter {
+	c := scatter{matrix: matrix, weight: s.Weight(), precision: s.Precision, columns: make([]scatterColumn, len(s.Shift))}
+	for j := range c.columns {
+		c.columns[j] = scatterColumn{feature: j, summed: s.Gram.Hi.At(j, j)}
+	}
+	mean := s.Mean(0)
+	s.GramAbout(e, matrix, mean, false)
+	c.findNoise(s.Features, s.Rounding, mean)
+	return c
+}
+
+// findNoise fills in the columns' squares and noise. A product's relative error is the
+// sum of its factors', and centring an input magnifies the input's own.
+func (c *scatter) findNoise(m features.Map, stored float64, mean []dd.Float) {
+	weight := c.weight.Hi
+	deviation := func(j int) float64 { return math.Sqrt(max(c.matrix.Hi.At(j, j), 0) / weight) }
+	relative := slices.Repeat([]float64{stored}, len(mean))
+	if m.Order > 0 {
+		ofInputs := make([]float64, m.Inputs)
+		for j := range ofInputs {
+			centre, divisor := m.Scaling.At(j)
+			if size := math.Hypot(mean[j].Hi, deviation(j)); size > 0 {
+				uncentred := math.Hypot(mean[j].Hi+centre/divisor, deviation(j))
+				ofInputs[j] = rounding.Relative(stored) * uncentred / size
+			}
+		}
+		for j, powers := range features.Exponents(m.Inputs, m.Order)[1:] {
+			relative[j] = 0
+			for input, power := range powers {
+				relative[j] += float64(power) * ofInputs[input]
+			}
+		}
+	}
+	for j := range c.columns {
+		size, level := math.Hypot(mean[j].Hi, deviation(j)), rounding.Level(relative[j], mean[j].Hi, deviation(j))
+		c.columns[j].squares, c.columns[j].noise = weight*size*size, weight*level*level
+	}
+}
+
+// isConstant reports whether column j is surely constant, even if the sums erred.
+func (c scatter) isConstant(j int) bool {
+	column := c.columns[j]
+	return c.matrix.Hi.At(j, j)+unitOf(c.precision)*column.summed <= column.noise
+}
+
+// varying returns the columns that are not surely constant.
+func (c scatter) varying() (columns []int) {
+	for j := range c.columns {
+		if !c.isConstant(j) {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// independent returns the columns that are neither constant nor dependent on those
+// before them. The scatter must be in double-double.
+//
+// A column is dependent if it has a mix Xβ with earlier ones that is no more than their
+// rounding: βᵀSβ ≤ βᵀNβ, for the diagonal matrix N of noise. That is just when its pivot
+// in the Cholesky factor of S − N is not positive.
+func (c scatter) independent(e linalg.Engine) (columns []int) {
+	varying := c.varying()
+	less := c.pick(varying, true)
+	for j, column := range less.columns {
+		less.matrix.Set(j, j, less.matrix.At(j, j).Sub(dd.Of(column.noise)))
+	}
+	e.SkippingCholeskyDD(less.matrix)
+	for i, j := range varying {
+		if less.matrix.Hi.At(i, i) > 0 {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// pick returns a copy of the listed columns, which ascend, with or without low words.
+func (c scatter) pick(columns []int, precise bool) scatter {
+	part := c
+	part.matrix, part.columns = linalg.NewDD(len(columns), len(columns), precise), nil
+	for _, j := range columns {
+		part.columns = append(part.columns, c.columns[j])
+	}
+	copyUpper(part.matrix.Hi, c.matrix.Hi, columns)
+	if precise {
+		copyUpper(part.matrix.Lo, c.matrix.Lo, columns)
+	}
+	return part
+}
+
+// copyUpper sets the upper half of dst to the listed rows and columns of src, which ascend.
+func copyUpper(dst, src linalg.Dense, listed []int) {
+	for i, from := range listed {
+		row, source := dst.Row(i)[i:], src.Row(from)
+		for n, j := range listed[i:] {
+			row[n] = source[j]
+		}
+	}
+}
+
+// overflowed returns the first column whose sums are out of range, or −1.
+// Only the powers of inputs get this far.
+func (c scatter) overflowed() int {
+	return slices.IndexFunc(c.columns, func(column scatterColumn) bool {
+		return !(column.summed < maxDiagonal)
+	})
+}

@@ -1,0 +1,91 @@
+package sums
+
+import (
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// addPrecisely sums a block in double-double, after m has expanded it.
+// It leaves the Gram matrix alone unless withGram is set.
+func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Map, withGram bool) error {
+	backend, sh, size := e.Kernels(), s.newShare(block), len(s.Shift)
+	batch, shift := min(block.Len(), 512), kernels.Pairs{Hi: s.Shift}
+	if !withGram {
+		batch = min(batch, max(1<<16/size, 8)) // only a Gram matrix gains from a batch beyond the cache
+	}
+	xs := linalg.NewDD(batch, size, true)
+	weighteds := xs
+	if block.Weights != nil {
+		weighteds = linalg.NewDD(batch, size, true)
+	}
+	for part := range block.Parts(batch) {
+		x, weighted := xs.Slice(0, part.Len(), 0, size), weighteds.Slice(0, part.Len(), 0, size)
+		m.ExpandDD(e, x, part.X)
+		for i := range part.Len() {
+			row := weighted.Row(i)
+			backend.ScaleAddPairs(x.Row(i), x.Row(i), shift, dd.Of(-1))
+			if part.Weights != nil {
+				backend.ScaleAddPairs(row, kernels.Pairs{}, x.Row(i), dd.Of(part.Weights[i]))
+			}
+			output := 0
+			if part.Labels != nil {
+				output = 1 + int(part.Labels[i])
+			}
+			backend.AddPairs(sh.cross.Row(output), row)
+			for k, shift := range s.TargetShift {
+				target := dd.Sum(part.Targets.At(i, k), -shift)
+				backend.ScaleAddPairs(sh.cross.Row(1+k), sh.cross.Row(1+k), row, target)
+			}
+		}
+		if withGram {
+			e.MulAddDD(linalg.DDProduct{C: s.Gram, A: weighted, B: x, Sign: 1, Upper: true})
+		}
+		if e.Cancelled() {
+			break
+		}
+	}
+	return s.addShare(e, block, sh)
+}
+
+// addBytesPrecisely sums unweighted bytes with real-valued targets, about no shift.
+// Their Gram matrix is exact on the integer kernels, so only XᵀY needs double-double.
+func (s *Sums) addBytesPrecisely(e linalg.Engine, block datasets.Block) error {
+	size := len(s.Shift)
+	if s.hasGram() {
+		e.AddByteSums(s.Gram.Hi, linalg.Upper, linalg.NewDense(1, size), block.X, nil)
+	}
+	return s.addPrecisely(e, block, features.Map{Inputs: size}, false)
+}
+
+// addClassTotals sums each class's rows in double-double, for sums that have no Gram
+// matrix and no shift. Threads share out the columns, which leaves each sum's order alone.
+func (s *Sums) addClassTotals(e linalg.Engine, block datasets.Block) error {
+	const batchCells = 1 << 12
+	backend, sh, size := e.Kernels(), s.newShare(block), len(s.Shift)
+	team := workers.Of(e).Worth(16 * float64(block.Len()) * float64(size))
+	width := min(max(backend.WholeStrips((size+team.Size()-1)/team.Size()), 64), 1024)
+
+	team.Batches(size, width, func(from, to int) {
+		cols, padded := to-from, backend.WholeStrips(to-from)
+		height := min(max(batchCells/padded, 8), block.Len())
+		scratch := memory.Borrow(height * padded)
+		defer scratch.Release()
+		clear(scratch.Data)
+		totals := linalg.NewDD(len(block.Classes), padded, true)
+		for part := range block.Parts(height) {
+			batch := linalg.Dense{Rows: part.Len(), Cols: cols, Stride: padded, Data: scratch.Data}
+			batch.CopyFrom(part.X.Slice(0, batch.Rows, from, to))
+			for i, label := range part.Labels {
+				total, row := totals.Row(int(label)), kernels.Pairs{Hi: scratch.Data[i*padded:][:padded]}
+				backend.ScaleAddPairs(total, total, row, dd.Of(part.Weight(i)))
+			}
+		}
+		sh.cross.Slice(1, 1+totals.Hi.Rows, from, to).CopyFrom(totals.Slice(0, totals.Hi.Rows, 0, cols), false)
+	})
+	return s.addShare(e, block, sh)
+}
