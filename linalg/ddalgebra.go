@@ -49,7 +49,8 @@ func (e Engine) MulAddDD(p DDProduct) {
 func (e Engine) CholeskyDD(a DD) error { return e.choleskyDD(a, factorOrStop) }
 
 // SkippingCholeskyDD is [Engine.CholeskyDD] that goes on past a pivot that is not positive,
-// as if that row and column were absent. Its row of U is zero.
+// as if that row and column were absent. Its row of U is zero, and the solves give its
+// unknown the value zero.
 func (e Engine) SkippingCholeskyDD(a DD) {
 	_ = e.choleskyDD(a, factorOrSkip) // only cancelling can fail it, which the caller checks
 }
@@ -105,8 +106,8 @@ func forwardDD(backend *kernels.Backend, u, x DD, mode pivoting) int {
 				inverse = pivot.Sqrt().Inverse()
 			case mode == factorOrStop:
 				return i
-			case mode == divide && pivot.Hi != 0:
-				inverse = pivot.Inverse()
+			case mode == divide:
+				inverse = inverseOrZero(pivot)
 			}
 			backend.ScaleAddPairs(row, kernels.Pairs{}, row, inverse)
 			for below := i + 1; below < end; below++ {
@@ -116,6 +117,14 @@ func forwardDD(backend *kernels.Backend, u, x DD, mode pivoting) int {
 		}
 	}
 	return n
+}
+
+// inverseOrZero inverts a pivot, unless it is one that was skipped.
+func inverseOrZero(pivot dd.Float) dd.Float {
+	if pivot.Hi == 0 {
+		return dd.Float{}
+	}
+	return pivot.Inverse()
 }
 
 // padded returns the matrix widened to whole vectors.
@@ -141,7 +150,7 @@ func (e Engine) BackwardDD(u, b DD) {
 				end-top, x.Hi.Cols, n-end, -1, kernels.Everything())
 			for i := end - 1; i >= top; i-- {
 				row := wide.Row(i)
-				backend.ScaleAddPairs(row, kernels.Pairs{}, row, u.At(i, i).Inverse())
+				backend.ScaleAddPairs(row, kernels.Pairs{}, row, inverseOrZero(u.At(i, i)))
 				for above := top; above < i; above++ {
 					backend.ScaleAddPairs(wide.Row(above), wide.Row(above), row, u.At(above, i).Neg())
 				}

@@ -120,7 +120,8 @@ func (c CrossValidation) Run(ctx context.Context, setup solvers.Setup, data data
 
 // ofOneSetting reports whether an error leaves other settings worth trying.
 func ofOneSetting(err error) bool {
-	return errors.As(err, new(*solvers.UnresolvedError)) || errors.As(err, new(*solvers.SingularError)) || errors.Is(err, solvers.ErrDiverged)
+	return errors.As(err, new(*solvers.UnresolvedError)) || errors.As(err, new(*solvers.SingularError)) ||
+		errors.Is(err, solvers.ErrDiverged) || errors.Is(err, solvers.ErrNotConverged)
 }
 
 // eachFold fits every setting without each fold, and scores it on that fold.

@@ -8,7 +8,6 @@ import (
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
-	"github.com/mnistridge/mnistridge/sums"
 )
 
 // A SingularError means that a covariance matrix has no inverse, or none that
@@ -45,7 +44,7 @@ func checkReg(reg float64) error {
 
 // A covarianceFactor is U, where UᵀU = (1 − reg)·Σ + reg·I for the scaled features.
 type covarianceFactor struct {
-	u          linalg.DD // it has low words if float64 was not enough
+	choleskyFactor
 	deviations []float64 // the roots of UᵀU's diagonal
 }
 
@@ -69,7 +68,7 @@ func (t *training) factorCovariance(e linalg.Engine, c scatter, reg float64, cla
 	}
 
 	s, noiseShare := t.covarianceSystem(e, c, reg)
-	f := &covarianceFactor{u: s.a, deviations: make([]float64, n)}
+	f := &covarianceFactor{choleskyFactor: choleskyFactor{s.a}, deviations: make([]float64, n)}
 	for j := range n {
 		f.deviations[j] = math.Sqrt(s.a.Hi.At(j, j))
 	}
@@ -144,30 +143,4 @@ func scaleSymmetric(backend *kernels.Backend, a linalg.DD, scaling features.Scal
 		backend.MulAddPairs(row, kernels.Pairs{}, row, factors.Slice(from, n))
 		backend.ScaleAddPairs(row, kernels.Pairs{}, row, factors.At(i).Mul(common))
 	}
-}
-
-// forward replaces B with U⁻ᵀB, in the factor's precision.
-func (f *covarianceFactor) forward(e linalg.Engine, b linalg.DD) {
-	if f.u.Precise() {
-		e.ForwardDD(f.u, b)
-	} else {
-		e.SolveLeft(linalg.Triangular{Stored: f.u.Hi, Transposed: true}, b.Hi)
-	}
-}
-
-// backward replaces B with U⁻¹B, in the factor's precision.
-func (f *covarianceFactor) backward(e linalg.Engine, b linalg.DD) {
-	if f.u.Precise() {
-		e.BackwardDD(f.u, b)
-	} else {
-		e.SolveLeft(linalg.Triangular{Stored: f.u.Hi}, b.Hi)
-	}
-}
-
-// precisionName returns what a [Summary] calls the arithmetic that was needed.
-func precisionName(precise bool) string {
-	if precise {
-		return sums.DoubleDouble.String()
-	}
-	return sums.Float64.String()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
+	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // Defaults of a [Descent].
@@ -59,9 +60,9 @@ func (d Descent) record(summary *Summary, value float64) {
 }
 
 func (d Descent) descend(ctx context.Context, method string, o *objective) (*Model, error) {
-	at, gradient := o.point(make([]float64, len(o.raw.Data))), o.point(make([]float64, len(o.raw.Data)))
+	at, gradient := o.newPoint(), o.newPoint()
 	if !o.rows.X.IsBytes() && !finite.Is(o.trace()) {
-		return nil, fmt.Errorf("%s: the squares of its numbers overflow float64; look for a wrong cell, or use smaller units", o.rows.schema.Name)
+		return nil, o.errOverflow()
 	}
 	random, epsilon := legacyrand.New(d.Seed), *cmp.Or(d.Epsilon, new(DefaultEpsilon))
 	for j := range at.Cols {
@@ -71,7 +72,7 @@ func (d Descent) descend(ctx context.Context, method string, o *objective) (*Mod
 	}
 	summary := Summary{Eta: d.Eta}
 	for converged := false; ; {
-		value := o.evaluate(gradient, at)
+		value := o.evaluate(gradient, at, o.loss)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -81,7 +82,7 @@ func (d Descent) descend(ctx context.Context, method string, o *objective) (*Mod
 		d.record(&summary, value)
 		if converged || summary.Iterations() == d.limit() {
 			summary.Capped = !converged
-			return o.model(method, at, summary)
+			return o.model(method, linalg.DD{Hi: at}, summary)
 		}
 		floats.AddScaled(at.Data, -d.Eta, gradient.Data)
 		converged = d.Eta*floats.Norm(gradient.Data, 2) < epsilon

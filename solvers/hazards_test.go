@@ -87,11 +87,18 @@ func TestSlightFirstRowsDoNotCostTheTargetsTheirDigits(t *testing.T) {
 	near(t, "predictions", scoresOf(t, fit(t, solvers.Ridge{Lambda: new(0.0)}, data), x.View()).Data[2000:], y.Data[2000:], 1e-9)
 }
 
-func TestSoftmaxRefusesScoresThatWouldCancel(t *testing.T) {
-	x, labels := fixture.Clouds(1, 200, 3, 3)
-	floats.AddConst(1e15, x.Data)
-	_, err := solvers.Softmax{}.Fit(t.Context(), datasets.Labelled(x.View(), labels))
-	wantError(t, err, "subtract an offset")
+func TestSoftmaxScoresDoNotCancelAgainstAnOffset(t *testing.T) {
+	// Newton's method solves the small problem to the end, and L-BFGS the large one to its bound.
+	for shape, tolerance := range map[[2]int]float64{{200, 3}: 1e-9, {20_000, 20}: 1e-2} {
+		x, labels := fixture.Clouds(1, shape[0], shape[1], 3)
+		for i, cell := range x.Data {
+			x.Data[i] = math.Round(cell) // so that adding to it is exact
+		}
+		data := datasets.Labelled(x.View(), labels)
+		want := probabilitiesOf(t, fit(t, solvers.Softmax{}, data), x.View())
+		floats.AddConst(1e15, x.Data)
+		near(t, "probabilities", probabilitiesOf(t, fit(t, solvers.Softmax{}, data), x.View()).Data, want.Data, tolerance)
+	}
 }
 
 func TestStandardizingWhatUnderflowsIsRefused(t *testing.T) {

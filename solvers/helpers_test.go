@@ -49,6 +49,15 @@ func scoresOf(t *testing.T, model *solvers.Model, x linalg.View) linalg.Dense {
 	return scores
 }
 
+func probabilitiesOf(t *testing.T, model *solvers.Model, x linalg.View) linalg.Dense {
+	t.Helper()
+	scores := scoresOf(t, model, x)
+	if err := model.Probabilities(scores); err != nil {
+		t.Fatal(err)
+	}
+	return scores
+}
+
 // near checks the largest difference, relative to the largest of want.
 func near(t *testing.T, what string, got, want []float64, tolerance float64) {
 	t.Helper()

@@ -2,132 +2,201 @@ package solvers
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/optimize"
+	"gonum.org/v1/gonum/floats"
 
-	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// A minimizer runs L-BFGS in rounds, each in a metric of its own.
-type minimizer struct {
-	Descent
-	problem *whitened
-	summary Summary
-	small   bool // it may as well be solved until rounding stops it
-	// With outliers that is needed: the objective can stand still for a while, far
-	// from its minimum. The metric goes stale, too, as they come to be fitted.
-	skewed bool
+// lbfgs is limited-memory BFGS, with a [preconditioner] M as its first guess at the Hessian.
+// It runs in rounds, each as long as all before it, and renews M from the rows between them.
+type lbfgs struct {
+	*minimization
+	preconditioner *preconditioner
 
-	steps       int // in this round, or −1 before its start
-	evaluations int // since the last step
-	ending      ending
+	value          float64
+	gradient       linalg.Dense
+	preconditioned []float64 // M⁻¹ times the gradient
+	pairs          []curvaturePair
+	passes         int // over the rows
+
+	leastEstimate float64 // of the gap
+	recheckBelow  float64 // the estimate at which the gap is next worth bounding
 }
 
-// An ending is why a round ended.
-type ending int
+// A curvaturePair is a step s, and the change y in the gradient over it.
+type curvaturePair struct {
+	step, change   []float64
+	preconditioned []float64 // M⁻¹y
+	product        float64   // sᵀy
+}
 
 const (
-	settled  ending = iota
-	stuck           // a line search failed
-	outgrown        // see [whitened.outgrown]
-	stale           // the rows should be weighed again
-	capped
+	maxPairs   = 10
+	firstRound = 6 // iterations
 )
 
-// minimize returns the point at which the penalized objective is least.
-func (d Descent) minimize(ctx context.Context, o *objective, lambda float64) (linalg.Dense, Summary, error) {
-	p, err := newWhitened(ctx, o, lambda)
-	if err != nil {
-		return linalg.Dense{}, Summary{}, err
+// runLBFGS reports whether it finished. If not, Newton's method can and should go on.
+func (m *minimization) runLBFGS(ctx context.Context) (finished bool, err error) {
+	l := &lbfgs{minimization: m, gradient: m.newPoint(), leastEstimate: math.Inf(1), recheckBelow: math.Inf(1)}
+	if l.preconditioner, err = firstPreconditioner(ctx, m.objective, m.lambda); err != nil {
+		return false, err
 	}
-	m := &minimizer{
-		Descent: d, problem: p, summary: Summary{Lambda: &lambda},
-		small: float64(o.rows.Len())*float64(len(o.raw.Data)) <= smallWork/4, skewed: p.metric.skewed(p.block.X),
-	}
-	for done, reweighed, checked := false, false, 2*p.value; !done && err == nil; {
-		err = m.round(ctx)
-		doubtful := m.skewed || m.ending == stuck && p.promise() > 1e-6*p.value
+	l.value = l.evaluate(l.gradient, m.at.Hi)
+	m.record(l.value)
+	for {
+		startValue, startEstimate := l.value, l.leastEstimate
+		if finished, err := l.runRound(ctx, max(m.summary.Iterations(), firstRound)); finished || err != nil {
+			return finished, err
+		}
+		stuck := !(l.value < startValue*(1-1e-13) || l.leastEstimate < startEstimate/2)
 		switch {
-		case err != nil || m.ending == outgrown:
-		case m.ending == capped:
-			done, m.summary.Capped = true, true
-		case m.ending == stuck && reweighed: // on an outlier, which only the plain metric sees
-			reweighed, err = false, p.measure(ctx, p.block)
-		case m.ending == stale || doubtful && checked-p.value > 1e-9*checked:
-			reweighed, checked, err = true, p.value, p.reweigh(ctx)
-		case m.ending == stuck && !(min(p.promise()*p.meanLoss, p.value) <= 1e-6*(1+p.value)): // rounding is no excuse
-			err = errors.New("softmax did not converge; use --scale standard or a larger --lambda")
-		default:
-			done = true
+		case m.affordsNewton() && (stuck || l.newtonIsDue()):
+			return false, nil
+		case stuck && m.share < gapShare:
+			m.share, l.recheckBelow = gapShare, math.Inf(1)
+		case stuck && l.preconditioner.exact:
+			return false, ErrNotConverged
+		}
+		if err := l.preconditioner.renew(ctx, m.at.Hi, l.passes, stuck); err != nil {
+			return false, err
 		}
 	}
-	if history := m.summary.History; len(history) == 0 {
-		m.record(&m.summary, p.value)
-	} else {
-		history[len(history)-1] = p.value // L-BFGS does not report a step that leaves no gradient
-	}
-	return p.at, m.summary, err
 }
 
-// round runs L-BFGS from the latest point.
-func (m *minimizer) round(ctx context.Context) error {
-	p := m.problem
-	if err := p.restart(); err != nil {
-		return err
-	}
-	m.steps, m.evaluations, m.ending = -1, 0, settled
-	problem := optimize.Problem{
-		Func: func(z []float64) float64 { m.evaluations++; p.moveTo(z); return p.value },
-		Grad: func(gradient, z []float64) { p.moveTo(z); copy(gradient, p.gradient.Data) },
-		Status: func() (optimize.Status, error) {
-			if m.evaluations > 60 { // the line search has no limit of its own, and rounding can trap it
-				return optimize.Failure, optimize.ErrLinesearcherFailure
-			}
-			return optimize.NotTerminated, ctx.Err()
-		},
-	}
-	method := &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}, Store: 10, GradStopThreshold: 1e-9 * p.unit}
-	result, err := optimize.Minimize(problem, make([]float64, len(p.at.Data)), &optimize.Settings{Converger: m}, method)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if result == nil || !finite.Is(result.F) {
-		return fmt.Errorf("softmax could not start: %w", err)
-	}
-	if p.moveTo(result.X); err != nil {
-		m.ending = stuck
-	}
-	return nil
+// newtonIsDue reports whether L-BFGS has cost as much as a step or two of Newton's method
+// would, and is still not done.
+func (l *lbfgs) newtonIsDue() bool {
+	return l.passes > 4*firstRound && float64(l.passes)*l.passCost() > 2*l.newtonCost()
 }
 
-func (*minimizer) Init(int) {}
+// runRound takes up to so many steps under one preconditioner, and reports whether that is the end.
+func (l *lbfgs) runRound(ctx context.Context, steps int) (finished bool, err error) {
+	l.pairs, l.preconditioned = nil, l.preconditioner.solve(l.gradient)
+	for range steps {
+		moved := l.step()
+		if err := ctx.Err(); err != nil {
+			return false, err
+		}
+		atLimit := moved && l.record(l.value)
+		if converged, err := l.converged(); converged || err != nil {
+			return converged, err
+		}
+		if atLimit {
+			l.summary.Capped = true
+			return true, nil
+		}
+		if !moved || l.affordsNewton() && l.newtonIsDue() {
+			break
+		}
+	}
+	return false, nil
+}
 
-// Converged ends a round once its last few steps have gained less than a share of
-// the objective.
-func (m *minimizer) Converged(at *optimize.Location) optimize.Status {
-	if m.steps, m.evaluations = m.steps+1, 0; m.steps > 0 || m.summary.History == nil {
-		m.record(&m.summary, at.F)
+// converged reports whether the objective is close enough to its minimum. The bound costs two
+// passes, so it waits until a free estimate says that it will hold.
+func (l *lbfgs) converged() (bool, error) {
+	allowed := l.share*l.value + negligibleLoss*l.totalWeight()
+	if l.value <= allowed {
+		l.summary.Gap = new(l.value) // the minimum is not negative
+		return true, nil
 	}
-	n, window, share := m.summary.Iterations(), 5, 1e-4
-	if m.small || m.skewed {
-		window, share = 10, 1e-13
-	} else if n < 25 {
-		share = 1e-6 // a quick descent needs few more steps for that
+	if l.lambda == 0 {
+		// With no penalty, only the whole Hessian gives a bound. Where that is out of reach,
+		// the gain that the preconditioner foresees must do.
+		foreseen := floats.Dot(l.gradient.Data, l.preconditioned)
+		l.leastEstimate = min(l.leastEstimate, foreseen)
+		return !l.affordsNewton() && l.preconditioner.renewed && foreseen <= allowed/10, nil
 	}
-	switch {
-	case m.steps >= window && m.summary.History[n-window]-at.F <= share*at.F:
-		m.ending = settled
-	case n >= m.limit():
-		m.ending = capped
-	case m.problem.outgrown(at.F):
-		m.ending = outgrown
-	case m.skewed && m.steps >= 100:
-		m.ending = stale
-	default:
-		return optimize.NotTerminated
+
+	estimate := l.preconditioner.centredSquares(l.gradient) / (4 * l.lambda)
+	l.leastEstimate = min(l.leastEstimate, estimate)
+	if estimate > min(allowed, l.recheckBelow) {
+		return false, nil
 	}
-	return optimize.Success
+	gap, err := l.dualityGap(l.gradient)
+	if err != nil || !(gap <= allowed) {
+		l.recheckBelow = estimate / 4
+		return false, err
+	}
+	l.summary.Gap = &gap
+	return true, nil
+}
+
+// evaluate returns the penalized objective at a point, and sets its gradient.
+func (l *lbfgs) evaluate(gradient, at linalg.Dense) float64 {
+	l.passes++
+	return l.objective.evaluate(gradient, at, l.loss) + addPenalty(gradient, at, l.lambda)
+}
+
+// addPenalty returns λ‖W‖², and adds its gradient. The intercepts have none.
+func addPenalty(gradient, at linalg.Dense, lambda float64) (penalty float64) {
+	for k := range at.Rows {
+		weights := at.Row(k)[:at.Cols-1]
+		penalty += lambda * floats.Dot(weights, weights)
+		floats.AddScaled(gradient.Row(k)[:len(weights)], 2*lambda, weights)
+	}
+	return penalty
+}
+
+// step moves along the next direction, and reports whether that was downhill.
+func (l *lbfgs) step() bool {
+	direction, guess := l.direction(), 1.0
+	startSlope := floats.Dot(l.gradient.Data, direction)
+	if !(startSlope < 0) {
+		return false
+	}
+	if l.pairs == nil {
+		// No step can gain more than the whole objective, and a first one gains a small part.
+		guess = min(1, 0.2*math.Sqrt(l.value/-startSlope))
+	}
+
+	var value float64
+	at, gradient := l.newPoint(), l.newPoint()
+	length := line(func(t float64) (float64, float64) {
+		floats.AddScaledTo(at.Data, l.at.Hi.Data, t, direction)
+		value = l.evaluate(gradient, at)
+		return value, floats.Dot(gradient.Data, direction)
+	}).search(l.value, startSlope, guess, 0.9)
+	if length == 0 {
+		return false
+	}
+
+	// The old gradients' memory becomes the pair's.
+	preconditioned := l.preconditioner.solve(gradient)
+	floats.Scale(length, direction)
+	pair := curvaturePair{
+		step:           direction,
+		change:         floats.SubTo(l.gradient.Data, gradient.Data, l.gradient.Data),
+		preconditioned: floats.SubTo(l.preconditioned, preconditioned, l.preconditioned),
+	}
+	pair.product = floats.Dot(pair.step, pair.change)
+	if pair.product > 0 {
+		l.pairs = append(l.pairs[max(len(l.pairs)+1-maxPairs, 0):], pair)
+	}
+	l.at.Hi, l.value, l.gradient, l.preconditioned = at, value, gradient, preconditioned
+	return true
+}
+
+// direction returns −H⁻¹g by the two-loop recursion, for the H that agrees with the pairs.
+// M⁻¹ is linear, so it need not be applied again.
+func (l *lbfgs) direction() []float64 {
+	rest, result := slices.Clone(l.gradient.Data), slices.Clone(l.preconditioned)
+	amounts := make([]float64, len(l.pairs))
+	for i, pair := range slices.Backward(l.pairs) {
+		amounts[i] = floats.Dot(pair.step, rest) / pair.product
+		floats.AddScaled(rest, -amounts[i], pair.change)
+		floats.AddScaled(result, -amounts[i], pair.preconditioned)
+	}
+	if len(l.pairs) > 0 {
+		latest := l.pairs[len(l.pairs)-1]
+		floats.Scale(latest.product/floats.Dot(latest.change, latest.preconditioned), result)
+	}
+	for i, pair := range l.pairs {
+		floats.AddScaled(result, amounts[i]-floats.Dot(pair.change, result)/pair.product, pair.step)
+	}
+	floats.Scale(-1, result)
+	return result
 }

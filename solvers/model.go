@@ -84,6 +84,9 @@ func (m *Model) Summary() Summary {
 	if s.Objective != nil {
 		s.Objective = new(*s.Objective)
 	}
+	if s.Gap != nil {
+		s.Gap = new(*s.Gap)
+	}
 	return s
 }
 

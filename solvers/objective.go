@@ -1,179 +1,188 @@
 package solvers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/internal/parallel"
-	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/linalg"
 )
-
-// A loss returns the weighted loss of a batch, and replaces its scores with that
-// loss's derivatives.
-type loss func(b batch) float64
-
-// A batch is the scores of a few rows, less the intercept.
-type batch struct {
-	backend   *kernels.Backend
-	first     int          // the number of its first row
-	scores    linalg.Dense // a row for each class, padded to whole strips
-	intercept []float64
-	classes   []int
-	weights   []float64
-	spare     [3][]float64 // each as long as a padded row
-}
 
 // An objective is the weighted sum of a loss over rows in memory, for a linear
 // model. Its point has a row for each class: the weights, and then the intercept.
 type objective struct {
 	*training
-	rows *heldRows
-	loss loss
+	loss   loss
+	rows   *heldRows
+	stored datasets.Block // the same rows, never shifted
+	inputs *linalg.View   // what the features are powers of, if they are
+
 	// The weights apply to (x − origin)/divisors.
 	origin, divisors []float64
 	shifted          bool // rows.X has had origin taken from it
-	raw              linalg.Dense
 }
 
 // newObjective holds the rows' features in memory.
 func newObjective(ctx context.Context, t *training, l loss) (*objective, error) {
 	size := t.m.Size()
-	source := t.m.Expanded(t.Engine, t.data)
-	rows, inMemory := source.(*datasets.Memory)
-	if !inMemory {
-		first, err := datasets.Head(ctx, source, 1)
-		if err != nil {
-			return nil, err
-		}
-		rowBytes := float64(size * first.All().X.Kind().Size())
-		limit := int(min(t.memoryLimit()/rowBytes, 1<<30))
-		if rows, err = datasets.Load(ctx, source, limit); err != nil {
-			return nil, err
-		} else if rows == nil {
-			count := max(source.Schema().Rows, limit+1)
-			return nil, t.CheckMemory(rowBytes*float64(count), fmt.Sprintf("iterating over %d or more rows", count))
-		}
-	}
-	if t.m.Order > 0 && !allFinite(rows.All().X) {
-		return nil, fmt.Errorf("the powers of the numbers in %s overflow float64; use --scale standard or a lower --order", rows.Schema().Name)
-	}
-	held, err := hold(ctx, t.Engine, rows)
-	if err != nil {
+	o := &objective{training: t, loss: l, origin: make([]float64, size), divisors: make([]float64, size)}
+	if err := o.holdFeatures(ctx); err != nil {
 		return nil, err
 	}
-	o := &objective{
-		training: t, rows: held, loss: l,
-		origin: make([]float64, size), divisors: make([]float64, size), raw: linalg.NewDense(held.outputs(), size+1),
-	}
+	o.stored = o.rows.Block
 	for j := range size {
 		o.origin[j], o.divisors[j] = t.m.Pending().At(j)
 	}
+	o.setOrigin(o.origin, centresFarFromZero(t.m.Pending()))
 	return o, nil
+}
+
+// holdFeatures reads the rows, once.
+func (o *objective) holdFeatures(ctx context.Context) error {
+	source := o.data
+	if o.m.Conv != nil {
+		source = o.m.Expanded(o.Engine, source)
+	}
+	rows, err := datasets.Load(ctx, o.withinMemory(source), math.MaxInt)
+	if err != nil {
+		return err
+	}
+	if o.rows, err = hold(ctx, o.Engine, rows); err != nil || o.m.Order == 0 {
+		return err
+	}
+
+	n, powers := o.rows.Len(), o.rows.Block
+	if err := o.CheckMemory(8*float64(n)*float64(o.m.Size()), fmt.Sprintf("iterating over %d rows", n)); err != nil {
+		return err
+	}
+	o.inputs, powers.X = new(o.rows.X), o.m.Expand(o.Engine, o.rows.X, nil)
+	if !allFinite(powers.X) {
+		return fmt.Errorf("the powers of the numbers in %s overflow float64; use --scale standard or a lower --order", rows.Schema().Name)
+	}
+	o.rows, err = hold(ctx, o.Engine, datasets.InMemory(o.m.Expanded(o.Engine, rows).Schema(), powers))
+	return err
+}
+
+// withinMemory returns a source that fails as soon as its rows are too many to hold.
+func (o *objective) withinMemory(source datasets.Source) datasets.Source {
+	if _, held := source.(*datasets.Memory); held {
+		return source
+	}
+	schema := source.Schema()
+	return datasets.Derive(source, schema, func() datasets.Step {
+		widest := 0
+		return func(block datasets.Block, firstRow int, emit func(datasets.Block) error) error {
+			widest = max(widest, block.X.Kind().Size())
+			rows := max(schema.Rows, firstRow+block.Len())
+			work := fmt.Sprintf("iterating over %d or more rows", rows)
+			if err := o.CheckMemory(float64(rows)*float64(schema.Features*widest), work); err != nil {
+				return err
+			}
+			return emit(block)
+		}
+	})
+}
+
+// setOrigin sets the origin. Taking it from each row as that is read is slower than taking its
+// score from the intercept, but is needed if it is far from zero.
+func (o *objective) setOrigin(origin []float64, far bool) {
+	o.origin, o.shifted, o.rows.X = origin, far, o.stored.X
+	if far {
+		o.rows.X = o.stored.X.Shifted(origin)
+	}
+}
+
+// centreOnMedians puts the origin among the rows. A mean would follow an outlier away from
+// them, so it takes the medians of a sample.
+func (o *objective) centreOnMedians() {
+	const sampleSize = 31
+	n, x := o.rows.Len(), o.stored.X
+	var sample linalg.RowBuffer
+	for i := range min(n, sampleSize) {
+		sample.Append(x, []int{i * n / min(n, sampleSize)})
+	}
+	columns, far := sample.View().T().Clone(), false
+	medians := make([]float64, columns.Rows)
+	for j := range medians {
+		column := columns.Row(j)
+		slices.Sort(column)
+		medians[j] = column[len(column)/2]
+		quartiles := column[len(column)*3/4] - column[len(column)/4]
+		far = far || farFromZero(medians[j], cmp.Or(quartiles, o.divisors[j]))
+	}
+	o.setOrigin(medians, far && !x.IsBytes())
+}
+
+// designMatrix returns the scaled features about the origin, and then a column of ones.
+func (o *objective) designMatrix(precise bool) linalg.DD {
+	n, size := o.rows.Len(), len(o.origin)
+	design := linalg.NewDD(n, size+1, precise)
+	x := design.Slice(0, n, 0, size)
+	if precise && o.inputs != nil {
+		o.m.ExpandDD(o.Engine, x, *o.inputs)
+	} else {
+		x.SetView(o.stored.X)
+	}
+	s := newScaler(o.Engine.Kernels(), features.Scaling{Mean: o.origin, Divisor: o.divisors}, size)
+	for i := range n {
+		if precise {
+			s.apply(x.Row(i))
+		} else {
+			floats.Sub(x.Hi.Row(i), o.origin)
+			floats.Div(x.Hi.Row(i), o.divisors)
+		}
+		design.Hi.Row(i)[size] = 1
+	}
+	return design
+}
+
+func (o *objective) errOverflow() error {
+	return fmt.Errorf("%s: the squares of its numbers overflow float64; look for a wrong cell, or use smaller units",
+		o.rows.schema.Name)
+}
+
+// newPoint returns a point of zeros.
+func (o *objective) newPoint() linalg.Dense {
+	return o.point(make([]float64, o.rows.outputs()*(len(o.origin)+1)))
 }
 
 // point returns a vector of all the parameters as a matrix.
 func (o *objective) point(x []float64) linalg.Dense {
-	return linalg.Dense{Rows: o.raw.Rows, Cols: o.raw.Cols, Stride: o.raw.Cols, Data: x}
-}
-
-// evaluate returns the objective at a point, and sets its gradient.
-func (o *objective) evaluate(gradient, at linalg.Dense) (value float64) {
-	size, intercept := len(o.origin), make([]float64, at.Rows)
-	weights := o.raw.Slice(0, at.Rows, 0, size)
-	for k := range intercept {
-		floats.DivTo(weights.Row(k), at.Row(k)[:size], o.divisors)
-		if intercept[k] = at.At(k, size); !o.shifted {
-			intercept[k] -= floats.Dot(weights.Row(k), o.origin)
-		}
-	}
-
-	// Runs of a fixed length, added in order, give the same bits on any threads.
-	const run = 960
-	clear(gradient.Data)
-	var turns parallel.Turns
-	n := o.rows.Len()
-	runs := (n + run - 1) / run
-	inner := linalg.Engine{Backend: o.Engine.Backend, Threads: o.Engine.Share(runs).Threads}
-	workers.Of(o.Engine).For(runs, func(task int) {
-		scratch := memory.Borrow(len(gradient.Data))
-		defer scratch.Release()
-		sum := o.sumRun(inner, o.point(scratch.Data), weights, intercept, task*run, min((task+1)*run, n))
-		turns.Take(task, func() {
-			floats.Add(gradient.Data, scratch.Data)
-			value += sum
-		})
-	})
-
-	for k := range gradient.Rows {
-		row := gradient.Row(k)[:size]
-		if !o.shifted {
-			floats.AddScaled(row, -gradient.At(k, size), o.origin)
-		}
-		floats.Div(row, o.divisors)
-	}
-	return value
-}
-
-// sumRun returns the loss of rows [from, to), and sets its gradient.
-func (o *objective) sumRun(e linalg.Engine, gradient, weights linalg.Dense, intercept []float64, from, to int) (sum float64) {
-	classes, size := weights.Rows, weights.Cols
-	height := min(max((1<<17)/classes/24*24, 120), to-from) // so that the scores stay near the cache
-	scratch := memory.Borrow(linalg.DDSize(4+classes, height, false))
-	defer scratch.Release()
-	padded := linalg.DDOver(scratch.Data, 4+classes, height, false).Hi
-	row := func(i int) []float64 { return padded.Data[i*padded.Stride:][:padded.Stride] }
-	clear(gradient.Data)
-	for ; from < to; from += height {
-		rows := min(height, to-from)
-		b := batch{
-			backend: e.Kernels(), first: from, intercept: intercept, classes: o.rows.class[from:][:rows], weights: row(0)[:rows],
-			scores: padded.Slice(4, 4+classes, 0, rows),
-			spare:  [...][]float64{row(1), row(2), row(3)},
-		}
-		for i := range rows {
-			b.weights[i] = o.rows.Weight(from + i)
-		}
-		x := o.rows.X.Slice(from, from+rows, 0, size)
-		e.Mul(b.scores, weights.View(), x.T())
-		sum += o.loss(b)
-		e.MulAdd(gradient.Slice(0, classes, 0, size), 1, b.scores.View(), x, 1)
-		for k := range classes {
-			gradient.Row(k)[size] += floats.Sum(b.scores.Row(k))
-		}
-	}
-	return sum
+	return linalg.Dense{Rows: o.rows.outputs(), Cols: len(o.origin) + 1, Stride: len(o.origin) + 1, Data: x}
 }
 
 // affordsGram reports whether a Gram matrix of the given order fits in memory, and
 // costs less than the iterations that it is likely to save.
 func (o *objective) affordsGram(order int, bytes float64) bool {
-	return order <= 1000*o.rows.outputs() && o.CheckMemory(bytes, "") == nil
+	return order <= 1000*o.rows.outputs() && bytes <= o.memoryLimit()
 }
 
-// model returns the model at a point.
-func (o *objective) model(method string, at linalg.Dense, summary Summary) (*Model, error) {
-	size := len(o.origin)
-	p := parameters(method, o.data.Schema(), o.m, o.rows.classes)
-	p.Weights, p.Intercept = at.Slice(0, at.Rows, 0, size).View().Clone(), make([]float64, at.Rows)
-	for k := range p.Intercept {
-		p.Intercept[k] = at.At(k, size)
-		cancelled := 0.0
-		for j, origin := range o.origin {
-			mean, _ := o.m.Pending().At(j)
-			p.Intercept[k] -= at.At(k, j) * (origin - mean) / o.divisors[j]
-			cancelled += math.Abs(at.At(k, j) * origin / o.divisors[j])
-		}
-		if o.shifted && cancelled*float64Unit > 1e-3 {
-			return nil, fmt.Errorf("the features of %s lie so far from zero, beside their spread, that float64 scores would cancel; subtract an offset from them", o.rows.schema.Name)
-		}
+// model returns the model at a point. Its intercepts are those at zero, or at the means of
+// standardized inputs. If the origin is far from there, they need their low words.
+func (o *objective) model(method string, at linalg.DD, summary Summary) (*Model, error) {
+	backend, classes, size := o.Engine.Kernels(), at.Hi.Rows, len(o.origin)
+	origin := newPairs(size)
+	copy(origin.Hi, o.origin)
+	newScaler(backend, o.m.Pending(), size).apply(origin)
+	weights, intercept := linalg.NewDD(classes, size, true), newPairs(classes)
+	weights.CopyFrom(at.Slice(0, classes, 0, size), false)
+	for k := range classes {
+		intercept.Set(k, at.At(k, size).Sub(backend.DotPairs(weights.Row(k), origin)))
 	}
+
+	cancelled := largestAbsoluteDot(weights.Hi, columnExtents(asRow(origin.Hi)))
+	if o.inputs != nil && !at.Precise() && cancelled*float64Unit > gapShare {
+		return nil, fmt.Errorf("the powers of the numbers in %s lie so far from zero, beside their spread, that their "+
+			"rounding spoils the scores; use --scale standard", o.rows.schema.Name)
+	}
+	p := parameters(method, o.data.Schema(), o.m, o.rows.classes)
+	p.setWeights(weights, intercept, at.Precise() || scoresMayCancel(cancelled, size))
 	summary.Rows, summary.Objective = o.rows.Len(), new(summary.History[len(summary.History)-1])
 	return newModel(p, o.Engine, summary)
 }

@@ -169,6 +169,9 @@ type Summary struct {
 	History []float64
 	Eta     float64 // the step, if that was by gradient descent
 	Capped  bool    // the iterations stopped at their limit
+	// Gap bounds how far softmax's objective is above its minimum. It is nil if the iterations
+	// were capped, or if there is no penalty and the weights are too many for Newton's method.
+	Gap *float64
 }
 
 // Iterations returns how many times an iterative method updated its weights.

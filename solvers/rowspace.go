@@ -31,14 +31,14 @@ func newRowSpace(o *objective, lambda float64) *rowSpace {
 	if floats.Min(o.divisors) != floats.Max(o.divisors) {
 		need += 8 * float64(n) * float64(size)
 	}
-	if n >= size || lambda == 0 || !o.affordsGram(n, need) {
+	if n >= size || lambda == 0 || o.isSmall() || !o.affordsGram(n, need) {
 		return nil
 	}
 	r, factors := &rowSpace{wide: o, jitter: make([]float64, n)}, make([]float64, size)
 	for j, mean := range o.rows.sums.Mean(0) {
 		r.mean, factors[j] = append(r.mean, mean.Hi), 1/o.divisors[j]
 	}
-	r.x, r.factor = scaleColumns(o.rows.X.Shifted(r.mean), factors)
+	r.x, r.factor = scaleColumns(o.stored.X.Shifted(r.mean), factors)
 	l := linalg.NewDense(n, n)
 	e.GramAdd(l, linalg.Lower, r.factor*r.factor, r.x.T(), 0)
 	for i := range n {
@@ -52,8 +52,8 @@ func newRowSpace(o *objective, lambda float64) *rowSpace {
 	rows := *o.rows
 	rows.X, rows.schema = l.View(), datasets.Schema{Name: rows.schema.Name, Features: n}
 	r.l, r.objective = u.T(), &objective{
-		training: o.training, rows: &rows, loss: o.loss,
-		origin: make([]float64, n), divisors: slices.Repeat([]float64{1}, n), raw: linalg.NewDense(o.raw.Rows, n+1),
+		training: o.training, rows: &rows, stored: rows.Block, loss: o.loss,
+		origin: make([]float64, n), divisors: slices.Repeat([]float64{1}, n),
 	}
 	return r
 }
