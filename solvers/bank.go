@@ -77,7 +77,7 @@ func (b *bank) width() int { return b.starts[len(b.models)] }
 // model, then by the next. It reports whether all scores were finite.
 func (b *bank) score(e linalg.Engine, x linalg.View, scores linalg.Dense, classes []int) bool {
 	rows, _ := x.Dims()
-	chunk := min(max(1<<21/b.width()&^7, 192), 960)
+	chunk := min(max(1<<19/b.width()&^7, 48), 960)
 	if b.widest.Expands() {
 		chunk = b.widest.FewRows()
 	}

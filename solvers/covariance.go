@@ -42,6 +42,10 @@ func checkReg(reg float64) error {
 	return nil
 }
 
+// covarianceTolerance leaves room for log odds, which are differences of squared distances
+// that may be many times their size.
+const covarianceTolerance = tolerance / 30
+
 // A covarianceFactor is U, where UᵀU = (1 − reg)·Σ + reg·I for the scaled features.
 type covarianceFactor struct {
 	choleskyFactor
@@ -74,13 +78,13 @@ func (t *training) factorCovariance(e linalg.Engine, c scatter, reg float64, cla
 	}
 	if precise {
 		factored, _ := s.factorPrecisely(e)
-		if resolved := s.resolved(e, factored, tolerance/doubleUnit); resolved < n {
+		if resolved := s.resolved(e, factored, covarianceTolerance/doubleUnit); resolved < n {
 			return nil, &SingularError{Class: class, Column: name(resolved), Reg: reg, Nearly: true}
 		}
 	} else {
 		// A column may be dependent if κ times its share of noise nears 1. Only
 		// double-double can tell.
-		limit := tolerance / float64Unit
+		limit := covarianceTolerance / float64Unit
 		if reg == 0 {
 			limit = min(limit, 0.1/noiseShare)
 		}

@@ -21,16 +21,9 @@ type distances struct {
 	size   float64 // of Σ|xⱼwⱼ|, on rows that lie among the means
 }
 
-func newDistances(backend *kernels.Backend, p *Parameters, folded *linear) *distances {
-	scaling, extents := p.Features.Pending(), columnExtents(p.Means)
-	for j := range extents {
-		mean, divisor := scaling.At(j)
-		extents[j] = math.Abs(mean) + extents[j]*divisor
-	}
-	return &distances{
-		p: p, scaler: newScaler(backend, scaling, p.Means.Cols),
-		size: largestAbsoluteDot(folded.weights.Hi, extents),
-	}
+func newDistances(backend *kernels.Backend, p *Parameters) *distances {
+	s := newScaler(backend, p.Features.Pending(), p.Means.Cols)
+	return &distances{p: p, scaler: s, size: largestAbsoluteDot(p.Weights, s.extents(p.Means))}
 }
 
 // errorBound implements [rescorer].

@@ -104,6 +104,8 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 			}
 		}
 	}
+	outputSize := math.Sqrt(dot(sys.b, sys.b).Hi / float64(n*outputs))
+	sys.growthAfter = func(a linalg.DD) (float64, int) { return k.cancellationInWeights(a.Hi, outputs, outputSize) }
 	sys.model = func(solved solution) (*Model, error) {
 		constant := linalg.NewDD(1, outputs, true).Row(0)
 		for i := range n {
@@ -111,7 +113,8 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 		}
 		return d.model(parameters(RidgeName, d.rows.schema, m, d.rows.classes), n, ridgeSolution{
 			solution: solved, form: Dual, weights: k.weights(solved.w), constant: constant, centre: k.centre,
-			objective: new(max(*d.Lambda*solved.explained.Hi, 0)),
+			outputSize: outputSize,
+			objective:  new(max(*d.Lambda*solved.explained.Hi, 0)),
 		})
 	}
 	return sys, nil

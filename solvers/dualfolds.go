@@ -94,6 +94,9 @@ func (v *dualFolds) solve(ctx context.Context, setting int, wantModel bool) (out
 				s.summed[i] = max(s.summed[i], 1e4*s.a.Hi.At(i, i)) // a second solve follows
 			}
 		}
+		if !wantModel {
+			s.growthAfter = nil // the residuals need no weights
+		}
 		model := s.model
 		s.model = func(solved solution) (*Model, error) {
 			a, m := solved.w.Slice(0, n, 0, outputs), solved.w.Slice(0, n, outputs, outputs+n)

@@ -2,6 +2,9 @@ package solvers
 
 import (
 	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/kernels"
@@ -98,4 +101,23 @@ func (k *dualKernel) weights(a linalg.DD) linalg.DD {
 		k.Engine.MulAddDD(linalg.DDProduct{C: weights.Slice(0, a.Hi.Cols, from, to), A: a, B: x, Sign: 1})
 	})
 	return weights
+}
+
+// cancellationInWeights returns how far the terms of a fitted value xᵢᵀXᵀA can exceed the
+// outputs, whose root mean square is given, and the longest row. Rows far longer than the
+// rest can have large parts in XᵀA that all but cancel.
+func (k *dualKernel) cancellationInWeights(a linalg.Dense, outputs int, outputSize float64) (ratio float64, longest int) {
+	var terms float64 // Σ ‖xᵢ‖²·Aᵢₖ², over the rows and outputs
+	for i := range a.Rows {
+		row, square := a.Row(i)[:outputs], k.k.Hi.At(i, i)
+		terms += square * floats.Dot(row, row)
+		if square > k.k.Hi.At(longest, longest) {
+			longest = i
+		}
+	}
+	if terms == 0 {
+		return 0, longest
+	}
+	const margin = 8 // the worst output can be that much worse than their mean
+	return margin * math.Sqrt(k.k.Hi.At(longest, longest)) * math.Sqrt(terms/float64(outputs)) / outputSize, longest
 }

@@ -1,7 +1,9 @@
 package solvers
 
 import (
+	"errors"
 	"math"
+	"slices"
 	"sort"
 
 	"gonum.org/v1/gonum/floats"
@@ -42,6 +44,9 @@ type system struct {
 	leastGrowth float64
 	// refinable means that the precise system needs no pass over the rows.
 	refinable bool
+	// growthAfter, if not nil, returns by how much errors grow as a model is made from a
+	// solution, and the row that is most to blame.
+	growthAfter func(w linalg.DD) (growth float64, row int)
 	// model turns a solution into a model.
 	model   func(solution) (*Model, error)
 	release func()
@@ -98,9 +103,7 @@ func (l *ladder) climb(sizes ...int) ([]outcome, error) {
 			n, overflow = resolved, false
 		}
 	})
-	outcomes := l.finish(s, sizes, n, sums.DoubleDouble, func(e linalg.Engine, w linalg.DD) {
-		e.BackwardDD(s.a.Slice(0, w.Hi.Rows, 0, w.Hi.Rows), w)
-	})
+	outcomes := l.finish(s, sizes, n, sums.DoubleDouble)
 	for i, size := range sizes {
 		if size > n {
 			outcomes[i].err = l.unresolved(n, overflow)
@@ -125,15 +128,17 @@ func (l *ladder) tryFloat64(sizes []int) ([]outcome, error) {
 	}
 	s.b.Lo = linalg.Dense{}
 	l.e.SolveLeft(u.T(), s.b.Hi)
-	return l.finish(s, sizes, n, sums.Float64, func(e linalg.Engine, w linalg.DD) {
-		e.SolveLeft(linalg.Triangular{Stored: u.Stored.Slice(0, w.Hi.Rows, 0, w.Hi.Rows)}, w.Hi)
-	}), nil
+	outcomes := l.finish(s, sizes, n, sums.Float64)
+	if slices.ContainsFunc(outcomes, func(o outcome) bool { return errors.As(o.err, new(*UnresolvedError)) }) {
+		return nil, nil
+	}
+	return outcomes, nil
 }
 
 // finish back-substitutes for each size up to n, once B has become U⁻ᵀB. With
 // zeros below it, a size's right-hand side also suits a larger size's factor, so
 // sizes go in groups that fill the vectors.
-func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision, backward func(linalg.Engine, linalg.DD)) []outcome {
+func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision) []outcome {
 	outcomes, outputs := make([]outcome, len(sizes)), s.b.Hi.Cols
 	solvable, each := sort.SearchInts(sizes, n+1), max(16/outputs, 1)
 	explained := make([]dd.Float, 1+solvable) // ‖U⁻ᵀB‖² over each size's rows
@@ -152,12 +157,23 @@ func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision,
 			solved[i] = solution{w: w.Slice(0, size, i*outputs, (i+1)*outputs), explained: explained[1+first+i], precision: precision}
 			solved[i].w.CopyFrom(z, false)
 		}
-		backward(l.e.Share(groups), w)
+		choleskyFactor{s.a.Slice(0, w.Hi.Rows, 0, w.Hi.Rows)}.backward(l.e.Share(groups), w)
 		for i := range solved {
-			outcomes[first+i].model, outcomes[first+i].err = s.model(solved[i])
+			outcomes[first+i] = l.outcomeOf(s, solved[i])
 		}
 	})
 	return outcomes
+}
+
+// outcomeOf makes a solution's model, unless that would cost it its six digits.
+func (l *ladder) outcomeOf(s *system, solved solution) outcome {
+	if s.growthAfter != nil {
+		if growth, row := s.growthAfter(solved.w); !(growth*unitOf(solved.precision) <= tolerance) {
+			return outcome{err: l.unresolved(row, false)}
+		}
+	}
+	model, err := s.model(solved)
+	return outcome{model, err}
 }
 
 // refine improves the float64 solution with double-double residuals, at O(n²) a

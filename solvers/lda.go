@@ -165,7 +165,8 @@ func (f *ldaFit) solve(kept []int, precise bool) (*Model, error) {
 	if factor == nil {
 		return nil, err
 	}
-	scaled := f.means.scaled(newScaler(backend, f.m.Pending(), size))
+	scaler := newScaler(backend, f.m.Pending(), size)
+	scaled := f.means.scaled(scaler)
 	centre := scaled.centre(backend)
 	solved := linalg.NewDD(len(kept), classes, precise)
 	for i, j := range kept {
@@ -196,7 +197,7 @@ func (f *ldaFit) solve(kept []int, precise bool) (*Model, error) {
 	// distance from the centre. Scoring adds its own, which grows with any offset.
 	distance, farthest := farthestRow(whitened.Hi)
 	solveGrowth := largestAbsoluteDot(weights.Hi, deviations) * distance
-	scoreGrowth := largestAbsoluteDot(weights.Hi, floats.AddTo(deviations, deviations, columnExtents(scaled.means.Hi)))
+	scoreGrowth := largestAbsoluteDot(weights.Hi, floats.AddTo(deviations, deviations, scaler.extents(scaled.means.Hi)))
 	if !precise && !(solveGrowth*float64Unit <= tolerance/10) {
 		return nil, nil
 	}

@@ -93,8 +93,8 @@ func (l *linear) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, li
 // dotError bounds the error of a float64 dot product of so many terms, as a share of Σ|xⱼwⱼ|.
 func dotError(terms int) float64 { return 2 * float64(terms) * float64Unit }
 
-// scoresMayCancel reports whether log odds need low words, if Σ|xⱼwⱼ| has the given size
-// on rows like the training rows. It leaves room for rows that lie well beyond them.
+// scoresMayCancel reports whether scores of about 1 need low words, if Σ|xⱼwⱼ| has the given
+// size on rows like the training rows. It leaves room for rows that lie well beyond them.
 func scoresMayCancel(size float64, terms int) bool { return dotError(terms)*size > tolerance/100 }
 
 // columnExtents returns the largest magnitude in each column.

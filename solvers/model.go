@@ -55,7 +55,7 @@ func newModel(p Parameters, e linalg.Engine, summary Summary) (*Model, error) {
 	case p.Method == QDAName:
 		m.rescorer = m.quadratic
 	case p.Method == NearestMeansName && p.Rule != OneVsRest && p.Means.Rows > 0:
-		m.rescorer = newDistances(e.Kernels(), &m.p, m.linear)
+		m.rescorer = newDistances(e.Kernels(), &m.p)
 	case p.Method != PairwiseName && m.linear.weights.Precise():
 		m.rescorer = m.linear
 	}

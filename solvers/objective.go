@@ -169,14 +169,15 @@ func (o *objective) model(method string, at linalg.DD, summary Summary) (*Model,
 	backend, classes, size := o.Engine.Kernels(), at.Hi.Rows, len(o.origin)
 	origin := newPairs(size)
 	copy(origin.Hi, o.origin)
-	newScaler(backend, o.m.Pending(), size).apply(origin)
+	scaler := newScaler(backend, o.m.Pending(), size)
+	scaler.apply(origin)
 	weights, intercept := linalg.NewDD(classes, size, true), newPairs(classes)
 	weights.CopyFrom(at.Slice(0, classes, 0, size), false)
 	for k := range classes {
 		intercept.Set(k, at.At(k, size).Sub(backend.DotPairs(weights.Row(k), origin)))
 	}
 
-	cancelled := largestAbsoluteDot(weights.Hi, columnExtents(asRow(origin.Hi)))
+	cancelled := largestAbsoluteDot(weights.Hi, scaler.extents(asRow(origin.Hi)))
 	if o.inputs != nil && !at.Precise() && cancelled*float64Unit > gapShare {
 		return nil, fmt.Errorf("the powers of the numbers in %s lie so far from zero, beside their spread, that their "+
 			"rounding spoils the scores; use --scale standard", o.rows.schema.Name)

@@ -244,6 +244,7 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 		}
 		return p.model(parameters(RidgeName, s.Schema, m, s.Classes), s.Schema.Rows, ridgeSolution{
 			solution: solved, form: Primal, weights: weights, constant: solved.w.Row(0), centre: origin, objective: objective,
+			outputSize: math.Sqrt(squares.Hi / s.Weight().Hi / float64(outputs)),
 		})
 	}
 	return sys

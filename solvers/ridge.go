@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -148,25 +149,28 @@ func (r Ridge) FitLambdas(ctx context.Context, data datasets.Source, lambdas []f
 // A ridgeSolution is what either form finds.
 type ridgeSolution struct {
 	solution
-	form      Form
-	weights   linalg.DD // on the scaled features, a row for each output
-	constant  kernels.Pairs
-	centre    sums.Origin // for a free intercept
-	objective *float64
+	form       Form
+	weights    linalg.DD // on the scaled features, a row for each output
+	constant   kernels.Pairs
+	centre     sums.Origin // for a free intercept
+	objective  *float64
+	outputSize float64 // their root mean square, about any free intercept
 }
 
 // model works out the intercepts, and completes the parameters.
 func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 	outputs, size := s.weights.Hi.Rows, s.weights.Hi.Cols
-	intercept := linalg.NewDD(1, outputs, s.weights.Precise()).Row(0)
+	weights, intercept := s.weights, newPairs(outputs)
 	switch r.Intercept {
 	case PenalizedIntercept:
 		intercept.CopyFrom(s.constant)
 	case FreeIntercept:
 		// The fit passes through the means.
 		scaling, means := p.Features.Pending(), linalg.NewDD(1, size, true).Row(0)
+		offsets := make([]float64, size)
 		for j := range size {
 			mean, divisor := scaling.At(j)
+			offsets[j] = math.Abs(s.centre.Features[j].Hi) / divisor
 			if means.Set(j, s.centre.Features[j]); mean != 0 || divisor != 1 {
 				means.Set(j, means.At(j).Sub(scaling.Centre(j)).Div(dd.Of(divisor)))
 			}
@@ -174,8 +178,12 @@ func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 		for k := range outputs {
 			intercept.Set(k, s.centre.Targets[k].Sub(r.Engine.Kernels().DotPairs(s.weights.Row(k), means)))
 		}
+		if !weights.Precise() && scoresMayCancel(largestAbsoluteDot(weights.Hi, offsets)/s.outputSize, size) {
+			weights = linalg.NewDD(outputs, size, true)
+			weights.CopyFrom(s.weights, false)
+		}
 	}
-	p.Weights, p.WeightsLow, p.Intercept, p.InterceptLow = s.weights.Hi, s.weights.Lo, intercept.Hi, intercept.Lo
+	p.setWeights(weights, intercept, weights.Precise())
 	return newModel(p, r.Engine, Summary{
 		Rows: rows, Form: s.form, Intercept: r.Intercept, Precision: s.precision.String(), Lambda: new(*r.Lambda), Objective: s.objective,
 	})

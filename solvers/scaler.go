@@ -53,6 +53,16 @@ func (s scaler) undo(rows linalg.DD) linalg.DD {
 	return stored
 }
 
+// extents returns the largest magnitude that each column of some scaled rows had before it
+// was centred, which is the size at which scoring meets it.
+func (s scaler) extents(scaled linalg.Dense) []float64 {
+	extents := columnExtents(scaled)
+	for j := range extents {
+		extents[j] += math.Abs(s.origin.Hi[j]) * s.factors.Hi[j]
+	}
+	return extents
+}
+
 // farFromZero reports whether a column's centre so dwarfs its spread that float64
 // products must be taken about that centre, or else they cancel.
 func farFromZero(centre, spread float64) bool { return math.Abs(centre) > 1e4*spread }
