@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"math"
@@ -82,6 +83,16 @@ func (b Block) checkLengths(name string) error {
 	return nil
 }
 
+// checkNames holds labelled rows to the limits on names. Rows to predict are
+// spared, since a saved model may have longer names.
+func (b Block) checkNames(schema Schema) error {
+	if b.Labels == nil && schema.Targets == nil {
+		return nil
+	}
+	return cmp.Or(
+		CheckNames(schema.Columns...), CheckNames(schema.Targets...), CheckNames(schema.Label), CheckNames(b.Classes...))
+}
+
 // check finds what a reader of files would have refused. X is not searched for
 // NaN, since any sum over it shows one for free.
 func (b Block) check(schema Schema, firstRow int) error {
@@ -94,6 +105,9 @@ func (b Block) check(schema Schema, firstRow int) error {
 	_, cols := b.X.Dims()
 	if cols != schema.Features || len(schema.Targets) != b.Targets.Cols || schema.Columns != nil && len(schema.Columns) != schema.Features {
 		return fmt.Errorf("the columns of %s do not fit its schema", schema.Name)
+	}
+	if err := b.checkNames(schema); err != nil {
+		return fmt.Errorf("%s: %w", schema.Name, err)
 	}
 	seen := make(map[string]bool, len(b.Classes))
 	for _, name := range b.Classes {

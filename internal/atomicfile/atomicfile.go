@@ -3,6 +3,7 @@
 package atomicfile
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,12 @@ import (
 // An existing file keeps its permissions, and a symbolic link keeps pointing to
 // it. A device or a pipe, such as /dev/stdout, is written directly.
 func Write(path string, write func(io.Writer) error) error {
+	return WriteContext(context.Background(), path, write)
+}
+
+// WriteContext is [Write] that replaces no file once ctx has ended. So a slow disk
+// cannot put the replacement off until the moment when an interrupt ends the program.
+func WriteContext(ctx context.Context, path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return failure(path, err)
@@ -35,11 +42,11 @@ func Write(path string, write func(io.Writer) error) error {
 	if old != nil && isDescriptor(target) {
 		return writeDirectly(path, old, write)
 	}
-	return replace(path, target, old, write)
+	return replace(ctx, path, target, old, write)
 }
 
 // replace writes a temporary file and renames it to target, which path names.
-func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) error {
+func replace(ctx context.Context, path, target string, old fs.FileInfo, write func(io.Writer) error) error {
 	mode := fs.FileMode(0o666)
 	if old != nil {
 		mode = old.Mode().Perm()
@@ -62,6 +69,9 @@ func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) 
 	}
 	if err := temp.Close(); err != nil { // Windows cannot rename an open file
 		return failure(path, err)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 	return failure(path, os.Rename(temp.Name(), target))
 }

@@ -88,7 +88,7 @@ func (j *Job) checkFlags() error {
 
 // writeFile writes a file atomically, and gives up once ctx is cancelled.
 func writeFile(ctx context.Context, path string, write func(io.Writer) error) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return writeBuffered(ctx, w, write) })
+	return atomicfile.WriteContext(ctx, path, func(w io.Writer) error { return writeBuffered(ctx, w, write) })
 }
 
 func writeBuffered(ctx context.Context, w io.Writer, write func(io.Writer) error) error {
