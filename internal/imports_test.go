@@ -20,7 +20,7 @@ var layers = []string{
 	"internal/workers linalg/gonumblas",
 	"linalg/gonumlapack",
 	"datasets",
-	"datasets/mnist datasets/table datasets/npy",
+	"internal/reread datasets/mnist datasets/table datasets/npy",
 	"datasets/classic",
 	"internal/fixture",
 	"features",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -74,6 +75,7 @@ func (c CrossValidation) begin(ctx context.Context, setup solvers.Setup, data da
 	if settings == 0 {
 		return nil, errNoSettings
 	}
+	data = reread.Checked(data)
 	rows, err := datasets.Load(ctx, data, smallCells/max(data.Schema().Features, 1))
 	if err != nil {
 		return nil, err

@@ -44,6 +44,7 @@ func (c CrossValidation) Ridge(ctx context.Context, data datasets.Source, ridge 
 	if err != nil {
 		return nil, err
 	}
+	data = v.data
 
 	// Plain standardization is the one thing learned from rows that sums can give.
 	// Each fold may come to hold its sums and a merge, in both precisions.

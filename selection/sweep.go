@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -31,6 +32,7 @@ func (s Sweep) Run(ctx context.Context, train, test datasets.Source) (orders []O
 	if train == nil || test == nil {
 		return nil, 0, datasets.ErrNoData
 	}
+	train = reread.Checked(train)
 	if s.Orders == nil {
 		s.Orders = datasets.Sequence(31)[1:]
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -20,7 +21,7 @@ func (r Ridge) fitConvolution(ctx context.Context, data datasets.Source) (*Model
 	if data == nil {
 		return nil, datasets.ErrNoData
 	}
-	r.Engine.Cancel = ctx.Done()
+	r.Engine.Cancel, data = ctx.Done(), reread.Checked(data)
 	m, err := r.Features.Fixed(data.Schema())
 	if err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func (r Ridge) fitConvolution(ctx context.Context, data datasets.Source) (*Model
 		return nil, fits[0].Err
 	}
 	p, summary := fits[0].Model.p, fits[0].Model.summary
-	if held {
+	if held && r.CheckScores(1, len(p.Classes)) == nil {
 		score, err := fits[0].Model.Evaluate(ctx, rows)
 		if summary.Train = &score; err != nil {
 			return nil, err

@@ -42,9 +42,13 @@ func checkReg(reg float64) error {
 	return nil
 }
 
-// covarianceTolerance leaves room for log odds, which are differences of squared distances
-// that may be many times their size.
-const covarianceTolerance = tolerance / 30
+// These limit the growth of errors in a covariance's factor. They leave room for log odds, which
+// are differences of squared distances that may be many times their size, and in double-double
+// for sums of powers, which are rounded several times over.
+const (
+	maxCovarianceGrowth        = tolerance / float64Unit / 30
+	maxPreciseCovarianceGrowth = tolerance / doubleUnit / 300
+)
 
 // A covarianceFactor is U, where UᵀU = (1 − reg)·Σ + reg·I for the scaled features.
 type covarianceFactor struct {
@@ -78,13 +82,13 @@ func (t *training) factorCovariance(e linalg.Engine, c scatter, reg float64, cla
 	}
 	if precise {
 		factored, _ := s.factorPrecisely(e)
-		if resolved := s.resolved(e, factored, covarianceTolerance/doubleUnit); resolved < n {
+		if resolved := s.resolved(e, factored, maxPreciseCovarianceGrowth); resolved < n {
 			return nil, &SingularError{Class: class, Column: name(resolved), Reg: reg, Nearly: true}
 		}
 	} else {
 		// A column may be dependent if κ times its share of noise nears 1. Only
 		// double-double can tell.
-		limit := covarianceTolerance / float64Unit
+		limit := maxCovarianceGrowth
 		if reg == 0 {
 			limit = min(limit, 0.1/noiseShare)
 		}

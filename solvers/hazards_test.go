@@ -127,3 +127,60 @@ func TestASmallDefaultStepIsNotConvergence(t *testing.T) {
 		t.Errorf("it stopped after %d updates with η = %g", s.Iterations(), s.Eta)
 	}
 }
+
+// A draining source goes on from where its last reading stopped, as one over a channel does.
+type draining struct{ blocks *[]datasets.Block }
+
+func drainingRows(rows *datasets.Memory, each int) draining {
+	return draining{new(slices.Collect(rows.All().Parts(each)))}
+}
+
+func (draining) Schema() datasets.Schema { return custom{}.Schema() }
+
+func (d draining) Blocks(context.Context) iter.Seq2[datasets.Block, error] {
+	return func(yield func(datasets.Block, error) bool) {
+		for len(*d.blocks) > 0 {
+			block := (*d.blocks)[0]
+			*d.blocks = (*d.blocks)[1:]
+			if !yield(block, nil) {
+				return
+			}
+		}
+	}
+}
+
+func TestASourceThatCanBeReadOnceLosesNoRows(t *testing.T) {
+	if rows := fit(t, solvers.Softmax{}, drainingRows(fixture.Labelled(1, 100, 3, 3), 2)).Summary().Rows; rows != 100 {
+		t.Errorf("softmax trained on %d rows", rows)
+	}
+	eachModel(t, func(t *testing.T, c suiteCase) {
+		for _, rows := range []int{100, 5000} {
+			if dual, ok := c.method(c.setup).(solvers.Ridge); ok && dual.Form == solvers.Dual && rows > 100 {
+				continue
+			}
+			model, err := c.method(c.setup).Fit(t.Context(), drainingRows(fixture.Labelled(1, rows, 3, 3), 20))
+			if err != nil {
+				wantError(t, err, "can be read only once")
+			} else if got := model.Summary().Rows; got != rows {
+				t.Errorf("it trained on %d of %d rows", got, rows)
+			}
+		}
+	})
+}
+
+// Each type's own rounding decides what is constant, and what depends on the rest.
+func TestLDADropsWhatIsLeftByFloat32Rounding(t *testing.T) {
+	x, labels := fixture.Clouds(1, 200, 4, 3)
+	stored := make([]float32, len(x.Data))
+	for i := range x.Rows {
+		a, b := float32(x.At(i, 0)), float32(x.At(i, 1))
+		copy(stored[4*i:], []float32{a, b, a + b, a/(a*a+1)*a + 1/(a*a+1)})
+	}
+	rows := linalg.NewView(stored, x.Rows, 4)
+	if dropped := fit(t, solvers.LDA{}, datasets.Labelled(rows, labels)).Summary().DroppedNames; !slices.Equal(dropped, []string{"x3", "x4"}) {
+		t.Errorf("it dropped %v", dropped)
+	}
+	if dropped := fit(t, solvers.LDA{}, datasets.Labelled(rows.Clone().View(), labels)).Summary().DroppedNames; dropped != nil {
+		t.Errorf("as float64, it dropped %v", dropped)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -61,7 +62,7 @@ func (s Setup) prepare(ctx context.Context, data datasets.Source) (*training, er
 	if data == nil {
 		return nil, datasets.ErrNoData
 	}
-	s.Engine.Cancel = ctx.Done()
+	s.Engine.Cancel, data = ctx.Done(), reread.Checked(data)
 	t := &training{Setup: s, data: data, standardize: s.Features.Standardize}
 	var err error
 	if t.m, err = s.Features.Fixed(data.Schema()); err != nil {

@@ -193,5 +193,8 @@ func (b *builder) finish() (*Sums, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
 	}
+	if b.rounded.Precision == DoubleDouble { // it can take the bytes at any shift, so no third matrix is needed
+		return b.rounded, b.rounded.absorb(b.e, b.bytes)
+	}
 	return Merge(b.e, parts...)
 }

@@ -18,11 +18,16 @@ func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Ma
 	if !withGram {
 		batch = min(batch, max(1<<16/size, 8)) // only a Gram matrix gains from a batch beyond the cache
 	}
-	xs := linalg.NewDD(batch, size, true)
-	weighteds := xs
+	length := linalg.DDSize(batch, size, true)
+	copies := 1
 	if block.Weights != nil {
-		weighteds = linalg.NewDD(batch, size, true)
+		copies = 2
 	}
+	scratch := memory.Borrow(copies * length)
+	defer scratch.Release()
+	clear(scratch.Data)
+	xs := linalg.DDOver(scratch.Data, batch, size, true)
+	weighteds := linalg.DDOver(scratch.Data[(copies-1)*length:], batch, size, true)
 	for part := range block.Parts(batch) {
 		x, weighted := xs.Slice(0, part.Len(), 0, size), weighteds.Slice(0, part.Len(), 0, size)
 		m.ExpandDD(e, x, part.X)

@@ -98,6 +98,9 @@ type result struct {
 	Model, Kernel, Form, Precision string
 	Lambda, Objective              float64
 	Features, Iterations           int
+	Gap                            *float64
+	Dropped                        int
+	DroppedColumns                 []string `json:"dropped_columns"`
 	Classes                        []string
 	Train, Test                    *score
 	Seconds                        map[string]float64

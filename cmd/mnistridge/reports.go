@@ -10,6 +10,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
+	"github.com/mnistridge/mnistridge/sums"
 )
 
 func (p *printer) training(r *job.Training, confusion bool) {
@@ -30,6 +31,7 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	p.field("data", "%s × %s, %s", plural(r.Rows, "row"), plural(r.Features, "feature"), outputs)
 	if r.Dropped > 0 {
 		p.field("dropped", "%s, as constant or dependent; %s remain", plural(r.Dropped, "column"), count(r.Features-r.Dropped))
+		p.field("", "%s", firstFew(r.DroppedColumns))
 	}
 	p.field("kernel", "%s, %s", r.Kernel, plural(r.Threads, "thread"))
 	if r.Iterations != nil {
@@ -52,6 +54,16 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	}
 }
 
+// firstFew lists as many names as suit one line.
+func firstFew(names []string) string {
+	const most = 8
+	list := strings.Join(names[:min(len(names), most)], ", ")
+	if len(names) > most {
+		list += fmt.Sprintf(" and %s more, which --json lists", count(len(names)-most))
+	}
+	return list
+}
+
 func describe(r *job.Training) []string {
 	parts := []string{r.Model}
 	if r.Rule != "" {
@@ -63,6 +75,8 @@ func describe(r *job.Training) []string {
 	if r.Form != "" {
 		intercept := strings.Replace(string(r.Intercept), "none", "no", 1)
 		parts = append(parts, intercept+" intercept", string(r.Form)+" form", r.Precision)
+	} else if r.Precision == sums.DoubleDouble.String() {
+		parts = append(parts, r.Precision)
 	}
 	return parts
 }

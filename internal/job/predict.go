@@ -117,7 +117,7 @@ func (j *Job) predictionHeader(model *solvers.Model, columns Columns) (header []
 	}
 	if columns.Probabilities {
 		add("proba_", model.Classes())
-		err = model.Probabilities(linalg.Dense{})
+		err = model.Probabilities(linalg.NewDense(0, model.Outputs()))
 	}
 	return header, err
 }

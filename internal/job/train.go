@@ -29,26 +29,28 @@ type Outputs struct {
 
 // A Training is the report of train, and of cv. What does not apply is left out.
 type Training struct {
-	Model      string            `json:"model"`
-	Kernel     string            `json:"kernel"`
-	Threads    int               `json:"threads"`
-	Form       solvers.Form      `json:"form,omitempty"`
-	Intercept  solvers.Intercept `json:"intercept,omitempty"`
-	Precision  string            `json:"precision,omitempty"`
-	Rule       solvers.Rule      `json:"multiclass,omitempty"`
-	Label      string            `json:"label,omitempty"`
-	Choice                       // the λ, η or reg used
-	Rows       int               `json:"rows"`
-	Features   int               `json:"features"`
-	Dropped    int               `json:"dropped,omitempty"`
-	Classes    []string          `json:"classes,omitempty"`
-	Targets    []string          `json:"targets,omitempty"`
-	Iterations *int              `json:"iterations,omitempty"`
-	Capped     bool              `json:"capped,omitempty"`
-	Objective  *float64          `json:"objective,omitempty"`
-	Train      *metrics.Score    `json:"train,omitempty"`
-	Test       *metrics.Score    `json:"test,omitempty"`
-	Verify     *Verification     `json:"verify,omitempty"`
+	Model          string            `json:"model"`
+	Kernel         string            `json:"kernel"`
+	Threads        int               `json:"threads"`
+	Form           solvers.Form      `json:"form,omitempty"`
+	Intercept      solvers.Intercept `json:"intercept,omitempty"`
+	Precision      string            `json:"precision,omitempty"`
+	Rule           solvers.Rule      `json:"multiclass,omitempty"`
+	Label          string            `json:"label,omitempty"`
+	Choice                           // the λ, η or reg used
+	Rows           int               `json:"rows"`
+	Features       int               `json:"features"`
+	Dropped        int               `json:"dropped,omitempty"`
+	DroppedColumns []string          `json:"dropped_columns,omitempty"`
+	Classes        []string          `json:"classes,omitempty"`
+	Targets        []string          `json:"targets,omitempty"`
+	Iterations     *int              `json:"iterations,omitempty"`
+	Capped         bool              `json:"capped,omitempty"`
+	Objective      *float64          `json:"objective,omitempty"`
+	Gap            *float64          `json:"gap,omitempty"`
+	Train          *metrics.Score    `json:"train,omitempty"`
+	Test           *metrics.Score    `json:"test,omitempty"`
+	Verify         *Verification     `json:"verify,omitempty"`
 
 	Runs       []Run    `json:"runs,omitempty"`
 	Best       int      `json:"-"` // of the runs
@@ -154,8 +156,9 @@ func (j *Job) describe(model *solvers.Model) *Training {
 	report := &Training{
 		Model: model.Method(), Kernel: j.Engine.Kernels().Name(), Threads: workers.Of(j.Engine).Size(),
 		Form: summary.Form, Intercept: summary.Intercept, Precision: summary.Precision, Choice: Choice{Lambda: summary.Lambda},
-		Rows: summary.Rows, Features: model.Features(), Dropped: summary.Dropped, Classes: model.Classes(), Targets: model.Schema().Targets,
-		Capped: summary.Capped, Objective: summary.Objective, Seconds: j.seconds, Fitted: model,
+		Rows: summary.Rows, Features: model.Features(), Classes: model.Classes(), Targets: model.Schema().Targets,
+		Dropped: summary.Dropped, DroppedColumns: summary.DroppedNames,
+		Capped: summary.Capped, Objective: summary.Objective, Gap: summary.Gap, Seconds: j.seconds, Fitted: model,
 	}
 	if summary.History != nil {
 		report.Iterations = new(summary.Iterations())
@@ -165,6 +168,8 @@ func (j *Job) describe(model *solvers.Model) *Training {
 	}
 	if summary.Capped {
 		j.notef("%s stopped at its cap of %d iterations, before it converged; raise --max-iter to go on", model.Method(), summary.Iterations())
+	} else if model.Method() == solvers.SoftmaxName && summary.Eta == 0 && summary.Gap == nil {
+		j.notef("with --lambda 0 and so many weights, nothing bounds softmax's distance from its minimum; any larger --lambda does")
 	}
 	j.noteLookalikes(report.Classes)
 	return report

@@ -1,0 +1,129 @@
+package solvers_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// Repeating rows, with their weight shared out, leaves the minimum where Newton's method finds
+// it on the rows alone. So many rows take L-BFGS, and a tight limit keeps Newton's method from it.
+func TestSoftmaxIsWithinItsGapOnManyRows(t *testing.T) {
+	const copies = 400
+	trials, refused := *harshTrials/6, 0
+	if testing.Short() {
+		trials = 3
+	}
+	for seed := range trials {
+		p := newHarshProblem(seed)
+		small, err := solvers.Softmax{Setup: p.setup}.Fit(t.Context(), p.data())
+		if err != nil {
+			continue
+		}
+		var rows []int
+		var weights []float64
+		for n := range copies * len(p.labels) {
+			rows, weights = append(rows, n%len(p.labels)), append(weights, p.weights[n%len(p.labels)]/copies)
+		}
+		minimum := *small.Summary().Objective
+		for _, p.setup.MaxMemory = range []int64{0, 2 << 20} {
+			model, err := solvers.Softmax{Setup: p.setup}.Fit(t.Context(), p.data().Pick(rows).Weighted(weights))
+			if err != nil {
+				t.Logf("seed %d, %v, limit %d: %v", seed, p.traits, p.setup.MaxMemory, err)
+				refused++
+				continue
+			}
+			s := model.Summary()
+			if s.Gap == nil {
+				t.Errorf("seed %d, %v: there is no bound after %d iterations", seed, p.traits, s.Iterations())
+				continue
+			}
+			rounding := 1e-9 * (minimum + 1)
+			if above := *s.Objective - minimum; !(above >= -rounding && above <= *s.Gap+rounding && *s.Gap <= 1e-4*minimum+rounding) {
+				t.Errorf("seed %d, %v, limit %d: %v is %g above the minimum, and the bound is %g", seed, p.traits, p.setup.MaxMemory, *s.Objective, above, *s.Gap)
+			}
+		}
+	}
+	if t.Logf("%d of %d are refused", refused, 2*trials); refused > 1+trials/2 {
+		t.Error("that is too many")
+	}
+}
+
+func TestSoftmaxOnHeavyTails(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	x, labels := linalg.NewDense(150, 3), make([]int, 150)
+	rows := exactRows{labels: labels, classes: 3}
+	for i := range labels {
+		labels[i] = random.IntN(3)
+		var row vector
+		for j := range x.Cols {
+			if random.IntN(3) == 0 {
+				x.Row(i)[j] = math.Round(math.Exp(float64(2+labels[i]*j) * 2 * random.NormFloat64()))
+			}
+			row = append(row, exactly(x.At(i, j)))
+		}
+		rows.x, rows.weights = append(rows.x, row), append(rows.weights, exactly(1))
+	}
+	summary := fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels)).Summary()
+	_, minimum := rows.softmax(zeroMatrix(3, 4), solvers.DefaultSoftmaxLambda)
+	if !(math.Abs(*summary.Objective/minimum-1) <= 1e-9) || summary.Iterations() > 40 {
+		t.Errorf("the objective is %v after %d iterations, want %v", *summary.Objective, summary.Iterations(), minimum)
+	}
+}
+
+// With no penalty the weights need not be unique, and the least objective may be only a limit.
+func TestSoftmaxWithNoPenalty(t *testing.T) {
+	unpenalized := solvers.Softmax{Lambda: new(0.0)}
+	x, labels := fixture.Clouds(1, 300, 4, 3)
+	for i := range x.Rows {
+		x.Row(i)[2], x.Row(i)[3] = 7, x.At(i, 0)-x.At(i, 1)/4
+	}
+	objective := func(x linalg.Dense, labels []int) float64 {
+		summary := fit(t, unpenalized, datasets.Labelled(x.View(), labels)).Summary()
+		if summary.Gap == nil {
+			t.Fatal("there is no bound")
+		}
+		return *summary.Objective
+	}
+	want := objective(x.Slice(0, 300, 0, 2), labels)
+	if got := objective(x, labels); !(got <= want*(1+1e-9) && got >= want*0.98) { // rounding noise can fit a little
+		t.Errorf("with dependent columns the objective is %v, want %v", got, want)
+	}
+
+	want = objective(x.Slice(10, 300, 0, 2), labels[10:])
+	for i := range 10 {
+		x.Row(i)[0], labels[i] = 100+float64(i), 3
+	}
+	near(t, "objectives with a separable class", []float64{objective(x.Slice(0, 300, 0, 2), labels)}, []float64{want}, 1e-9)
+	if got := objective(fixture.Column(0, 1, 2, 3), []int{0, 0, 1, 1}); !(got <= 1e-10) {
+		t.Errorf("separable rows have the objective %v", got)
+	}
+}
+
+func TestSoftmaxOnMNISTIsWithinItsGap(t *testing.T) {
+	const minimum = 13927.062 // to three decimals, by 150 iterations
+	s := fit(t, solvers.Softmax{Setup: byPixel}, fixture.MNIST(t).Train).Summary()
+	if above := *s.Objective - minimum; !(above > -1e-3 && above <= *s.Gap && *s.Gap <= 1.4) || s.Iterations() > 30 {
+		t.Errorf("the objective is %v after %d iterations, and the bound is %v", *s.Objective, s.Iterations(), *s.Gap)
+	}
+}
+
+func TestLargeSoftmaxIgnoresThreads(t *testing.T) {
+	x, labels := fixture.Clouds(1, 6000, 40, 5)
+	floats.Scale(3, x.Data)
+	weights := func(threads int) string {
+		softmax := solvers.Softmax{Setup: solvers.Setup{Engine: linalg.Engine{Threads: threads}}}
+		return fmt.Sprint(fit(t, softmax, datasets.Labelled(x.View(), labels)).Parameters().Weights)
+	}
+	if weights(1) != weights(3) {
+		t.Error("three threads give other bits than one")
+	}
+}
