@@ -84,6 +84,14 @@ func sumFloat16AVX2(args *moveArgs)
 
 func sumUint8AVX2(args *moveArgs)
 
+func addPairsFloat64AVX2(args *moveArgs)
+
+func addPairsFloat32AVX2(args *moveArgs)
+
+func addPairsFloat16AVX2(args *moveArgs)
+
+func addPairsUint8AVX2(args *moveArgs)
+
 func scaleAVX2(args *scaleArgs)
 
 func leadersAVX2(args *leadersArgs)
@@ -219,6 +227,12 @@ var floatsAVX2 = floatKernels{
 			sumFloat32AVX2,
 			sumFloat16AVX2,
 			sumUint8AVX2,
+		},
+		{
+			addPairsFloat64AVX2,
+			addPairsFloat32AVX2,
+			addPairsFloat16AVX2,
+			addPairsUint8AVX2,
 		},
 	},
 	scale:      scaleAVX2,

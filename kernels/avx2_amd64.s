@@ -3722,6 +3722,402 @@ square:
 	VZEROUPPER
 	RET
 
+// func addPairsFloat64AVX2(args *moveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·addPairsFloat64AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstLow+0(AX), BX
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ        moveArgs_srcRows+0(AX), R8
+	MOVQ        moveArgs_dstRows+0(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y0, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y0, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+8(AX), R8
+	MOVQ        moveArgs_dstRows+8(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y1, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y1, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+16(AX), R8
+	MOVQ        moveArgs_dstRows+16(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y2, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y2, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+24(AX), R8
+	MOVQ        moveArgs_dstRows+24(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y3, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y3, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	ADDQ        moveArgs_srcStrip+0(AX), CX
+	ADDQ        moveArgs_srcStrip+0(AX), SI
+	ADDQ        moveArgs_dstStrip+0(AX), DX
+	ADDQ        moveArgs_dstStrip+0(AX), BX
+	DECQ        DI
+	JNZ         square
+	VZEROUPPER
+	RET
+
+// func addPairsFloat32AVX2(args *moveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·addPairsFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstLow+0(AX), BX
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ        moveArgs_srcRows+0(AX), R8
+	MOVQ        moveArgs_dstRows+0(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y0, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y0, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+8(AX), R8
+	MOVQ        moveArgs_dstRows+8(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y1, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y1, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+16(AX), R8
+	MOVQ        moveArgs_dstRows+16(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y2, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y2, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+24(AX), R8
+	MOVQ        moveArgs_dstRows+24(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y3, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y3, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	ADDQ        moveArgs_srcStrip+0(AX), CX
+	ADDQ        moveArgs_srcStrip+0(AX), SI
+	ADDQ        moveArgs_dstStrip+0(AX), DX
+	ADDQ        moveArgs_dstStrip+0(AX), BX
+	DECQ        DI
+	JNZ         square
+	VZEROUPPER
+	RET
+
+// func addPairsFloat16AVX2(args *moveArgs)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·addPairsFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstLow+0(AX), BX
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ        moveArgs_srcRows+0(AX), R8
+	MOVQ        moveArgs_dstRows+0(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), X6
+	VCVTPS2PD   X6, Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y0, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y0, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+8(AX), R8
+	MOVQ        moveArgs_dstRows+8(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), X6
+	VCVTPS2PD   X6, Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y1, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y1, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+16(AX), R8
+	MOVQ        moveArgs_dstRows+16(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), X6
+	VCVTPS2PD   X6, Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y2, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y2, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+24(AX), R8
+	MOVQ        moveArgs_dstRows+24(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), X6
+	VCVTPS2PD   X6, Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y3, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y3, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	ADDQ        moveArgs_srcStrip+0(AX), CX
+	ADDQ        moveArgs_srcStrip+0(AX), SI
+	ADDQ        moveArgs_dstStrip+0(AX), DX
+	ADDQ        moveArgs_dstStrip+0(AX), BX
+	DECQ        DI
+	JNZ         square
+	VZEROUPPER
+	RET
+
+// func addPairsUint8AVX2(args *moveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·addPairsUint8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstLow+0(AX), BX
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ        moveArgs_srcRows+0(AX), R8
+	MOVQ        moveArgs_dstRows+0(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBD   (CX)(R8*1), X6
+	VCVTDQ2PD   X6, Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y0, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y0, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+8(AX), R8
+	MOVQ        moveArgs_dstRows+8(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBD   (CX)(R8*1), X6
+	VCVTDQ2PD   X6, Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y1, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y1, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+16(AX), R8
+	MOVQ        moveArgs_dstRows+16(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBD   (CX)(R8*1), X6
+	VCVTDQ2PD   X6, Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y2, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y2, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+24(AX), R8
+	MOVQ        moveArgs_dstRows+24(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBD   (CX)(R8*1), X6
+	VCVTDQ2PD   X6, Y6
+	VMOVUPD     (DX)(R9*1), Y4
+	VMOVUPD     (BX)(R9*1), Y5
+	VMULPD      Y6, Y3, Y7
+	VADDPD      Y4, Y7, Y7
+	VSUBPD      Y4, Y7, Y8
+	VSUBPD      Y8, Y7, Y9
+	VSUBPD      Y9, Y4, Y9
+	VMOVAPD     Y7, Y4
+	VFMSUB231PD Y6, Y3, Y8
+	VFMADD231PD Y8, Y10, Y9
+	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y4, (DX)(R9*1)
+	VMOVUPD     Y5, (BX)(R9*1)
+	ADDQ        moveArgs_srcStrip+0(AX), CX
+	ADDQ        moveArgs_srcStrip+0(AX), SI
+	ADDQ        moveArgs_dstStrip+0(AX), DX
+	ADDQ        moveArgs_dstStrip+0(AX), BX
+	DECQ        DI
+	JNZ         square
+	VZEROUPPER
+	RET
+
 // func scaleAVX2(args *scaleArgs)
 // Requires: AVX
 TEXT ·scaleAVX2(SB), NOSPLIT, $0-8

@@ -84,6 +84,14 @@ func sumFloat16AVX512(args *moveArgs)
 
 func sumUint8AVX512(args *moveArgs)
 
+func addPairsFloat64AVX512(args *moveArgs)
+
+func addPairsFloat32AVX512(args *moveArgs)
+
+func addPairsFloat16AVX512(args *moveArgs)
+
+func addPairsUint8AVX512(args *moveArgs)
+
 func scaleAVX512(args *scaleArgs)
 
 func leadersAVX512(args *leadersArgs)
@@ -219,6 +227,12 @@ var floatsAVX512 = floatKernels{
 			sumFloat32AVX512,
 			sumFloat16AVX512,
 			sumUint8AVX512,
+		},
+		{
+			addPairsFloat64AVX512,
+			addPairsFloat32AVX512,
+			addPairsFloat16AVX512,
+			addPairsUint8AVX512,
 		},
 	},
 	scale:      scaleAVX512,

@@ -5257,6 +5257,698 @@ square:
 	VZEROUPPER
 	RET
 
+// func addPairsFloat64AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·addPairsFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstLow+0(AX), BX
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ        moveArgs_srcRows+0(AX), R8
+	MOVQ        moveArgs_dstRows+0(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z0, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z0, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+8(AX), R8
+	MOVQ        moveArgs_dstRows+8(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z1, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z1, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+16(AX), R8
+	MOVQ        moveArgs_dstRows+16(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z2, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z2, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+24(AX), R8
+	MOVQ        moveArgs_dstRows+24(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z3, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z3, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+32(AX), R8
+	MOVQ        moveArgs_dstRows+32(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z4, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z4, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+40(AX), R8
+	MOVQ        moveArgs_dstRows+40(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z5, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z5, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+48(AX), R8
+	MOVQ        moveArgs_dstRows+48(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z6, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z6, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+56(AX), R8
+	MOVQ        moveArgs_dstRows+56(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VMOVUPD     (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z7, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z7, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	ADDQ        moveArgs_srcStrip+0(AX), CX
+	ADDQ        moveArgs_srcStrip+0(AX), SI
+	ADDQ        moveArgs_dstStrip+0(AX), DX
+	ADDQ        moveArgs_dstStrip+0(AX), BX
+	DECQ        DI
+	JNZ         square
+	VZEROUPPER
+	RET
+
+// func addPairsFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·addPairsFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstLow+0(AX), BX
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ        moveArgs_srcRows+0(AX), R8
+	MOVQ        moveArgs_dstRows+0(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z0, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z0, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+8(AX), R8
+	MOVQ        moveArgs_dstRows+8(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z1, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z1, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+16(AX), R8
+	MOVQ        moveArgs_dstRows+16(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z2, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z2, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+24(AX), R8
+	MOVQ        moveArgs_dstRows+24(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z3, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z3, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+32(AX), R8
+	MOVQ        moveArgs_dstRows+32(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z4, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z4, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+40(AX), R8
+	MOVQ        moveArgs_dstRows+40(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z5, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z5, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+48(AX), R8
+	MOVQ        moveArgs_dstRows+48(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z6, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z6, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+56(AX), R8
+	MOVQ        moveArgs_dstRows+56(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPS2PD   (CX)(R8*1), Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z7, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z7, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	ADDQ        moveArgs_srcStrip+0(AX), CX
+	ADDQ        moveArgs_srcStrip+0(AX), SI
+	ADDQ        moveArgs_dstStrip+0(AX), DX
+	ADDQ        moveArgs_dstStrip+0(AX), BX
+	DECQ        DI
+	JNZ         square
+	VZEROUPPER
+	RET
+
+// func addPairsFloat16AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, F16C, MMX+
+TEXT ·addPairsFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstLow+0(AX), BX
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ        moveArgs_srcRows+0(AX), R8
+	MOVQ        moveArgs_dstRows+0(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), Y10
+	VCVTPS2PD   Y10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z0, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z0, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+8(AX), R8
+	MOVQ        moveArgs_dstRows+8(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), Y10
+	VCVTPS2PD   Y10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z1, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z1, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+16(AX), R8
+	MOVQ        moveArgs_dstRows+16(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), Y10
+	VCVTPS2PD   Y10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z2, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z2, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+24(AX), R8
+	MOVQ        moveArgs_dstRows+24(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), Y10
+	VCVTPS2PD   Y10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z3, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z3, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+32(AX), R8
+	MOVQ        moveArgs_dstRows+32(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), Y10
+	VCVTPS2PD   Y10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z4, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z4, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+40(AX), R8
+	MOVQ        moveArgs_dstRows+40(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), Y10
+	VCVTPS2PD   Y10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z5, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z5, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+48(AX), R8
+	MOVQ        moveArgs_dstRows+48(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), Y10
+	VCVTPS2PD   Y10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z6, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z6, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+56(AX), R8
+	MOVQ        moveArgs_dstRows+56(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VCVTPH2PS   (CX)(R8*1), Y10
+	VCVTPS2PD   Y10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z7, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z7, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	ADDQ        moveArgs_srcStrip+0(AX), CX
+	ADDQ        moveArgs_srcStrip+0(AX), SI
+	ADDQ        moveArgs_dstStrip+0(AX), DX
+	ADDQ        moveArgs_dstStrip+0(AX), BX
+	DECQ        DI
+	JNZ         square
+	VZEROUPPER
+	RET
+
+// func addPairsUint8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·addPairsUint8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	ADDQ         moveArgs_dstLow+0(AX), BX
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ        moveArgs_srcRows+0(AX), R8
+	MOVQ        moveArgs_dstRows+0(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBQ   (CX)(R8*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z0, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z0, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+8(AX), R8
+	MOVQ        moveArgs_dstRows+8(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBQ   (CX)(R8*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z1, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z1, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+16(AX), R8
+	MOVQ        moveArgs_dstRows+16(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBQ   (CX)(R8*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z2, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z2, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+24(AX), R8
+	MOVQ        moveArgs_dstRows+24(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBQ   (CX)(R8*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z3, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z3, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+32(AX), R8
+	MOVQ        moveArgs_dstRows+32(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBQ   (CX)(R8*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z4, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z4, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+40(AX), R8
+	MOVQ        moveArgs_dstRows+40(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBQ   (CX)(R8*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z5, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z5, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+48(AX), R8
+	MOVQ        moveArgs_dstRows+48(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBQ   (CX)(R8*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z6, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z6, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	MOVQ        moveArgs_srcRows+56(AX), R8
+	MOVQ        moveArgs_dstRows+56(AX), R9
+	PREFETCHT0  (SI)(R8*1)
+	VPMOVZXBQ   (CX)(R8*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VMOVUPD     (DX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*1), Z9
+	VMULPD      Z10, Z7, Z11
+	VADDPD      Z8, Z11, Z11
+	VSUBPD      Z8, Z11, Z12
+	VSUBPD      Z12, Z11, Z13
+	VSUBPD      Z13, Z8, Z13
+	VMOVAPD     Z11, Z8
+	VFMSUB231PD Z10, Z7, Z12
+	VFMADD231PD Z12, Z14, Z13
+	VADDPD      Z13, Z9, Z9
+	VMOVUPD     Z8, (DX)(R9*1)
+	VMOVUPD     Z9, (BX)(R9*1)
+	ADDQ        moveArgs_srcStrip+0(AX), CX
+	ADDQ        moveArgs_srcStrip+0(AX), SI
+	ADDQ        moveArgs_dstStrip+0(AX), DX
+	ADDQ        moveArgs_dstStrip+0(AX), BX
+	DECQ        DI
+	JNZ         square
+	VZEROUPPER
+	RET
+
 // func scaleAVX512(args *scaleArgs)
 // Requires: AVX, AVX512F
 TEXT ·scaleAVX512(SB), NOSPLIT, $0-8

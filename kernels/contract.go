@@ -72,6 +72,9 @@ const (
 	moveTransposed
 	moveAdd
 	moveSum // adds all of its rows to the first row of dst
+	// moveAddPairs adds to double-doubles, and leaves them unnormalized. It ignores the shift,
+	// and keeps the product by the scale exact.
+	moveAddPairs
 	moveModes
 )
 
@@ -84,6 +87,7 @@ type moveArgs struct {
 	srcStrip, dstStrip, shiftStrip int
 	strips                         int
 	srcAhead, dstAhead             int // how far ahead to prefetch
+	dstLow                         int // from a high word of dst to its low word
 }
 
 // scaleArgs describes dst[i][j] = src[i][j]·factors[j].

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
 	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 var (
@@ -67,6 +68,33 @@ func TestPack(t *testing.T) {
 					if want := src.At(i, j); *straight.At(i, j) != want || *transposed.At(j, i) != want {
 						t.Fatalf("kind %d, %d×%d: element (%d, %d) is wrong", kind, rows, cols, i, j)
 					}
+				}
+			}
+		}
+	})
+}
+
+func TestAddRowsToPairs(t *testing.T) {
+	eachShape(t, func(t *testing.T, backend *kernels.Backend, f fixture, rows, cols int) {
+		for _, kind := range allKinds {
+			src, stride := f.adjusted(kind, rows, cols), (cols+7)&^7
+			src.Shift, src.Scale = nil, nil
+			words := kerneltest.Take[float64](f.c, 2*3*stride)
+			clear(words)
+			groups, scales, want := make([]int32, rows), make([]float64, rows), make([]dd.Float, 3*cols)
+			for i := range groups {
+				groups[i], scales[i] = f.Int32N(3), math.Exp(8*f.NormFloat64())
+				for j := range cols {
+					sum := &want[int(groups[i])*cols+j]
+					*sum = sum.Add(dd.Product(src.At(i, j), scales[i]))
+				}
+			}
+			src.Scale = scales
+			backend.AddRowsToPairs(words, stride, &src, groups)
+			for n, sum := range want {
+				place := n/cols*stride + n%cols
+				if miss := dd.Sum(words[place], words[3*stride+place]).Sub(sum).Hi; !(math.Abs(miss) <= 1e-26*slices.Max(scales)) {
+					t.Fatalf("kind %d, %d×%d: element %d is out by %g", kind, rows, cols, n, miss)
 				}
 			}
 		}

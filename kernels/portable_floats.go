@@ -18,6 +18,7 @@ var portableFloats = floatKernels{
 	),
 	move: [moveModes][kinds]func(*moveArgs){
 		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd), portableMoves(moveSum),
+		{addToPairs[float64], addToPairs[float32], addToPairs[float16.Float16], addToPairs[uint8]},
 	},
 	scale:      scalePortable,
 	exp:        expPortable,

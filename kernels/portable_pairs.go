@@ -40,3 +40,20 @@ func mulAddPairsPortable(args *pairArgs) {
 		}
 	}
 }
+
+// addToPairs is the move kernel for [moveAddPairs].
+func addToPairs[T Element](args *moveArgs) {
+	type vector = [portableWidth]float64
+	for strip := range args.strips {
+		for r := range portableWidth {
+			dst := strip*args.dstStrip + args.dstRows[r]
+			high, low := at[vector](args.dst, dst), at[vector](args.dst, dst+args.dstLow)
+			for lane, x := range at[[portableWidth]T](args.src, strip*args.srcStrip+args.srcRows[r]) {
+				product := dd.Product(widen(x), args.scale[r])
+				sum := dd.Sum(high[lane], product.Hi)
+				high[lane] = sum.Hi
+				low[lane] += sum.Lo + product.Lo
+			}
+		}
+	}
+}

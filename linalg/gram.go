@@ -40,12 +40,34 @@ func (e Engine) AddRows(totals Dense, x View, groups []int32) {
 		e.addByteRows(totals, &x.stored, groups)
 		return
 	}
-	// Sharing out columns leaves each sum's order alone.
-	backend, team := e.Kernels(), e.team().Worth(8*float64(rows)*float64(cols))
-	width := max(share(cols, team.Workers, 8), 64)
-	team.Batches(cols, width, func(from, to int) {
-		addColumns(backend, totals.Slice(0, totals.Rows, from, to), x.stored.Slice(0, rows, from, to), groups)
+	e.shareColumns(rows, cols, func(from, to int) {
+		addColumns(e.Kernels(), totals.Slice(0, totals.Rows, from, to), x.stored.Slice(0, rows, from, to), groups)
 	})
+}
+
+// AddRowsDD is [Engine.AddRows] in double-double. X must not be shifted, and groups not nil.
+func (e Engine) AddRowsDD(totals DD, x View, groups []int32) {
+	rows, cols := checkGroups(totals.Hi, x, groups)
+	if x.stored.Shift != nil || len(groups) != rows {
+		panic(errShape)
+	}
+	e.shareColumns(rows, cols, func(from, to int) {
+		backend, part := e.Kernels(), x.stored.Slice(0, rows, from, to)
+		scratch := memory.Borrow(DDSize(totals.Hi.Rows, to-from, true))
+		defer scratch.Release()
+		clear(scratch.Data)
+		sums := DDOver(scratch.Data, totals.Hi.Rows, to-from, true)
+		backend.AddRowsToPairs(scratch.Data, sums.Hi.Stride, &part, groups)
+		for group := range totals.Hi.Rows {
+			backend.AddPairs(totals.Row(group).Slice(from, to), sums.Row(group))
+		}
+	})
+}
+
+// shareColumns shares out the columns of a sum over rows, which leaves each sum's order alone.
+func (e Engine) shareColumns(rows, cols int, add func(from, to int)) {
+	team := e.team().Worth(8 * float64(rows) * float64(cols))
+	team.Batches(cols, max(share(cols, team.Workers, 8), 64), add)
 }
 
 // addColumns sums into rows that are padded to whole vectors.

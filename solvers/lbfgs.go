@@ -22,7 +22,8 @@ type lbfgs struct {
 	pairs          []curvaturePair
 	passes         int // over the rows
 
-	leastEstimate float64 // of the gap
+	estimates     []float64 // of the gap, after each step
+	leastEstimate float64
 	recheckBelow  float64 // the estimate at which the gap is next worth bounding
 }
 
@@ -46,7 +47,8 @@ func (m *minimization) runLBFGS(ctx context.Context) (finished bool, err error) 
 	}
 	l.value = l.evaluate(l.gradient, m.at.Hi)
 	m.record(l.value)
-	for {
+	l.preconditioned = l.preconditioner.solve(l.gradient)
+	for wasStuck := false; ; {
 		startValue, startEstimate := l.value, l.leastEstimate
 		if finished, err := l.runRound(ctx, max(m.summary.Iterations(), firstRound)); finished || err != nil {
 			return finished, err
@@ -57,14 +59,49 @@ func (m *minimization) runLBFGS(ctx context.Context) (finished bool, err error) 
 			return false, nil
 		case stuck && m.share < gapShare:
 			m.share, l.recheckBelow = gapShare, math.Inf(1)
-		case stuck && l.preconditioner.exact:
+		case stuck && wasStuck:
 			return false, ErrNotConverged
 		}
-		if err := l.preconditioner.renew(ctx, m.at.Hi, l.passes, stuck); err != nil {
+		if err := l.renewPreconditioner(ctx, stuck); err != nil {
 			return false, err
 		}
+		wasStuck = stuck
 	}
 }
+
+// renewPreconditioner starts afresh with a new M, if that can save more passes than it costs.
+func (l *lbfgs) renewPreconditioner(ctx context.Context, stuck bool) error {
+	passes := float64(l.passes)
+	effort := effort{passes: passes, toSave: max(l.passesToGo(), passes-2*firstRound) / 2, everyRow: stuck}
+	if renewed, err := l.preconditioner.renew(ctx, l.at.Hi, effort); !renewed || err != nil {
+		return err
+	}
+	l.preconditioned = l.preconditioner.solve(l.gradient)
+
+	// The latest pairs still say how to scale M, and where it errs.
+	const keptPairs = 2
+	l.pairs = l.pairs[max(len(l.pairs)-keptPairs, 0):]
+	if stuck {
+		l.pairs = nil
+	}
+	for i, pair := range l.pairs {
+		l.pairs[i].preconditioned = l.preconditioner.solve(l.point(pair.change))
+	}
+	return nil
+}
+
+// passesToGo guesses how many more passes it will take, from the rate of the last few.
+func (l *lbfgs) passesToGo() float64 {
+	const span = 3
+	n := len(l.estimates)
+	if l.lambda == 0 || n <= span {
+		return math.Inf(1)
+	}
+	rate := math.Log(l.estimates[n-1-span]/l.estimates[n-1]) / span
+	return max(math.Log(l.estimates[n-1]/l.allowedGap()), 1) / max(rate, 0)
+}
+
+func (l *lbfgs) allowedGap() float64 { return l.share*l.value + negligibleLoss*l.totalWeight() }
 
 // newtonIsDue reports whether L-BFGS has cost as much as a step or two of Newton's method
 // would, and is still not done.
@@ -74,7 +111,6 @@ func (l *lbfgs) newtonIsDue() bool {
 
 // runRound takes up to so many steps under one preconditioner, and reports whether that is the end.
 func (l *lbfgs) runRound(ctx context.Context, steps int) (finished bool, err error) {
-	l.pairs, l.preconditioned = nil, l.preconditioner.solve(l.gradient)
 	for range steps {
 		moved := l.step()
 		if err := ctx.Err(); err != nil {
@@ -98,7 +134,7 @@ func (l *lbfgs) runRound(ctx context.Context, steps int) (finished bool, err err
 // converged reports whether the objective is close enough to its minimum. The bound costs two
 // passes, so it waits until a free estimate says that it will hold.
 func (l *lbfgs) converged() (bool, error) {
-	allowed := l.share*l.value + negligibleLoss*l.totalWeight()
+	allowed := l.allowedGap()
 	if l.value <= allowed {
 		l.summary.Gap = new(l.value) // the minimum is not negative
 		return true, nil
@@ -112,7 +148,7 @@ func (l *lbfgs) converged() (bool, error) {
 	}
 
 	estimate := l.preconditioner.centredSquares(l.gradient) / (4 * l.lambda)
-	l.leastEstimate = min(l.leastEstimate, estimate)
+	l.leastEstimate, l.estimates = min(l.leastEstimate, estimate), append(l.estimates, estimate)
 	if estimate > min(allowed, l.recheckBelow) {
 		return false, nil
 	}
@@ -148,7 +184,7 @@ func (l *lbfgs) step() bool {
 	if !(startSlope < 0) {
 		return false
 	}
-	if l.pairs == nil {
+	if len(l.pairs) == 0 {
 		// No step can gain more than the whole objective, and a first one gains a small part.
 		guess = min(1, 0.2*math.Sqrt(l.value/-startSlope))
 	}

@@ -62,12 +62,8 @@ func (f *ldaFit) climb(ctx context.Context) (*Model, error) {
 	if err := f.sumTogether(ctx, sums.Float64); err != nil {
 		return nil, err
 	}
-	// Float64 can see that a column is constant, but not that it is dependent.
-	kept := datasets.Sequence(f.m.Size())
-	if f.reg == 0 {
-		kept = f.total.varying()
-	}
-	if model, err := f.solve(kept, false); model != nil || err != nil && f.total.precision > sums.Float64 {
+	// A refusal from float64 sums may be their own fault.
+	if model, err := f.solveQuickly(ctx); model != nil || err != nil && f.total.precision > sums.Float64 {
 		return model, err
 	}
 
@@ -84,6 +80,51 @@ func (f *ldaFit) climb(ctx context.Context) (*Model, error) {
 		return f.solvePrecisely()
 	}
 	return model, err
+}
+
+// solveQuickly solves in float64, or else returns no model.
+func (f *ldaFit) solveQuickly(ctx context.Context) (*Model, error) {
+	if f.reg > 0 {
+		return f.solve(datasets.Sequence(f.m.Size()), false)
+	}
+	kept := f.total.varying()
+	if model, err := f.solve(kept, false); model != nil || err != nil {
+		return model, err
+	}
+	dependent, err := f.dependentAmong(ctx, f.total.suspects(f.Engine, kept))
+	if dependent == nil {
+		return nil, err
+	}
+	return f.solve(without(kept, dependent), false)
+}
+
+// dependentAmong returns those of the listed columns that depend on others in the list. If the
+// sums are too coarse to tell, it sums those columns again, unless they are most of them.
+func (f *ldaFit) dependentAmong(ctx context.Context, listed []int) (dependent []int, err error) {
+	part := f.total.pick(listed, true)
+	if !part.showsNoise() {
+		if f.m.Expands() || 2*len(listed) > f.m.Size() {
+			return nil, nil
+		}
+		options := sums.Options{Engine: f.Engine, Precision: sums.DoubleDouble}
+		s, err := sums.Of(ctx, datasets.SelectColumns(f.data, listed), options)
+		if err != nil {
+			return nil, err
+		}
+		part = newScatter(f.Engine, s, part.matrix)
+	}
+	for _, i := range without(datasets.Sequence(len(listed)), part.independent(f.Engine)) {
+		dependent = append(dependent, listed[i])
+	}
+	return dependent, nil
+}
+
+// without returns the numbers of a list that are not in another, which ascends.
+func without(list, others []int) []int {
+	return slices.DeleteFunc(slices.Clone(list), func(j int) bool {
+		_, found := slices.BinarySearch(others, j)
+		return found
+	})
 }
 
 // sumTogether finds the scatter within the classes as the total less that between
@@ -210,10 +251,9 @@ func (f *ldaFit) solve(kept []int, precise bool) (*Model, error) {
 	p.setWeights(weights, intercept, precise || scoresMayCancel(scoreGrowth, size))
 	summary := Summary{Rows: f.rows, Precision: precisionName(precise), Dropped: size - len(kept)}
 	if summary.Dropped > 0 {
-		for j, name := range f.m.Names(p.Schema.Columns) {
-			if _, found := slices.BinarySearch(kept, j); !found {
-				summary.DroppedNames = append(summary.DroppedNames, name)
-			}
+		names := f.m.Names(p.Schema.Columns)
+		for _, j := range without(datasets.Sequence(size), kept) {
+			summary.DroppedNames = append(summary.DroppedNames, names[j])
 		}
 	}
 	return newModel(p, f.Engine, summary)

@@ -3,6 +3,7 @@ package solvers
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -32,7 +33,6 @@ type preconditioner struct {
 
 	spread  *sums.Sums // of all the rows under their own weights, if its Gram matrix is affordable
 	renewed bool       // it is from the probabilities at some point, and no longer a guess
-	exact   bool       // it is from every row, and not a sample
 }
 
 // A hessianBlock is a Cholesky factor, or else only a diagonal.
@@ -115,24 +115,43 @@ func (p *preconditioner) factor(e linalg.Engine, scatter linalg.Dense) (hessianB
 	return hessianBlock{u: u}, err
 }
 
-// renew takes the blocks from the probabilities at a point. It spends about as much as the
-// given number of passes did, unless it is told to use every row.
-func (p *preconditioner) renew(ctx context.Context, at linalg.Dense, passes int, everyRow bool) error {
+// An effort says what a new preconditioner may cost, in passes over the rows.
+type effort struct {
+	passes   float64 // so far
+	toSave   float64 // of those to come, at a guess
+	everyRow bool    // the iterations are stuck, so no cost is too high
+}
+
+func (e effort) allows(passes float64) bool { return e.everyRow || passes <= min(4*e.passes, e.toSave) }
+
+// renew takes the blocks from the probabilities at a point, if that is worth its cost. Its
+// samples grow with the iterations.
+func (p *preconditioner) renew(ctx context.Context, at linalg.Dense, effort effort) (renewed bool, err error) {
 	n, size, classes := p.rows.Len(), float64(len(p.origin)), float64(at.Rows)
-	allowance := float64(passes) * p.passCost()
-	sampleSize := max(5*size, allowance/classes/p.gramCost(1)/2)
-	if everyRow || sampleSize > float64(n)/2 {
-		sampleSize = float64(n)
+	costOfRow := p.gramCost(1)
+	if p.stored.X.IsBytes() {
+		costOfRow /= 8 // on the integer kernels
 	}
-	cost := classes * (p.gramCost(int(sampleSize)) + size*size*size/6)
+	affordable := effort.passes * p.passCost() / 12 / classes / costOfRow
+	sampleSize := max(min(affordable, 4*effort.passes*size, float64(n)/2), 4*size)
+	if effort.everyRow || sampleSize > float64(n)/2 {
+		sampleSize, costOfRow = float64(n), p.gramCost(1)
+	}
+	costOfEach := sampleSize*costOfRow + size*size*size/6 + 400*float64(n)
 	bytes := 8*classes*size*size + 4*classes*float64(n) + 2*bytesPerElement*size*size
+	affordsEach := p.spread != nil && bytes <= p.memoryLimit()
+	if affordsEach && effort.allows(1+classes*costOfEach/p.passCost()) {
+		p.renewed = true
+		return true, p.renewEach(ctx, at, int(sampleSize), effort)
+	}
+	passesForShared := 3.0
+	if p.spread != nil {
+		passesForShared += p.gramCost(n) / p.passCost()
+	}
+	if len(p.blocks) > 1 || !effort.allows(passesForShared) {
+		return false, nil
+	}
 	p.renewed = true
-	if p.spread != nil && (everyRow || cost <= 4*allowance) && bytes <= p.memoryLimit() {
-		return p.renewEach(ctx, at, int(sampleSize))
-	}
-	if p.exact = everyRow || p.spread == nil || p.gramCost(n) <= allowance; !p.exact {
-		return nil
-	}
 
 	// Under these weights an outlier that is well classified adds nothing, however large it is.
 	weights := make([]float64, n)
@@ -144,8 +163,8 @@ func (p *preconditioner) renew(ctx context.Context, at linalg.Dense, passes int,
 			}
 		}
 	})
-	_, err := p.share(ctx, weights, 1/classes)
-	return err
+	_, err = p.share(ctx, weights, 1/classes)
+	return true, err
 }
 
 // curvature returns w·p(1 − p), given w·p and w. It is never zero, so no class can vanish.
@@ -154,7 +173,7 @@ func curvature(weighted, weight float64) float64 {
 }
 
 // renewEach gives each class a block of its own, from a sample of so many rows.
-func (p *preconditioner) renewEach(ctx context.Context, at linalg.Dense, sampleSize int) error {
+func (p *preconditioner) renewEach(ctx context.Context, at linalg.Dense, sampleSize int, effort effort) error {
 	n, classes := p.rows.Len(), at.Rows
 	meanWeight, curvatures := p.totalWeight()/float64(n), make([]float32, classes*n)
 	p.eachProbabilities(at, func(b batch) {
@@ -166,11 +185,12 @@ func (p *preconditioner) renewEach(ctx context.Context, at linalg.Dense, sampleS
 		}
 	})
 
-	// A sample can miss a rare feature altogether, so a trace of all the rows is mixed in.
-	const trace = 1e-3
+	// A rare feature may have no curvature until a step makes it matter, and a sample may miss it
+	// altogether. So a share of all the rows' scatter damps the steps, less as they grow shorter.
 	var all linalg.Dense
-	if p.exact = sampleSize >= n; !p.exact {
-		all = p.scatterOf(p.Engine, p.spread, trace/p.totalWeight())
+	if !effort.everyRow {
+		damping := 3 * math.Pow(effort.passes, -1.5)
+		all = p.scatterOf(p.Engine, p.spread, damping/p.totalWeight())
 	}
 	p.blocks = make([]hessianBlock, classes)
 	failures, inner := make([]error, classes), p.Engine.Share(classes)

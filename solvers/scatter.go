@@ -4,6 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -87,7 +90,7 @@ func (c scatter) varying() (columns []int) {
 }
 
 // independent returns the columns that are neither constant nor dependent on those
-// before them. The scatter must be in double-double.
+// before them. The scatter must be in double-double, or [scatter.showsNoise].
 //
 // A column is dependent if it has a mix Xβ with earlier ones that is no more than their
 // rounding: βᵀSβ ≤ βᵀNβ, for the diagonal matrix N of noise. That is just when its pivot
@@ -101,6 +104,46 @@ func (c scatter) independent(e linalg.Engine) (columns []int) {
 	e.SkippingCholeskyDD(less.matrix)
 	for i, j := range varying {
 		if less.matrix.Hi.At(i, i) > 0 {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// showsNoise reports whether the sums' own errors are slight beside the rounding of the stored
+// values, so that they can tell which columns are dependent.
+func (c scatter) showsNoise() bool {
+	return !slices.ContainsFunc(c.columns, func(column scatterColumn) bool {
+		return !(100*unitOf(c.precision)*column.summed <= column.noise)
+	})
+}
+
+// suspects returns those of the listed columns that float64 sees in some mix that all but
+// vanishes. Dependence is mostly among a few, which double-double can then settle alone.
+func (c scatter) suspects(e linalg.Engine, listed []int) (columns []int) {
+	// A trace of ridge lets the factorization pass over dependent columns.
+	const ridge, weakShare, leastPart = 1e-13, 1e-9, 1e-5
+	u, lengths := c.pick(listed, false).matrix.Hi, make([]float64, len(listed))
+	for i := range listed {
+		lengths[i] = math.Sqrt(u.At(i, i))
+		u.Row(i)[i] *= 1 + ridge
+	}
+	factor, err := e.Cholesky(u, linalg.Upper)
+	if err != nil {
+		return listed
+	}
+	weak := slices.DeleteFunc(datasets.Sequence(len(listed)), func(i int) bool {
+		return u.At(i, i) > math.Sqrt(weakShare)*lengths[i]
+	})
+
+	// The mix that leaves pivot i solves Uβ = Uᵢᵢeᵢ. Here its own column has length 1.
+	mixes := linalg.NewDense(len(listed), len(weak))
+	for n, i := range weak {
+		mixes.Row(i)[n] = u.At(i, i) / lengths[i]
+	}
+	e.SolveLeft(factor, mixes)
+	for i, j := range listed {
+		if len(weak) > 0 && floats.Norm(mixes.Row(i), math.Inf(1))*lengths[i] > leastPart {
 			columns = append(columns, j)
 		}
 	}

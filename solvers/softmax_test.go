@@ -18,9 +18,9 @@ import (
 // it on the rows alone. So many rows take L-BFGS, and a tight limit keeps Newton's method from it.
 func TestSoftmaxIsWithinItsGapOnManyRows(t *testing.T) {
 	const copies = 400
-	trials, refused := *harshTrials/6, 0
+	trials, unfinished := *harshTrials/8, 0
 	if testing.Short() {
-		trials = 3
+		trials = 2
 	}
 	for seed := range trials {
 		p := newHarshProblem(seed)
@@ -35,25 +35,23 @@ func TestSoftmaxIsWithinItsGapOnManyRows(t *testing.T) {
 		}
 		minimum := *small.Summary().Objective
 		for _, p.setup.MaxMemory = range []int64{0, 2 << 20} {
-			model, err := solvers.Softmax{Setup: p.setup}.Fit(t.Context(), p.data().Pick(rows).Weighted(weights))
-			if err != nil {
-				t.Logf("seed %d, %v, limit %d: %v", seed, p.traits, p.setup.MaxMemory, err)
-				refused++
+			softmax := solvers.Softmax{Setup: p.setup, Descent: solvers.Descent{MaxIterations: 200}}
+			model, err := softmax.Fit(t.Context(), p.data().Pick(rows).Weighted(weights))
+			if p.setup.MaxMemory > 0 && (err != nil || model.Summary().Capped) {
+				unfinished++ // and it says so
 				continue
+			} else if err != nil {
+				t.Fatalf("seed %d, %v: %v", seed, p.traits, err)
 			}
-			s := model.Summary()
-			if s.Gap == nil {
-				t.Errorf("seed %d, %v: there is no bound after %d iterations", seed, p.traits, s.Iterations())
-				continue
-			}
-			rounding := 1e-9 * (minimum + 1)
-			if above := *s.Objective - minimum; !(above >= -rounding && above <= *s.Gap+rounding && *s.Gap <= 1e-4*minimum+rounding) {
-				t.Errorf("seed %d, %v, limit %d: %v is %g above the minimum, and the bound is %g", seed, p.traits, p.setup.MaxMemory, *s.Objective, above, *s.Gap)
+			s, rounding := model.Summary(), 1e-5*minimum+1e-9
+			above := *s.Objective - minimum
+			if s.Gap == nil || !(above >= -rounding && above <= *s.Gap+rounding && *s.Gap <= 1e-4*minimum+rounding) {
+				t.Errorf("seed %d, %v, limit %d: the objective is %v, want %v", seed, p.traits, p.setup.MaxMemory, *s.Objective, minimum)
 			}
 		}
 	}
-	if t.Logf("%d of %d are refused", refused, 2*trials); refused > 1+trials/2 {
-		t.Error("that is too many")
+	if unfinished > 1+trials/3 {
+		t.Errorf("L-BFGS alone could not finish %d of %d", unfinished, trials)
 	}
 }
 

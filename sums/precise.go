@@ -4,7 +4,6 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -68,29 +67,12 @@ func (s *Sums) addBytesPrecisely(e linalg.Engine, block datasets.Block) error {
 }
 
 // addClassTotals sums each class's rows in double-double, for sums that have no Gram
-// matrix and no shift. Threads share out the columns, which leaves each sum's order alone.
+// matrix and no shift.
 func (s *Sums) addClassTotals(e linalg.Engine, block datasets.Block) error {
-	const batchCells = 1 << 12
-	backend, sh, size := e.Kernels(), s.newShare(block), len(s.Shift)
-	team := workers.Of(e).Worth(16 * float64(block.Len()) * float64(size))
-	width := min(max(backend.WholeStrips((size+team.Size()-1)/team.Size()), 64), 1024)
-
-	team.Batches(size, width, func(from, to int) {
-		cols, padded := to-from, backend.WholeStrips(to-from)
-		height := min(max(batchCells/padded, 8), block.Len())
-		scratch := memory.Borrow(height * padded)
-		defer scratch.Release()
-		clear(scratch.Data)
-		totals := linalg.NewDD(len(block.Classes), padded, true)
-		for part := range block.Parts(height) {
-			batch := linalg.Dense{Rows: part.Len(), Cols: cols, Stride: padded, Data: scratch.Data}
-			batch.CopyFrom(part.X.Slice(0, batch.Rows, from, to))
-			for i, label := range part.Labels {
-				total, row := totals.Row(int(label)), kernels.Pairs{Hi: scratch.Data[i*padded:][:padded]}
-				backend.ScaleAddPairs(total, total, row, dd.Of(part.Weight(i)))
-			}
-		}
-		sh.cross.Slice(1, 1+totals.Hi.Rows, from, to).CopyFrom(totals.Slice(0, totals.Hi.Rows, 0, cols), false)
-	})
+	sh, weighted := s.newShare(block), block.X
+	if block.Weights != nil {
+		weighted = weighted.Scaled(block.Weights)
+	}
+	e.AddRowsDD(sh.cross.Slice(1, sh.cross.Hi.Rows, 0, len(s.Shift)), weighted, block.Labels)
 	return s.addShare(e, block, sh)
 }

@@ -113,10 +113,13 @@ func (g *generator) storeTile(sums [][]reg.VecPhysical, alpha, beta reg.VecPhysi
 	g.Label("done")
 }
 
-var moveModes = []string{"copy", "transpose", "add", "sum"}
+var moveModes = []string{"copy", "transpose", "add", "sum", "addPairs"}
 
 // move writes the kernel behind packing, unpacking and row sums.
 func (g *generator) move(mode string, k kind) string {
+	if mode == "addPairs" {
+		return g.addToPairs(mode+k.name, k)
+	}
 	return g.kernel(mode+k.name, "moveArgs", func() {
 		w := g.width()
 		src, dst, shift := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("shift"))

@@ -22,6 +22,7 @@ func (g *generator) spare() []reg.VecPhysical {
 
 // addProduct adds x·y to sum in ten instructions, and leaves sum unnormalized.
 // It is Knuth's two-sum, with the product's error folded into one of its terms.
+// X and y may both lack their low words.
 func (g *generator) addProduct(sum, x, y pair, spare []reg.VecPhysical) {
 	total, part, rest, one := spare[0], spare[1], spare[2], spare[3]
 	g.VMULPD(x.hi, y.hi, total)
@@ -31,8 +32,10 @@ func (g *generator) addProduct(sum, x, y pair, spare []reg.VecPhysical) {
 	g.VSUBPD(rest, sum.hi, rest) // what it lost of the old sum
 	g.VMOVAPD(total, sum.hi)
 	g.VFMSUB231PD(x.hi, y.hi, part) // what it lost of the product
-	g.VFMADD231PD(x.hi, y.lo, part)
-	g.VFMADD231PD(x.lo, y.hi, rest)
+	if x.lo != nil {
+		g.VFMADD231PD(x.hi, y.lo, part)
+		g.VFMADD231PD(x.lo, y.hi, rest)
+	}
 	g.VFMADD231PD(part, one, rest) // a sum, but the adders are busier than the multipliers
 	g.VADDPD(rest, sum.lo, sum.lo)
 }
@@ -120,6 +123,36 @@ func (g *generator) mulAddPairs() string {
 			for n, array := range arrays {
 				g.ADDQ(g.element("steps", n), array.Base)
 			}
+		})
+	})
+}
+
+// addToPairs writes the move kernel that adds rows, times their scales, to double-doubles.
+func (g *generator) addToPairs(name string, k kind) string {
+	return g.kernel(name, "moveArgs", func() {
+		src, dst, dstLow := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("dst"))
+		srcAhead := g.get(src)
+		g.ADDQ(g.field("srcAhead"), srcAhead)
+		g.ADDQ(g.field("dstLow"), dstLow)
+		scales, sum, x, spare := g.vectors(g.width()), g.pair(), g.vector(), g.spare()
+		for r, v := range scales {
+			g.VBROADCASTSD(g.element("scale", r), v)
+		}
+		g.repeat("square", g.get(g.field("strips")), func() {
+			for r, scale := range scales {
+				from, to := g.get(g.element("srcRows", r)), g.get(g.element("dstRows", r))
+				g.PREFETCHT0(mem(srcAhead, from, 1))
+				g.widen(k, mem(src, from, 1), x)
+				g.VMOVUPD(mem(dst, to, 1), sum.hi)
+				g.VMOVUPD(mem(dstLow, to, 1), sum.lo)
+				g.addProduct(sum, pair{hi: x}, pair{hi: scale}, spare)
+				g.VMOVUPD(sum.hi, mem(dst, to, 1))
+				g.VMOVUPD(sum.lo, mem(dstLow, to, 1))
+			}
+			g.ADDQ(g.field("srcStrip"), src)
+			g.ADDQ(g.field("srcStrip"), srcAhead)
+			g.ADDQ(g.field("dstStrip"), dst)
+			g.ADDQ(g.field("dstStrip"), dstLow)
 		})
 	})
 }
