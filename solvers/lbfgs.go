@@ -41,16 +41,61 @@ const (
 
 // runLBFGS reports whether it finished. If not, Newton's method can and should go on.
 func (m *minimization) runLBFGS(ctx context.Context) (finished bool, err error) {
-	l := &lbfgs{minimization: m, gradient: m.newPoint(), leastEstimate: math.Inf(1), recheckBelow: math.Inf(1)}
+	if !m.affordsNewton() { // it takes outliers in its stride
+		m.outliers = m.findOutliers()
+		m.setOrigin(m.origin, m.shifted || m.outliers.pulledIn())
+	}
+	l := &lbfgs{minimization: m, gradient: m.newPoint()}
 	if l.preconditioner, err = firstPreconditioner(ctx, m.objective, m.lambda); err != nil {
 		return false, err
 	}
-	l.value = l.evaluate(l.gradient, m.at.Hi)
+	l.restart()
 	m.record(l.value)
-	l.preconditioned = l.preconditioner.solve(l.gradient)
+	for m.outliers.pulledIn() && !m.summary.Capped {
+		if err := l.runStage(ctx); err != nil {
+			return false, err
+		}
+	}
+	if m.summary.Capped {
+		return true, nil
+	}
+	return l.runRounds(ctx)
+}
+
+// restart begins on a new objective, from the latest point.
+func (l *lbfgs) restart() {
+	l.value = l.evaluate(l.gradient, l.at.Hi)
+	l.preconditioned, l.pairs = l.preconditioner.solve(l.gradient), nil
+	l.estimates, l.leastEstimate, l.recheckBelow = nil, math.Inf(1), math.Inf(1)
+}
+
+// runStage minimizes with the outliers where they are, and then lets them further out. M is
+// renewed before that, while the walls that hold the weights still have their curvature.
+func (l *lbfgs) runStage(ctx context.Context) error {
+	const widening = 10
+	if _, err := l.runRounds(ctx); err != nil {
+		return err
+	}
+	if l.summary.Iterations() >= l.descent.limit() {
+		l.summary.Capped, l.outliers.reach = true, math.Inf(1)
+		l.summary.History[l.summary.Iterations()] = l.evaluate(l.gradient, l.at.Hi)
+		return nil
+	}
+	_, err := l.preconditioner.renew(ctx, l.at.Hi, effort{passes: float64(l.passes), toSave: math.Inf(1)})
+	if err != nil {
+		return err
+	}
+	l.outliers.reach *= widening
+	l.restart()
+	return nil
+}
+
+// runRounds minimizes the objective as it stands. Its results are those of [minimization.runLBFGS].
+func (l *lbfgs) runRounds(ctx context.Context) (finished bool, err error) {
+	m, first := l.minimization, l.summary.Iterations()
 	for wasStuck := false; ; {
 		startValue, startEstimate := l.value, l.leastEstimate
-		if finished, err := l.runRound(ctx, max(m.summary.Iterations(), firstRound)); finished || err != nil {
+		if finished, err := l.runRound(ctx, max(m.summary.Iterations()-first, firstRound)); finished || err != nil {
 			return finished, err
 		}
 		stuck := !(l.value < startValue*(1-1e-13) || l.leastEstimate < startEstimate/2)
@@ -135,6 +180,11 @@ func (l *lbfgs) runRound(ctx context.Context, steps int) (finished bool, err err
 // passes, so it waits until a free estimate says that it will hold.
 func (l *lbfgs) converged() (bool, error) {
 	allowed := l.allowedGap()
+	if l.outliers.pulledIn() { // a stage need only come near its minimum
+		foreseen := floats.Dot(l.gradient.Data, l.preconditioned)
+		l.leastEstimate = min(l.leastEstimate, foreseen)
+		return foreseen <= allowed, nil
+	}
 	if l.value <= allowed {
 		l.summary.Gap = new(l.value) // the minimum is not negative
 		return true, nil

@@ -26,7 +26,7 @@ type minimization struct {
 	*objective
 	descent Descent
 	lambda  float64
-	share float64 // of the objective, that the gap is to be within
+	share   float64 // of the objective, that the gap is to be within
 
 	at      linalg.DD // a point of the objective, with low words if they were needed
 	summary Summary

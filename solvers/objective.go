@@ -25,7 +25,8 @@ type objective struct {
 
 	// The weights apply to (x − origin)/divisors.
 	origin, divisors []float64
-	shifted          bool // rows.X has had origin taken from it
+	shifted          bool     // rows.X has had origin taken from it
+	outliers         outliers // if there are any, rows.X is shifted
 }
 
 // newObjective holds the rows' features in memory.
@@ -101,13 +102,7 @@ func (o *objective) setOrigin(origin []float64, far bool) {
 // centreOnMedians puts the origin among the rows. A mean would follow an outlier away from
 // them, so it takes the medians of a sample.
 func (o *objective) centreOnMedians() {
-	const sampleSize = 31
-	n, x := o.rows.Len(), o.stored.X
-	var sample linalg.RowBuffer
-	for i := range min(n, sampleSize) {
-		sample.Append(x, []int{i * n / min(n, sampleSize)})
-	}
-	columns, far := sample.View().T().Clone(), false
+	columns, far := o.sampleColumns(), false
 	medians := make([]float64, columns.Rows)
 	for j := range medians {
 		column := columns.Row(j)
@@ -116,7 +111,19 @@ func (o *objective) centreOnMedians() {
 		quartiles := column[len(column)*3/4] - column[len(column)/4]
 		far = far || farFromZero(medians[j], cmp.Or(quartiles, o.divisors[j]))
 	}
-	o.setOrigin(medians, far && !x.IsBytes())
+	o.setOrigin(medians, far && !o.stored.X.IsBytes())
+}
+
+// sampleColumns returns a few evenly spaced rows, with a row for each of their columns.
+func (o *objective) sampleColumns() linalg.Dense {
+	n := o.rows.Len()
+	listed := make([]int, min(n, 31))
+	for i := range listed {
+		listed[i] = i * n / len(listed)
+	}
+	var sample linalg.RowBuffer
+	sample.Append(o.stored.X, listed)
+	return sample.View().T().Clone()
 }
 
 // designMatrix returns the scaled features about the origin, and then a column of ones.

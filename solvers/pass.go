@@ -66,6 +66,7 @@ func (p pass) eachBatch(e linalg.Engine, from, to, height int, visit func(b batc
 		}
 		x := p.rows.X.Slice(from, from+rows, 0, size)
 		e.Mul(b.scores, p.weights.View(), x.T())
+		p.outliers.pullIn(b)
 		visit(b, x)
 	}
 }
@@ -97,10 +98,11 @@ func (o *objective) evaluate(gradient, at linalg.Dense, l loss) (value float64) 
 		own, sum := o.point(scratch.Data), 0.0
 		p.eachBatch(inner, task*run, min((task+1)*run, n), height, func(b batch, x linalg.View) {
 			sum += l(b)
-			inner.MulAdd(own.Slice(0, own.Rows, 0, size), 1, b.scores.View(), x, 1)
 			for k := range own.Rows {
 				own.Row(k)[size] += floats.Sum(b.scores.Row(k))
 			}
+			o.outliers.pullIn(b)
+			inner.MulAdd(own.Slice(0, own.Rows, 0, size), 1, b.scores.View(), x, 1)
 		})
 		turns.Take(task, func() {
 			floats.Add(gradient.Data, scratch.Data)

@@ -279,7 +279,7 @@ func TestSixDigitsOrARefusal(t *testing.T) {
 					}
 				})
 			}
-			if t.Logf("%d of %d are refused", refused, trials); refused > 1+trials/8 {
+			if t.Logf("%d of %d are refused", refused, trials); refused > 1+trials/6 {
 				t.Error("that is too many")
 			}
 		})

@@ -49,7 +49,15 @@ func firstPreconditioner(ctx context.Context, o *objective, lambda float64) (*pr
 		objective: o, lambda: lambda,
 		centres: linalg.NewDense(classes, len(o.origin)), intercepts: make([]float64, classes),
 	}
-	s, err := p.share(ctx, o.rows.Weights, 0.03/float64(classes))
+	weights := o.rows.Weights
+	if o.outliers.pulledIn() {
+		weights = make([]float64, o.rows.Len())
+		for i := range weights {
+			weights[i] = o.rows.Weight(i)
+		}
+		o.outliers.pullInWeights(weights)
+	}
+	s, err := p.share(ctx, weights, 0.03/float64(classes))
 	if err == nil && p.blocks[0].diagonal == nil {
 		p.spread = s
 	}
@@ -163,6 +171,7 @@ func (p *preconditioner) renew(ctx context.Context, at linalg.Dense, effort effo
 			}
 		}
 	})
+	p.outliers.pullInWeights(weights)
 	_, err = p.share(ctx, weights, 1/classes)
 	return true, err
 }
@@ -217,31 +226,44 @@ func (p *preconditioner) renewEach(ctx context.Context, at linalg.Dense, sampleS
 
 // sample returns rows whose sums, times a multiple, are about those of all the rows under the
 // given weights. It takes a row at each equal step of the running total, so the rows that it
-// takes need no weights, and bytes stay on the integer kernels.
-func (p *preconditioner) sample(weights []float32, size int) (rows datasets.Source, multiple float64) {
-	block := datasets.Block{X: p.stored.X, Classes: []string{"any"}}
-	if size >= len(weights) {
-		multiple = 1
-		for _, weight := range weights {
-			block.Weights = append(block.Weights, float64(weight))
-		}
-	} else {
-		for _, weight := range weights {
-			multiple += float64(weight)
-		}
-		multiple /= float64(size)
-		listed, due := make([]int, 0, size), multiple/2
-		for i, weight := range weights {
-			for due -= float64(weight); due < 0; due += multiple {
-				listed = append(listed, i)
-			}
-		}
-		var taken linalg.RowBuffer
-		taken.Append(block.X, listed)
-		block.X = taken.View()
+// takes need no weights, and bytes stay on the integer kernels. Outliers count for too much to
+// leave to chance, so they keep their weights.
+func (p *preconditioner) sample(given []float32, size int) (rows datasets.Source, multiple float64) {
+	weights := make([]float64, len(given))
+	for i, weight := range given {
+		weights[i] = float64(weight)
 	}
-	block.Labels = make([]int32, block.Len())
+	p.outliers.pullInWeights(weights)
+	block := datasets.Block{X: p.stored.X, Weights: weights}
+	multiple = 1
+	if size < len(weights) {
+		multiple = floats.Sum(weights) / float64(size)
+		block = p.sampleEvery(multiple, weights)
+	}
+	block.Labels, block.Classes = make([]int32, block.Len()), []string{"any"}
 	return datasets.InMemory(p.rows.schema, block), multiple
+}
+
+// sampleEvery takes the outliers, and another row at each step of the running total of weights.
+func (p *preconditioner) sampleEvery(step float64, weights []float64) (block datasets.Block) {
+	listed := slices.Clone(p.outliers.rows)
+	for _, i := range listed {
+		block.Weights = append(block.Weights, weights[i]/step)
+		weights[i] = 0
+	}
+	due := step / 2
+	for i, weight := range weights {
+		for due -= weight; due < 0; due += step {
+			listed = append(listed, i)
+		}
+	}
+	for block.Weights != nil && len(block.Weights) < len(listed) {
+		block.Weights = append(block.Weights, 1)
+	}
+	var taken linalg.RowBuffer
+	taken.Append(p.stored.X, listed)
+	block.X = taken.View()
+	return block
 }
 
 // centred returns a copy of a gradient, as it is when each class's intercept lies at its centre.

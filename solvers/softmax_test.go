@@ -55,6 +55,24 @@ func TestSoftmaxIsWithinItsGapOnManyRows(t *testing.T) {
 	}
 }
 
+// The tight limit stands for weights that are too many for Newton's method.
+func TestLBFGSAloneGetsPastOutliers(t *testing.T) {
+	for name, spoil := range map[string]func(x linalg.Dense){
+		"a cell":  func(x linalg.Dense) { x.Row(5)[2] = -1e9 },
+		"a row":   func(x linalg.Dense) { floats.AddConst(1e9, x.Row(5)) },
+		"several": func(x linalg.Dense) { x.Row(5)[1], x.Row(6)[1], x.Row(7)[1], x.Row(8)[3] = 999999, 999999, 999999, 1e8 },
+	} {
+		x, labels := fixture.Clouds(1, 3000, 8, 4)
+		spoil(x)
+		data := datasets.Labelled(x.View(), labels)
+		minimum := *fit(t, solvers.Softmax{}, data).Summary().Objective
+		s := fit(t, solvers.Softmax{Setup: solvers.Setup{MaxMemory: 1 << 20}}, data).Summary()
+		if s.Gap == nil || !(math.Abs(*s.Objective-minimum) <= 1e-4*minimum) || s.Iterations() > 500 {
+			t.Errorf("%s: the objective is %v after %d iterations, want %v", name, *s.Objective, s.Iterations(), minimum)
+		}
+	}
+}
+
 func TestSoftmaxOnHeavyTails(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	x, labels := linalg.NewDense(150, 3), make([]int, 150)
