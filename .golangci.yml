@@ -9,10 +9,10 @@ linters:
 formatters:
   enable:
     - gofmt
-    - goimports
+    - gci
   settings:
-    goimports:
-      local-prefixes: [github.com/mnistridge]
+    gci:
+      sections: [standard, default, prefix(github.com/mnistridge)]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

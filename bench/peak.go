@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -21,7 +22,7 @@ func peak(ctx context.Context, e linalg.Engine, onBytes bool) (float64, error) {
 	const repeats = 2000
 	runs, operations := make([]func(), team.Size()), 0
 	for i := range runs {
-		runs[i], operations = tile(e.Kernels())
+		runs[i], operations = tile(workers.Kernels(e))
 	}
 	elapsed, err := median(ctx, 200*time.Millisecond, func() (time.Duration, error) {
 		start := time.Now()
@@ -35,20 +36,20 @@ func peak(ctx context.Context, e linalg.Engine, onBytes bool) (float64, error) {
 	return repeats * float64(len(runs)*operations) / elapsed.Seconds(), err
 }
 
-func floatTile(backend *kernels.Backend) (run func(), operations int) {
+func floatTile(backend *micro.Backend) (run func(), operations int) {
 	rows, cols := backend.Sizes().Strip, backend.Sizes().TileCols
 	row := backend.Strided(memory.Aligned[float64](cols), 0, 1) // every row is the same one
-	p := kernels.Product{
+	p := micro.Product{
 		A: row, B: row, C: backend.Strided(memory.Aligned[float64](rows*cols), cols, 1),
-		Rows: rows, Cols: cols, Depth: 2048, Alpha: 1, Band: kernels.Everything(),
+		Rows: rows, Cols: cols, Depth: 2048, Alpha: 1, Band: micro.Everything(),
 	}
 	return func() { backend.Multiply(&p) }, 2 * rows * cols * p.Depth
 }
 
-func byteTile(backend *kernels.Backend) (run func(), operations int) {
+func byteTile(backend *micro.Backend) (run func(), operations int) {
 	depth, cols := backend.Sizes().ByteDepth, backend.Sizes().ByteTileCols
-	ones := kernels.MatrixOf(bytes.Repeat([]byte{1}, depth*cols), depth, cols, cols)
+	ones := micro.MatrixOf(bytes.Repeat([]byte{1}, depth*cols), depth, cols, cols)
 	panel, sums := backend.NewBytePanel(depth, cols), backend.NewByteSums(cols, cols)
 	panel.Append(&ones)
-	return func() { sums.Add(panel, panel, kernels.Everything()) }, 2 * cols * cols * depth
+	return func() { sums.Add(panel, panel, micro.Everything()) }, 2 * cols * cols * depth
 }

@@ -67,7 +67,7 @@ func (s Suite) Run(ctx context.Context) (_ *Report, err error) {
 	if len(s.Names) == 0 {
 		s.Names = standard
 	}
-	report := &Report{Kernel: s.Engine.Kernels().Name(), Threads: workers.Of(s.Engine).Size()}
+	report := &Report{Kernel: workers.Kernels(s.Engine).Name(), Threads: workers.Of(s.Engine).Size()}
 	for i, name := range s.Names {
 		if s.Progress != nil {
 			s.Progress(name, i, len(s.Names))

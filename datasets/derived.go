@@ -109,7 +109,7 @@ func Concat(sources ...Source) (Source, error) {
 // batchRows returns how many rows to copy at a time: enough to hide the fixed
 // costs of a block, and few enough to stay near the cache.
 func batchRows(features int, x linalg.View) int {
-	return min(max(16<<20/max(features*x.Kind().Size(), 1), 256), 1<<16)
+	return min(max(16<<20/max(features*x.ElementSize(), 1), 256), 1<<16)
 }
 
 // Filter returns the rows, in their own order, whose numbers keep accepts.

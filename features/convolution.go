@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -87,7 +87,7 @@ func (c *Convolution) spots() (down, across int) {
 // cells returns the side of the pooling grid.
 func (c *Convolution) cells() int {
 	down, across := c.spots()
-	return min(max(min(down, across)/cellPixels, 2), kernels.MaxCells)
+	return min(max(min(down, across)/cellPixels, 2), micro.MaxCells)
 }
 
 // filters returns how many filters it takes to fill Size.
@@ -103,7 +103,7 @@ func (c *Convolution) apply(e linalg.Engine, dst []uint8, x linalg.View, idle *s
 	workers.Of(e).Run((rows+batch-1)/batch, func(tasks iter.Seq[int]) {
 		v, _ := idle.Get().(*convolver)
 		if v == nil {
-			v = newConvolver(e.Kernels(), c)
+			v = newConvolver(workers.Kernels(e), c)
 		}
 		defer idle.Put(v)
 		for task := range tasks {

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -22,26 +22,26 @@ type convolver struct {
 
 	shifted []uint8 // for each column of a patch, the image cut to begin there
 	taps    []uint8 // a row for each pixel of a patch, a column for each patch of a band
-	patches *kernels.BytePanel
-	bank    *kernels.BytePanel
-	sums    *kernels.ByteSums
+	patches *micro.BytePanel
+	bank    *micro.BytePanel
+	sums    *micro.ByteSums
 
 	columns                    []inkSums // down a patch's height
-	spots                      []kernels.Spot
-	downWeights, acrossWeights [][kernels.MaxCells]float32
+	spots                      []micro.Spot
+	downWeights, acrossWeights [][micro.MaxCells]float32
 	scales, pooled             []float32
 }
 
 type inkSums struct{ sum, squares int32 }
 
-func newConvolver(backend *kernels.Backend, c *Convolution) *convolver {
+func newConvolver(backend *micro.Backend, c *Convolution) *convolver {
 	v := &convolver{canvas: newCanvas(c), excess: int32(128 - backend.ByteBias())}
 	v.down, v.across = c.spots()
 	v.band = min(max(bandSpots/v.across, 1), v.down)
 	taps, filters, spots := c.Patch*c.Patch, c.filters(), v.band*v.across
 	v.shifted, v.taps = make([]uint8, c.Patch*(c.Height+2*padding)*v.across), make([]uint8, taps*spots+64)
 	v.patches, v.bank, v.sums = backend.NewBytePanel(taps, spots), backend.NewBytePanel(taps, filters), backend.NewByteSums(spots, filters)
-	v.columns, v.spots = make([]inkSums, v.stride), make([]kernels.Spot, v.across)
+	v.columns, v.spots = make([]inkSums, v.stride), make([]micro.Spot, v.across)
 	v.downWeights, v.acrossWeights = tents(v.down, c.cells()), tents(v.across, c.cells())
 	v.scales, v.pooled = memory.Aligned[float32](v.sums.Cols()), memory.Aligned[float32](2*c.cells()*c.cells()*v.sums.Cols())
 
@@ -54,13 +54,13 @@ func newConvolver(backend *kernels.Backend, c *Convolution) *convolver {
 		}
 		v.scales[f] = float32(1 / math.Sqrt(float64(max(squares, 1))))
 	}
-	v.bank.Append(new(kernels.MatrixOf(unsigned, taps, filters, filters)))
+	v.bank.Append(new(micro.MatrixOf(unsigned, taps, filters, filters)))
 	return v
 }
 
 // tents returns each of n positions' weight in each cell. Neighbouring cells overlap.
-func tents(n, cells int) [][kernels.MaxCells]float32 {
-	weights, side := make([][kernels.MaxCells]float32, n), float64(n)/float64(cells)
+func tents(n, cells int) [][micro.MaxCells]float32 {
+	weights, side := make([][micro.MaxCells]float32, n), float64(n)/float64(cells)
 	for i := range weights {
 		for j := range cells {
 			centre := (float64(j)+0.5)*side - 0.5
@@ -103,10 +103,10 @@ func (v *convolver) multiply(top, spots int) {
 			taps = taps[copy(taps, v.shifted[(dx*height+top+dy)*v.across:][:spots]):]
 		}
 	}
-	patches := kernels.MatrixOf(v.taps, v.Patch*v.Patch, spots, spots)
+	patches := micro.MatrixOf(v.taps, v.Patch*v.Patch, spots, spots)
 	v.patches.Reset()
 	v.patches.Append(&patches)
-	v.sums.Add(v.patches, v.bank, kernels.Everything())
+	v.sums.Add(v.patches, v.bank, micro.Everything())
 	v.sums.ClearRows(spots, spots+15) // the last tile ran on past the patches
 }
 
@@ -119,7 +119,7 @@ func (v *convolver) addRow(y int, sign int32) {
 }
 
 // inkedSpots returns the patches of one row that are not blank, which alone respond.
-func (v *convolver) inkedSpots(first int) []kernels.Spot {
+func (v *convolver) inkedSpots(first int) []micro.Spot {
 	var patch inkSums
 	count, taps := 0, int64(v.Patch*v.Patch)
 	factor := float32(v.Threshold / float64(v.Patch))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -41,7 +42,7 @@ func (c *Convolution) learn(ctx context.Context, e linalg.Engine, data datasets.
 	}
 
 	// The brightest feature in a part of the sample becomes 255.
-	v, brightest := newConvolver(e.Kernels(), c), float32(0)
+	v, brightest := newConvolver(workers.Kernels(e), c), float32(0)
 	for i := 0; i < sample.Rows; i += 1 + sample.Rows/256 {
 		v.convolve(sample.Slice(i, i+1, 0, sample.Cols).View())
 		brightest = max(brightest, slices.Max(v.pooled))

@@ -133,7 +133,7 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 	workers.Of(e).Batches(rows, batch, func(from, to int) {
 		scratch := memory.Borrow(linalg.DDSize(size, batch, false))
 		defer scratch.Release()
-		out.Slice(from, to, 0, size).CopyFrom(m.byFeature(e.Kernels(), x.Slice(from, to, 0, m.Inputs), runs, scratch.Data))
+		out.Slice(from, to, 0, size).CopyFrom(m.byFeature(workers.Kernels(e), x.Slice(from, to, 0, m.Inputs), runs, scratch.Data))
 	})
 	return out.View()
 }
@@ -151,7 +151,7 @@ func (m Map) WithFew(e linalg.Engine, x linalg.View, buffer *Buffer, use func(li
 	}
 	scratch := memory.Borrow(linalg.DDSize(m.Size(), rows, false))
 	defer scratch.Release()
-	use(m.byFeature(e.Kernels(), x, productRuns(m.Inputs, m.Order), scratch.Data))
+	use(m.byFeature(workers.Kernels(e), x, productRuns(m.Inputs, m.Order), scratch.Data))
 }
 
 func (b *Buffer) take(n int) []float64 {

@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -75,7 +76,7 @@ func Exponents(inputs, order int) [][]int {
 
 // byFeature returns the polynomial features of a few rows, as the transpose of a
 // matrix with a row for each feature. That makes every product a long vector.
-func (m Map) byFeature(backend *kernels.Backend, x linalg.View, runs []run, buffer []float64) linalg.View {
+func (m Map) byFeature(backend *micro.Backend, x linalg.View, runs []run, buffer []float64) linalg.View {
 	rows, _ := x.Dims()
 	out := linalg.DDOver(buffer, m.Size(), rows, false).Hi
 	out.Slice(0, m.Inputs, 0, rows).CopyFrom(x.T())
@@ -96,7 +97,7 @@ func (m Map) byFeature(backend *kernels.Backend, x linalg.View, runs []run, buff
 }
 
 // ScaleDD sets row j of dst to input j of the rows x, scaled in double-double.
-func (m Map) ScaleDD(backend *kernels.Backend, dst linalg.DD, x linalg.View) {
+func (m Map) ScaleDD(backend *micro.Backend, dst linalg.DD, x linalg.View) {
 	dst.SetView(x.T())
 	for j := range m.Inputs {
 		row := dst.Row(j)
@@ -105,18 +106,18 @@ func (m Map) ScaleDD(backend *kernels.Backend, dst linalg.DD, x linalg.View) {
 			row.Set(i, dd.Of(row.Hi[i]).Sub(m.Scaling.Centre(j)))
 		}
 		if divisor != 1 {
-			backend.ScaleAddPairs(row, kernels.Pairs{}, row, dd.Of(divisor).Inverse())
+			backend.ScaleAddPairs(row, dd.Vector{}, row, dd.Of(divisor).Inverse())
 		}
 	}
 }
 
 // MultiplyOut fills in the rows of dst after the first inputs, so that it has a
 // row for each monomial but the constant.
-func MultiplyOut(backend *kernels.Backend, dst linalg.DD, inputs, order int) {
+func MultiplyOut(backend *micro.Backend, dst linalg.DD, inputs, order int) {
 	next := inputs
 	for _, r := range productRuns(inputs, order) {
 		for n := range r.count {
-			backend.MulAddPairs(dst.Row(next), kernels.Pairs{}, dst.Row(r.from+n), dst.Row(r.input))
+			backend.MulAddPairs(dst.Row(next), dd.Vector{}, dst.Row(r.from+n), dst.Row(r.input))
 			next++
 		}
 	}
@@ -135,8 +136,8 @@ func (m Map) ExpandDD(e linalg.Engine, dst linalg.DD, x linalg.View) {
 	for from := 0; from < rows; from += batch {
 		to := min(from+batch, rows)
 		byFeature := scratch.Slice(0, size, 0, to-from)
-		m.ScaleDD(e.Kernels(), byFeature.Slice(0, m.Inputs, 0, to-from), x.Slice(from, to, 0, m.Inputs))
-		MultiplyOut(e.Kernels(), byFeature, m.Inputs, m.Order)
+		m.ScaleDD(workers.Kernels(e), byFeature.Slice(0, m.Inputs, 0, to-from), x.Slice(from, to, 0, m.Inputs))
+		MultiplyOut(workers.Kernels(e), byFeature, m.Inputs, m.Order)
 		dst.Slice(from, to, 0, size).CopyFrom(byFeature, true)
 	}
 }

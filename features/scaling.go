@@ -7,8 +7,9 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/finite"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/rounding"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -28,7 +29,7 @@ func (s Scaling) At(j int) (mean, divisor float64) {
 }
 
 // Centre returns all that is taken from input j.
-func (s Scaling) Centre(j int) dd.Float { return kernels.Pairs{Hi: s.Mean, Lo: s.MeanLow}.At(j) }
+func (s Scaling) Centre(j int) dd.Float { return dd.Vector{Hi: s.Mean, Lo: s.MeanLow}.At(j) }
 
 // fits reports whether the scaling has finite means, and one of each part for each input.
 func (s Scaling) fits(inputs int) bool {
@@ -73,9 +74,9 @@ func constantDivisor(size, deviation float64) float64 {
 // standardization finds each input's weighted mean and variance.
 func standardization(ctx context.Context, e linalg.Engine, data datasets.Source) (Scaling, error) {
 	schema, stored := data.Schema(), 0.0
-	m := newMoments(e.Kernels(), schema.Features)
+	m := newMoments(workers.Kernels(e), schema.Features)
 	err := datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
-		stored = max(stored, rounding.Of(block.X.Kind()))
+		stored = max(stored, rounding.Of(block.X))
 		for part := range block.Parts(m.batch.Rows) {
 			m.add(part)
 		}
@@ -94,15 +95,15 @@ func standardization(ctx context.Context, e linalg.Engine, data datasets.Source)
 // moments are the running weighted means of columns, and their scatters Σ w·(x − mean)².
 // The means are in double-double, so that x − mean keeps its digits at any offset.
 type moments struct {
-	backend *kernels.Backend
+	backend *micro.Backend
 	batch   linalg.Dense
 
 	weight             dd.Float
-	totals, means, old kernels.Pairs // padded to whole vectors, as the batch's rows are
+	totals, means, old dd.Vector // padded to whole vectors, as the batch's rows are
 	scatters           []float64
 }
 
-func newMoments(backend *kernels.Backend, cols int) *moments {
+func newMoments(backend *micro.Backend, cols int) *moments {
 	batch := linalg.NewDD(min(max(1<<15/cols, 8), 256), cols, false).Hi
 	vectors := linalg.NewDD(3, backend.WholeStrips(cols), true)
 	return &moments{
@@ -118,7 +119,7 @@ func (m *moments) add(part datasets.Block) {
 	rows.CopyFrom(part.X)
 	oldWeight := m.weight.Hi
 	for i := range rows.Rows {
-		padded := kernels.Pairs{Hi: rows.Data[i*rows.Stride:][:len(m.totals.Hi)]}
+		padded := dd.Vector{Hi: rows.Data[i*rows.Stride:][:len(m.totals.Hi)]}
 		weight := dd.Of(part.Weight(i))
 		m.backend.ScaleAddPairs(m.totals, m.totals, padded, weight)
 		m.weight = m.weight.Add(weight)
@@ -127,7 +128,7 @@ func (m *moments) add(part datasets.Block) {
 		return
 	}
 	m.old.CopyFrom(m.means)
-	m.backend.ScaleAddPairs(m.means, kernels.Pairs{}, m.totals, m.weight.Inverse())
+	m.backend.ScaleAddPairs(m.means, dd.Vector{}, m.totals, m.weight.Inverse())
 
 	scatters := m.scatters
 	high, low := m.means.Hi[:len(scatters)], m.means.Lo[:len(scatters)]

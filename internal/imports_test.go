@@ -14,24 +14,33 @@ const module = "github.com/mnistridge/mnistridge/"
 
 // A package may import only those in the rows above its own.
 var layers = []string{
-	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
+	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile",
+	"internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
+	"internal/micro",
 	"kernels",
-	"linalg internal/rounding internal/kerneltest",
-	"internal/workers linalg/gonumblas",
+	"linalg internal/kerneltest",
+
+	"internal/workers internal/rounding linalg/gonumblas",
 	"linalg/gonumlapack",
+
 	"datasets",
 	"internal/reread datasets/mnist datasets/table datasets/npy",
 	"datasets/classic",
 	"internal/fixture",
+
 	"features",
 	"metrics",
 	"sums internal/reference",
+
 	"solvers",
 	"selection",
+
 	"modelfile",
 	"plots",
 	"bench",
-	"internal/job",
+
+	"cmd/mnistridge/internal/remedy",
+	"cmd/mnistridge/internal/job",
 	"cmd/mnistridge",
 }
 

@@ -1,6 +1,6 @@
 package linalg
 
-import "github.com/mnistridge/mnistridge/kernels"
+import "github.com/mnistridge/mnistridge/internal/micro"
 
 // A block is rows [i0, i1) and columns [j0, j1) of a result.
 type block struct{ i0, i1, j0, j1 int }
@@ -11,7 +11,7 @@ func (b block) onDiagonal() bool { return b.i0 == b.j0 && b.i1 == b.j1 }
 
 // tile cuts a rows × cols matrix into blocks, and returns those that touch
 // band. Blocks on the diagonal, which may be half the work, come last.
-func tile(rows, cols, height, width int, band kernels.Band) []block {
+func tile(rows, cols, height, width int, band micro.Band) []block {
 	var blocks, diagonal []block
 	for i := 0; i < rows; i += height {
 		for j := 0; j < cols; j += width {

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
-	"github.com/mnistridge/mnistridge/kernels"
 )
 
 const (
@@ -32,7 +32,7 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 	if rows == 0 || cols == 0 {
 		return
 	}
-	backend := e.Kernels()
+	backend := e.micro()
 	sizes := backend.Sizes()
 	job := &byteJob{
 		backend: backend, x: x.stored, groups: groups, band: half.band(),
@@ -71,10 +71,10 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 
 // A byteJob is what the workers of one AddByteSums share.
 type byteJob struct {
-	backend *kernels.Backend
-	x       kernels.Matrix
+	backend *micro.Backend
+	x       micro.Matrix
 	groups  []int32
-	band    kernels.Band
+	band    micro.Band
 	side    int // of a block
 
 	gram       Dense
@@ -107,18 +107,18 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 }
 
 // addByteRows is [Engine.AddRows] for bytes. Their sums are exact in any order.
-func (e Engine) addByteRows(totals Dense, x *kernels.Matrix, groups []int32) {
+func (e Engine) addByteRows(totals Dense, x *micro.Matrix, groups []int32) {
 	batch := max(1<<19/x.Cols, 1)
 	var lock sync.Mutex
 	e.team().Worth(2*float64(x.Rows)*float64(x.Cols)).Run(ceilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
-		sums, rows := e.Kernels().NewByteTotals(totals.Rows, x.Cols), 0
+		sums, rows := e.micro().NewByteTotals(totals.Rows, x.Cols), 0
 		drain := func() {
 			lock.Lock()
 			defer lock.Unlock()
 			sums.Drain(totals.Data, totals.Stride, totals.Cols)
 		}
 		for task := range tasks {
-			if rows += batch; rows > kernels.MaxTotalRows {
+			if rows += batch; rows > micro.MaxTotalRows {
 				drain()
 				rows = batch
 			}
@@ -133,17 +133,17 @@ func (e Engine) addByteRows(totals Dense, x *kernels.Matrix, groups []int32) {
 type byteWorker struct {
 	*byteJob
 	*byteBuffers
-	rowSums *kernels.ByteTotals
+	rowSums *micro.ByteTotals
 	block   block
 	rows    int // summed since the last drain
 }
 
 // byteBuffers take a while to clear, and draining leaves them so: they are kept.
 type byteBuffers struct {
-	owner       *kernels.Backend
+	owner       *micro.Backend
 	size, depth int
-	a, b        *kernels.BytePanel
-	sums        *kernels.ByteSums
+	a, b        *micro.BytePanel
+	sums        *micro.ByteSums
 }
 
 var idleByteBuffers sync.Pool
@@ -163,21 +163,21 @@ func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
 
 // add sums rows [from, to), which fit one panel, for block b.
 func (w *byteWorker) add(b block, from, to int) {
-	if b != w.block || w.rows+to-from > kernels.MaxByteRows {
+	if b != w.block || w.rows+to-from > micro.MaxByteRows {
 		w.drain()
 	}
 	w.block, w.rows = b, w.rows+to-from
 	if !b.onDiagonal() {
 		w.pack(w.a, from, to, b.i0, b.i1, false)
 		w.pack(w.b, from, to, b.j0, b.j1, false)
-		w.sums.Add(w.a, w.b, kernels.Everything())
+		w.sums.Add(w.a, w.b, micro.Everything())
 		return
 	}
 	w.pack(w.a, from, to, b.i0, b.i1, true)
 	w.sums.Add(w.a, w.a, w.band)
 }
 
-func (w *byteWorker) pack(panel *kernels.BytePanel, from, to, j0, j1 int, addRows bool) {
+func (w *byteWorker) pack(panel *micro.BytePanel, from, to, j0, j1 int, addRows bool) {
 	// A batch that is summed is still in the L1 cache when it is packed.
 	batch := max((16<<10)/(j1-j0)&^7, 8)
 	panel.Reset()

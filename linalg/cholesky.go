@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
-	"github.com/mnistridge/mnistridge/kernels"
 )
 
 // A PivotError reports that a matrix is not positive definite.
@@ -37,11 +37,11 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	// Small blocks give threads more to share, and large ones move less data.
 	// The choice decides how sums round, so it ignores the thread count.
 	side, work := min(max(n/16/24*24, 96), 240), float64(n)*float64(n)*(float64(n)/6+10)
-	work *= 8 / float64(e.Kernels().Sizes().Strip) // narrower vectors take longer
+	work *= 8 / float64(e.micro().Sizes().Strip) // narrower vectors take longer
 	if work < 2*parallel.WorkPerThread {
 		side = n
 	}
-	f, view := &factorization{wavefront: newWavefront(n, side), backend: e.Kernels()}, a.View()
+	f, view := &factorization{wavefront: newWavefront(n, side), backend: e.micro()}, a.View()
 	view.transposed = half == Lower
 	f.a = view.panel(f.backend)
 	f.scratch = memory.Borrow(len(f.done) * f.backend.PanelSize(side, side))
@@ -58,8 +58,8 @@ func (e Engine) SolveCholesky(u Triangular, b Dense) {
 // A factorization holds U in square blocks. Each is packed once, and stays so.
 type factorization struct {
 	*wavefront
-	backend *kernels.Backend
-	a       kernels.Panel // its upper half
+	backend *micro.Backend
+	a       micro.Panel // its upper half
 	scratch *memory.Scratch
 }
 
@@ -68,7 +68,7 @@ func (f *factorization) storage(i, j int) []float64 {
 	return f.scratch.Data[f.index(i, j)*size:][:size]
 }
 
-func (f *factorization) panel(i, j int) kernels.Panel {
+func (f *factorization) panel(i, j int) micro.Panel {
 	return f.backend.Panel(f.storage(i, j), f.side)
 }
 
@@ -80,7 +80,7 @@ func (f *factorization) factorBlock(i, j int) (goodPivots int) {
 		f.await(k, i)
 		f.await(k, j)
 		step := subtraction(f.backend, u, f.panel(k, i), f.panel(k, j), b.rows(), b.cols(), f.side)
-		step.Band, step.Beta = kernels.UpperTriangle().From(b.i0, b.j0), float64(min(k, 1))
+		step.Band, step.Beta = micro.UpperTriangle().From(b.i0, b.j0), float64(min(k, 1))
 		// The next B may be in another core's cache, or in none.
 		if k+1 < i && f.finished(k+1, j) {
 			step.Upcoming = f.storage(k+1, j)
@@ -93,5 +93,5 @@ func (f *factorization) factorBlock(i, j int) (goodPivots int) {
 		f.await(i, i)
 	}
 	home := f.a.From(b.i0, b.j0)
-	return f.backend.Substitute(&kernels.Substitution{X: u, T: f.panel(i, i), Home: &home, Rows: b.rows(), Cols: b.cols(), Fresh: i == 0, Factor: i == j})
+	return f.backend.Substitute(&micro.Substitution{X: u, T: f.panel(i, i), Home: &home, Rows: b.rows(), Cols: b.cols(), Fresh: i == 0, Factor: i == j})
 }

@@ -1,7 +1,7 @@
 package linalg
 
 import (
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
@@ -31,9 +31,9 @@ func (e Engine) MulAddDD(p DDProduct) {
 	if p.B.Hi.Rows != depth || p.C.Hi.Rows != rows || p.C.Hi.Cols != cols {
 		panic(errShape)
 	}
-	backend, band := e.Kernels(), kernels.Everything()
+	backend, band := e.micro(), micro.Everything()
 	if p.Upper {
-		band = kernels.UpperTriangle()
+		band = micro.UpperTriangle()
 	}
 	blocks := tile(rows, cols, ddBlock, 2*ddBlock, band)
 	e.team().Worth(ddCost*float64(rows)*float64(roundUp(cols, 8))*float64(depth)).For(len(blocks), func(task int) {
@@ -65,7 +65,7 @@ const (
 )
 
 func (e Engine) choleskyDD(a DD, onDiagonal pivoting) error {
-	n, backend := a.Hi.Rows, e.Kernels()
+	n, backend := a.Hi.Rows, e.micro()
 	if a.Hi.Cols != n {
 		panic(errShape)
 	}
@@ -76,7 +76,7 @@ func (e Engine) choleskyDD(a DD, onDiagonal pivoting) error {
 			w.await(k, i)
 			w.await(k, j)
 			backend.MultiplyPairs(a.panel(b.i0, b.j0, false), a.panel(k*ddBlock, b.i0, false), a.panel(k*ddBlock, b.j0, false),
-				b.rows(), b.cols(), ddBlock, -1, kernels.UpperTriangle().From(b.i0, b.j0))
+				b.rows(), b.cols(), ddBlock, -1, micro.UpperTriangle().From(b.i0, b.j0))
 		}
 		u, x := a.Slice(b.i0, b.i1, b.i0, b.i1), a.Slice(b.i0, b.i1, b.j0, b.j1)
 		if i == j {
@@ -89,7 +89,7 @@ func (e Engine) choleskyDD(a DD, onDiagonal pivoting) error {
 
 // forwardDD solves UᵀX = B in place, and gives a zero pivot a row of zeros. When it
 // factors, X is U itself. It returns the number of rows finished.
-func forwardDD(backend *kernels.Backend, u, x DD, mode pivoting) int {
+func forwardDD(backend *micro.Backend, u, x DD, mode pivoting) int {
 	n, wide, factor := x.Hi.Rows, x.padded(), mode != divide
 	for top := 0; top < n; top += ddTileRows {
 		end, left := min(top+ddTileRows, n), 0
@@ -97,7 +97,7 @@ func forwardDD(backend *kernels.Backend, u, x DD, mode pivoting) int {
 			left = top &^ 7
 		}
 		backend.MultiplyPairs(x.panel(top, left, false), u.panel(0, top, false), x.panel(0, left, false),
-			end-top, x.Hi.Cols-left, top, -1, kernels.Everything())
+			end-top, x.Hi.Cols-left, top, -1, micro.Everything())
 		for i := top; i < end; i++ {
 			pivot, row := u.At(i, i), wide.Row(i).Slice(left, wide.Hi.Cols)
 			var inverse dd.Float
@@ -109,7 +109,7 @@ func forwardDD(backend *kernels.Backend, u, x DD, mode pivoting) int {
 			case mode == divide:
 				inverse = inverseOrZero(pivot)
 			}
-			backend.ScaleAddPairs(row, kernels.Pairs{}, row, inverse)
+			backend.ScaleAddPairs(row, dd.Vector{}, row, inverse)
 			for below := i + 1; below < end; below++ {
 				target := wide.Row(below).Slice(left, wide.Hi.Cols)
 				backend.ScaleAddPairs(target, target, row, u.At(i, below).Neg())
@@ -136,21 +136,21 @@ func (d DD) padded() DD {
 
 // ForwardDD replaces B with U⁻ᵀB, for U from [Engine.CholeskyDD].
 func (e Engine) ForwardDD(u, b DD) {
-	e.eachColumnBlock(u, b, func(x DD) { forwardDD(e.Kernels(), u, x, divide) })
+	e.eachColumnBlock(u, b, func(x DD) { forwardDD(e.micro(), u, x, divide) })
 }
 
 // BackwardDD replaces B with U⁻¹B, for U from [Engine.CholeskyDD].
 func (e Engine) BackwardDD(u, b DD) {
-	backend, n := e.Kernels(), b.Hi.Rows
+	backend, n := e.micro(), b.Hi.Rows
 	e.eachColumnBlock(u, b, func(x DD) {
 		wide := x.padded()
 		for end := n; end > 0; end -= ddTileRows {
 			top := max(end-ddTileRows, 0)
 			backend.MultiplyPairs(x.panel(top, 0, false), u.panel(end, top, true), x.panel(end, 0, false),
-				end-top, x.Hi.Cols, n-end, -1, kernels.Everything())
+				end-top, x.Hi.Cols, n-end, -1, micro.Everything())
 			for i := end - 1; i >= top; i-- {
 				row := wide.Row(i)
-				backend.ScaleAddPairs(row, kernels.Pairs{}, row, inverseOrZero(u.At(i, i)))
+				backend.ScaleAddPairs(row, dd.Vector{}, row, inverseOrZero(u.At(i, i)))
 				for above := top; above < i; above++ {
 					backend.ScaleAddPairs(wide.Row(above), wide.Row(above), row, u.At(above, i).Neg())
 				}

@@ -2,7 +2,7 @@ package linalg
 
 import (
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
@@ -38,11 +38,11 @@ func DDOver(buffer []float64, rows, cols int, precise bool) (d DD) {
 func (d DD) Precise() bool { return d.Lo.Data != nil }
 
 // Row returns row i, without copying it.
-func (d DD) Row(i int) kernels.Pairs {
+func (d DD) Row(i int) dd.Vector {
 	if !d.Precise() {
-		return kernels.Pairs{Hi: d.Hi.Row(i)}
+		return dd.Vector{Hi: d.Hi.Row(i)}
 	}
-	return kernels.Pairs{Hi: d.Hi.Row(i), Lo: d.Lo.Row(i)}
+	return dd.Vector{Hi: d.Hi.Row(i), Lo: d.Lo.Row(i)}
 }
 
 // At returns element (i, j).
@@ -78,16 +78,16 @@ func (d DD) CopyFrom(src DD, transpose bool) {
 	if d.Precise() && src.Precise() {
 		d.Lo.CopyFrom(view(src.Lo))
 	} else {
-		d.Lo.scale(0, kernels.Everything())
+		d.Lo.scale(0, micro.Everything())
 	}
 }
 
 // panel addresses the elements from (i, j), or those of the transpose.
-func (d DD) panel(i, j int, transpose bool) kernels.PairPanel {
+func (d DD) panel(i, j int, transpose bool) micro.PairPanel {
 	if d.Lo.Stride != d.Hi.Stride {
 		panic(errShape)
 	}
-	p := kernels.PairPanel{Step: d.Hi.Stride, Lane: 1}
+	p := micro.PairPanel{Step: d.Hi.Stride, Lane: 1}
 	if transpose {
 		p.Step, p.Lane = p.Lane, p.Step
 	}
@@ -114,7 +114,7 @@ func (d DD) Symmetrize() {
 // SetView sets d to the elements of v.
 func (d DD) SetView(v View) {
 	d.Hi.CopyFrom(v)
-	d.Lo.scale(0, kernels.Everything())
+	d.Lo.scale(0, micro.Everything())
 }
 
 // ClearUpper sets the upper half to zero.

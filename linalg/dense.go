@@ -4,7 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 )
 
 // Dense is a row-major float64 matrix that operations can write to. It has the
@@ -63,7 +63,7 @@ func (d Dense) CopyFrom(v View) {
 		return
 	}
 	const height, width = 64, 256
-	backend := kernels.Best()
+	backend := micro.Best()
 	scratch := memory.Borrow(backend.PanelSize(height, width))
 	defer scratch.Release()
 	packed := backend.Panel(scratch.Data, height)
@@ -71,7 +71,7 @@ func (d Dense) CopyFrom(v View) {
 		for j := 0; j < d.Cols; j += width {
 			b := block{i, min(i+height, d.Rows), j, min(j+width, d.Cols)}
 			v.pack(backend, packed, b.i0, b.i1, b.j0, b.j1)
-			unpacking := d.unpacking(packed, b, kernels.Everything(), false)
+			unpacking := d.unpacking(packed, b, micro.Everything(), false)
 			backend.Unpack(&unpacking)
 		}
 	}
@@ -93,19 +93,19 @@ func (d Dense) copyThin(v View) {
 }
 
 // unpacking describes storing packed as block b of d, or of d's transpose.
-func (d Dense) unpacking(packed kernels.Panel, b block, band kernels.Band, transpose bool) kernels.Unpacking {
+func (d Dense) unpacking(packed micro.Panel, b block, band micro.Band, transpose bool) micro.Unpacking {
 	corner := b.i0*d.Stride + b.j0
 	if transpose {
 		corner = b.j0*d.Stride + b.i0
 	}
-	return kernels.Unpacking{
+	return micro.Unpacking{
 		Src: packed, Rows: b.rows(), Cols: b.cols(), Band: band.From(b.i0, b.j0),
 		Dst: d.Data[corner:], Stride: d.Stride, Transpose: transpose,
 	}
 }
 
 // scale multiplies the elements in band by factor. Zero clears even a NaN.
-func (d Dense) scale(factor float64, band kernels.Band) {
+func (d Dense) scale(factor float64, band micro.Band) {
 	if factor == 1 || d.Cols == 0 {
 		return
 	}

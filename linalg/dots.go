@@ -2,8 +2,8 @@ package linalg
 
 import (
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
-	"github.com/mnistridge/mnistridge/kernels"
 )
 
 // allowsDots reports whether the columns of an operand are stored as plain rows.
@@ -27,7 +27,7 @@ func (p *product) suitsDots(x, w *View) bool {
 }
 
 // dots computes the product as c = XᵀW, where c is C or its transpose.
-func (p *product) dots(e Engine, x, w View, c kernels.Panel) {
+func (p *product) dots(e Engine, x, w View, c micro.Panel) {
 	depth, cols := w.Dims()
 	backend, rows, alpha, beta := p.backend, x.stored.Rows, p.alpha, p.beta
 	if w = w.T(); w.transposed || !w.inPlace() {

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/kernels"
 )
@@ -25,6 +26,8 @@ func (e Engine) Kernels() *kernels.Backend {
 	return e.Backend
 }
 
+func (e Engine) micro() *micro.Backend { return (*micro.Backend)(e.Kernels()) }
+
 func (e Engine) team() parallel.Team { return parallel.Team{Workers: e.Threads, Cancel: e.Cancel} }
 
 // Share returns the engine for each of so many tasks that its team runs at once.
@@ -46,9 +49,9 @@ const (
 	Lower Half = true
 )
 
-func (h Half) band() kernels.Band {
+func (h Half) band() micro.Band {
 	if h == Lower {
-		return kernels.LowerTriangle()
+		return micro.LowerTriangle()
 	}
-	return kernels.UpperTriangle()
+	return micro.UpperTriangle()
 }

@@ -2,7 +2,7 @@ package linalg
 
 import (
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 )
 
 // Gram sets one half of C to XᵀX. For XXᵀ, pass x.T().
@@ -41,7 +41,7 @@ func (e Engine) AddRows(totals Dense, x View, groups []int32) {
 		return
 	}
 	e.shareColumns(rows, cols, func(from, to int) {
-		addColumns(e.Kernels(), totals.Slice(0, totals.Rows, from, to), x.stored.Slice(0, rows, from, to), groups)
+		addColumns(e.micro(), totals.Slice(0, totals.Rows, from, to), x.stored.Slice(0, rows, from, to), groups)
 	})
 }
 
@@ -52,7 +52,7 @@ func (e Engine) AddRowsDD(totals DD, x View, groups []int32) {
 		panic(errShape)
 	}
 	e.shareColumns(rows, cols, func(from, to int) {
-		backend, part := e.Kernels(), x.stored.Slice(0, rows, from, to)
+		backend, part := e.micro(), x.stored.Slice(0, rows, from, to)
 		scratch := memory.Borrow(DDSize(totals.Hi.Rows, to-from, true))
 		defer scratch.Release()
 		clear(scratch.Data)
@@ -71,7 +71,7 @@ func (e Engine) shareColumns(rows, cols int, add func(from, to int)) {
 }
 
 // addColumns sums into rows that are padded to whole vectors.
-func addColumns(backend *kernels.Backend, totals Dense, x kernels.Matrix, groups []int32) {
+func addColumns(backend *micro.Backend, totals Dense, x micro.Matrix, groups []int32) {
 	rows, stride := totals.Rows, oddStride(x.Cols)
 	if groups == nil {
 		rows = 1
@@ -81,7 +81,7 @@ func addColumns(backend *kernels.Backend, totals Dense, x kernels.Matrix, groups
 	clear(scratch.Data)
 	sums := backend.Strided(scratch.Data, stride, 1)
 	backend.AddRows(sums, &x, groups)
-	unpacking := totals.unpacking(sums, block{0, rows, 0, x.Cols}, kernels.Everything(), false)
+	unpacking := totals.unpacking(sums, block{0, rows, 0, x.Cols}, micro.Everything(), false)
 	unpacking.Add = true
 	backend.Unpack(&unpacking)
 }

@@ -1,7 +1,7 @@
 package linalg
 
 import (
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 )
 
 // Mul sets C = AB.
@@ -10,7 +10,7 @@ func (e Engine) Mul(c Dense, a, b View) { e.MulAdd(c, 1, a, b, 0) }
 // MulAdd sets C = alpha·AB + beta·C. C is not read if beta is zero. If A holds
 // bytes, its zeros may be skipped, and so hide a NaN or an infinity in B.
 func (e Engine) MulAdd(c Dense, alpha float64, a, b View, beta float64) {
-	p := product{c: c, a: a.T(), b: b, alpha: alpha, beta: beta, band: kernels.Everything()}
+	p := product{c: c, a: a.T(), b: b, alpha: alpha, beta: beta, band: micro.Everything()}
 	if !p.prepare(e) {
 		return
 	}

@@ -2,8 +2,8 @@ package linalg
 
 import (
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
-	"github.com/mnistridge/mnistridge/kernels"
 )
 
 // A product is C = alpha·AᵀB + beta·C, for the elements of C in band. These are
@@ -12,10 +12,10 @@ type product struct {
 	c           Dense
 	a, b        View
 	alpha, beta float64
-	band        kernels.Band
+	band        micro.Band
 	gram        bool // A is B
 
-	backend *kernels.Backend
+	backend *micro.Backend
 	depth   int
 }
 
@@ -35,7 +35,7 @@ func (p *product) prepare(e Engine) bool {
 	if bDepth, cols := p.b.Dims(); bDepth != depth || rows != p.c.Rows || cols != p.c.Cols {
 		panic(errShape)
 	}
-	p.backend, p.depth = e.Kernels(), depth
+	p.backend, p.depth = e.micro(), depth
 	if depth == 0 || p.alpha == 0 {
 		p.c.scale(p.beta, p.band)
 		return false
@@ -162,7 +162,7 @@ func (p *product) layout(b block, depth int) layout {
 }
 
 // addBlock sets c to beta·c plus what rows [from, to) of A and B give to block b.
-func (p *product) addBlock(c kernels.Panel, b block, from, to int, beta float64) {
+func (p *product) addBlock(c micro.Panel, b block, from, to int, beta float64) {
 	backend, l := p.backend, p.layout(b, to-from)
 	var sizeA, sizeB int
 	if l.packA {
@@ -175,8 +175,8 @@ func (p *product) addBlock(c kernels.Panel, b block, from, to int, beta float64)
 	defer scratch.Release()
 
 	// Bytes are mostly pixels or counts, and so often zero.
-	sparse := p.a.stored.Kind == kernels.Uint8 && p.a.stored.Shift == nil && b.cols() >= 64 && l.inPlaceCols == 0
-	step := kernels.Product{Rows: b.rows(), Alpha: p.alpha, Beta: beta, Sparse: sparse}
+	sparse := p.a.stored.Kind == micro.Uint8 && p.a.stored.Shift == nil && b.cols() >= 64 && l.inPlaceCols == 0
+	step := micro.Product{Rows: b.rows(), Alpha: p.alpha, Beta: beta, Sparse: sparse}
 	for k := from; k < to; k += l.depth {
 		step.Depth = min(l.depth, to-k)
 		if l.packA {

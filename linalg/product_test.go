@@ -12,11 +12,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-func integers[T kernels.Element](random *rand.Rand, rows, cols int) linalg.View {
+func integers[T micro.Element](random *rand.Rand, rows, cols int) linalg.View {
 	stride := cols + random.IntN(3)
 	data := kerneltest.Fill(random, make([]T, kerneltest.Extent(rows, cols, stride)))
 	for i, sparse := 0, random.IntN(2) == 0; sparse && i < len(data); i += 100 {

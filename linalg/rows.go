@@ -7,7 +7,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 )
 
 // RowMajor returns v, or a float64 copy if v is transposed, shifted or scaled.
@@ -56,7 +56,7 @@ func (v View) FindNonFinite() (i, j int, found bool) {
 // A RowBuffer collects rows. It keeps their stored type for as long as they all
 // have the same one, and turns to float64 otherwise. Its zero value is empty.
 type RowBuffer struct {
-	rows     kernels.Matrix
+	rows     micro.Matrix
 	expected int
 }
 
@@ -64,7 +64,7 @@ type RowBuffer struct {
 func (b *RowBuffer) Expect(rows int) { b.expected = rows }
 
 // Reset empties the buffer, and keeps its memory.
-func (b *RowBuffer) Reset() { b.rows = kernels.Matrix{Data: b.rows.Data[:0]} }
+func (b *RowBuffer) Reset() { b.rows = micro.Matrix{Data: b.rows.Data[:0]} }
 
 // Append adds the listed rows of v.
 func (b *RowBuffer) Append(v View, rows []int) {
@@ -77,10 +77,10 @@ func (b *RowBuffer) Append(v View, rows []int) {
 		panic(errShape)
 	}
 	if m.Kind != v.stored.Kind {
-		if m.Kind != kernels.Float64 {
+		if m.Kind != micro.Float64 {
 			*m = b.View().Clone().View().stored
 		}
-		if v.stored.Kind != kernels.Float64 {
+		if v.stored.Kind != micro.Float64 {
 			v = v.Clone().View()
 		}
 	}
@@ -108,5 +108,5 @@ func (b *RowBuffer) SetColumns(v View, columns []int) {
 			data = append(data, row[j*size:(j+1)*size]...)
 		}
 	}
-	b.rows = kernels.Matrix{Kind: src.Kind, Rows: src.Rows, Cols: len(columns), Stride: len(columns), Data: data}
+	b.rows = micro.Matrix{Kind: src.Kind, Rows: src.Rows, Cols: len(columns), Stride: len(columns), Data: data}
 }

@@ -2,7 +2,7 @@ package linalg
 
 import (
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 )
 
 // A Triangular is a triangular matrix, stored in one half of a square one.
@@ -28,7 +28,7 @@ func (e Engine) SolveRight(b Dense, t Triangular) { e.solve(t.T(), b, true) }
 // A substitution solves AᵀX = B, for a triangular A of order n.
 // Every form of triangular solve comes down to this one.
 type substitution struct {
-	backend  *kernels.Backend
+	backend  *micro.Backend
 	a        View
 	n        int
 	backward bool // A is lower triangular
@@ -53,7 +53,7 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 		return
 	}
 	s := substitution{
-		backend: e.Kernels(), a: t.Stored.View(), n: n, unit: t.Unit,
+		backend: e.micro(), a: t.Stored.View(), n: n, unit: t.Unit,
 		backward: (t.Half == Lower) == t.Transposed,
 		b:        b, transposed: transposed,
 	}
@@ -132,7 +132,7 @@ func (s *substitution) solveColumns(j0, j1 int) {
 			first, rest = remaining, 0
 		}
 		solved := x.From(first, 0)
-		step := kernels.Substitution{X: solved, T: a.From(first, first), Rows: size, Cols: cols, Unit: s.unit}
+		step := micro.Substitution{X: solved, T: a.From(first, first), Rows: size, Cols: cols, Unit: s.unit}
 		if s.backward {
 			step.X, step.T = solved.ReverseRows(size), step.T.ReverseRows(size).ReverseCols(size)
 		}
@@ -144,14 +144,14 @@ func (s *substitution) solveColumns(j0, j1 int) {
 		}
 		backend.Multiply(subtraction(backend, x.From(rest, 0), coupling, solved, remaining, cols, size))
 	}
-	unpacking := s.b.unpacking(x, block{0, n, j0, j1}, kernels.Everything(), s.transposed)
+	unpacking := s.b.unpacking(x, block{0, n, j0, j1}, micro.Everything(), s.transposed)
 	backend.Unpack(&unpacking)
 }
 
 // subtraction describes taking AᵀB from the packed panel c, padding included.
-func subtraction(backend *kernels.Backend, c, a, b kernels.Panel, rows, cols, depth int) *kernels.Product {
-	return &kernels.Product{
-		A: a, B: b, C: c, Alpha: -1, Beta: 1, Band: kernels.Everything(), Loose: true,
+func subtraction(backend *micro.Backend, c, a, b micro.Panel, rows, cols, depth int) *micro.Product {
+	return &micro.Product{
+		A: a, B: b, C: c, Alpha: -1, Beta: 1, Band: micro.Everything(), Loose: true,
 		Rows: rows, Cols: backend.WholeStrips(cols), Depth: depth,
 	}
 }

@@ -1,26 +1,32 @@
 package linalg
 
 import (
+	"github.com/x448/float16"
 	"gonum.org/v1/gonum/blas/blas64"
 
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 )
+
+// An Element is a type that a [View] can hold.
+type Element interface {
+	float64 | float32 | float16.Float16 | uint8
+}
 
 // A View is a read-only matrix over bytes, float16, float32 or float64.
 // Operations convert its elements to float64 as they go, and never copy it whole.
 type View struct {
-	stored     kernels.Matrix
+	stored     micro.Matrix
 	transposed bool
 }
 
 // NewView returns a view of row-major data. It panics if data is too short.
-func NewView[T kernels.Element](data []T, rows, cols int) View {
+func NewView[T Element](data []T, rows, cols int) View {
 	return StridedView(data, rows, cols, cols)
 }
 
 // StridedView is [NewView] for rows that start stride elements apart.
-func StridedView[T kernels.Element](data []T, rows, cols, stride int) View {
-	return View{stored: kernels.MatrixOf(data, rows, cols, stride)}
+func StridedView[T Element](data []T, rows, cols, stride int) View {
+	return View{stored: micro.MatrixOf(data, rows, cols, stride)}
 }
 
 // ViewOf returns a view of a gonum matrix such as a *mat.Dense, without copying it.
@@ -34,8 +40,8 @@ func (v View) Dims() (rows, cols int) {
 	return v.stored.Rows, v.stored.Cols
 }
 
-// Kind returns the type in which the elements are stored.
-func (v View) Kind() kernels.Kind { return v.stored.Kind }
+// ElementSize returns the bytes in one element as it is stored: 1, 2, 4 or 8.
+func (v View) ElementSize() int { return v.stored.Kind.Size() }
 
 // At returns element (i, j).
 func (v View) At(i, j int) float64 {
@@ -90,16 +96,16 @@ func (v View) Scaled(scale []float64) View {
 }
 
 // pack stores rows [i0, i1) and columns [j0, j1) in dst.
-func (v *View) pack(backend *kernels.Backend, dst kernels.Panel, i0, i1, j0, j1 int) {
+func (v *View) pack(backend *micro.Backend, dst micro.Panel, i0, i1, j0, j1 int) {
 	part := v.Slice(i0, i1, j0, j1)
 	backend.Pack(dst, &part.stored, part.transposed)
 }
 
 // inPlace reports whether kernels can use the elements without packing them.
-func (v *View) inPlace() bool { return v.stored.Kind == kernels.Float64 && v.stored.Plain() }
+func (v *View) inPlace() bool { return v.stored.Kind == micro.Float64 && v.stored.Plain() }
 
 // panel addresses a view for which inPlace is true.
-func (v *View) panel(backend *kernels.Backend) kernels.Panel {
+func (v *View) panel(backend *micro.Backend) micro.Panel {
 	if v.transposed {
 		return backend.Strided(v.stored.Float64s(), 1, v.stored.Stride)
 	}
@@ -109,5 +115,5 @@ func (v *View) panel(backend *kernels.Backend) kernels.Panel {
 // IsBytes reports whether the view is row-major bytes with no shift or scale,
 // which the exact integer kernels can take.
 func (v View) IsBytes() bool {
-	return v.stored.Kind == kernels.Uint8 && v.stored.Plain() && !v.transposed
+	return v.stored.Kind == micro.Uint8 && v.stored.Plain() && !v.transposed
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/atomicfile"
 	"github.com/mnistridge/mnistridge/internal/budget"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -101,7 +101,7 @@ func (r *reader) sums() (sums.Stored, error) {
 	if r.err != nil {
 		return sums.Stored{}, r.err
 	}
-	stored := sums.Stored{Sums: s, ReadGram: func(visit func(int, kernels.Pairs) error) error {
+	stored := sums.Stored{Sums: s, ReadGram: func(visit func(int, dd.Vector) error) error {
 		return r.readGram(size, visit)
 	}}
 	return stored, stored.Check()
@@ -119,7 +119,7 @@ func (r *reader) pairs(name string, rows, cols int) linalg.DD {
 }
 
 // readGram implements [sums.Stored.ReadGram].
-func (r *reader) readGram(size int, visit func(i int, row kernels.Pairs) error) error {
+func (r *reader) readGram(size int, visit func(i int, row dd.Vector) error) error {
 	hi, lo := r.open("gram", size, size), r.open("gram_low", size, size)
 	row := linalg.NewDD(1, size, lo != nil).Row(0)
 	for i := 0; i < size && r.err == nil; i++ {

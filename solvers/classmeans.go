@@ -1,7 +1,8 @@
 package solvers
 
 import (
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
@@ -15,7 +16,7 @@ type classMeans struct {
 
 // meansOf returns the means of the classes in some sums, in order, with their scaling
 // still pending. No class may be in two of the sums.
-func meansOf(backend *kernels.Backend, parts ...*sums.Sums) classMeans {
+func meansOf(backend *micro.Backend, parts ...*sums.Sums) classMeans {
 	var c classMeans
 	for _, s := range parts {
 		for k := range s.Classes {
@@ -26,7 +27,7 @@ func meansOf(backend *kernels.Backend, parts ...*sums.Sums) classMeans {
 	row := 0
 	for _, s := range parts {
 		for k := range s.Classes {
-			backend.ScaleAddPairs(c.means.Row(row), kernels.Pairs{Hi: s.Shift}, s.Cross.Row(1+k), c.weights[row].Inverse())
+			backend.ScaleAddPairs(c.means.Row(row), dd.Vector{Hi: s.Shift}, s.Cross.Row(1+k), c.weights[row].Inverse())
 			row++
 		}
 	}
@@ -53,7 +54,7 @@ func (c classMeans) total() (weight dd.Float) {
 
 // centre returns the mean of all the rows. It is summed about the first class's mean,
 // so it is exact for a feature whose means are all equal.
-func (c classMeans) centre(backend *kernels.Backend) kernels.Pairs {
+func (c classMeans) centre(backend *micro.Backend) dd.Vector {
 	centre, offset := newPairs(c.means.Hi.Cols), newPairs(c.means.Hi.Cols)
 	first, total := c.means.Row(0), c.total()
 	for k, weight := range c.weights {
@@ -67,18 +68,18 @@ func (c classMeans) centre(backend *kernels.Backend) kernels.Pairs {
 // addBetween adds sign·Σₖ wₖ(μₖ − μ)(μₖ − μ)ᵀ, the scatter between the classes, to the
 // upper half of dst.
 func (c classMeans) addBetween(e linalg.Engine, dst linalg.DD, sign float64) {
-	backend, classes, size := e.Kernels(), len(c.weights), c.means.Hi.Cols
+	backend, classes, size := workers.Kernels(e), len(c.weights), c.means.Hi.Cols
 	centre := c.centre(backend)
 	offsets, weighted := linalg.NewDD(classes, size, true), linalg.NewDD(classes, size, true)
 	for k, weight := range c.weights {
 		backend.ScaleAddPairs(offsets.Row(k), c.means.Row(k), centre, dd.Of(-1))
-		backend.ScaleAddPairs(weighted.Row(k), kernels.Pairs{}, offsets.Row(k), weight)
+		backend.ScaleAddPairs(weighted.Row(k), dd.Vector{}, offsets.Row(k), weight)
 	}
 	e.MulAddDD(linalg.DDProduct{C: dst, A: weighted, B: offsets, Sign: sign, Upper: true})
 }
 
 // midpointScore returns −w·(a + b)/2, the intercept that gives a score of zero midway
 // between two points.
-func midpointScore(backend *kernels.Backend, w, a, b kernels.Pairs) dd.Float {
+func midpointScore(backend *micro.Backend, w, a, b dd.Vector) dd.Float {
 	return backend.DotPairs(w, a).Add(backend.DotPairs(w, b)).Mul(dd.Of(-0.5))
 }

@@ -5,7 +5,8 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -122,7 +123,7 @@ func (t *training) covarianceSystem(e linalg.Engine, c scatter, reg float64) (s 
 		_, scaling.Divisor[j] = t.m.Pending().At(column.feature)
 	}
 	common := dd.Sum(1, -reg).Div(c.weight)
-	scaleSymmetric(e.Kernels(), c.matrix, scaling, common)
+	scaleSymmetric(workers.Kernels(e), c.matrix, scaling, common)
 
 	s = &system{a: c.matrix, penalty: make([]float64, n), summed: make([]float64, n)}
 	excess := roundingExcess(c.precision, c.matrix.Precise())
@@ -142,13 +143,13 @@ func (t *training) covarianceSystem(e linalg.Engine, c scatter, reg float64) (s 
 
 // scaleSymmetric replaces the upper half of A with that of common·D⁻¹AD⁻¹, where D holds
 // a scaling's divisors.
-func scaleSymmetric(backend *kernels.Backend, a linalg.DD, scaling features.Scaling, common dd.Float) {
+func scaleSymmetric(backend *micro.Backend, a linalg.DD, scaling features.Scaling, common dd.Float) {
 	n := a.Hi.Rows
 	factors := newScaler(backend, scaling, n).factors
 	for i := range n {
 		from := i - min(i, -(n-i)&7) // whole vectors are quicker than a ragged end
 		row := a.Row(i).Slice(from, n)
-		backend.MulAddPairs(row, kernels.Pairs{}, row, factors.Slice(from, n))
-		backend.ScaleAddPairs(row, kernels.Pairs{}, row, factors.At(i).Mul(common))
+		backend.MulAddPairs(row, dd.Vector{}, row, factors.Slice(from, n))
+		backend.ScaleAddPairs(row, dd.Vector{}, row, factors.At(i).Mul(common))
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -21,7 +21,7 @@ type distances struct {
 	size   float64 // of Σ|xⱼwⱼ|, on rows that lie among the means
 }
 
-func newDistances(backend *kernels.Backend, p *Parameters) *distances {
+func newDistances(backend *micro.Backend, p *Parameters) *distances {
 	s := newScaler(backend, p.Features.Pending(), p.Means.Cols)
 	return &distances{p: p, scaler: s, size: largestAbsoluteDot(p.Weights, s.extents(p.Means))}
 }
@@ -39,7 +39,7 @@ func (d *distances) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View,
 	for n, i := range listed {
 		z, row := expanded.Row(n), scores.Row(i)
 		d.scaler.apply(z)
-		best, top, _ := kernels.BestTwo(row)
+		best, top, _ := micro.BestTwo(row)
 		d.measureFrom(row, z, best)
 		if nearest := floats.MaxIdx(row); nearest != best {
 			best, top = nearest, top+row[nearest]
@@ -53,7 +53,7 @@ func (d *distances) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View,
 }
 
 // measureFrom sets each class's score, less that of class b.
-func (d *distances) measureFrom(scores []float64, z kernels.Pairs, b int) {
+func (d *distances) measureFrom(scores []float64, z dd.Vector, b int) {
 	backend, means := d.scaler.backend, linalg.DD{Hi: d.p.Means, Lo: d.p.MeansLow}
 	vectors := linalg.NewDD(3, len(z.Hi), true)
 	fromBest, between, fromMidpoint := vectors.Row(0), vectors.Row(1), vectors.Row(2)

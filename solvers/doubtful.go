@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -34,7 +35,7 @@ func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets
 		}
 	}
 
-	outputs, backend := s.Outputs.Hi.Rows-1, p.Engine.Kernels()
+	outputs, backend := s.Outputs.Hi.Rows-1, workers.Kernels(p.Engine)
 	var sys *system
 	tallyRows := func(solved solution) (*Model, error) {
 		noise := 16 * doubleUnit * sys.growth(p.Engine, c+size, 0)

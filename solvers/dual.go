@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -91,9 +91,9 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 	distance := floats.Norm(floats.MulTo(make([]float64, k.columns), k.origin.Hi[:k.columns], k.factors.Hi[:k.columns]), 2)
 	sys = &system{b: linalg.NewDD(n, outputs, true), penalty: make([]float64, n), summed: make([]float64, n)}
 	sys.a, sys.release = scratchSquare(n, precise)
-	ones := kernels.Pairs{Hi: slices.Repeat([]float64{1}, n)}
+	ones := dd.Vector{Hi: slices.Repeat([]float64{1}, n)}
 	for i := range n {
-		d.Engine.Kernels().ScaleAddPairs(sys.a.Row(i).Slice(i&^7, n), k.k.Row(i).Slice(i&^7, n), ones.Slice(i&^7, n), dd.Of(constant))
+		workers.Kernels(d.Engine).ScaleAddPairs(sys.a.Row(i).Slice(i&^7, n), k.k.Row(i).Slice(i&^7, n), ones.Slice(i&^7, n), dd.Of(constant))
 		penalty := dd.Of(*d.Lambda).Div(dd.Of(d.rows.Weight(i)))
 		sys.a.Set(i, i, sys.a.At(i, i).Add(penalty))
 		// The centre is rounded in proportion to its distance from zero.
@@ -109,7 +109,7 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 	sys.model = func(solved solution) (*Model, error) {
 		constant := linalg.NewDD(1, outputs, true).Row(0)
 		for i := range n {
-			d.Engine.Kernels().AddPairs(constant, solved.w.Row(i))
+			workers.Kernels(d.Engine).AddPairs(constant, solved.w.Row(i))
 		}
 		return d.model(parameters(RidgeName, d.rows.schema, m, d.rows.classes), n, ridgeSolution{
 			solution: solved, form: Dual, weights: k.weights(solved.w), constant: constant, centre: k.centre,

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
@@ -21,8 +21,8 @@ type dualKernel struct {
 	centre  sums.Origin // for a free intercept
 	weight  dd.Float    // of all the rows
 
-	origin, factors kernels.Pairs // X is (features − origin)·factors
-	x               linalg.View   // in float64, X is this times factor
+	origin, factors dd.Vector   // X is (features − origin)·factors
+	x               linalg.View // in float64, X is this times factor
 	factor          float64
 
 	k       linalg.DD
@@ -39,7 +39,7 @@ func (d *dual) newKernel(ctx context.Context, precise bool) (*dualKernel, error)
 			return nil, err
 		}
 	}
-	scaler := newScaler(d.Engine.Kernels(), scaling, size)
+	scaler := newScaler(workers.Kernels(d.Engine), scaling, size)
 	k := &dualKernel{dual: d, precise: precise, weight: s.Weight(), origin: scaler.origin, factors: scaler.factors, k: linalg.NewDD(n, n, precise)}
 	if d.Intercept == FreeIntercept {
 		k.centre = s.Centre()
@@ -56,7 +56,7 @@ func (d *dual) newKernel(ctx context.Context, precise bool) (*dualKernel, error)
 
 // eachRun calls visit with runs of X's columns [from, to), in double-double.
 func (k *dualKernel) eachRun(from, to int, visit func(x linalg.DD, from, to int)) {
-	n, backend := k.rows.Len(), k.Engine.Kernels()
+	n, backend := k.rows.Len(), workers.Kernels(k.Engine)
 	width := max(1<<16/n&^7, 512)
 	scratch := linalg.NewDD(n, min(width, to-from), true)
 	for ; from < to && !k.Engine.Cancelled(); from += width {
@@ -70,7 +70,7 @@ func (k *dualKernel) eachRun(from, to int, visit func(x linalg.DD, from, to int)
 		for i := range n {
 			row := x.Row(i)
 			backend.ScaleAddPairs(row, row, k.origin.Slice(from, end), dd.Of(-1))
-			backend.MulAddPairs(row, kernels.Pairs{}, row, k.factors.Slice(from, end))
+			backend.MulAddPairs(row, dd.Vector{}, row, k.factors.Slice(from, end))
 		}
 		visit(x, from, end)
 	}

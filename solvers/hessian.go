@@ -6,7 +6,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -108,7 +107,7 @@ func (n *newton) gradient() linalg.DD {
 		e.Mul(gradient.Hi, n.x.Hi.View().T(), residuals.Hi.View())
 	}
 	for j := range n.origin {
-		e.Kernels().ScaleAddPairs(gradient.Row(j), gradient.Row(j), n.w.Row(j), dd.Of(2*n.lambda))
+		workers.Kernels(e).ScaleAddPairs(gradient.Row(j), gradient.Row(j), n.w.Row(j), dd.Of(2*n.lambda))
 	}
 	return gradient
 }
@@ -141,7 +140,7 @@ func (n *newton) hessian(fixed int) linalg.DD {
 	add := func(k, l int, g linalg.DD, sign float64) {
 		for j := 0; k != fixed && l != fixed && j < size; j++ {
 			row := h.Row(start(k)+j).Slice(start(l), start(l)+size)
-			n.Engine.Kernels().ScaleAddPairs(row, row, g.Row(j), dd.Of(sign))
+			workers.Kernels(n.Engine).ScaleAddPairs(row, row, g.Row(j), dd.Of(sign))
 		}
 	}
 	for pair, both := range pairs {
@@ -166,7 +165,7 @@ func (n *newton) pairGram(e linalg.Engine, g linalg.DD, k, l int) {
 		for from := 0; from < rows && !e.Cancelled(); from += batch {
 			x := n.x.Slice(from, min(from+batch, rows), 0, size)
 			for i := range x.Hi.Rows {
-				e.Kernels().ScaleAddPairs(weighted.Row(i), kernels.Pairs{}, x.Row(i), dd.Of(weights[from+i]))
+				workers.Kernels(e).ScaleAddPairs(weighted.Row(i), dd.Vector{}, x.Row(i), dd.Of(weights[from+i]))
 			}
 			e.MulAddDD(linalg.DDProduct{C: g, A: weighted.Slice(0, x.Hi.Rows, 0, size), B: x, Sign: 1, Upper: true})
 		}

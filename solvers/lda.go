@@ -11,7 +11,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
@@ -142,7 +143,7 @@ func (f *ldaFit) sumTogether(ctx context.Context, precision sums.Precision) erro
 	if err != nil {
 		return err
 	}
-	f.classes, f.rows, f.means = s.Classes, s.Schema.Rows, meansOf(f.Engine.Kernels(), s)
+	f.classes, f.rows, f.means = s.Classes, s.Schema.Rows, meansOf(workers.Kernels(f.Engine), s)
 	f.total = newScatter(f.Engine, s, f.borrowSquare(size))
 	f.within = f.total
 	f.within.matrix = f.borrowSquare(size)
@@ -168,7 +169,7 @@ func (f *ldaFit) sumApart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.means = meansOf(f.Engine.Kernels(), parts...)
+	f.means = meansOf(workers.Kernels(f.Engine), parts...)
 	f.within.columns = slices.Clone(f.within.columns)
 	for j := range f.within.columns {
 		f.within.columns[j].summed = 0
@@ -201,7 +202,7 @@ func (f *ldaFit) solvePrecisely() (*Model, error) {
 //
 //	wₖ = Σ⁻¹(μₖ − μ),    gₖ(x) = log πₖ + wₖᵀ(x − (μₖ + μ)/2)
 func (f *ldaFit) solve(kept []int, precise bool) (*Model, error) {
-	e, backend, size, classes := f.Engine, f.Engine.Kernels(), f.m.Size(), len(f.classes)
+	e, backend, size, classes := f.Engine, workers.Kernels(f.Engine), f.m.Size(), len(f.classes)
 	factor, err := f.factorCovariance(e, f.within.pick(kept, precise), f.reg, "")
 	if factor == nil {
 		return nil, err
@@ -271,7 +272,7 @@ func farthestRow(rows linalg.Dense) (norm float64, row int) {
 
 // leastSeparation returns the least squared distance between two rows. For whitened means,
 // that is the size of the log odds between the two closest classes.
-func leastSeparation(backend *kernels.Backend, rows linalg.DD) float64 {
+func leastSeparation(backend *micro.Backend, rows linalg.DD) float64 {
 	least, difference := math.Inf(1), newPairs(rows.Hi.Cols)
 	for k := range rows.Hi.Rows {
 		for other := range k {

@@ -84,7 +84,7 @@ func (l *leverages) decompose(ctx context.Context) {
 	defer s.release()
 	divisors := slices.Repeat([]float64{1}, c+size)
 	copy(divisors[c:], l.t.m.Pending().Divisor)
-	scaleSymmetric(l.Engine.Kernels(), s.a, features.Scaling{Divisor: divisors}, dd.Of(1))
+	scaleSymmetric(workers.Kernels(l.Engine), s.a, features.Scaling{Divisor: divisors}, dd.Of(1))
 	kept := slices.DeleteFunc(datasets.Sequence(c+size), func(j int) bool { return s.a.Hi.At(j, j) == 0 })
 
 	var eigen mat.EigenSym

@@ -6,15 +6,17 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // linear is a model's weights with any pending scaling folded in, so that they
 // apply to rows as they are stored. With low words, it is a [rescorer].
 type linear struct {
 	weights   linalg.DD // a row for each output
-	intercept kernels.Pairs
+	intercept dd.Vector
 	features  features.Map
 	logOdds   bool // see [Model.givesLogOdds]
 	// reach is set if there are low words. Element k is the sum, over features of
@@ -22,9 +24,9 @@ type linear struct {
 	reach []float64
 }
 
-func newLinear(backend *kernels.Backend, p *Parameters, logOdds bool) *linear {
+func newLinear(backend *micro.Backend, p *Parameters, logOdds bool) *linear {
 	l := &linear{
-		weights: linalg.DD{Hi: p.Weights, Lo: p.WeightsLow}, intercept: kernels.Pairs{Hi: p.Intercept, Lo: p.InterceptLow},
+		weights: linalg.DD{Hi: p.Weights, Lo: p.WeightsLow}, intercept: dd.Vector{Hi: p.Intercept, Lo: p.InterceptLow},
 		features: p.Features, logOdds: logOdds,
 	}
 	if scaling := p.Features.Pending(); scaling.Divisor != nil || scaling.Mean != nil {
@@ -38,12 +40,12 @@ func newLinear(backend *kernels.Backend, p *Parameters, logOdds bool) *linear {
 
 // fold replaces w·(x − mean)/divisor + b with the same function of x. If a mean is far
 // from zero, the new intercept cancels most of w·x, so both get low words.
-func (l *linear) fold(backend *kernels.Backend, scaling features.Scaling) {
+func (l *linear) fold(backend *micro.Backend, scaling features.Scaling) {
 	outputs, size := l.weights.Hi.Rows, l.weights.Hi.Cols
 	precise, s := l.weights.Precise() || centresFarFromZero(scaling), newScaler(backend, scaling, size)
 	weights, intercept := linalg.NewDD(outputs, size, precise), linalg.NewDD(1, outputs, precise).Row(0)
 	for k := range outputs {
-		backend.MulAddPairs(weights.Row(k), kernels.Pairs{}, l.weights.Row(k), s.factors)
+		backend.MulAddPairs(weights.Row(k), dd.Vector{}, l.weights.Row(k), s.factors)
 		intercept.Set(k, l.intercept.At(k))
 		if scaling.Mean != nil {
 			intercept.Set(k, l.intercept.At(k).Sub(backend.DotPairs(s.origin, weights.Row(k))))
@@ -80,7 +82,7 @@ func (l *linear) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, li
 	expanded, precise := expandListed(e, l.features, x, listed), newPairs(scores.Cols)
 	for n, i := range listed {
 		for k := range scores.Cols {
-			precise.Set(k, l.intercept.At(k).Add(e.Kernels().DotPairs(expanded.Row(n), l.weights.Row(k))))
+			precise.Set(k, l.intercept.At(k).Add(workers.Kernels(e).DotPairs(expanded.Row(n), l.weights.Row(k))))
 		}
 		if l.logOdds {
 			roundLogOdds(scores.Row(i), precise)

@@ -10,7 +10,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
@@ -41,7 +42,7 @@ func (n NearestMeans) Fit(ctx context.Context, data datasets.Source) (*Model, er
 	if err := needClasses(s.Schema, s.Classes); err != nil {
 		return nil, err
 	}
-	backend, p := t.Engine.Kernels(), parameters(NearestMeansName, s.Schema, t.m, s.Classes)
+	backend, p := workers.Kernels(t.Engine), parameters(NearestMeansName, s.Schema, t.m, s.Classes)
 	p.Rule = n.Rule
 	p.setMeans(backend, meansOf(backend, s).scaled(newScaler(backend, t.m.Pending(), t.m.Size())))
 	return newModel(p, n.Engine, Summary{Rows: s.Schema.Rows})
@@ -60,7 +61,7 @@ func FromMeans(classes []string, means linalg.Dense, rule Rule) (*Model, error) 
 	p.Rule = rule
 	equal := classMeans{linalg.NewDD(means.Rows, means.Cols, true), slices.Repeat([]dd.Float{dd.Of(1)}, means.Rows)}
 	equal.means.SetView(means.View())
-	p.setMeans(kernels.Best(), equal)
+	p.setMeans(micro.Best(), equal)
 	return NewModel(p)
 }
 
@@ -74,7 +75,7 @@ func given(method string, classes []string, inputs int) Parameters {
 //	gₖ(x) − g_ν(x) = (μₖ − ν)ᵀ(x − (μₖ + ν)/2)
 //
 // That point is the origin, the centre of all the rows, or the mean of the other classes' rows.
-func (p *Parameters) setMeans(backend *kernels.Backend, c classMeans) {
+func (p *Parameters) setMeans(backend *micro.Backend, c classMeans) {
 	classes, size := c.means.Hi.Rows, c.means.Hi.Cols
 	p.Means, p.MeansLow = c.means.Hi, c.means.Lo
 	centre, total, spread := c.centre(backend), c.total(), 0.0

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 )
@@ -47,15 +48,15 @@ func newModel(p Parameters, e linalg.Engine, summary Summary) (*Model, error) {
 	p.Rule = cmp.Or(p.Rule, Max)
 	m := &Model{p: p, summary: summary, engine: e}
 	if p.Method == QDAName {
-		m.quadratic = newQuadratic(e.Kernels(), &m.p)
+		m.quadratic = newQuadratic(workers.Kernels(e), &m.p)
 	} else {
-		m.linear = newLinear(e.Kernels(), &m.p, m.givesLogOdds())
+		m.linear = newLinear(workers.Kernels(e), &m.p, m.givesLogOdds())
 	}
 	switch {
 	case p.Method == QDAName:
 		m.rescorer = m.quadratic
 	case p.Method == NearestMeansName && p.Rule != OneVsRest && p.Means.Rows > 0:
-		m.rescorer = newDistances(e.Kernels(), &m.p)
+		m.rescorer = newDistances(workers.Kernels(e), &m.p)
 	case p.Method != PairwiseName && m.linear.weights.Precise():
 		m.rescorer = m.linear
 	}
@@ -180,7 +181,7 @@ func (m *Model) Probabilities(scores linalg.Dense) error {
 			row[k] = min(row[k], 0) - math.Log1p(math.Exp(-math.Abs(row[k]))) // log σ
 		}
 		floats.AddConst(-floats.Max(row), row)
-		m.engine.Kernels().Exp(row)
+		workers.Kernels(m.engine).Exp(row)
 		floats.Scale(1/floats.Sum(row), row)
 	}
 	return nil

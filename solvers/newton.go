@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -219,7 +219,7 @@ func (n *newton) move(direction linalg.DD, changes linalg.Dense) bool {
 	}
 	length := phi.search(n.value, startSlope, 1, 0.2)
 	for j := range n.w.Hi.Rows {
-		n.Engine.Kernels().ScaleAddPairs(n.w.Row(j), n.w.Row(j), direction.Row(j), dd.Of(length))
+		workers.Kernels(n.Engine).ScaleAddPairs(n.w.Row(j), n.w.Row(j), direction.Row(j), dd.Of(length))
 	}
 	return length > 0
 }
@@ -236,7 +236,7 @@ func centreRows(a linalg.DD) {
 	}
 }
 
-func sumOf(x kernels.Pairs) (sum dd.Float) {
+func sumOf(x dd.Vector) (sum dd.Float) {
 	for k := range x.Hi {
 		sum = sum.Add(x.At(k))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -79,7 +80,7 @@ func (o *objective) withinMemory(source datasets.Source) datasets.Source {
 	return datasets.Derive(source, schema, func() datasets.Step {
 		widest := 0
 		return func(block datasets.Block, firstRow int, emit func(datasets.Block) error) error {
-			widest = max(widest, block.X.Kind().Size())
+			widest = max(widest, block.X.ElementSize())
 			rows := max(schema.Rows, firstRow+block.Len())
 			work := fmt.Sprintf("iterating over %d or more rows", rows)
 			if err := o.CheckMemory(float64(rows)*float64(schema.Features*widest), work); err != nil {
@@ -136,7 +137,7 @@ func (o *objective) designMatrix(precise bool) linalg.DD {
 	} else {
 		x.SetView(o.stored.X)
 	}
-	s := newScaler(o.Engine.Kernels(), features.Scaling{Mean: o.origin, Divisor: o.divisors}, size)
+	s := newScaler(workers.Kernels(o.Engine), features.Scaling{Mean: o.origin, Divisor: o.divisors}, size)
 	for i := range n {
 		if precise {
 			s.apply(x.Row(i))
@@ -173,7 +174,7 @@ func (o *objective) affordsGram(order int, bytes float64) bool {
 // model returns the model at a point. Its intercepts are those at zero, or at the means of
 // standardized inputs. If the origin is far from there, they need their low words.
 func (o *objective) model(method string, at linalg.DD, summary Summary) (*Model, error) {
-	backend, classes, size := o.Engine.Kernels(), at.Hi.Rows, len(o.origin)
+	backend, classes, size := workers.Kernels(o.Engine), at.Hi.Rows, len(o.origin)
 	origin := newPairs(size)
 	copy(origin.Hi, o.origin)
 	scaler := newScaler(backend, o.m.Pending(), size)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
@@ -116,7 +116,7 @@ func (p *Parameters) checkShapes() error {
 }
 
 // setWeights sets the weights and the intercept, with their low words only if those are needed.
-func (p *Parameters) setWeights(weights linalg.DD, intercept kernels.Pairs, withLowWords bool) {
+func (p *Parameters) setWeights(weights linalg.DD, intercept dd.Vector, withLowWords bool) {
 	p.Weights, p.Intercept = weights.Hi, intercept.Hi
 	if withLowWords {
 		p.WeightsLow, p.InterceptLow = weights.Lo, intercept.Lo

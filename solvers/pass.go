@@ -4,9 +4,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -16,7 +16,7 @@ type loss func(b batch) float64
 
 // A batch is the scores of a few rows, less the intercept.
 type batch struct {
-	backend   *kernels.Backend
+	backend   *micro.Backend
 	first     int          // the number of its first row
 	scores    linalg.Dense // a row for each class, padded to whole strips
 	intercept []float64
@@ -56,7 +56,7 @@ func (p pass) eachBatch(e linalg.Engine, from, to, height int, visit func(b batc
 	for ; from < to; from += height {
 		rows := min(height, to-from)
 		b := batch{
-			backend: e.Kernels(), first: from, intercept: p.intercept,
+			backend: workers.Kernels(e), first: from, intercept: p.intercept,
 			classes: p.rows.class[from:][:rows], weights: row(0)[:rows],
 			scores: padded.Slice(4, 4+classes, 0, rows),
 			spare:  [...][]float64{row(1), row(2), row(3)},

@@ -13,8 +13,10 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -244,7 +246,7 @@ func harshSoftmax(t *testing.T, p *harshProblem, rows exactRows) (*solvers.Model
 	// The objective is strictly convex, so where the reference starts cannot change where it ends.
 	found := model.Parameters()
 	weights := linalg.DD{Hi: found.Weights, Lo: found.WeightsLow}
-	intercept := kernels.Pairs{Hi: found.Intercept, Lo: found.InterceptLow}
+	intercept := dd.Vector{Hi: found.Intercept, Lo: found.InterceptLow}
 	start := make([]vector, p.classes)
 	for k := range start {
 		for j := range found.Weights.Cols {
@@ -350,7 +352,7 @@ func checkHarshProblem(t *testing.T, p *harshProblem, method harshCase) bool {
 				t.Fatalf("row %d, %g, scores %.9g in %s, want %.9g", i, p.x.Row(i), got, model.Summary().Precision, want)
 			}
 		}
-		if _, top, second := kernels.BestTwo(want); classes[i] != model.Decide(want) && top-second > 2e-6*scale {
+		if _, top, second := micro.BestTwo(want); classes[i] != model.Decide(want) && top-second > 2e-6*scale {
 			t.Fatalf("row %d is given class %d, and its scores are %.9g", i, classes[i], want)
 		}
 	}

@@ -78,8 +78,8 @@ func (p *preconditioner) share(ctx context.Context, weights []float64, multiple 
 
 	// A class's loss curves most on rows near its own, so its centre lies most of the way to their mean.
 	const towardsClass = 0.75
-	means := meansOf(p.Engine.Kernels(), s)
-	centre := means.centre(p.Engine.Kernels()).Hi
+	means := meansOf(workers.Kernels(p.Engine), s)
+	centre := means.centre(workers.Kernels(p.Engine)).Hi
 	for k := range p.intercepts {
 		p.intercepts[k] = multiple * s.Weight().Hi
 		for j, mean := range means.means.Hi.Row(k) {
@@ -105,7 +105,7 @@ func (p *preconditioner) share(ctx context.Context, weights []float64, multiple 
 func (p *preconditioner) scatterOf(e linalg.Engine, s *sums.Sums, multiple float64) linalg.Dense {
 	matrix := linalg.NewDD(len(p.origin), len(p.origin), false)
 	s.GramAbout(e, matrix, s.Mean(0), false)
-	scaleSymmetric(e.Kernels(), matrix, features.Scaling{Divisor: p.divisors}, dd.Of(multiple))
+	scaleSymmetric(workers.Kernels(e), matrix, features.Scaling{Divisor: p.divisors}, dd.Of(multiple))
 	return matrix.Hi
 }
 

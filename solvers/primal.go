@@ -9,7 +9,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
@@ -236,7 +236,7 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 		weights := linalg.NewDD(outputs, columns-c, solved.w.Precise())
 		weights.CopyFrom(solved.w.Slice(c, columns, 0, outputs), true)
 		for k := 0; scaling.Divisor != nil && k < outputs; k++ {
-			e.Kernels().MulAddPairs(weights.Row(k), kernels.Pairs{}, weights.Row(k), kernels.Pairs{Hi: scaling.Divisor})
+			workers.Kernels(e).MulAddPairs(weights.Row(k), dd.Vector{}, weights.Row(k), dd.Vector{Hi: scaling.Divisor})
 		}
 		objective := new(max(squares.Sub(solved.explained).Hi, 0))
 		if solved.precision == sums.Float64 && *objective < 1e-9*squares.Hi {

@@ -51,7 +51,7 @@ func (q QDA) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
 		}
 	}
 
-	backend, size := t.Engine.Kernels(), t.m.Size()
+	backend, size := workers.Kernels(t.Engine), t.m.Size()
 	scaled := meansOf(backend, parts...).scaled(newScaler(backend, t.m.Pending(), size))
 	p, summary := parameters(QDAName, data.Schema(), t.m, classes), Summary{Precision: precisionName(precise)}
 	p.Means, p.MeansLow = scaled.means.Hi, scaled.means.Lo

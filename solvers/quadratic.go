@@ -8,7 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -24,7 +25,7 @@ type quadratic struct {
 	preciseFactors func() []linalg.DD
 }
 
-func newQuadratic(backend *kernels.Backend, p *Parameters) *quadratic {
+func newQuadratic(backend *micro.Backend, p *Parameters) *quadratic {
 	size := p.Means.Cols
 	q := &quadratic{p: p, scaler: newScaler(backend, p.Features.Pending(), size), offCentre: make([]bool, len(p.Factors))}
 	q.centres = q.scaler.undo(linalg.DD{Hi: p.Means, Lo: p.MeansLow})
@@ -81,14 +82,14 @@ func (q *quadratic) errorBound(float64) (fixed, relative float64) {
 
 // rescore implements [rescorer].
 func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
-	backend, size, n := e.Kernels(), q.p.Means.Cols, len(listed)
+	backend, size, n := workers.Kernels(e), q.p.Means.Cols, len(listed)
 	expanded, byClass := expandListed(e, q.p.Features, x, listed), linalg.NewDD(scores.Cols, n, true)
 	centred, z, ones := linalg.NewDD(n, size, true), linalg.NewDD(size, n, true), slices.Repeat([]float64{1}, n)
 	for k, u := range q.preciseFactors() {
 		for i := range n {
 			row := centred.Row(i)
 			backend.ScaleAddPairs(row, expanded.Row(i), q.centres.Row(k), dd.Of(-1))
-			backend.MulAddPairs(row, kernels.Pairs{}, row, q.scaler.factors)
+			backend.MulAddPairs(row, dd.Vector{}, row, q.scaler.factors)
 		}
 		z.CopyFrom(centred, true)
 		e.ForwardDD(u, z)
@@ -96,8 +97,8 @@ func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View,
 		for j := range size {
 			backend.MulAddPairs(sum, sum, z.Row(j), z.Row(j))
 		}
-		backend.ScaleAddPairs(sum, kernels.Pairs{}, sum, dd.Of(-0.5))
-		backend.ScaleAddPairs(sum, sum, kernels.Pairs{Hi: ones}, dd.Of(q.p.Intercept[k]))
+		backend.ScaleAddPairs(sum, dd.Vector{}, sum, dd.Of(-0.5))
+		backend.ScaleAddPairs(sum, sum, dd.Vector{Hi: ones}, dd.Of(q.p.Intercept[k]))
 	}
 	byRow := linalg.NewDD(n, scores.Cols, true)
 	byRow.CopyFrom(byClass, true)

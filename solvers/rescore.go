@@ -4,8 +4,10 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // A rescorer scores rows again in double-double, where float64 may have lost too much.
@@ -35,7 +37,7 @@ func (m *Model) decide(e linalg.Engine, classes []int, scores linalg.Dense, x li
 		leastLead = 1
 	}
 
-	var leaders kernels.Leaders
+	var leaders micro.Leaders
 	var doubtful []int
 	rule := m.p.Rule
 	for i := range scores.Rows {
@@ -43,10 +45,10 @@ func (m *Model) decide(e linalg.Engine, classes []int, scores linalg.Dense, x li
 		if m.p.Classes == nil {
 			allowed = allowedInPredictions(scores.Row(i))
 		} else {
-			n := uint(i) % kernels.LeadersRows
+			n := uint(i) % micro.LeadersRows
 			if n == 0 {
-				count := min(kernels.LeadersRows, scores.Rows-i)
-				e.Kernels().FindLeaders(&leaders, scores.Data[i*scores.Stride:], count, scores.Cols, scores.Stride)
+				count := min(micro.LeadersRows, scores.Rows-i)
+				workers.Kernels(e).FindLeaders(&leaders, scores.Data[i*scores.Stride:], count, scores.Cols, scores.Stride)
 			}
 			class, lead := rule.pick(leaders.Best[n], leaders.Top[n], leaders.Second[n])
 			if classes != nil {
@@ -100,7 +102,7 @@ func expandListed(e linalg.Engine, m features.Map, x linalg.View, listed []int) 
 
 // roundLogOdds rounds a row's scores to float64. If they are so large that this would
 // spoil the differences between them, it first takes the best from them all.
-func roundLogOdds(dst []float64, scores kernels.Pairs) {
+func roundLogOdds(dst []float64, scores dd.Vector) {
 	best := scores.At(0)
 	for k := range dst {
 		if scores.At(k).Sub(best).Hi > 0 {
@@ -110,7 +112,7 @@ func roundLogOdds(dst []float64, scores kernels.Pairs) {
 	for k := range dst {
 		dst[k] = scores.At(k).Sub(best).Hi
 	}
-	_, top, second := kernels.BestTwo(dst)
+	_, top, second := micro.BestTwo(dst)
 	if math.Abs(best.Hi)*float64Unit <= tolerance/100*max(top-second, 1) {
 		copy(dst, scores.Hi)
 	}

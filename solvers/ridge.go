@@ -9,7 +9,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
@@ -151,7 +151,7 @@ type ridgeSolution struct {
 	solution
 	form       Form
 	weights    linalg.DD // on the scaled features, a row for each output
-	constant   kernels.Pairs
+	constant   dd.Vector
 	centre     sums.Origin // for a free intercept
 	objective  *float64
 	outputSize float64 // their root mean square, about any free intercept
@@ -176,7 +176,7 @@ func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 			}
 		}
 		for k := range outputs {
-			intercept.Set(k, s.centre.Targets[k].Sub(r.Engine.Kernels().DotPairs(s.weights.Row(k), means)))
+			intercept.Set(k, s.centre.Targets[k].Sub(workers.Kernels(r.Engine).DotPairs(s.weights.Row(k), means)))
 		}
 		if !weights.Precise() && scoresMayCancel(largestAbsoluteDot(weights.Hi, offsets)/s.outputSize, size) {
 			weights = linalg.NewDD(outputs, size, true)

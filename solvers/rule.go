@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
@@ -27,7 +27,7 @@ func (r Rule) check() error {
 
 // Decide returns the number of the class that a row's scores pick.
 func (r Rule) Decide(scores []float64) int {
-	class, _ := r.pick(kernels.BestTwo(scores))
+	class, _ := r.pick(micro.BestTwo(scores))
 	return class
 }
 

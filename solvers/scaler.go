@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -12,12 +12,12 @@ import (
 // A scaler applies a feature map's pending scaling in double-double: a row x, as the
 // map expands it, becomes (x − origin)∘factors.
 type scaler struct {
-	backend         *kernels.Backend
-	origin, factors kernels.Pairs
+	backend         *micro.Backend
+	origin, factors dd.Vector
 	divisors        []float64 // nil if they are all 1
 }
 
-func newScaler(backend *kernels.Backend, scaling features.Scaling, size int) scaler {
+func newScaler(backend *micro.Backend, scaling features.Scaling, size int) scaler {
 	vectors := linalg.NewDD(2, size, true)
 	s := scaler{backend: backend, origin: vectors.Row(0), factors: vectors.Row(1), divisors: scaling.Divisor}
 	copy(s.origin.Hi, scaling.Mean)
@@ -33,10 +33,10 @@ func newScaler(backend *kernels.Backend, scaling features.Scaling, size int) sca
 }
 
 // apply scales a row in place.
-func (s scaler) apply(row kernels.Pairs) {
+func (s scaler) apply(row dd.Vector) {
 	s.backend.ScaleAddPairs(row, row, s.origin, dd.Of(-1))
 	if s.divisors != nil {
-		s.backend.MulAddPairs(row, kernels.Pairs{}, row, s.factors)
+		s.backend.MulAddPairs(row, dd.Vector{}, row, s.factors)
 	}
 }
 
@@ -47,7 +47,7 @@ func (s scaler) undo(rows linalg.DD) linalg.DD {
 		if s.divisors == nil {
 			s.backend.ScaleAddPairs(stored.Row(i), s.origin, rows.Row(i), dd.Of(1))
 		} else {
-			s.backend.MulAddPairs(stored.Row(i), s.origin, rows.Row(i), kernels.Pairs{Hi: s.divisors})
+			s.backend.MulAddPairs(stored.Row(i), s.origin, rows.Row(i), dd.Vector{Hi: s.divisors})
 		}
 	}
 	return stored
@@ -77,4 +77,4 @@ func centresFarFromZero(scaling features.Scaling) bool {
 	return false
 }
 
-func newPairs(n int) kernels.Pairs { return linalg.NewDD(1, n, true).Row(0) }
+func newPairs(n int) dd.Vector { return linalg.NewDD(1, n, true).Row(0) }

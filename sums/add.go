@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -91,7 +92,7 @@ func (s *Sums) addShare(e linalg.Engine, block datasets.Block, sh share) error {
 	for k, name := range block.Classes {
 		if sh.outputs.Hi.At(1+k, 0) > 0 {
 			classes = append(classes, name)
-			e.Kernels().AddPairs(sh.cross.Row(0), sh.cross.Row(1+k))
+			workers.Kernels(e).AddPairs(sh.cross.Row(0), sh.cross.Row(1+k))
 			sh.cross.Row(len(classes)).CopyFrom(sh.cross.Row(1 + k))
 			sh.outputs.Row(len(classes)).CopyFrom(sh.outputs.Row(1 + k))
 		}

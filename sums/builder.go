@@ -101,7 +101,7 @@ func (b *builder) add(block datasets.Block, firstRow int) error {
 		}
 		target.Schema.Rows += part.Len()
 		if b.features.Conv == nil { // its features are bytes, whatever the images are
-			target.Rounding = max(target.Rounding, rounding.Of(part.X.Kind()))
+			target.Rounding = max(target.Rounding, rounding.Of(part.X))
 		}
 		// High powers may overflow and leave low ones of use. Solvers see to that.
 		if j := target.overflowed(); j >= 0 && !b.features.Expands() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -144,8 +145,8 @@ func (s *Sums) addOutputs(e linalg.Engine, classes []string, cross, outputs lina
 		if from > 0 && classes != nil {
 			to = 1 + numbers[from-1]
 		}
-		e.Kernels().AddPairs(s.Cross.Row(to), cross.Row(from))
-		e.Kernels().AddPairs(s.Outputs.Row(to), outputs.Row(from))
+		workers.Kernels(e).AddPairs(s.Cross.Row(to), cross.Row(from))
+		workers.Kernels(e).AddPairs(s.Outputs.Row(to), outputs.Row(from))
 	}
 	return nil
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/fixture"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -55,7 +55,7 @@ func TestMergeMatchesTargetsByName(t *testing.T) {
 func stored(s *sums.Sums) sums.Stored {
 	rest := *s
 	rest.Gram = linalg.DD{}
-	return sums.Stored{Sums: &rest, ReadGram: func(visit func(int, kernels.Pairs) error) error {
+	return sums.Stored{Sums: &rest, ReadGram: func(visit func(int, dd.Vector) error) error {
 		for i := range s.Shift {
 			if err := visit(i, s.Gram.Row(i)); err != nil {
 				return err

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -39,10 +38,10 @@ func (s *Sums) targetShift(k int) float64 {
 	return 0
 }
 
-func newPairs(n int) kernels.Pairs { return linalg.NewDD(1, n, true).Row(0) }
+func newPairs(n int) dd.Vector { return linalg.NewDD(1, n, true).Row(0) }
 
 // offset returns δ, which moves the features from the shift to the origin.
-func (s *Sums) offset(origin []dd.Float) kernels.Pairs {
+func (s *Sums) offset(origin []dd.Float) dd.Vector {
 	delta := newPairs(len(s.Shift))
 	for j, shift := range s.Shift {
 		if delta.Hi[j] = shift; origin != nil {
@@ -59,7 +58,7 @@ func (s *Sums) offset(origin []dd.Float) kernels.Pairs {
 // the mean. That is done in double-double, which holds centred byte sums exactly
 // to far below one unit.
 func (s *Sums) GramAbout(e linalg.Engine, dst linalg.DD, origin []dd.Float, add bool) {
-	backend, size := e.Kernels(), len(s.Shift)
+	backend, size := workers.Kernels(e), len(s.Shift)
 	sum, delta, moved := s.Cross.Row(0), s.offset(origin), newPairs(size)
 	backend.ScaleAddPairs(moved, sum, delta, s.Weight())
 	shifts, centres := slices.ContainsFunc(delta.Hi, func(x float64) bool { return x != 0 }), true
@@ -92,7 +91,7 @@ func (s *Sums) GramAbout(e linalg.Engine, dst linalg.DD, origin []dd.Float, add 
 
 // CrossAbout returns Cross and Outputs as they would be about an origin.
 func (s *Sums) CrossAbout(e linalg.Engine, origin Origin) (cross, outputs linalg.DD) {
-	backend, delta, weight := e.Kernels(), s.offset(origin.Features), s.Weight()
+	backend, delta, weight := workers.Kernels(e), s.offset(origin.Features), s.Weight()
 	cross, outputs = linalg.NewDD(s.Cross.Hi.Rows, len(s.Shift), true), linalg.NewDD(s.Cross.Hi.Rows, 2, true)
 	for k := range cross.Hi.Rows {
 		sum, squares := s.Outputs.At(k, 0), s.Outputs.At(k, 1)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -106,7 +106,7 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 		}
 	}
 
-	sh, backend := s.newShare(block), e.Kernels()
+	sh, backend := s.newShare(block), workers.Kernels(e)
 	places := make([]int, len(s.Shift)) // of the features themselves
 	p.left.addPlaces(places, 0, 1, p.moments.Hi.Stride)
 	p.right.addPlaces(places, 0, 1, 1)
@@ -115,7 +115,7 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 		var worker *powerWorker
 		for n := range numbers {
 			if worker == nil {
-				worker = p.newWorker(backend)
+				worker = p.newWorker(e)
 			}
 			task := tasks[n]
 			isTarget := block.Labels == nil && task.output > 0
@@ -159,17 +159,18 @@ const powerBatch = 128
 // A powerWorker has a row of its matrices for each monomial, but for byRow.
 type powerWorker struct {
 	*powerSums
-	backend                      *kernels.Backend
+	engine                       linalg.Engine
+	backend                      *micro.Backend
 	rows                         linalg.RowBuffer
 	inputs, lefts, rights, byRow linalg.DD
 	partial                      linalg.DD
-	cross                        kernels.Pairs
+	cross                        dd.Vector
 }
 
-func (p *powerSums) newWorker(backend *kernels.Backend) *powerWorker {
+func (p *powerSums) newWorker(e linalg.Engine) *powerWorker {
 	left, right := p.moments.Hi.Rows, p.moments.Hi.Cols
 	return &powerWorker{
-		powerSums: p, backend: backend, cross: newPairs(p.features.Size()),
+		powerSums: p, engine: workers.Alone(e), backend: workers.Kernels(e), cross: newPairs(p.features.Size()),
 		inputs: linalg.NewDD(p.features.Inputs, powerBatch, true),
 		lefts:  linalg.NewDD(left, powerBatch, true), rights: linalg.NewDD(right, powerBatch, true),
 		byRow: linalg.NewDD(powerBatch, right, true), partial: linalg.NewDD(left, right, true),
@@ -178,7 +179,7 @@ func (p *powerSums) newWorker(backend *kernels.Backend) *powerWorker {
 
 // sum returns a task's weighted moments. A target needs them only up to the order.
 func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) linalg.DD {
-	e, degree := linalg.Engine{Backend: w.backend, Threads: 1}, 2*w.features.Order
+	e, degree := w.engine, 2*w.features.Order
 	if isTarget {
 		degree = w.features.Order
 	}
@@ -200,7 +201,7 @@ func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) l
 				}
 			}
 			for l := 1; l < lefts.Hi.Rows; l++ {
-				w.backend.MulAddPairs(lefts.Row(l), kernels.Pairs{}, lefts.Row(l), weights)
+				w.backend.MulAddPairs(lefts.Row(l), dd.Vector{}, lefts.Row(l), weights)
 			}
 		}
 

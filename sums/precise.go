@@ -4,7 +4,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -12,8 +12,8 @@ import (
 // addPrecisely sums a block in double-double, after m has expanded it.
 // It leaves the Gram matrix alone unless withGram is set.
 func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Map, withGram bool) error {
-	backend, sh, size := e.Kernels(), s.newShare(block), len(s.Shift)
-	batch, shift := min(block.Len(), 512), kernels.Pairs{Hi: s.Shift}
+	backend, sh, size := workers.Kernels(e), s.newShare(block), len(s.Shift)
+	batch, shift := min(block.Len(), 512), dd.Vector{Hi: s.Shift}
 	if !withGram {
 		batch = min(batch, max(1<<16/size, 8)) // only a Gram matrix gains from a batch beyond the cache
 	}
@@ -34,7 +34,7 @@ func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Ma
 			row := weighted.Row(i)
 			backend.ScaleAddPairs(x.Row(i), x.Row(i), shift, dd.Of(-1))
 			if part.Weights != nil {
-				backend.ScaleAddPairs(row, kernels.Pairs{}, x.Row(i), dd.Of(part.Weights[i]))
+				backend.ScaleAddPairs(row, dd.Vector{}, x.Row(i), dd.Of(part.Weights[i]))
 			}
 			output := 0
 			if part.Labels != nil {

@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // Stored is sums whose Gram matrix is not in memory, as when it is in a file.
@@ -13,7 +14,7 @@ type Stored struct {
 	*Sums // with no Gram matrix
 	// ReadGram calls visit with each row of the matrix in turn, and stops at its
 	// first error. The rows have low words if the precision is DoubleDouble.
-	ReadGram func(visit func(i int, row kernels.Pairs) error) error
+	ReadGram func(visit func(i int, row dd.Vector) error) error
 }
 
 // Check is [Sums.Check] for all but the Gram matrix.
@@ -32,7 +33,7 @@ func (s Stored) Check() error {
 func (s Stored) Load() (*Sums, error) {
 	whole := *s.Sums
 	whole.Gram = linalg.NewDD(len(s.Shift), len(s.Shift), s.Precision == DoubleDouble)
-	err := s.ReadGram(func(i int, row kernels.Pairs) error {
+	err := s.ReadGram(func(i int, row dd.Vector) error {
 		whole.Gram.Row(i).CopyFrom(row)
 		return nil
 	})
@@ -73,8 +74,8 @@ func MergeStored(e linalg.Engine, stored []Stored, fresh *Sums) (*Sums, error) {
 		total.Gram.Lo = linalg.NewDD(size, size, false).Hi
 	}
 	for _, part := range stored {
-		err := part.ReadGram(func(i int, row kernels.Pairs) error {
-			e.Kernels().AddPairs(total.Gram.Row(i).Slice(i, size), row.Slice(i, size))
+		err := part.ReadGram(func(i int, row dd.Vector) error {
+			workers.Kernels(e).AddPairs(total.Gram.Row(i).Slice(i, size), row.Slice(i, size))
 			if e.Cancelled() {
 				return context.Canceled
 			}

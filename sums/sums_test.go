@@ -14,6 +14,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -156,7 +157,7 @@ func TestMomentsEqualExpandedFeatures(t *testing.T) {
 				expanded, weighted := linalg.NewDD(900, m.Size(), true), linalg.NewDD(900, m.Size(), true)
 				m.ExpandDD(engine, expanded, x.View())
 				for i := range 900 {
-					backend.ScaleAddPairs(weighted.Row(i), kernels.Pairs{}, expanded.Row(i), dd.Of(data.All().Weight(i)))
+					workers.Kernels(engine).ScaleAddPairs(weighted.Row(i), dd.Vector{}, expanded.Row(i), dd.Of(data.All().Weight(i)))
 				}
 				want.Gram = linalg.NewDD(m.Size(), m.Size(), true)
 				engine.MulAddDD(linalg.DDProduct{C: want.Gram, A: weighted, B: expanded, Sign: 1})

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/mnistridge/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 )
 
 // defaultData is the DATA of the commands that may be given none.

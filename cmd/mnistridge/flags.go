@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 

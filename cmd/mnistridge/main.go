@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/remedy"
 	"github.com/mnistridge/mnistridge/internal/terminal"
 )
 
@@ -55,7 +56,7 @@ func report(stderr io.Writer, err error) (status int) {
 	if errors.Is(err, context.Canceled) {
 		status, err = exitInterrupted, errors.New("interrupted")
 	}
-	_, _ = fmt.Fprintln(stderr, "mnistridge:", terminal.Escape(err.Error()))
+	_, _ = fmt.Fprintln(stderr, "mnistridge:", terminal.Escape(remedy.Explain(err)))
 	return status
 }
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mnistridge/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"

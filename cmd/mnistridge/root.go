@@ -11,8 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/internal/budget"
-	"github.com/mnistridge/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/solvers"
 )

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mnistridge/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/internal/terminal"
 	"github.com/mnistridge/mnistridge/sums"
 )

@@ -158,7 +158,7 @@ func TestOpenKeepsToItsMemoryLimit(t *testing.T) {
 		needed := test.bytesPerPixel*rows*cols + 4*rows
 		allocated := allocatedBy(func() {
 			_, err := Options{MaxMemory: needed - 1}.Open(dir)
-			wantError(t, err, dir, "--max-memory")
+			wantError(t, err, dir, "and the limit is")
 		})
 		if allocated > 1<<20 {
 			t.Errorf("%s: allocated %d bytes before refusing", name, allocated)

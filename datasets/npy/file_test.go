@@ -12,7 +12,7 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 )
 
 func TestTypesAndOrders(t *testing.T) {
@@ -20,29 +20,29 @@ func TestTypesAndOrders(t *testing.T) {
 		name   string
 		values any
 		want   []float64
-		kind   kernels.Kind
+		kind   micro.Kind
 	}{
-		{"b1", []bool{true, true, false, true}, []float64{1, 1, 0, 1}, kernels.Uint8},
-		{"u1", []uint8{0, 1, 2, 255}, []float64{0, 1, 2, 255}, kernels.Uint8},
-		{"i1", []int8{0, 1, 2, 127}, []float64{0, 1, 2, 127}, kernels.Uint8},
-		{"i1", []int8{0, 1, 2, -1}, []float64{0, 1, 2, -1}, kernels.Float64},
-		{"u2", []uint16{0, 1, 2, 256}, []float64{0, 1, 2, 256}, kernels.Float64},
-		{"i2", []int16{-300, 1, 2, 3}, []float64{-300, 1, 2, 3}, kernels.Float64},
-		{"u4", []uint32{0, 1, 2, 1<<32 - 1}, []float64{0, 1, 2, 1<<32 - 1}, kernels.Float64},
-		{"i4", []int32{0, 1, 2, -1<<31 + 1}, []float64{0, 1, 2, -1<<31 + 1}, kernels.Float64},
-		{"u8", []uint64{0, 1, 1 << 53, 3 << 62}, []float64{0, 1, 1 << 53, 3 << 62}, kernels.Float64},
-		{"i8", []int64{0, 1, 2, 255}, []float64{0, 1, 2, 255}, kernels.Uint8},
-		{"i8", []int64{0, 1, 1 - 1<<53, -1 << 63}, []float64{0, 1, 1 - 1<<53, -1 << 63}, kernels.Float64},
-		{"f2", []float16.Float16{0, 0x3c00, 0xc000, 0x3800}, []float64{0, 1, -2, 0.5}, kernels.Float16},
-		{"f4", []float32{0, 1, -2, 0.5}, []float64{0, 1, -2, 0.5}, kernels.Float32},
-		{"f8", []float64{0, 1, 0.1, math.Inf(1)}, []float64{0, 1, 0.1, math.Inf(1)}, kernels.Float64},
+		{"b1", []bool{true, true, false, true}, []float64{1, 1, 0, 1}, micro.Uint8},
+		{"u1", []uint8{0, 1, 2, 255}, []float64{0, 1, 2, 255}, micro.Uint8},
+		{"i1", []int8{0, 1, 2, 127}, []float64{0, 1, 2, 127}, micro.Uint8},
+		{"i1", []int8{0, 1, 2, -1}, []float64{0, 1, 2, -1}, micro.Float64},
+		{"u2", []uint16{0, 1, 2, 256}, []float64{0, 1, 2, 256}, micro.Float64},
+		{"i2", []int16{-300, 1, 2, 3}, []float64{-300, 1, 2, 3}, micro.Float64},
+		{"u4", []uint32{0, 1, 2, 1<<32 - 1}, []float64{0, 1, 2, 1<<32 - 1}, micro.Float64},
+		{"i4", []int32{0, 1, 2, -1<<31 + 1}, []float64{0, 1, 2, -1<<31 + 1}, micro.Float64},
+		{"u8", []uint64{0, 1, 1 << 53, 3 << 62}, []float64{0, 1, 1 << 53, 3 << 62}, micro.Float64},
+		{"i8", []int64{0, 1, 2, 255}, []float64{0, 1, 2, 255}, micro.Uint8},
+		{"i8", []int64{0, 1, 1 - 1<<53, -1 << 63}, []float64{0, 1, 1 - 1<<53, -1 << 63}, micro.Float64},
+		{"f2", []float16.Float16{0, 0x3c00, 0xc000, 0x3800}, []float64{0, 1, -2, 0.5}, micro.Float16},
+		{"f4", []float32{0, 1, -2, 0.5}, []float64{0, 1, -2, 0.5}, micro.Float32},
+		{"f8", []float64{0, 1, 0.1, math.Inf(1)}, []float64{0, 1, 0.1, math.Inf(1)}, micro.Float64},
 	} {
 		w := test.want
 		transposed := []float64{w[0], w[2], w[1], w[3]}
 		for format, want := range map[string][]float64{"<%s": w, ">%s": w, "<%s F": transposed, ">%s F": transposed} {
 			descr := fmt.Sprintf(format, test.name)
 			got := load(t, save(t, encode(descr, test.values, 2, 2)), Options{})
-			if !slices.Equal(got.x, want) || got.kinds[0] != test.kind || got.labels != nil {
+			if !slices.Equal(got.x, want) || got.sizes[0] != test.kind.Size() || got.labels != nil {
 				t.Errorf("%s: got %+v, want %v of kind %v", descr, got, want, test.kind)
 			}
 		}
@@ -92,8 +92,8 @@ func TestManyBlocks(t *testing.T) {
 	x[2*rows-1] = 256
 	opts := Options{Labels: save(t, encode(">i2", y, rows)), Threads: 3}
 	got := load(t, save(t, encode(">i4 F", x, rows, 2)), opts)
-	if !slices.Equal(got.kinds, []kernels.Kind{kernels.Uint8, kernels.Float64}) {
-		t.Errorf("the blocks have kinds %v", got.kinds)
+	if !slices.Equal(got.sizes, []int{1, 8}) {
+		t.Errorf("the blocks have elements of %v bytes", got.sizes)
 	}
 	for i := range rows {
 		if got.x[2*i] != float64(x[i]) || got.x[2*i+1] != float64(x[rows+i]) || got.labels[i] != fmt.Sprint(y[i]) {

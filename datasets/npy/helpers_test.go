@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/mnistridge/mnistridge/kernels"
 )
 
 func must(t testing.TB, err error) {
@@ -55,7 +53,7 @@ func open(t testing.TB, path string, opts Options) *File {
 type contents struct {
 	x, targets []float64
 	labels     []string
-	kinds      []kernels.Kind // one for each block
+	sizes      []int // of an element, for each block
 }
 
 func readAll(t testing.TB, f *File) (all contents, err error) {
@@ -63,7 +61,7 @@ func readAll(t testing.TB, f *File) (all contents, err error) {
 		if err != nil {
 			return all, err
 		}
-		all.kinds = append(all.kinds, block.X.Kind())
+		all.sizes = append(all.sizes, block.X.ElementSize())
 		for i := range block.Len() {
 			for j := range f.Schema().Features {
 				all.x = append(all.x, block.X.At(i, j))

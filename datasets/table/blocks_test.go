@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/internal/micro"
 )
 
 // generate returns a table whose last column has ten classes.
@@ -34,14 +34,14 @@ func normal(random *rand.Rand) string { return fmt.Sprint(random.NormFloat64()) 
 
 func TestBytes(t *testing.T) {
 	pixels := generate(3000, 50, pixel)
-	for cell, kind := range map[string]kernels.Kind{
-		"255": kernels.Uint8, "12.0": kernels.Uint8, "256": kernels.Float64, "-1": kernels.Float64, "0.5": kernels.Float64,
+	for cell, kind := range map[string]micro.Kind{
+		"255": micro.Uint8, "12.0": micro.Uint8, "256": micro.Float64, "-1": micro.Float64, "0.5": micro.Float64,
 	} {
 		text := pixels + strings.Repeat(cell+",", 50) + "1\n"
 		blocks := 0
 		for block, err := range open(t, text, Options{}).Blocks(t.Context()) {
-			if blocks++; err != nil || block.X.Kind() != kind || block.Len() != 3001 {
-				t.Fatalf("%s: got %d rows of kind %v, %v", cell, block.Len(), block.X.Kind(), err)
+			if blocks++; err != nil || block.X.ElementSize() != kind.Size() || block.Len() != 3001 {
+				t.Fatalf("%s: got %d rows of %d-byte cells, %v", cell, block.Len(), block.X.ElementSize(), err)
 			}
 			for i, line := range strings.Fields(text) {
 				for j, want := range strings.Split(line, ",")[:50] {

@@ -56,7 +56,7 @@ type ExceededError struct {
 }
 
 func (e *ExceededError) Error() string {
-	return fmt.Sprintf("%s needs about %s of memory, and the limit is %s; ask for less, or raise --max-memory",
+	return fmt.Sprintf("%s needs about %s of memory, and the limit is %s",
 		e.work, Size(e.needed), Size(e.limit))
 }
 

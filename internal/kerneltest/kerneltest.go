@@ -8,6 +8,7 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/kernels"
 )
 
@@ -30,7 +31,7 @@ type Arena struct {
 func NewArena(t testing.TB, size int) *Arena { return &Arena{memory: betweenGuards(t, size)} }
 
 // Take returns n elements, against the arena's two guard pages in turn.
-func Take[T kernels.Element](a *Arena, n int) []T {
+func Take[T micro.Element](a *Arena, n int) []T {
 	if n == 0 {
 		return nil
 	}
@@ -52,7 +53,7 @@ func Extent(rows, cols, stride int) int {
 
 // Fill sets data to random integers in 0..255. Every element type holds them,
 // and their sums of products are exact, so results can be compared with ==.
-func Fill[T kernels.Element](random *rand.Rand, data []T) []T {
+func Fill[T micro.Element](random *rand.Rand, data []T) []T {
 	for i := range data {
 		n := random.IntN(256)
 		if unsafe.Sizeof(data[i]) == 2 {
@@ -64,16 +65,16 @@ func Fill[T kernels.Element](random *rand.Rand, data []T) []T {
 }
 
 // Matrix returns a matrix of the given kind from [Fill], in the arena.
-func Matrix(random *rand.Rand, a *Arena, kind kernels.Kind, rows, cols, stride int) kernels.Matrix {
+func Matrix(random *rand.Rand, a *Arena, kind micro.Kind, rows, cols, stride int) micro.Matrix {
 	n := Extent(rows, cols, stride)
 	switch kind {
-	case kernels.Float64:
-		return kernels.MatrixOf(Fill(random, Take[float64](a, n)), rows, cols, stride)
-	case kernels.Float32:
-		return kernels.MatrixOf(Fill(random, Take[float32](a, n)), rows, cols, stride)
-	case kernels.Float16:
-		return kernels.MatrixOf(Fill(random, Take[float16.Float16](a, n)), rows, cols, stride)
+	case micro.Float64:
+		return micro.MatrixOf(Fill(random, Take[float64](a, n)), rows, cols, stride)
+	case micro.Float32:
+		return micro.MatrixOf(Fill(random, Take[float32](a, n)), rows, cols, stride)
+	case micro.Float16:
+		return micro.MatrixOf(Fill(random, Take[float16.Float16](a, n)), rows, cols, stride)
 	default:
-		return kernels.MatrixOf(Fill(random, Take[uint8](a, n)), rows, cols, stride)
+		return micro.MatrixOf(Fill(random, Take[uint8](a, n)), rows, cols, stride)
 	}
 }

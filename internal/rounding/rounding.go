@@ -6,7 +6,7 @@ package rounding
 import (
 	"math"
 
-	"github.com/mnistridge/mnistridge/kernels"
+	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // The relative errors that stored numbers are taken to carry. One that was computed,
@@ -18,13 +18,13 @@ const (
 	float16Error = 0x1p-11
 )
 
-// Of returns the relative error of numbers that are stored in a type. It is zero for
+// Of returns the relative error of the numbers in a view, from their type. It is zero for
 // the types that are as good as float64.
-func Of(kind kernels.Kind) float64 {
-	switch kind {
-	case kernels.Float32:
+func Of(x linalg.View) float64 {
+	switch x.ElementSize() {
+	case 4:
 		return float32Error
-	case kernels.Float16:
+	case 2:
 		return float16Error
 	}
 	return 0

@@ -1,10 +1,17 @@
-// Package workers gives this module's own loops the goroutines of an engine.
+// Package workers gives this module's own loops the goroutines and the kernels of an engine.
 package workers
 
 import (
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // Of returns an engine's goroutines.
 func Of(e linalg.Engine) parallel.Team { return parallel.Team{Workers: e.Threads, Cancel: e.Cancel} }
+
+// Kernels returns an engine's micro-kernels.
+func Kernels(e linalg.Engine) *micro.Backend { return (*micro.Backend)(e.Kernels()) }
+
+// Alone returns the engine for one task of a loop: one thread, which the loop cancels between tasks.
+func Alone(e linalg.Engine) linalg.Engine { return linalg.Engine{Backend: e.Backend, Threads: 1} }

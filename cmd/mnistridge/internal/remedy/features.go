@@ -1,0 +1,3 @@
+package remedy
+
+func forFeatures(error) string { return "" }

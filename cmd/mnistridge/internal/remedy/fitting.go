@@ -1,0 +1,3 @@
+package remedy
+
+func forFitting(error) string { return "" }

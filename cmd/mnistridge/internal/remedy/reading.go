@@ -1,0 +1,3 @@
+package remedy
+
+func forReading(error) string { return "" }

@@ -1,0 +1,175 @@
+package micro
+
+import (
+	"unsafe"
+
+	"github.com/mnistridge/mnistridge/internal/memory"
+)
+
+// MaxByteRows is how many rows [ByteSums] can take before it must be drained:
+// that many products of two bytes fit an int32.
+const MaxByteRows = 33_025
+
+// A BytePanel holds rows of bytes, packed for the integer units.
+type BytePanel struct {
+	kernels    *byteKernels
+	rows, cols int
+	depth      int      // the most groups
+	lanes      []uint32 // strips, each depth+1 groups long to spread them over cache sets
+	spare      []byte   // one group of rows, padded with zeros
+	lists      []uint32 // for each tile's worth of columns, its occupied groups
+	counts     []int    // the lists' lengths; nil until they are needed
+}
+
+// NewBytePanel returns an empty panel with room for so many rows and columns.
+// Up to ByteDepth rows run fastest.
+func (b *Backend) NewBytePanel(rows, cols int) *BytePanel {
+	k := b.bytes
+	depth, cols := roundUp(rows, 8)/k.group, roundUp(cols, k.width)
+	return &BytePanel{
+		kernels: k, depth: depth,
+		lanes:  memory.Aligned[uint32]((depth + 1) * cols),
+		spare:  make([]byte, k.group*cols),
+		lists:  make([]uint32, depth*cols/k.tileRows),
+		counts: make([]int, 0, cols/k.tileRows),
+	}
+}
+
+// Reset empties the panel.
+func (p *BytePanel) Reset() { p.rows, p.counts = 0, p.counts[:0] }
+
+// Append packs the rows of src below those already there, whose number must be
+// a multiple of four.
+func (p *BytePanel) Append(src *Matrix) {
+	k := p.kernels
+	src.check()
+	cols := roundUp(src.Cols, k.width)
+	if src.Kind != Uint8 || src.Cols == 0 || p.rows%4 != 0 || p.rows > 0 && p.cols != src.Cols ||
+		p.rows+src.Rows > p.depth*k.group || k.group*cols > len(p.spare) {
+		panic(errBounds)
+	}
+	first := p.rows / k.group
+	p.rows, p.cols, p.counts = p.rows+src.Rows, src.Cols, p.counts[:0]
+
+	args := onStack(&interleaveArgs{dstStrip: p.stripBytes(), strips: cols / k.width})
+	pack := func(from *byte, stride, group, groups int) {
+		args.src, args.srcRow, args.groups = unsafe.Pointer(from), stride, groups
+		args.dst = unsafe.Pointer(&p.lanes[(first+group)*k.width])
+		k.interleave(args)
+	}
+	whole := src.Rows / k.group
+	for whole > 0 && !src.holds(whole*k.group, cols) {
+		whole--
+	}
+	if whole > 0 {
+		pack(&src.Data[0], src.Stride, 0, whole)
+	}
+	for i := whole * k.group; i < src.Rows; i += k.group {
+		clear(p.spare)
+		for r := range min(k.group, src.Rows-i) {
+			copy(p.spare[r*cols:], src.Data[(i+r)*src.Stride:][:src.Cols])
+		}
+		pack(&p.spare[0], cols, i/k.group, 1)
+	}
+}
+
+func (p *BytePanel) stripBytes() int { return 4 * (p.depth + 1) * p.kernels.width }
+
+func (p *BytePanel) column(j int) unsafe.Pointer {
+	w := p.kernels.width
+	return unsafe.Pointer(&p.lanes[(j&^(w-1))*(p.depth+1)+j&(w-1)])
+}
+
+// listOccupied finds the groups that each tile of A cannot skip.
+func (p *BytePanel) listOccupied() {
+	k := p.kernels
+	args := onStack(&occupiedArgs{groups: (p.rows + k.group - 1) / k.group})
+	for tile := len(p.counts); tile*k.tileRows < p.cols; tile++ {
+		args.a, args.list = p.column(tile*k.tileRows), unsafe.Pointer(&p.lists[tile*p.depth])
+		k.occupied(args)
+		p.counts = append(p.counts, args.count)
+	}
+}
+
+// ByteSums accumulates products of byte panels in int32.
+type ByteSums struct {
+	kernels    *byteKernels
+	rows, cols int
+	sums       []int32 // strips, as in a panel
+}
+
+// NewByteSums returns zeros with room for so many rows and columns.
+func (b *Backend) NewByteSums(rows, cols int) *ByteSums {
+	rows, cols = roundUp(rows, b.bytes.width), roundUp(cols, b.bytes.width)
+	return &ByteSums{kernels: b.bytes, rows: rows, cols: cols, sums: memory.Aligned[int32](rows * cols)}
+}
+
+// ByteBias returns what [ByteSums.Add] takes from each byte of B: 128 where
+// the CPU multiplies unsigned bytes only by signed ones, and otherwise 0.
+func (b *Backend) ByteBias() int { return b.bytes.bias }
+
+// Add adds Aᵀ(B − bias) to the sums, in every tile that touches band.
+// Blocks of A that are all zero cost nothing.
+func (s *ByteSums) Add(a, b *BytePanel, band Band) {
+	k := s.kernels
+	if a.kernels != k || b.kernels != k || a.rows != b.rows || a.cols > s.rows || b.cols > s.cols {
+		panic(errBounds)
+	}
+	if a.rows == 0 {
+		return
+	}
+	a.listOccupied()
+	w, log := k.width, log2(k.width)
+	args := onStack(&byteMultiplyArgs{bStrip: b.stripBytes(), cStrip: 4 * s.rows * w})
+	for j := 0; j < b.cols; j += tileStrips * w {
+		for tile, count := range a.counts {
+			i := tile * k.tileRows
+			from, to := band.Span(i, i+k.tileRows, min(j+tileStrips*w, b.cols))
+			from = max(from, j)
+			if count == 0 || from >= to {
+				continue
+			}
+			from &^= w - 1
+			args.a, args.b = a.column(i), b.column(from)
+			args.list, args.count = unsafe.Pointer(&a.lists[tile*a.depth]), count
+			args.c = unsafe.Pointer(&s.sums[from*s.rows+i*w])
+			k.multiply[(to-from-1)>>log](args)
+		}
+	}
+}
+
+// Drain adds the sums in band to rows [top, rows) of c, whose rows are stride
+// apart, and clears all that Add wrote there under the same band.
+// Top must be a multiple of ByteTileRows.
+func (s *ByteSums) Drain(c []float64, stride, top, rows, cols int, band Band) {
+	k := s.kernels
+	w := k.width
+	for i := top; i < rows; i += k.tileRows {
+		from, to := band.Span(i, i+k.tileRows, cols)
+		coreFrom, coreTo := band.core(i, i+k.tileRows, cols)
+		for j := from &^ (w - 1); j < to; j += w {
+			if strips := (coreTo - j) / w; j >= coreFrom && strips > 0 && i+k.tileRows <= rows {
+				_, _ = s.sums[(j+strips*w-w)*s.rows+(i+k.tileRows)*w-1], c[(i+k.tileRows-1)*stride+j+strips*w-1]
+				k.drain(onStack(&drainArgs{
+					src: unsafe.Pointer(&s.sums[j*s.rows+i*w]), dst: unsafe.Pointer(&c[i*stride+j]),
+					srcStrip: 4 * s.rows * w, dstRow: 8 * stride, strips: strips,
+				}))
+				j += strips*w - w
+				continue
+			}
+			tile := s.sums[j*s.rows+i*w:][:k.tileRows*w]
+			for r := range min(k.tileRows, rows-i) {
+				first, last := band.From(i, j).Span(r, r+1, min(w, cols-j))
+				if first >= last {
+					continue
+				}
+				sums := tile[r*w+first : r*w+last]
+				row := c[(i+r)*stride+j+first:][:len(sums)]
+				for n, sum := range sums {
+					row[n] += float64(sum)
+				}
+			}
+			clear(tile)
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package micro
+
+import (
+	"unsafe"
+
+	"github.com/x448/float16"
+)
+
+// An Element is a type that the kernels read directly.
+type Element interface {
+	float64 | float32 | float16.Float16 | uint8
+}
+
+// A Kind names an [Element] type.
+type Kind uint8
+
+// The kinds, from widest to narrowest.
+const (
+	Float64 Kind = iota
+	Float32
+	Float16
+	Uint8
+	kinds
+)
+
+// Size returns the bytes in one element.
+func (k Kind) Size() int { return 8 >> k }
+
+// A Matrix is row-major data in its stored type. The float kernels read its
+// element (i, j) as (x[i][j] − Shift[j])·Scale[i].
+type Matrix struct {
+	Kind       Kind
+	Rows, Cols int
+	Stride     int       // elements from one row to the next
+	Data       []byte    // the elements, in the machine's byte order
+	Shift      []float64 // nil, or one per column
+	Scale      []float64 // nil, or one per row
+}
+
+// MatrixOf returns a matrix over data. It panics if data is too short.
+func MatrixOf[T Element](data []T, rows, cols, stride int) Matrix {
+	var kind Kind
+	switch any(*new(T)).(type) {
+	case float32:
+		kind = Float32
+	case float16.Float16:
+		kind = Float16
+	case uint8:
+		kind = Uint8
+	}
+	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*kind.Size())
+	m := Matrix{Kind: kind, Rows: rows, Cols: cols, Stride: stride, Data: raw}
+	m.check()
+	return m
+}
+
+// Slice returns rows [i0, i1) and columns [j0, j1).
+func (m Matrix) Slice(i0, i1, j0, j1 int) Matrix {
+	if i0 < 0 || i0 > i1 || i1 > m.Rows || j0 < 0 || j0 > j1 || j1 > m.Cols {
+		panic(errBounds)
+	}
+	m.Rows, m.Cols = i1-i0, j1-j0
+	m.Data = m.Data[min((i0*m.Stride+j0)*m.Kind.Size(), len(m.Data)):]
+	if m.Shift != nil {
+		m.Shift = m.Shift[j0:]
+	}
+	if m.Scale != nil {
+		m.Scale = m.Scale[i0:]
+	}
+	return m
+}
+
+// At returns element (i, j).
+func (m *Matrix) At(i, j int) float64 {
+	if uint(i) >= uint(m.Rows) || uint(j) >= uint(m.Cols) {
+		panic(errBounds)
+	}
+	size := m.Kind.Size()
+	x := m.Kind.load(unsafe.Pointer(&m.Data[(i*m.Stride+j)*size:][:size][0]))
+	if m.Shift != nil {
+		x -= m.Shift[j]
+	}
+	if m.Scale != nil {
+		x *= m.Scale[i]
+	}
+	return x
+}
+
+// Plain reports whether the elements are read as they are stored.
+func (m *Matrix) Plain() bool { return m.Shift == nil && m.Scale == nil }
+
+// Float64s returns the data of a matrix whose kind is [Float64].
+func (m *Matrix) Float64s() []float64 {
+	return unsafe.Slice((*float64)(m.row(0)), len(m.Data)/8)
+}
+
+func (k Kind) load(p unsafe.Pointer) float64 {
+	switch k {
+	case Float64:
+		return *(*float64)(p)
+	case Float32:
+		return widen(*(*float32)(p))
+	case Float16:
+		return widen(*(*float16.Float16)(p))
+	default:
+		return widen(*(*uint8)(p))
+	}
+}
+
+const errBounds = "kernels: index out of range"
+
+func (m *Matrix) check() {
+	switch {
+	case m.Rows < 0 || m.Cols < 0:
+		panic("kernels: negative dimension")
+	case m.Stride < m.Cols:
+		panic("kernels: stride is less than the number of columns")
+	case m.Kind >= kinds:
+		panic("kernels: unknown kind of element")
+	case m.Rows > 0 && m.Cols > 0 && !m.holds(m.Rows, m.Cols):
+		panic("kernels: data is too short for the rows, columns and stride")
+	case m.Shift != nil && len(m.Shift) < m.Cols:
+		panic("kernels: shift is too short")
+	case m.Scale != nil && len(m.Scale) < m.Rows:
+		panic("kernels: scale is too short")
+	}
+}
+
+// holds reports whether Data reaches the last element of a rows × cols matrix.
+// Kernels read whole vectors past the end of a row wherever it does.
+func (m *Matrix) holds(rows, cols int) bool {
+	return ((rows-1)*m.Stride+cols)*m.Kind.Size() <= len(m.Data)
+}
+
+func (m *Matrix) row(i int) unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(m.Data)), i*m.Stride*m.Kind.Size())
+}

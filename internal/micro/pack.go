@@ -1,0 +1,163 @@
+package micro
+
+import "unsafe"
+
+// Pack converts src to float64 and stores it in dst, or stores its transpose.
+// It writes whole squares, and leaves arbitrary values past src's edges.
+func (b *Backend) Pack(dst Panel, src *Matrix, transpose bool) {
+	if src.Rows == 0 || src.Cols == 0 {
+		return
+	}
+	w := b.floats.width
+	rows, cols := roundUp(src.Rows, w), roundUp(src.Cols, w)
+	m := b.newMover(src, moveCopy)
+	m.args.dstStrip = 8 * dst.strip
+	down := 8 * w * dst.step
+	if transpose {
+		m.kernel = b.floats.move[moveTransposed][src.Kind]
+		rows, cols = cols, rows
+		m.args.dstStrip, down = down, m.args.dstStrip
+	}
+	dst.checkVectors(rows, cols, w)
+	m.args.dstAhead = down
+	spaceOut(m.args.dstRows[:w], w, 8*dst.step)
+	for i, offset := 0, 0; i < src.Rows; i, offset = i+w, offset+down {
+		m.readRows(src, i)
+		m.run(src, i, unsafe.Add(dst.pointer(0, 0), offset))
+	}
+}
+
+// AddRows adds row i of src to row groups[i] of totals. If groups is nil, it adds
+// them all to row 0, and spoils row 1. It adds arbitrary values to the rest of the
+// last strip.
+func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
+	if src.Rows == 0 || src.Cols == 0 {
+		return
+	}
+	w, last, mode := b.floats.width, lastGroup(groups, src.Rows), moveAdd
+	if groups == nil {
+		last, mode = 1, moveSum
+	}
+	totals.checkVectors(last+1, roundUp(src.Cols, w), w)
+	m := b.newMover(src, mode)
+	m.args.dstStrip = 8 * totals.strip
+	for i := 0; i < src.Rows; i += w {
+		rows := m.readRows(src, i)
+		clear(m.args.scale[rows:]) // these repeat the last row
+		if groups != nil {
+			for r := range w {
+				m.args.dstRows[r] = 8 * totals.step * int(groups[i+min(r, rows-1)])
+			}
+		} else if rows < w {
+			m.kernel = b.floats.move[moveAdd][src.Kind]
+			for r := rows; r < w; r++ {
+				m.args.dstRows[r] = 8 * totals.step // zero times an infinity must not reach the sum
+			}
+		}
+		m.run(src, i, totals.pointer(0, 0))
+	}
+}
+
+// AddRowsToPairs is [Backend.AddRows] in double-double, for a matrix with no shift. Row g of
+// totals is at g·stride in the first half of words, and its low words are as far into the
+// second half. They are left unnormalized.
+func (b *Backend) AddRowsToPairs(words []float64, stride int, src *Matrix, groups []int32) {
+	if src.Rows == 0 || src.Cols == 0 {
+		return
+	}
+	w, half := b.floats.width, len(words)/2
+	totals := b.Strided(words[:half], stride, 1)
+	totals.checkVectors(lastGroup(groups, src.Rows)+1, roundUp(src.Cols, w), w)
+	m := b.newMover(src, moveAddPairs)
+	m.args.dstStrip, m.args.dstLow = 8*totals.strip, 8*half
+	for i := 0; i < src.Rows; i += w {
+		rows := m.readRows(src, i)
+		clear(m.args.scale[rows:]) // these repeat the last row
+		for r := range w {
+			m.args.dstRows[r] = 8 * stride * int(groups[i+min(r, rows-1)])
+		}
+		m.run(src, i, unsafe.Pointer(&words[0]))
+	}
+}
+
+// A mover feeds a matrix to a move kernel, one row of squares at a time.
+type mover struct {
+	kernel   func(*moveArgs)
+	width    int
+	overread bool
+	args     moveArgs
+}
+
+var zeros [maxWidth]float64
+
+func (b *Backend) newMover(src *Matrix, mode moveMode) (m mover) {
+	src.check()
+	m.kernel, m.width, m.overread = b.floats.move[mode][src.Kind], b.floats.width, b.floats.overread
+	m.args.scale = [...]float64{1, 1, 1, 1, 1, 1, 1, 1}
+	m.args.srcStrip = m.width * src.Kind.Size()
+	m.args.srcAhead = prefetchDistance(src, m.width)
+	if src.Shift != nil {
+		m.args.shiftStrip = 8 * m.width
+	}
+	return m
+}
+
+// prefetchDistance returns how far ahead a kernel that reads so many rows side
+// by side should prefetch: some 8 KiB, in the rows below or along long ones.
+func prefetchDistance(m *Matrix, rows int) int {
+	const lead = 8 << 10
+	size := rows * m.Kind.Size()
+	if across := m.Cols * size; across > 0 && across <= 8*lead {
+		return (lead + across - 1) / across * m.Stride * size
+	}
+	return lead / rows
+}
+
+// readRows prepares to read from row i, and returns how many rows are there.
+func (m *mover) readRows(src *Matrix, i int) int {
+	rows := min(m.width, src.Rows-i)
+	if i == 0 || rows < m.width {
+		spaceOut(m.args.srcRows[:m.width], rows, src.Stride*src.Kind.Size())
+	}
+	if src.Scale != nil {
+		copy(m.args.scale[:rows], src.Scale[i:])
+	}
+	return rows
+}
+
+func (m *mover) run(src *Matrix, i int, dst unsafe.Pointer) {
+	args, w := onStack(&m.args), m.width
+	rows, cols := min(w, src.Rows-i), roundUp(src.Cols, w)
+	ragged := cols != src.Cols && (!m.overread || !src.holds(i+rows, cols) || src.Shift != nil && len(src.Shift) < cols)
+	if ragged {
+		cols -= w
+	}
+	args.src, args.dst, args.shift = src.row(i), dst, unsafe.Pointer(&zeros)
+	if src.Shift != nil {
+		args.shift = unsafe.Pointer(&src.Shift[0])
+	}
+	if args.strips = cols >> log2(w); args.strips > 0 {
+		m.kernel(args)
+	}
+	if !ragged {
+		return
+	}
+
+	// A whole vector would pass the end of the data, so read from a copy.
+	var square [maxWidth][maxWidth]float64
+	var shift [maxWidth]float64
+	size := src.Kind.Size()
+	for r := range rows {
+		row := src.Data[(i+r)*src.Stride*size:]
+		copy((*[8 * maxWidth]byte)(unsafe.Pointer(&square[r]))[:], row[cols*size:src.Cols*size])
+	}
+	if src.Shift != nil {
+		copy(shift[:], src.Shift[cols:])
+	}
+	srcRows := args.srcRows
+	spaceOut(args.srcRows[:w], rows, 8*maxWidth)
+	args.src, args.shift = unsafe.Pointer(onStack(&square)), unsafe.Pointer(onStack(&shift))
+	args.dst, args.strips = unsafe.Add(dst, args.strips*args.dstStrip), 1
+	m.kernel(args)
+	args.src, args.shift, args.srcRows = nil, nil, srcRows
+}

@@ -1,0 +1,122 @@
+package micro
+
+import (
+	"unsafe"
+
+	"github.com/mnistridge/mnistridge/linalg/dd"
+)
+
+// MulAddPairs sets z[i] = w[i] + x[i]·y[i]. Z may be one of the inputs.
+func (b *Backend) MulAddPairs(z, w, x, y dd.Vector) { b.mulAddPairs(&z, &w, &x, &y, 8*b.floats.width) }
+
+// ScaleAddPairs sets z[i] = w[i] + x[i]·y. Z may be one of the inputs.
+func (b *Backend) ScaleAddPairs(z, w, x dd.Vector, y dd.Float) {
+	words := onStack(new([2][maxWidth]float64))
+	for i := range maxWidth {
+		words[0][i], words[1][i] = y.Hi, y.Lo
+	}
+	b.mulAddPairs(&z, &w, &x, &dd.Vector{Hi: words[0][:], Lo: words[1][:]}, 0)
+}
+
+func (b *Backend) mulAddPairs(z, w, x, y *dd.Vector, yStep int) {
+	n, width := len(z.Hi), b.floats.width
+	args := onStack(&pairArgs{vectors: n >> log2(width)})
+	if args.vectors > 0 {
+		discard := onStack(new([maxWidth]float64))
+		step := 8 * width
+		args.point(0, z.Hi, n, step)
+		args.point(1, z.Lo, n, step)
+		args.point(2, w.Hi, n, step)
+		args.point(3, w.Lo, n, step)
+		args.point(4, x.Hi, n, step)
+		args.point(5, x.Lo, n, step)
+		args.point(6, y.Hi, max(n*min(yStep, 1), 1), yStep)
+		args.point(7, y.Lo, max(n*min(yStep, 1), 1), yStep)
+		if z.Lo == nil {
+			args.arrays[1] = unsafe.Pointer(discard)
+		}
+		b.floats.mulAddPairs(args)
+	}
+	for i := n &^ (width - 1); i < n; i++ {
+		z.Set(i, w.At(i).Add(x.At(i).Mul(y.At(i*min(yStep, 1)))))
+	}
+}
+
+// point aims one of the kernel's arrays at n words, or at zeros if there are none.
+func (args *pairArgs) point(array int, words []float64, n, step int) {
+	if words == nil {
+		args.arrays[array] = unsafe.Pointer(&zeros)
+		return
+	}
+	args.arrays[array], args.steps[array] = unsafe.Pointer(&words[:n:len(words)][0]), step
+}
+
+// A PairPanel is a strided matrix of double-doubles, whose element (i, j) is
+// at i·Step + j·Lane in both arrays.
+type PairPanel struct {
+	dd.Vector
+	Step, Lane int
+}
+
+func (p *PairPanel) check(rows, cols int) (hi, lo unsafe.Pointer) {
+	if last := (rows-1)*p.Step + (cols-1)*p.Lane; p.Step < 0 || p.Lane < 0 || last >= min(len(p.Hi), len(p.Lo)) {
+		panic(errBounds)
+	}
+	return unsafe.Pointer(&p.Hi[0]), unsafe.Pointer(&p.Lo[0])
+}
+
+// MultiplyPairs adds sign·leftᵀ·right to every tile of C that touches band, where sign
+// is 1 or −1. Left is depth × rows. Right and C are row-major,
+// and are accessed to the end of their last strips.
+func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int, sign float64, band Band) {
+	if rows <= 0 || cols <= 0 || depth <= 0 {
+		return
+	}
+	w := b.floats.width
+	if right.Lane != 1 || c.Lane != 1 {
+		panic("kernels: panel has the wrong layout")
+	}
+	aHi, aLo := left.check(depth, rows)
+	bHi, bLo := right.check(depth, roundUp(cols, w))
+	cHi, cLo := c.check(rows, roundUp(cols, w))
+
+	// The kernel normalizes its sums only at the end, so a long run loses bits.
+	const maxRun = 64
+	args := onStack(&pairMultiplyArgs{aStep: 8 * left.Step, bStep: 8 * right.Step, cStep: 8 * c.Step, sign: sign})
+	for k := 0; k < depth; k += maxRun {
+		args.depth = min(maxRun, depth-k)
+		for i := 0; i < rows; i += pairRows {
+			args.rows = min(pairRows, rows-i)
+			from, to := band.Span(i, i+args.rows, cols)
+			if from >= to {
+				continue
+			}
+			from &^= w - 1
+			args.strips = roundUp(to-from, w) >> log2(w)
+			spaceOut(args.aLanes[:], args.rows, 8*left.Lane)
+			inA, inB, inC := 8*(k*left.Step+i*left.Lane), 8*(k*right.Step+from), 8*(i*c.Step+from)
+			args.a, args.aLow = unsafe.Add(aHi, inA), unsafe.Add(aLo, inA)
+			args.b, args.bLow = unsafe.Add(bHi, inB), unsafe.Add(bLo, inB)
+			args.c, args.cLow = unsafe.Add(cHi, inC), unsafe.Add(cLo, inC)
+			b.floats.multiplyPairs(args)
+		}
+	}
+}
+
+// AddPairs adds x to z.
+func (b *Backend) AddPairs(z, x dd.Vector) { b.ScaleAddPairs(z, z, x, dd.Of(1)) }
+
+// DotPairs returns Σ x[i]·y[i].
+func (b *Backend) DotPairs(x, y dd.Vector) (sum dd.Float) {
+	const lanes = 64
+	words := onStack(new([2][lanes]float64))
+	partial := dd.Vector{Hi: words[0][:], Lo: words[1][:]}
+	for from := 0; from < len(x.Hi); from += lanes {
+		to := min(from+lanes, len(x.Hi))
+		b.MulAddPairs(partial.Slice(0, to-from), partial.Slice(0, to-from), x.Slice(from, to), y.Slice(from, to))
+	}
+	for i := range min(lanes, len(x.Hi)) {
+		sum = sum.Add(partial.At(i))
+	}
+	return sum
+}
