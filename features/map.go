@@ -7,10 +7,10 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -103,11 +103,7 @@ func (m Map) Clone() Map {
 }
 
 // A Buffer is memory that [Map.Expand] uses again, for the same map. Its zero value is ready.
-type Buffer struct {
-	floats     []float64
-	bytes      []uint8
-	convolvers sync.Pool
-}
+type Buffer stage.Buffer
 
 // Expand returns the features of the rows x, but for any [Map.Pending] scaling.
 // They are valid until the buffer is used again. It may be nil.
@@ -121,11 +117,11 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 		buffer = new(Buffer)
 	}
 	if m.Conv != nil {
-		if cap(buffer.bytes) < rows*size {
-			buffer.bytes = memory.Aligned[uint8](rows * size)
+		if cap(buffer.Bytes) < rows*size {
+			buffer.Bytes = memory.Aligned[uint8](rows * size)
 		}
-		m.Conv.apply(e, buffer.bytes[:rows*size], x, &buffer.convolvers)
-		return linalg.NewView(buffer.bytes[:rows*size], rows, size)
+		m.Conv.apply(e, buffer.Bytes[:rows*size], x, &buffer.Spare)
+		return linalg.NewView(buffer.Bytes[:rows*size], rows, size)
 	}
 	out := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: buffer.take(rows * size)}
 	const batch = 56
@@ -155,10 +151,10 @@ func (m Map) WithFew(e linalg.Engine, x linalg.View, buffer *Buffer, use func(li
 }
 
 func (b *Buffer) take(n int) []float64 {
-	if len(b.floats) < n {
-		b.floats = memory.Aligned[float64](n)
+	if len(b.Floats) < n {
+		b.Floats = memory.Aligned[float64](n)
 	}
-	return b.floats[:n]
+	return b.Floats[:n]
 }
 
 // BlockRows returns how many rows are worth expanding at a time.

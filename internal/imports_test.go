@@ -26,7 +26,7 @@ var layers = []string{
 	"datasets",
 	"internal/reread datasets/mnist datasets/table datasets/npy",
 	"datasets/classic",
-	"internal/fixture",
+	"internal/fixture internal/stage",
 
 	"features",
 	"metrics",

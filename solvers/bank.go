@@ -6,6 +6,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -14,7 +15,8 @@ import (
 // begin those of the widest, so rows are expanded once.
 type bank struct {
 	models  []*Model
-	starts  []int // of each model's scores in a row of them all, and the end
+	stages  stage.List // of widest; made once, since that allocates
+	starts  []int      // of each model's scores in a row of them all, and the end
 	widest  features.Map
 	stacks  []stack
 	precise bool // some model needs the rows' radii
@@ -37,6 +39,7 @@ func newBank(models []*Model) *bank {
 			b.widest = m.p.Features
 		}
 	}
+	b.stages = b.widest.Stages()
 	stacks := func(m *Model) bool { return m.linear != nil && m.p.Method != PairwiseName }
 	for end := len(models); end > 0; {
 		// Narrower models are padded with zeros, but only to fill a tile.
@@ -79,7 +82,7 @@ func (b *bank) score(e linalg.Engine, x linalg.View, scores linalg.Dense, classe
 	rows, _ := x.Dims()
 	chunk := min(max(1<<19/b.width()&^7, 48), 960)
 	if b.widest.Expands() {
-		chunk = b.widest.FewRows()
+		chunk = b.stages.FewRows()
 	}
 	if rows <= chunk {
 		return b.scoreChunk(e, x, nil, scores, classes, rows)
@@ -91,7 +94,7 @@ func (b *bank) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores lin
 	rows, cols := x.Dims()
 	var failed atomic.Bool
 	workers.Of(e).Run((rows+chunk-1)/chunk, func(tasks iter.Seq[int]) {
-		var buffer features.Buffer
+		var buffer stage.Buffer
 		for task := range tasks {
 			from, to := task*chunk, min((task+1)*chunk, rows)
 			part := scores.Slice(min(from, scores.Rows), min(to, scores.Rows), 0, scores.Cols)
@@ -105,7 +108,7 @@ func (b *bank) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores lin
 
 // scoreChunk is score on few enough rows for the cache. One model's classes are
 // stride before the next one's.
-func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *features.Buffer, scores linalg.Dense, classes []int, stride int) bool {
+func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *stage.Buffer, scores linalg.Dense, classes []int, stride int) bool {
 	rows, _ := x.Dims()
 	scratch := memory.Borrow(rows * (b.width() + 1))
 	defer scratch.Release()
@@ -115,10 +118,10 @@ func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *features.Buffe
 	switch {
 	case !b.widest.Expands():
 		b.scoreStacks(e, scores, x)
-	case b.widest.Order == 0 && !allFinite(x):
-		return false // only polynomials carry a NaN through
+	case b.stages.HidesNonFinite() && !allFinite(x):
+		return false
 	default:
-		b.widest.WithFew(e, x, buffer, func(expanded linalg.View) { b.scoreStacks(e, scores, expanded) })
+		b.stages.WithFew(e, x, buffer, func(expanded linalg.View) { b.scoreStacks(e, scores, expanded) })
 	}
 	if !allFinite(scores.View()) {
 		return false
@@ -126,7 +129,7 @@ func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *features.Buffe
 
 	radii, widest := scratch.Data[:rows], 0.0
 	if b.precise {
-		widest = b.widest.Radii(radii, x)
+		widest = b.stages.Radii(radii, x)
 	}
 	for n, m := range b.models {
 		var own []int

@@ -38,7 +38,7 @@ func (r Ridge) fitConvolution(ctx context.Context, data datasets.Source) (*Model
 	}
 	rows, held := m.Expanded(r.Engine, data), float64(count)*float64(m.Size()+4*m.Inputs) <= min(maxHeldFeatures, r.memoryLimit()/2)
 	if held {
-		if rows, err = m.Hold(ctx, r.Engine, data, count); err != nil {
+		if rows, err = m.Stages().Hold(ctx, r.Engine, data, count); err != nil {
 			return nil, err
 		}
 	}

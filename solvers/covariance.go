@@ -127,13 +127,14 @@ func (t *training) covarianceSystem(e linalg.Engine, c scatter, reg float64) (s 
 
 	s = &system{a: c.matrix, penalty: make([]float64, n), summed: make([]float64, n)}
 	excess := roundingExcess(c.precision, c.matrix.Precise())
+	rounds := t.m.Stages().Rounds()
 	for j, column := range c.columns {
 		diagonal := c.matrix.At(j, j).Add(dd.Of(reg))
 		c.matrix.Set(j, j, diagonal)
 		units := common.Hi / scaling.Divisor[j] / scaling.Divisor[j]
 		s.penalty[j], s.summed[j] = reg, excess*column.summed*units
 		noiseShare = max(noiseShare, column.noise*units/diagonal.Hi)
-		if t.m.Order > 0 && !c.matrix.Precise() {
+		if rounds && !c.matrix.Precise() {
 			// Powers that are formed in float64 are rounded in proportion to their size.
 			s.leastGrowth = max(s.leastGrowth, 4*math.Sqrt(column.squares*units/diagonal.Hi))
 		}

@@ -25,7 +25,7 @@ func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets
 	var x linalg.RowBuffer
 	x.Append(part.X, listed)
 	z, centre := linalg.NewDD(len(listed), c+size, true), s.Centre()
-	l.t.m.ExpandDD(p.Engine, z.Slice(0, len(listed), c, c+size), x.View())
+	l.t.m.Stages().ExpandDD(p.Engine, z.Slice(0, len(listed), c, c+size), x.View())
 	for n := range listed {
 		for j := 0; l.Intercept == FreeIntercept && j < size; j++ {
 			z.Set(n, j, z.At(n, j).Sub(centre.Features[j]))

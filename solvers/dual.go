@@ -36,9 +36,9 @@ func (f *ridgeFit) newDual(ctx context.Context) (*dual, error) {
 		return nil, err
 	}
 	d := &dual{Ridge: f.Ridge, rows: held, m: f.t.m, kernels: map[bool]*dualKernel{}}
-	if d.m.Order > 0 {
+	if d.m.Stages().Rounds() {
 		d.expanded = linalg.NewDD(held.Len(), d.m.Size(), true)
-		d.m.ExpandDD(d.Engine, d.expanded, held.X)
+		d.m.Stages().ExpandDD(d.Engine, d.expanded, held.X)
 		d.x = d.expanded.Hi.View()
 	} else {
 		d.x = d.m.Expand(d.Engine, held.X, nil)

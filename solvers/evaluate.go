@@ -106,11 +106,7 @@ func NewEvaluator(models []*Model, schema datasets.Schema) (*Evaluator, error) {
 		if err := m.p.Schema.Match(schema); err != nil {
 			return nil, err
 		}
-		own := m.p.Features
-		if own.Order > 0 && first.Features.Order > 0 {
-			own.Order = first.Features.Order
-		}
-		if (own.Expands() || first.Features.Expands()) && !own.Equal(first.Features) || !slices.Equal(m.p.Classes, first.Classes) {
+		if !m.p.Features.Nests(first.Features) || !slices.Equal(m.p.Classes, first.Classes) {
 			return nil, errors.New("the models differ in their features or their classes")
 		}
 	}

@@ -55,14 +55,11 @@ func (l *linear) fold(backend *micro.Backend, scaling features.Scaling) {
 }
 
 func (l *linear) findReach() {
-	m, largest := l.features, columnExtents(l.weights.Hi)
-	l.reach = make([]float64, 1+max(m.Order, 1))
+	stages, largest := l.features.Stages(), columnExtents(l.weights.Hi)
+	l.reach = make([]float64, 1+stages.Degree())
 	l.reach[0] = floats.Norm(l.intercept.Hi, math.Inf(1))
 	for degree, from := 1, 0; degree < len(l.reach); degree++ {
-		to := len(largest)
-		if m.Order > 0 {
-			to = features.Monomials(m.Inputs, degree) - 1
-		}
+		to := stages.SizeUpTo(degree)
 		l.reach[degree], from = floats.Sum(largest[from:to]), to
 	}
 }

@@ -48,14 +48,14 @@ func newObjective(ctx context.Context, t *training, l loss) (*objective, error) 
 // holdFeatures reads the rows, once.
 func (o *objective) holdFeatures(ctx context.Context) error {
 	source := o.data
-	if o.m.Conv != nil {
+	if o.m.Stages().Costly() {
 		source = o.m.Expanded(o.Engine, source)
 	}
 	rows, err := datasets.Load(ctx, o.withinMemory(source), math.MaxInt)
 	if err != nil {
 		return err
 	}
-	if o.rows, err = hold(ctx, o.Engine, rows); err != nil || o.m.Order == 0 {
+	if o.rows, err = hold(ctx, o.Engine, rows); err != nil || !o.m.Stages().Rounds() {
 		return err
 	}
 
@@ -133,7 +133,7 @@ func (o *objective) designMatrix(precise bool) linalg.DD {
 	design := linalg.NewDD(n, size+1, precise)
 	x := design.Slice(0, n, 0, size)
 	if precise && o.inputs != nil {
-		o.m.ExpandDD(o.Engine, x, *o.inputs)
+		o.m.Stages().ExpandDD(o.Engine, x, *o.inputs)
 	} else {
 		x.SetView(o.stored.X)
 	}

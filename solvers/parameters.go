@@ -56,8 +56,8 @@ func (p *Parameters) check() error {
 	if err := p.Features.Check(); err != nil {
 		return err
 	}
-	if c := p.Features.Conv; c != nil && !c.Learned() {
-		return errors.New("the convolution has no filters")
+	if err := p.Features.Stages().CheckLearned(); err != nil {
+		return err
 	}
 	if !slices.Contains([]string{RidgeName, NearestMeansName, QDAName, LDAName, SoftmaxName, SigmoidName, PairwiseName}, p.Method) {
 		return fmt.Errorf("there is no model %q", p.Method)

@@ -90,7 +90,7 @@ func (r Ridge) scalingOfSums(s *sums.Sums) (features.Map, error) {
 		asked.Scaling = m.Scaling
 	}
 	if asked.Order = cmp.Or(asked.Order, m.Order); !asked.Equal(m) {
-		return m, sums.OtherFeatures(s, "these settings ask for")
+		return m, fmt.Errorf("%s was summed with %w than these settings ask for", s.Schema.Name, sums.ErrOtherFeatures)
 	}
 	return m, nil
 }
@@ -159,7 +159,7 @@ func (p primal) checkSums(s *sums.Sums) error {
 // hopeless reports whether float64 is not worth a try. The powers of any input are
 // ill-conditioned by a factor of three or more with each order, and by much more
 // in practice; at a high order the sums come in double-double anyway.
-func (p primal) hopeless() bool { return p.m.Order >= 16 && p.rows > 0 }
+func (p primal) hopeless() bool { return p.m.Stages().Degree() >= 16 && p.rows > 0 }
 
 func (p primal) unresolved(s *sums.Sums) func(int, bool) error {
 	return func(index int, overflow bool) error {

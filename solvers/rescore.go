@@ -96,7 +96,7 @@ func expandListed(e linalg.Engine, m features.Map, x linalg.View, listed []int) 
 	var rows linalg.RowBuffer
 	rows.Append(x, listed)
 	expanded := linalg.NewDD(len(listed), m.Size(), true)
-	m.ExpandDD(e, expanded, rows.View())
+	m.Stages().ExpandDD(e, expanded, rows.View())
 	return expanded
 }
 

@@ -191,7 +191,7 @@ func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 
 // featureName returns how messages refer to feature j.
 func featureName(schema datasets.Schema, m features.Map, j int) string {
-	if j < m.Inputs && (m.Order > 0 || !m.Expands()) {
+	if j < m.Inputs && m.Stages().KeepsInputs() {
 		return schema.ColumnName(j)
 	}
 	return fmt.Sprint("feature ", j+1)

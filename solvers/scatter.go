@@ -51,7 +51,7 @@ func (c *scatter) findNoise(m features.Map, stored float64, mean []dd.Float) {
 	weight := c.weight.Hi
 	deviation := func(j int) float64 { return math.Sqrt(max(c.matrix.Hi.At(j, j), 0) / weight) }
 	relative := slices.Repeat([]float64{stored}, len(mean))
-	if m.Order > 0 {
+	if m.Stages().Rounds() {
 		ofInputs := make([]float64, m.Inputs)
 		for j := range ofInputs {
 			centre, divisor := m.Scaling.At(j)
@@ -60,7 +60,7 @@ func (c *scatter) findNoise(m features.Map, stored float64, mean []dd.Float) {
 				ofInputs[j] = rounding.Relative(stored) * uncentred / size
 			}
 		}
-		for j, powers := range features.Exponents(m.Inputs, m.Order)[1:] {
+		for j, powers := range m.Stages().Exponents() {
 			relative[j] = 0
 			for input, power := range powers {
 				relative[j] += float64(power) * ofInputs[input]

@@ -14,6 +14,9 @@ import (
 // maxExactRows is how many rows of bytes have sums that float64 holds exactly.
 const maxExactRows = 1 << 53 / (255 * 255)
 
+// ErrOtherFeatures means that sums were made with a feature map that is not the one wanted.
+var ErrOtherFeatures = errors.New("another scaling or order")
+
 var errNoGram = errors.New("sums with a Gram matrix cannot be merged with sums that have none")
 
 // Merge returns the sums of all the parts' rows, with the weakest of their
@@ -61,7 +64,7 @@ func mergeOutputs(e linalg.Engine, parts []*Sums) (*Sums, error) {
 	anchor := ordered[0]
 	for _, part := range ordered {
 		if !first.Features.Equal(part.Features) {
-			return nil, OtherFeatures(part, first.Schema.Name)
+			return nil, fmt.Errorf("%s was summed with %w than %s", part.Schema.Name, ErrOtherFeatures, first.Schema.Name)
 		}
 		// The shift is that of the heaviest part that has one.
 		if part.Precision != Exact && (anchor.Precision == Exact || part.Weight().Hi > anchor.Weight().Hi) {
@@ -111,11 +114,6 @@ func (s *Sums) withTargetsOf(wanted datasets.Schema) *Sums {
 		ordered.Outputs.Row(1 + to).CopyFrom(s.Outputs.Row(1 + from))
 	}
 	return &ordered
-}
-
-// OtherFeatures returns the error for sums whose feature map is not the one wanted.
-func OtherFeatures(s *Sums, wanted string) error {
-	return fmt.Errorf("%s was summed with another --scale or --order than %s; make the sums again", s.Schema.Name, wanted)
 }
 
 // absorb adds other, moved to the shift of s.

@@ -174,7 +174,7 @@ func TestOtherColumnsOrFeaturesAreRefused(t *testing.T) {
 		return fixture.Must(sums.Of(t.Context(), datasets.InMemory(datasets.Schema{Columns: columns}, rows), sums.Options{Features: &m}))
 	}
 	for want, other := range map[string]*sums.Sums{
-		"3 features": of(features.Map{}, "a", "b", "c"), "same columns": of(features.Map{}, "b", "a"), "--order": of(features.Map{Order: 2}, "a", "b"),
+		"3 features": of(features.Map{}, "a", "b", "c"), "same columns": of(features.Map{}, "b", "a"), "scaling or order": of(features.Map{Order: 2}, "a", "b"),
 	} {
 		if _, err := sums.Merge(engine, of(features.Map{}, "a", "b"), other); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

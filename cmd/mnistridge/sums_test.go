@@ -34,7 +34,7 @@ func TestSumsStandForTheirRows(t *testing.T) {
 		}
 	}
 	s.run("sums feb.csv --order 2 -o square.npz")
-	s.fails("train jan.npz square.npz", "another --scale or --order")
+	s.fails("train jan.npz square.npz", "the same --scale and --order")
 	s.fails("train jan.npz --model lda", "only ridge")
 	s.fails("train rows.npz", "is a model file")
 	s.fails("eval jan.npz jan.csv", "is a sums file")

@@ -127,7 +127,7 @@ func (j *Job) sum(ctx context.Context, s Settings, precision *sums.Precision) (*
 		if saved := data.sums[0].Features; setup.Features == (features.Spec{}) {
 			m = saved
 		} else if !m.Equal(saved) {
-			return nil, sums.OtherFeatures(data.sums[0].Sums, "these flags ask for")
+			return nil, fmt.Errorf("%s was summed with %w than these flags ask for", data.sums[0].Schema.Name, sums.ErrOtherFeatures)
 		}
 	}
 	if precision == nil {
