@@ -82,7 +82,8 @@ func (s *session) run(command string, want ...string) string {
 func (s *session) fails(command, want string) {
 	s.Helper()
 	if out, status := s.try(command); status == 0 || out != "" || !strings.Contains(s.stderr, want) {
-		s.Errorf("%s: got status %d, output %q and message %q; want a failure with %q", command, status, out, s.stderr, want)
+		s.Errorf("%s: got status %d, output %q and message %q; want a failure with %q",
+			command, status, out, s.stderr, want)
 	}
 }
 

@@ -27,7 +27,8 @@ func TestSumsRememberTheirWeightColumn(t *testing.T) {
 	s := newSession(t, "jan.csv", "a,w,label\n1,1,0\n2,5,0\n8,1,1\n9,2,1\n", "feb.csv", "a,w,label\n5,100,0\n4,50,1\n")
 	s.run("sums jan.csv --weight w -o all.npz")
 	s.run("sums all.npz feb.csv --scale 1 -o all.npz")
-	if got, want := s.json("train all.npz").Objective, s.json("train jan.csv feb.csv --weight w").Objective; got < want-1e-9 || got > want+1e-9 {
+	got, want := s.json("train all.npz").Objective, s.json("train jan.csv feb.csv --weight w").Objective
+	if got < want-1e-9 || got > want+1e-9 {
 		t.Errorf("the objective is %v, want %v", got, want)
 	}
 	s.run("sums jan.csv --order 2 -o square.npz")

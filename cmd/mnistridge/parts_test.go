@@ -90,7 +90,9 @@ func TestLabelsAreJudgedOnAllRows(t *testing.T) {
 		)
 	}
 	s.run("sums 0.csv 1.csv -o ids.npz")
-	for _, command := range []string{"train 0.csv 1.csv", "train ids.npz", "train --model softmax 0.csv 1.csv", "cv 0.csv 1.csv"} {
+	for _, command := range []string{
+		"train 0.csv 1.csv", "train ids.npz", "train --model softmax 0.csv 1.csv", "cv 0.csv 1.csv",
+	} {
 		s.fails(command+" 2.csv", "the 30 labels have 30 distinct values")
 	}
 

@@ -23,8 +23,8 @@ func unfolded(table string) string { return strings.ReplaceAll(table, " / ", "\n
 // Every model that ignores units, or is told to, must ignore such a column too.
 var blindToUnits = []string{
 	"--model lda", "--scale standard", "--scale standard --form dual", "--scale standard --order 2",
-	"--scale standard --model nearest-means", "--scale standard --model softmax", "--scale standard --model lda --order 2",
-	"--scale standard --model qda --reg 0.1",
+	"--scale standard --model nearest-means", "--scale standard --model softmax",
+	"--scale standard --model lda --order 2", "--scale standard --model qda --reg 0.1",
 }
 
 func TestAColumnThatIsConstantButForRoundingChangesNothing(t *testing.T) {
@@ -48,7 +48,8 @@ func TestAColumnThatIsConstantButForRoundingChangesNothing(t *testing.T) {
 		s.fails("train train.csv --model qda", `column "total" is constant`)
 
 		s.run("sums train.csv -o sums.npz")
-		fromSums, fromRows := "train sums.npz --test test.csv --scale standard", "train train.csv --test test.csv --scale standard"
+		fromSums := "train sums.npz --test test.csv --scale standard"
+		fromRows := "train train.csv --test test.csv --scale standard"
 		if got, want := s.json(fromSums).Test.Correct, s.json(fromRows).Test.Correct; got != want {
 			t.Errorf("%v: the sums get %d right, and the rows %d", constant, got, want)
 		}
@@ -112,7 +113,8 @@ func TestSoftmaxReachesItsMinimumPastOutliers(t *testing.T) {
 }
 
 func TestFaultsInTheReferenceFiles(t *testing.T) {
-	shares := "train " + fixture.Path(t, "faults/shares-train.csv") + " --test " + fixture.Path(t, "faults/shares-test.csv")
+	shares := "train " + fixture.Path(t, "faults/shares-train.csv") +
+		" --test " + fixture.Path(t, "faults/shares-test.csv")
 	times, tails := fixture.Path(t, "faults/times.csv"), fixture.Path(t, "faults/heavy-tails.csv.gz")
 	totals := fixture.Path(t, "faults/totals.csv")
 	s := newSession(t)
@@ -125,7 +127,8 @@ func TestFaultsInTheReferenceFiles(t *testing.T) {
 		t.Errorf("the objective is %.4f after %d iterations", r.Objective, r.Iterations)
 	}
 	s.run("sums -o totals.npz " + totals)
-	if got, want := s.json("train totals.npz").Objective, s.json("train "+totals).Objective; !(math.Abs(got/want-1) <= 1e-9) {
+	got, want := s.json("train totals.npz").Objective, s.json("train "+totals).Objective
+	if !(math.Abs(got/want-1) <= 1e-9) {
 		t.Errorf("the sums give the objective %v, and the rows %v", got, want)
 	}
 }

@@ -131,7 +131,8 @@ func TestOtherLabelsAreNeverMixedIn(t *testing.T) {
 		s.run("sums bare.csv --columns 1 --label 2 -o 2.npz" + kind)
 		s.run("sums bare.csv --columns 1 --label 3 -o 3.npz" + kind)
 		for _, data := range []string{
-			"u.npz v.npz", "2.npz u.npz v.npz", "2.npz 3.npz", "u.npz t.csv --label v", "u.npz y.csv", "y.csv class.csv" + kind,
+			"u.npz v.npz", "2.npz u.npz v.npz", "2.npz 3.npz",
+			"u.npz t.csv --label v", "u.npz y.csv", "y.csv class.csv" + kind,
 		} {
 			s.fails("sums -o all.npz "+data, "choose the same --label")
 			s.fails("train "+data, "choose the same --label")
