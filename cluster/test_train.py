@@ -362,3 +362,14 @@ def test_the_model_never_replaces_a_shard(tmp_path):
     (tmp_path / "link").symlink_to("a.csv")
     with pytest.raises(train.JobError, match="one of the shards"):
         train.check_local_output({}, tmp_path / "link", [str(tmp_path / "a.csv")])
+
+
+def test_terminal_escapes_in_an_error_are_shown(monkeypatch):
+    def fail(_):
+        raise train.JobError("a\x1b[2J\x9b.csv is empty")
+
+    monkeypatch.setattr(train, "parse_arguments", lambda: None)
+    monkeypatch.setattr(train, "train", fail)
+    with pytest.raises(SystemExit) as stopped:
+        train.main()
+    assert stopped.value.code == r"mnistridge: a\x1b[2J\x9b.csv is empty"

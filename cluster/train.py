@@ -75,6 +75,11 @@ def assemble(folder: Path, pieces: Iterable[Piece]) -> Files:
     return {paths[shard]: shard for shard in sorted(paths)}
 
 
+def visible(text: str) -> str:
+    """Spell out the control characters in a message, which a terminal might obey. Its lines stay apart."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda control: ascii(control[0])[1:-1], text)
+
+
 def partition_folders(shard: str) -> list[str]:
     """Return the folders named column=value, as partitionBy makes them, that lead directly to a shard."""
     inner_first = reversed(shard.split("/")[:-1])
@@ -104,7 +109,7 @@ class Engine:
             raise JobError(f"cannot run --binary ({error.strerror}); give a static build for every machine") from error
         if done.returncode != 0:
             raise JobError(reworded(explain_status(command, next(iter(files)), done.returncode, done.stderr)))
-        sys.stderr.write(reworded(done.stderr))
+        sys.stderr.write(visible(reworded(done.stderr)))
         return done.stdout
 
     def sums(self, files: Files, flags: Sequence[str]) -> Iterator[Piece]:
@@ -397,9 +402,9 @@ def main() -> None:
     try:
         print(train(parse_arguments()), end="")
     except (JobError, OSError) as error:
-        sys.exit(f"mnistridge: {error}")
+        sys.exit(visible(f"mnistridge: {error}"))
     except Py4JJavaError as error:
-        sys.exit(f"mnistridge: {explain(trace_of(error))}")
+        sys.exit(visible(f"mnistridge: {explain(trace_of(error))}"))
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ func CheckPool(schemas ...Schema) error {
 		func(s Schema) bool { return s.Columns != nil },
 		func(s Schema) bool { return s.labelNames() != nil },
 		func(s Schema) bool { return s.Height > 0 },
-		Schema.hasOnlyPlaces,
+		Schema.hasPlaces,
 	} {
 		if i := slices.IndexFunc(schemas, has); i >= 0 {
 			witnesses = append(witnesses, schemas[i])
@@ -71,7 +71,7 @@ func (s Schema) matchLabels(other Schema) error {
 		return fmt.Errorf("%s has its labels in %s, but %s has them in %s; choose the same --label, or name them alike",
 			other.Name, quoteNames(otherNames), s.Name, quoteNames(names))
 	}
-	if !s.hasOnlyPlaces() || !other.hasOnlyPlaces() || s.Layout.Width != other.Layout.Width {
+	if !s.hasPlaces() || !other.hasOnlyPlaces() || s.Layout.Width != other.Layout.Width {
 		return nil
 	}
 	sameLabels := slices.Equal(s.Layout.LabelAt, other.Layout.LabelAt)
@@ -83,10 +83,11 @@ func (s Schema) matchLabels(other Schema) error {
 	return nil
 }
 
-// hasOnlyPlaces reports whether the rows and their labels are from a table with no header.
-func (s Schema) hasOnlyPlaces() bool {
-	return s.Columns == nil && s.Layout != nil && len(s.Layout.LabelAt) > 0
-}
+// hasPlaces reports whether the rows and their labels are from one table.
+func (s Schema) hasPlaces() bool { return s.Layout != nil && len(s.Layout.LabelAt) > 0 }
+
+// hasOnlyPlaces reports whether that table has no header.
+func (s Schema) hasOnlyPlaces() bool { return s.hasPlaces() && s.Columns == nil }
 
 // labelNames returns the names of the class column or of the targets. It returns
 // nil if they have none but those that a reader made up.

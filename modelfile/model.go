@@ -44,6 +44,19 @@ func Load(path string) (*solvers.Model, error) {
 	return r.model()
 }
 
+// ModelSize returns the bytes of the arrays that [Load] would unpack, without unpacking them.
+func ModelSize(path string) (size uint64, err error) {
+	r, err := openFile(path, modelKind)
+	if err != nil {
+		return 0, err
+	}
+	defer r.close()
+	for _, name := range r.Arrays {
+		size += r.archive.Size(name)
+	}
+	return size, nil
+}
+
 // Decode reads a model from a file's bytes, such as those from go:embed.
 func Decode(data []byte) (*solvers.Model, error) {
 	r, err := newReader("the model", modelKind, bytes.NewReader(data), int64(len(data)))

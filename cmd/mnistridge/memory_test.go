@@ -1,15 +1,18 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"testing"
 
+	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 )
 
@@ -116,5 +119,36 @@ func TestCollectorFollowsTheLimit(t *testing.T) {
 	limitHeap(1 << 35) // a lower limit stays
 	if got := debug.SetMemoryLimit(-1); got != 1<<30+heapFloor {
 		t.Errorf("the collector's limit is %d", got)
+	}
+}
+
+func TestAnArrayThatAModelDoesNotUseIsNotCounted(t *testing.T) {
+	s := newSession(t)
+	s.run("train iris -o m.npz")
+	saved := fixture.Must(zip.OpenReader("m.npz"))
+	var padded bytes.Buffer
+	archive := zip.NewWriter(&padded)
+	for _, member := range saved.File {
+		s.must(archive.Copy(member))
+	}
+	unused := fixture.Must(archive.Create("unused.npy"))
+	s.must(npy.Vector(make([]float64, 1<<20)).Write(unused), archive.Close(), saved.Close())
+	s.write("padded.npz", padded.String())
+	s.run("eval padded.npz iris --max-memory 1MB")
+}
+
+// limitWatcher records the collector's limit as it is when a command writes its report.
+type limitWatcher struct{ limit int64 }
+
+func (w *limitWatcher) Write(report []byte) (int, error) {
+	w.limit = debug.SetMemoryLimit(-1)
+	return len(report), nil
+}
+
+func TestTheCollectorIsHeldToTheLimit(t *testing.T) {
+	var watcher limitWatcher
+	run(t.Context(), strings.Fields("train iris --max-memory 100MB"), nil, &watcher, io.Discard)
+	if watcher.limit != heapFloor+100e6 {
+		t.Errorf("the collector's limit is %d", watcher.limit)
 	}
 }

@@ -123,6 +123,7 @@ func TestTheLabelMayBeAPartition(t *testing.T) {
 			s.wantWeights("m.npz", weightsOf("want.npz")...)
 			s.run("eval m.npz "+c.data, result)
 			s.run("eval m.npz whole.csv", result)
+			s.run("eval m.npz " + strings.Fields(c.data)[0])
 		}
 	}
 
@@ -134,6 +135,8 @@ func TestTheLabelMayBeAPartition(t *testing.T) {
 	s.fails("train --regress --label species,z "+species, "the only target")
 	s.run("train "+parts("x,label\n", "d/y=2023", "d/y=2024"), "3 classes")
 	s.fails("train "+parts("x,z\n", "e/y=2023", "e/y=2024"), "name it with --label")
+	s.fails("train "+parts("x,y\n", "g/target=arm", "g/target=x86"), "name it with --label")
+	s.run("train g/target=arm/part-0.csv", "2 classes")
 	s.fails("train "+parts("x,z\n", "f/label=a", "f/label=__HIVE_DEFAULT_PARTITION__"), "missing label")
 }
 
@@ -156,4 +159,32 @@ func TestNamesHaveALimit(t *testing.T) {
 			"y\n"+strings.Repeat("1,", 40_002)+"a\n",
 	)
 	s.fails("train wide.csv", "the limit is 838")
+}
+
+func TestALoneLineAmongPartsWithNoHeaderIsRefused(t *testing.T) {
+	s := newSession(t, "rows.csv", "1,2,3,cat\n4,5,7,dog\n")
+	s.run("sums rows.csv -o rows.npz")
+	for _, line := range []string{"Error: access denied for user bob", "NA,NA,NA,cat", "$1.20,$2.00,$3.10,cat"} {
+		s.write("lone.csv", line+"\n")
+		s.fails("train rows.csv lone.csv", "lone.csv")
+		s.fails("sums rows.npz lone.csv -o rows.npz", "lone.csv")
+	}
+}
+
+func TestTargetsAreMatchedByPlaceIfOneTableHasNoHeader(t *testing.T) {
+	const rows = "1,2,2,50\n2,1,4,70\n3,5,6,10\n"
+	s := newSession(t, "named.csv", "a,b,u,v\n"+rows, "bare.csv", rows)
+	s.run("sums named.csv --regress --label u --columns a,b -o u.npz")
+	s.run("sums bare.csv --regress --label 3 --columns 1,2 -o 3.npz")
+	s.run("sums bare.csv --regress --label 4 --columns 1,2 -o 4.npz")
+	s.run("train u.npz 3.npz", "6 rows")
+	s.fails("train u.npz 4.npz", "in other columns")
+	s.fails("train 4.npz u.npz", "in other columns")
+}
+
+func TestSumsSayWhatWouldKeepThemFromBeingSolved(t *testing.T) {
+	s := newSession(t, "wide.csv", "a,b,c,y\n1,2,3,cat\n4,5,7,dog\n",
+		"prices.csv", lines("x,price", 60, func(i int) string { return fmt.Sprintf("%d,%d.5", i, i) }))
+	s.run("sums -o s.npz wide.csv", "keep the rows")
+	s.run("sums -o s.npz prices.csv", "60 rows have 60 classes")
 }

@@ -233,3 +233,6 @@ func (m *Member) checkEnd() error {
 	_, err := io.Copy(io.Discard, m.r)
 	return err
 }
+
+// Size returns the bytes of an array that the archive has, once it is unpacked.
+func (a *Archive) Size(name string) uint64 { return a.files[name].UncompressedSize64 }

@@ -29,8 +29,8 @@ func (e *EmptyError) Match(like *datasets.Layout) error {
 	if h.names == nil {
 		return nil
 	}
-	if len(like.Names) == 0 && len(h.names) < like.Features {
-		return h.errorAt(h.headerLine, none, "this is neither a row nor a header of %s",
+	if len(like.Names) == 0 {
+		return h.errorAt(h.headerLine, none, "this is no row of %s, and the other parts have no header",
 			plural(like.Features, "feature"))
 	}
 	_, err := h.matchNames(like.Names)

@@ -48,7 +48,7 @@ type folderLabel struct {
 // findFolderLabel makes the file an unlabelled one, if its label is a partition.
 func (f *File) findFolderLabel() error {
 	opts := f.opts
-	if !opts.Part || opts.Unlabelled || opts.LabelOptional {
+	if opts.Unlabelled || opts.LabelOptional {
 		return nil
 	}
 	p, err := f.head.labelPartition(opts)
@@ -80,6 +80,9 @@ func (h *head) labelPartition(opts Options) (*partition, error) {
 		wanted = opts.Like.LabelNames
 	}
 	if wanted == nil && opts.Like == nil {
+		if !opts.Part {
+			return nil, nil // a whole table has more than one class
+		}
 		return h.defaultLabelPartition(partitions)
 	}
 	for _, p := range partitions {
@@ -106,9 +109,8 @@ func (h *head) defaultLabelPartition(partitions []partition) (*partition, error)
 		}
 	}
 	column := h.namedLabel(h.dataColumns())
-	inFile := column != none && !strings.EqualFold(h.name(column), "y")
 	switch {
-	case len(likely) == 1 && !inFile:
+	case len(likely) == 1 && column == none:
 		return &likely[0], nil
 	case len(likely) == 0 && column != none:
 		return nil, nil

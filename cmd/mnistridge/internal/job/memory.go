@@ -1,7 +1,6 @@
 package job
 
 import (
-	"archive/zip"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/modelfile"
 )
 
 // limit returns the memory that is left for work, beside what the job holds.
@@ -34,17 +34,12 @@ func (j *Job) checkModelSize(path string) error {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	archive, err := zip.OpenReader(path)
+	size, err := modelfile.ModelSize(path)
 	if err != nil {
 		return nil
 	}
-	defer archive.Close() //nolint:errcheck // it was only read
-	var size float64
-	for _, member := range archive.File {
-		size += float64(member.UncompressedSize64)
-	}
 	const copies = 4 // of the weights: as stored, transposed, in the model, and scaled for scoring
-	return j.limit().Check(copies*size, "loading "+path)
+	return j.limit().Check(copies*float64(size), "loading "+path)
 }
 
 // showsMatrices reports whether the confusion matrices of a model's scores are needed.

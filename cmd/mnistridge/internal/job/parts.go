@@ -123,7 +123,7 @@ func judgeClasses(s *sums.Sums) error {
 		return nil
 	}
 	if err := datasets.CheckClassCount(len(s.Classes), s.Schema.Rows); err != nil {
-		return fmt.Errorf("%s: %w", s.Schema.Name, err)
+		return fmt.Errorf("the rows in %s must be summed again: %w", s.Schema.Name, err)
 	}
 	return nil
 }

@@ -94,10 +94,24 @@ func (j *Job) Sums(ctx context.Context, s Settings, precision *sums.Precision, p
 	if err != nil {
 		return nil, err
 	}
+	j.noteUnsolvable(total)
 	return &Summed{
 		Rows: total.Schema.Rows, Features: total.Features.Size(), Classes: total.Classes, Targets: total.Schema.Targets,
 		Precision: total.Precision.String(), Seconds: j.seconds,
 	}, nil
+}
+
+// noteUnsolvable says what would keep sums from being solved, unless more rows join them.
+func (j *Job) noteUnsolvable(s *sums.Sums) {
+	rows, size := s.Schema.Rows, s.Features.Size()
+	if judgeClasses(s) != nil {
+		j.notef("%d rows have %d classes, too many to solve unless more rows are added; check --label and --regress",
+			rows, len(s.Classes))
+	}
+	if rows <= size {
+		j.notef("%d rows have %d features; keep the rows, which train can solve where their sums are too ill-conditioned",
+			rows, size)
+	}
 }
 
 // reads reports whether a file is one of the DATA.
