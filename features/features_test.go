@@ -7,6 +7,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -15,7 +16,7 @@ import (
 func TestPolynomialsAreInScikitLearnsOrder(t *testing.T) {
 	m, x := features.Map{Inputs: 3, Order: 3}, linalg.NewView([]uint8{2, 3, 5}, 1, 3)
 	const want = "[2 3 5 4 6 10 9 15 25 8 12 20 18 30 50 27 45 75 125]"
-	precise := linalg.NewDD(1, m.Size(), true)
+	precise := ddmat.New(1, m.Size(), true)
 	m.ExpandDD(linalg.Engine{}, precise, x)
 	var powers []float64
 	for _, e := range features.Exponents(3, 3)[1:] {

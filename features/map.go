@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -127,7 +128,7 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 	const batch = 56
 	runs := productRuns(m.Inputs, m.Order)
 	workers.Of(e).Batches(rows, batch, func(from, to int) {
-		scratch := memory.Borrow(linalg.DDSize(size, batch, false))
+		scratch := memory.Borrow(ddmat.Size(size, batch, false))
 		defer scratch.Release()
 		out.Slice(from, to, 0, size).CopyFrom(m.byFeature(workers.Kernels(e), x.Slice(from, to, 0, m.Inputs), runs, scratch.Data))
 	})
@@ -145,7 +146,7 @@ func (m Map) WithFew(e linalg.Engine, x linalg.View, buffer *Buffer, use func(li
 		use(m.Expand(e, x, buffer))
 		return
 	}
-	scratch := memory.Borrow(linalg.DDSize(m.Size(), rows, false))
+	scratch := memory.Borrow(ddmat.Size(m.Size(), rows, false))
 	defer scratch.Release()
 	use(m.byFeature(workers.Kernels(e), x, productRuns(m.Inputs, m.Order), scratch.Data))
 }

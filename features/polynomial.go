@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -78,7 +80,7 @@ func Exponents(inputs, order int) [][]int {
 // matrix with a row for each feature. That makes every product a long vector.
 func (m Map) byFeature(backend *micro.Backend, x linalg.View, runs []run, buffer []float64) linalg.View {
 	rows, _ := x.Dims()
-	out := linalg.DDOver(buffer, m.Size(), rows, false).Hi
+	out := ddmat.Over(buffer, m.Size(), rows, false).Hi
 	out.Slice(0, m.Inputs, 0, rows).CopyFrom(x.T())
 	for j := range m.Inputs {
 		mean, divisor := m.Scaling.At(j)
@@ -97,7 +99,7 @@ func (m Map) byFeature(backend *micro.Backend, x linalg.View, runs []run, buffer
 }
 
 // ScaleDD sets row j of dst to input j of the rows x, scaled in double-double.
-func (m Map) ScaleDD(backend *micro.Backend, dst linalg.DD, x linalg.View) {
+func (m Map) ScaleDD(backend *micro.Backend, dst ddmat.Matrix, x linalg.View) {
 	dst.SetView(x.T())
 	for j := range m.Inputs {
 		row := dst.Row(j)
@@ -106,25 +108,25 @@ func (m Map) ScaleDD(backend *micro.Backend, dst linalg.DD, x linalg.View) {
 			row.Set(i, dd.Of(row.Hi[i]).Sub(m.Scaling.Centre(j)))
 		}
 		if divisor != 1 {
-			backend.ScaleAddPairs(row, dd.Vector{}, row, dd.Of(divisor).Inverse())
+			backend.ScaleAddPairs(row, ddvec.Vector{}, row, dd.Of(divisor).Inverse())
 		}
 	}
 }
 
 // MultiplyOut fills in the rows of dst after the first inputs, so that it has a
 // row for each monomial but the constant.
-func MultiplyOut(backend *micro.Backend, dst linalg.DD, inputs, order int) {
+func MultiplyOut(backend *micro.Backend, dst ddmat.Matrix, inputs, order int) {
 	next := inputs
 	for _, r := range productRuns(inputs, order) {
 		for n := range r.count {
-			backend.MulAddPairs(dst.Row(next), dd.Vector{}, dst.Row(r.from+n), dst.Row(r.input))
+			backend.MulAddPairs(dst.Row(next), ddvec.Vector{}, dst.Row(r.from+n), dst.Row(r.input))
 			next++
 		}
 	}
 }
 
 // ExpandDD sets dst to what [Map.Expand] returns, in double-double.
-func (m Map) ExpandDD(e linalg.Engine, dst linalg.DD, x linalg.View) {
+func (m Map) ExpandDD(e linalg.Engine, dst ddmat.Matrix, x linalg.View) {
 	if m.Order == 0 {
 		dst.SetView(m.Expand(e, x, nil))
 		return
@@ -132,7 +134,7 @@ func (m Map) ExpandDD(e linalg.Engine, dst linalg.DD, x linalg.View) {
 	// With a row for each feature, every product is a long vector.
 	const batch = 64
 	rows, size := dst.Hi.Rows, m.Size()
-	scratch := linalg.NewDD(size, min(batch, rows), true)
+	scratch := ddmat.New(size, min(batch, rows), true)
 	for from := 0; from < rows; from += batch {
 		to := min(from+batch, rows)
 		byFeature := scratch.Slice(0, size, 0, to-from)

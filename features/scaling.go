@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/rounding"
@@ -29,7 +31,7 @@ func (s Scaling) At(j int) (mean, divisor float64) {
 }
 
 // Centre returns all that is taken from input j.
-func (s Scaling) Centre(j int) dd.Float { return dd.Vector{Hi: s.Mean, Lo: s.MeanLow}.At(j) }
+func (s Scaling) Centre(j int) dd.Float { return ddvec.Vector{Hi: s.Mean, Lo: s.MeanLow}.At(j) }
 
 // fits reports whether the scaling has finite means, and one of each part for each input.
 func (s Scaling) fits(inputs int) bool {
@@ -99,13 +101,13 @@ type moments struct {
 	batch   linalg.Dense
 
 	weight             dd.Float
-	totals, means, old dd.Vector // padded to whole vectors, as the batch's rows are
+	totals, means, old ddvec.Vector // padded to whole vectors, as the batch's rows are
 	scatters           []float64
 }
 
 func newMoments(backend *micro.Backend, cols int) *moments {
-	batch := linalg.NewDD(min(max(1<<15/cols, 8), 256), cols, false).Hi
-	vectors := linalg.NewDD(3, backend.WholeStrips(cols), true)
+	batch := ddmat.New(min(max(1<<15/cols, 8), 256), cols, false).Hi
+	vectors := ddmat.New(3, backend.WholeStrips(cols), true)
 	return &moments{
 		backend: backend, batch: batch,
 		totals: vectors.Row(0), means: vectors.Row(1), old: vectors.Row(2), scatters: make([]float64, cols),
@@ -119,7 +121,7 @@ func (m *moments) add(part datasets.Block) {
 	rows.CopyFrom(part.X)
 	oldWeight := m.weight.Hi
 	for i := range rows.Rows {
-		padded := dd.Vector{Hi: rows.Data[i*rows.Stride:][:len(m.totals.Hi)]}
+		padded := ddvec.Vector{Hi: rows.Data[i*rows.Stride:][:len(m.totals.Hi)]}
 		weight := dd.Of(part.Weight(i))
 		m.backend.ScaleAddPairs(m.totals, m.totals, padded, weight)
 		m.weight = m.weight.Add(weight)
@@ -128,7 +130,7 @@ func (m *moments) add(part datasets.Block) {
 		return
 	}
 	m.old.CopyFrom(m.means)
-	m.backend.ScaleAddPairs(m.means, dd.Vector{}, m.totals, m.weight.Inverse())
+	m.backend.ScaleAddPairs(m.means, ddvec.Vector{}, m.totals, m.weight.Inverse())
 
 	scatters := m.scatters
 	high, low := m.means.Hi[:len(scatters)], m.means.Lo[:len(scatters)]

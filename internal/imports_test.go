@@ -16,12 +16,13 @@ const module = "github.com/mnistridge/mnistridge/"
 var layers = []string{
 	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile",
 	"internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
+	"internal/ddvec",
 	"internal/micro",
-	"kernels",
+	"kernels internal/tiling",
 	"linalg internal/kerneltest",
 
 	"internal/workers internal/rounding linalg/gonumblas",
-	"linalg/gonumlapack",
+	"linalg/gonumlapack internal/ddmat",
 
 	"datasets",
 	"internal/reread datasets/mnist datasets/table datasets/npy",
@@ -62,7 +63,9 @@ func goList(t *testing.T, args ...string) []string {
 }
 
 func layerOf(path string) int {
-	return slices.IndexFunc(layers, func(row string) bool { return slices.Contains(strings.Fields(row), strings.TrimPrefix(path, module)) })
+	return slices.IndexFunc(layers, func(row string) bool {
+		return slices.Contains(strings.Fields(row), strings.TrimPrefix(path, module))
+	})
 }
 
 func TestImportsFollowTheLayers(t *testing.T) {

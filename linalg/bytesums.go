@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 const (
@@ -27,7 +28,7 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 		panic(errNotBytes)
 	}
 	if gram.Cols != cols {
-		panic(errShape)
+		panic(errResult)
 	}
 	if rows == 0 || cols == 0 {
 		return
@@ -37,19 +38,19 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 	job := &byteJob{
 		backend: backend, x: x.stored, groups: groups, band: half.band(),
 		gram: gram, totals: NewDense(totals.Rows, cols),
-		side:    evenSize(cols, maxByteBlock, sizes.ByteTileCols),
-		stripes: make([]sync.Mutex, ceilDiv(cols, stripeRows)),
+		side:    tiling.EvenSize(cols, maxByteBlock, sizes.ByteTileCols),
+		stripes: make([]sync.Mutex, tiling.CeilDiv(cols, stripeRows)),
 	}
-	blocks := tile(cols, cols, job.side, job.side, job.band)
+	blocks := tiling.Cut(cols, cols, job.side, job.side, job.band)
 	team := e.team().Worth(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
 
 	// Each worker that visits a block must drain it, so short data is shared
 	// out by block, and long data by chunk of rows.
-	chunks, span := ceilDiv(rows, sizes.ByteDepth), sizes.ByteDepth
+	chunks, span := tiling.CeilDiv(rows, sizes.ByteDepth), sizes.ByteDepth
 	if len(blocks) > 1 && chunks < 16*team.Workers {
-		span *= ceilDiv(chunks, ceilDiv(4*team.Workers, len(blocks)))
+		span *= tiling.CeilDiv(chunks, tiling.CeilDiv(4*team.Workers, len(blocks)))
 	}
-	parts := ceilDiv(rows, span)
+	parts := tiling.CeilDiv(rows, span)
 	team.Run(len(blocks)*parts, func(tasks iter.Seq[int]) {
 		var worker *byteWorker
 		for task := range tasks {
@@ -110,7 +111,7 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 func (e Engine) addByteRows(totals Dense, x *micro.Matrix, groups []int32) {
 	batch := max(1<<19/x.Cols, 1)
 	var lock sync.Mutex
-	e.team().Worth(2*float64(x.Rows)*float64(x.Cols)).Run(ceilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
+	e.team().Worth(2*float64(x.Rows)*float64(x.Cols)).Run(tiling.CeilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
 		sums, rows := e.micro().NewByteTotals(totals.Rows, x.Cols), 0
 		drain := func() {
 			lock.Lock()
@@ -134,7 +135,7 @@ type byteWorker struct {
 	*byteJob
 	*byteBuffers
 	rowSums *micro.ByteTotals
-	block   block
+	block   tiling.Block
 	rows    int // summed since the last drain
 }
 
@@ -162,18 +163,18 @@ func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
 }
 
 // add sums rows [from, to), which fit one panel, for block b.
-func (w *byteWorker) add(b block, from, to int) {
+func (w *byteWorker) add(b tiling.Block, from, to int) {
 	if b != w.block || w.rows+to-from > micro.MaxByteRows {
 		w.drain()
 	}
 	w.block, w.rows = b, w.rows+to-from
-	if !b.onDiagonal() {
-		w.pack(w.a, from, to, b.i0, b.i1, false)
-		w.pack(w.b, from, to, b.j0, b.j1, false)
+	if !b.OnDiagonal() {
+		w.pack(w.a, from, to, b.I0, b.I1, false)
+		w.pack(w.b, from, to, b.J0, b.J1, false)
 		w.sums.Add(w.a, w.b, micro.Everything())
 		return
 	}
-	w.pack(w.a, from, to, b.i0, b.i1, true)
+	w.pack(w.a, from, to, b.I0, b.I1, true)
 	w.sums.Add(w.a, w.a, w.band)
 }
 
@@ -195,18 +196,18 @@ func (w *byteWorker) drain() {
 		return
 	}
 	b := w.block
-	corner, band := w.gram.Data[b.i0*w.gram.Stride+b.j0:], w.band.From(b.i0, b.j0)
-	for i := 0; i < b.rows(); {
-		stripe := (b.i0 + i) / stripeRows
-		end := min((stripe+1)*stripeRows, b.i1) - b.i0
+	corner, band := w.gram.Data[b.I0*w.gram.Stride+b.J0:], w.band.From(b.I0, b.J0)
+	for i := 0; i < b.Rows(); {
+		stripe := (b.I0 + i) / stripeRows
+		end := min((stripe+1)*stripeRows, b.I1) - b.I0
 		w.stripes[stripe].Lock()
-		w.sums.Drain(corner, w.gram.Stride, i, end, b.cols(), band)
+		w.sums.Drain(corner, w.gram.Stride, i, end, b.Cols(), band)
 		w.stripes[stripe].Unlock()
 		i = end
 	}
-	if b.onDiagonal() {
+	if b.OnDiagonal() {
 		w.totalsLock.Lock()
-		w.rowSums.Drain(w.totals.Data[b.j0:], w.totals.Stride, b.cols())
+		w.rowSums.Drain(w.totals.Data[b.J0:], w.totals.Stride, b.Cols())
 		w.totalsLock.Unlock()
 	}
 	w.rows = 0

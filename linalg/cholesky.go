@@ -6,6 +6,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // A PivotError reports that a matrix is not positive definite.
@@ -36,17 +37,23 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	}
 	// Small blocks give threads more to share, and large ones move less data.
 	// The choice decides how sums round, so it ignores the thread count.
-	side, work := min(max(n/16/24*24, 96), 240), float64(n)*float64(n)*(float64(n)/6+10)
+	side := min(max(n/16/24*24, 96), 240)
+	work := float64(n) * float64(n) * (float64(n)/6 + 10)
 	work *= 8 / float64(e.micro().Sizes().Strip) // narrower vectors take longer
 	if work < 2*parallel.WorkPerThread {
 		side = n
 	}
-	f, view := &factorization{wavefront: newWavefront(n, side), backend: e.micro()}, a.View()
+	f := &factorization{Wavefront: tiling.NewWavefront(n, side), side: side, backend: e.micro()}
+	view := a.View()
 	view.transposed = half == Lower
 	f.a = view.panel(f.backend)
-	f.scratch = memory.Borrow(len(f.done) * f.backend.PanelSize(side, side))
+	f.scratch = memory.Borrow(f.Len() * f.backend.PanelSize(side, side))
 	defer f.scratch.Release()
-	return u, f.run(e.team().Worth(work), f.factorBlock)
+	goodPivots, err := f.Run(e.team().Worth(work), f.factorBlock)
+	if err == nil && goodPivots < n {
+		err = &PivotError{Index: goodPivots}
+	}
+	return u, err
 }
 
 // SolveCholesky replaces B with (UᵀU)⁻¹B.
@@ -57,7 +64,8 @@ func (e Engine) SolveCholesky(u Triangular, b Dense) {
 
 // A factorization holds U in square blocks. Each is packed once, and stays so.
 type factorization struct {
-	*wavefront
+	*tiling.Wavefront
+	side    int // of a block
 	backend *micro.Backend
 	a       micro.Panel // its upper half
 	scratch *memory.Scratch
@@ -65,7 +73,7 @@ type factorization struct {
 
 func (f *factorization) storage(i, j int) []float64 {
 	size := f.backend.PanelSize(f.side, f.side)
-	return f.scratch.Data[f.index(i, j)*size:][:size]
+	return f.scratch.Data[f.Index(i, j)*size:][:size]
 }
 
 func (f *factorization) panel(i, j int) micro.Panel {
@@ -75,23 +83,27 @@ func (f *factorization) panel(i, j int) micro.Panel {
 // factorBlock computes Uᵢⱼ from Uᵢᵢᵀ Uᵢⱼ = Aᵢⱼ − Σ Uₖᵢᵀ Uₖⱼ, over k < i. The panel
 // gathers what is subtracted; Aᵢⱼ joins it as each row of tiles is solved.
 func (f *factorization) factorBlock(i, j int) (goodPivots int) {
-	b, u := f.block(i, j), f.panel(i, j)
+	b, u := f.Block(i, j), f.panel(i, j)
 	for k := range i {
-		f.await(k, i)
-		f.await(k, j)
-		step := subtraction(f.backend, u, f.panel(k, i), f.panel(k, j), b.rows(), b.cols(), f.side)
-		step.Band, step.Beta = micro.UpperTriangle().From(b.i0, b.j0), float64(min(k, 1))
+		f.Await(k, i)
+		f.Await(k, j)
+		step := subtraction(f.backend, u, f.panel(k, i), f.panel(k, j), b.Rows(), b.Cols(), f.side)
+		step.Band = micro.UpperTriangle().From(b.I0, b.J0)
+		step.Beta = float64(min(k, 1)) // the first step overwrites the panel
 		// The next B may be in another core's cache, or in none.
-		if k+1 < i && f.finished(k+1, j) {
+		if k+1 < i && f.Finished(k+1, j) {
 			step.Upcoming = f.storage(k+1, j)
-		} else if k+1 == i && i < j && f.finished(i, i) {
+		} else if k+1 == i && i < j && f.Finished(i, i) {
 			step.Upcoming = f.storage(i, i)
 		}
 		f.backend.Multiply(step)
 	}
 	if i < j {
-		f.await(i, i)
+		f.Await(i, i)
 	}
-	home := f.a.From(b.i0, b.j0)
-	return f.backend.Substitute(&micro.Substitution{X: u, T: f.panel(i, i), Home: &home, Rows: b.rows(), Cols: b.cols(), Fresh: i == 0, Factor: i == j})
+	original := f.a.From(b.I0, b.J0)
+	return f.backend.Substitute(&micro.Substitution{
+		X: u, T: f.panel(i, i), Home: &original, Rows: b.Rows(), Cols: b.Cols(),
+		Fresh: i == 0, Factor: i == j,
+	})
 }

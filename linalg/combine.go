@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // suitsCombining reports whether a vector times x is best done as a sum of
@@ -17,9 +18,9 @@ func suitsCombining(x View) bool {
 func (p *product) combine(e Engine, x, column View, step int) {
 	backend, depth, cols := p.backend, p.depth, x.stored.Cols
 	// The cut decides how sums round, so it ignores the thread count.
-	width := evenSize(cols, 8192, 8)
-	height := evenSize(depth, roundUp(max(128, (1<<17)/width, depth/64), 8), 8)
-	runs, across, stride := ceilDiv(depth, height), ceilDiv(cols, width), oddStride(cols)
+	width := tiling.EvenSize(cols, 8192, 8)
+	height := tiling.EvenSize(depth, tiling.RoundUp(max(128, (1<<17)/width, depth/64), 8), 8)
+	runs, across, stride := tiling.CeilDiv(depth, height), tiling.CeilDiv(cols, width), tiling.OddStride(cols)
 
 	// Each run of the depth has a row of sums, and a spare one.
 	scratch := memory.Borrow(2*runs*stride + depth)

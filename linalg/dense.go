@@ -5,6 +5,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // Dense is a row-major float64 matrix that operations can write to. It has the
@@ -55,8 +56,9 @@ func (d Dense) View() View {
 // CopyFrom sets d to the elements of v.
 func (d Dense) CopyFrom(v View) {
 	d.mustBeValid()
-	if rows, cols := v.Dims(); rows != d.Rows || cols != d.Cols {
-		panic(errShape)
+	rows, cols := v.Dims()
+	if rows != d.Rows || cols != d.Cols {
+		panic(errCopy)
 	}
 	if min(d.Rows, d.Cols) < 8 && v.inPlace() {
 		d.copyThin(v)
@@ -69,8 +71,8 @@ func (d Dense) CopyFrom(v View) {
 	packed := backend.Panel(scratch.Data, height)
 	for i := 0; i < d.Rows; i += height {
 		for j := 0; j < d.Cols; j += width {
-			b := block{i, min(i+height, d.Rows), j, min(j+width, d.Cols)}
-			v.pack(backend, packed, b.i0, b.i1, b.j0, b.j1)
+			b := tiling.Block{I0: i, I1: min(i+height, d.Rows), J0: j, J1: min(j+width, d.Cols)}
+			v.pack(backend, packed, b.I0, b.I1, b.J0, b.J1)
 			unpacking := d.unpacking(packed, b, micro.Everything(), false)
 			backend.Unpack(&unpacking)
 		}
@@ -93,13 +95,13 @@ func (d Dense) copyThin(v View) {
 }
 
 // unpacking describes storing packed as block b of d, or of d's transpose.
-func (d Dense) unpacking(packed micro.Panel, b block, band micro.Band, transpose bool) micro.Unpacking {
-	corner := b.i0*d.Stride + b.j0
+func (d Dense) unpacking(packed micro.Panel, b tiling.Block, band micro.Band, transpose bool) micro.Unpacking {
+	corner := b.I0*d.Stride + b.J0
 	if transpose {
-		corner = b.j0*d.Stride + b.i0
+		corner = b.J0*d.Stride + b.I0
 	}
 	return micro.Unpacking{
-		Src: packed, Rows: b.rows(), Cols: b.cols(), Band: band.From(b.i0, b.j0),
+		Src: packed, Rows: b.Rows(), Cols: b.Cols(), Band: band.From(b.I0, b.J0),
 		Dst: d.Data[corner:], Stride: d.Stride, Transpose: transpose,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // allowsDots reports whether the columns of an operand are stored as plain rows.
@@ -31,7 +32,7 @@ func (p *product) dots(e Engine, x, w View, c micro.Panel) {
 	depth, cols := w.Dims()
 	backend, rows, alpha, beta := p.backend, x.stored.Rows, p.alpha, p.beta
 	if w = w.T(); w.transposed || !w.inPlace() {
-		stride := roundUp(depth, 8)
+		stride := tiling.RoundUp(depth, 8)
 		scratch := memory.Borrow(cols * stride)
 		defer scratch.Release()
 		weights := Dense{Rows: cols, Cols: depth, Stride: stride, Data: scratch.Data}
@@ -45,14 +46,14 @@ func (p *product) dots(e Engine, x, w View, c micro.Panel) {
 	}
 	left, right, result := x.stored, w.stored, c // copies, so that a small product allocates nothing
 	parts := 16 * team.Workers
-	height, width := share(rows, parts, 8), cols
+	height, width := tiling.PartSize(rows, parts, 8), cols
 	if cols > rows {
-		height, width = rows, share(cols, parts, 5)
+		height, width = rows, tiling.PartSize(cols, parts, 5)
 	}
-	blocks := tile(rows, cols, height, width, p.band)
+	blocks := tiling.Cut(rows, cols, height, width, p.band)
 	team.Spread(len(blocks), func(task int) {
 		b := blocks[task]
-		x, w := left.Slice(b.i0, b.i1, 0, depth), right.Slice(b.j0, b.j1, 0, depth)
-		backend.Dots(result.From(b.i0, b.j0), alpha, &x, &w, beta)
+		x, w := left.Slice(b.I0, b.I1, 0, depth), right.Slice(b.J0, b.J1, 0, depth)
+		backend.Dots(result.From(b.I0, b.J0), alpha, &x, &w, beta)
 	})
 }

@@ -30,15 +30,6 @@ func (e Engine) micro() *micro.Backend { return (*micro.Backend)(e.Kernels()) }
 
 func (e Engine) team() parallel.Team { return parallel.Team{Workers: e.Threads, Cancel: e.Cancel} }
 
-// Share returns the engine for each of so many tasks that its team runs at once.
-func (e Engine) Share(tasks int) Engine {
-	e.Threads = max(e.team().Size()/max(tasks, 1), 1)
-	return e
-}
-
-// Cancelled reports whether Cancel is closed.
-func (e Engine) Cancelled() bool { return e.team().Cancelled() }
-
 // A Half names the triangle in which a symmetric or triangular matrix is stored.
 // Operations neither use nor change the other one.
 type Half bool

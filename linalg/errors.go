@@ -7,7 +7,6 @@ import (
 
 // What operations panic with, for each misuse.
 const (
-	errShape      = "linalg: dimension mismatch"
 	errNegative   = "linalg: negative dimension"
 	errStride     = "linalg: Stride is less than Cols"
 	errShortData  = "linalg: Data is too short for Rows, Cols and Stride"
@@ -20,13 +19,23 @@ const (
 	errScale      = "linalg: scale has the wrong length"
 	errGroups     = "linalg: groups must have one element for each row"
 	errGroup      = "linalg: group is not a row of totals"
+	errShifted    = "linalg: view must not be shifted"
+
+	errInner     = "linalg: dimension mismatch: A must have a column for each row of B"
+	errResult    = "linalg: dimension mismatch: the result does not have the product's shape"
+	errRightSide = "linalg: dimension mismatch: B does not fit the triangular matrix"
+	errTotals    = "linalg: dimension mismatch: totals must have a column for each of X's"
+	errLowWords  = "linalg: dimension mismatch: lo must have the shape of hi"
+	errCopy      = "linalg: dimension mismatch: a copy must have the shape of its source"
+	errAppend    = "linalg: dimension mismatch: new rows must be as wide as the buffer's"
 )
 
 // Check returns an error unless d's fields describe a matrix. Operations panic on
 // one that fails it, so check a matrix that comes from a caller first.
 func (d Dense) Check() error {
 	if fault := d.fault(); fault != "" {
-		return fmt.Errorf("%s (Rows %d, Cols %d, Stride %d, len(Data) %d)", fault, d.Rows, d.Cols, d.Stride, len(d.Data))
+		return fmt.Errorf("%s (Rows %d, Cols %d, Stride %d, len(Data) %d)",
+			fault, d.Rows, d.Cols, d.Stride, len(d.Data))
 	}
 	return nil
 }

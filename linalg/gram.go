@@ -1,8 +1,10 @@
 package linalg
 
 import (
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // Gram sets one half of C to XᵀX. For XXᵀ, pass x.T().
@@ -14,7 +16,7 @@ func (e Engine) Gram(c Dense, half Half, x View) {
 	}
 	c.mustBeSquare()
 	if _, cols := x.Dims(); cols != c.Cols {
-		panic(errShape)
+		panic(errResult)
 	}
 	c.scale(0, half.band())
 	e.AddByteSums(c, half, NewDense(1, c.Cols), x, nil)
@@ -45,21 +47,32 @@ func (e Engine) AddRows(totals Dense, x View, groups []int32) {
 	})
 }
 
-// AddRowsDD is [Engine.AddRows] in double-double. X must not be shifted, and groups not nil.
-func (e Engine) AddRowsDD(totals DD, x View, groups []int32) {
-	rows, cols := checkGroups(totals.Hi, x, groups)
-	if x.stored.Shift != nil || len(groups) != rows {
-		panic(errShape)
+// AddRowsDD is [Engine.AddRows] in double-double: each total is hi + lo.
+// X must not be shifted, and groups not nil.
+func (e Engine) AddRowsDD(hi, lo Dense, x View, groups []int32) {
+	rows, cols := checkGroups(hi, x, groups)
+	lo.mustBeValid()
+	switch {
+	case lo.Rows != hi.Rows || lo.Cols != hi.Cols:
+		panic(errLowWords)
+	case x.stored.Shift != nil:
+		panic(errShifted)
+	case len(groups) != rows:
+		panic(errGroups)
 	}
 	e.shareColumns(rows, cols, func(from, to int) {
 		backend, part := e.micro(), x.stored.Slice(0, rows, from, to)
-		scratch := memory.Borrow(DDSize(totals.Hi.Rows, to-from, true))
+		// The kernel sums into padded rows: the high words of every group, then the low ones.
+		stride := tiling.OddStride(part.Cols)
+		scratch := memory.Borrow(2 * hi.Rows * stride)
 		defer scratch.Release()
 		clear(scratch.Data)
-		sums := DDOver(scratch.Data, totals.Hi.Rows, to-from, true)
-		backend.AddRowsToPairs(scratch.Data, sums.Hi.Stride, &part, groups)
-		for group := range totals.Hi.Rows {
-			backend.AddPairs(totals.Row(group).Slice(from, to), sums.Row(group))
+		backend.AddRowsToPairs(scratch.Data, stride, &part, groups)
+		words := Dense{Rows: 2 * hi.Rows, Cols: part.Cols, Stride: stride, Data: scratch.Data}
+		for group := range hi.Rows {
+			total := ddvec.Vector{Hi: hi.Row(group), Lo: lo.Row(group)}
+			sum := ddvec.Vector{Hi: words.Row(group), Lo: words.Row(hi.Rows + group)}
+			backend.AddPairs(total.Slice(from, to), sum)
 		}
 	})
 }
@@ -67,12 +80,12 @@ func (e Engine) AddRowsDD(totals DD, x View, groups []int32) {
 // shareColumns shares out the columns of a sum over rows, which leaves each sum's order alone.
 func (e Engine) shareColumns(rows, cols int, add func(from, to int)) {
 	team := e.team().Worth(8 * float64(rows) * float64(cols))
-	team.Batches(cols, max(share(cols, team.Workers, 8), 64), add)
+	team.Batches(cols, max(tiling.PartSize(cols, team.Workers, 8), 64), add)
 }
 
 // addColumns sums into rows that are padded to whole vectors.
 func addColumns(backend *micro.Backend, totals Dense, x micro.Matrix, groups []int32) {
-	rows, stride := totals.Rows, oddStride(x.Cols)
+	rows, stride := totals.Rows, tiling.OddStride(x.Cols)
 	if groups == nil {
 		rows = 1
 	}
@@ -81,7 +94,7 @@ func addColumns(backend *micro.Backend, totals Dense, x micro.Matrix, groups []i
 	clear(scratch.Data)
 	sums := backend.Strided(scratch.Data, stride, 1)
 	backend.AddRows(sums, &x, groups)
-	unpacking := totals.unpacking(sums, block{0, rows, 0, x.Cols}, micro.Everything(), false)
+	unpacking := totals.unpacking(sums, tiling.Block{I1: rows, J1: x.Cols}, micro.Everything(), false)
 	unpacking.Add = true
 	backend.Unpack(&unpacking)
 }
@@ -93,7 +106,7 @@ func checkGroups(totals Dense, x View, groups []int32) (rows, cols int) {
 	case x.transposed:
 		panic(errTransposed)
 	case totals.Cols != cols:
-		panic(errShape)
+		panic(errTotals)
 	case groups != nil && len(groups) != rows:
 		panic(errGroups)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -84,7 +85,15 @@ func TestEachMisuseHasItsMessage(t *testing.T) {
 		{"slice bounds", func() { square.Slice(0, 3, 0, 2) }},
 		{"not square", func() { _, _ = e.Cholesky(wide, linalg.Upper) }},
 		{"not square", func() { e.SolveLeft(linalg.Triangular{Stored: wide}, square) }},
-		{"mismatch", func() { e.SolveRight(wide, linalg.Triangular{Stored: square}) }},
+		{"B does not fit", func() { e.SolveRight(wide, linalg.Triangular{Stored: square}) }},
+		{"each row of B", func() { e.Mul(square, wide.View(), x) }},
+		{"product's shape", func() { e.Mul(wide, x, x) }},
+		{"product's shape", func() { e.Gram(square, linalg.Upper, wide.View()) }},
+		{"totals must", func() { e.AddRows(wide, x, nil) }},
+		{"shape of its source", func() { wide.CopyFrom(x) }},
+		{"shape of hi", func() { e.AddRowsDD(square, wide, x, []int32{0, 1}) }},
+		{"not be shifted", func() { e.AddRowsDD(square, square, x.Shifted(two), []int32{0, 1}) }},
+		{"groups must", func() { e.AddRowsDD(square, square, x, nil) }},
 		{"transposed", func() { x.T().Shifted(two) }},
 		{"transposed", func() { x.T().Scaled(two) }},
 		{"transposed", func() { e.AddRows(square, x.T(), nil) }},
@@ -107,12 +116,12 @@ func TestCancelledCholeskyIsAnError(t *testing.T) {
 	e := linalg.Engine{Cancel: ctx.Done()}
 	for _, n := range []int{1, 3, 400} {
 		for _, diagonal := range []float64{-1, 1} {
-			a := linalg.NewDD(n, n, true)
+			a := ddmat.New(n, n, true)
 			for i := range n {
 				a.Hi.Row(i)[i] = diagonal
 			}
 			_, err := e.Cholesky(a.Hi, linalg.Upper)
-			for _, err := range []error{err, e.CholeskyDD(a)} {
+			for _, err := range []error{err, ddmat.Cholesky(e, a)} {
 				if !errors.Is(err, context.Canceled) {
 					t.Errorf("order %d with a diagonal of %v: got %v", n, diagonal, err)
 				}

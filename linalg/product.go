@@ -4,6 +4,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // A product is C = alpha·AᵀB + beta·C, for the elements of C in band. These are
@@ -32,8 +33,12 @@ const (
 func (p *product) prepare(e Engine) bool {
 	p.c.mustBeValid()
 	depth, rows := p.a.Dims()
-	if bDepth, cols := p.b.Dims(); bDepth != depth || rows != p.c.Rows || cols != p.c.Cols {
-		panic(errShape)
+	bDepth, cols := p.b.Dims()
+	if bDepth != depth {
+		panic(errInner)
+	}
+	if rows != p.c.Rows || cols != p.c.Cols {
+		panic(errResult)
 	}
 	p.backend, p.depth = e.micro(), depth
 	if depth == 0 || p.alpha == 0 {
@@ -64,18 +69,18 @@ func (p *product) depthParts() int {
 	if parts < 2 {
 		return 1
 	}
-	return roundUp(parts, min(parts&^1, 4))
+	return tiling.RoundUp(parts, min(parts&^1, 4))
 }
 
 // blockSize returns the height and width of at least about count blocks.
 func (p *product) blockSize(count int) (height, width int) {
-	down, across := ceilDiv(p.c.Rows, maxBlockRows), 1
+	down, across := tiling.CeilDiv(p.c.Rows, maxBlockRows), 1
 	strip := p.backend.Sizes().Strip
 	if p.gram {
 		for down*down < count {
 			down++
 		}
-		side := share(p.c.Rows, down, strip)
+		side := tiling.PartSize(p.c.Rows, down, strip)
 		return side, side
 	}
 	for down*across < count {
@@ -85,13 +90,14 @@ func (p *product) blockSize(count int) (height, width int) {
 			across *= 2
 		}
 	}
-	return share(p.c.Rows, down, strip), share(p.c.Cols, across, strip)
+	return tiling.PartSize(p.c.Rows, down, strip), tiling.PartSize(p.c.Cols, across, strip)
 }
 
 func (p *product) run(e Engine) {
 	team, parts := e.team().Worth(p.work()), p.depthParts()
 	if team.Workers == 1 && parts == 1 && p.c.Rows <= maxBlockRows && e.Cancel == nil {
-		p.addBlock(p.backend.Strided(p.c.Data, p.c.Stride, 1), block{0, p.c.Rows, 0, p.c.Cols}, 0, p.depth, p.beta)
+		whole := tiling.Block{I1: p.c.Rows, J1: p.c.Cols}
+		p.addBlock(p.backend.Strided(p.c.Data, p.c.Stride, 1), whole, 0, p.depth, p.beta)
 		return
 	}
 	shared := *p // a copy, so that a small product allocates nothing
@@ -105,8 +111,8 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 	if tasks > 1 && p.work() > 64*parallel.WorkPerThread*float64(tasks) {
 		tasks *= 2 // evens out unequal cores
 	}
-	height, width := p.blockSize(ceilDiv(tasks, parts))
-	blocks := tile(p.c.Rows, p.c.Cols, height, width, p.band)
+	height, width := p.blockSize(tiling.CeilDiv(tasks, parts))
+	blocks := tiling.Cut(p.c.Rows, p.c.Cols, height, width, p.band)
 	turns := make([]parallel.Turns, len(blocks))
 	c := p.backend.Strided(p.c.Data, p.c.Stride, 1)
 
@@ -117,11 +123,11 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 			to = p.depth
 		}
 		if part == 0 {
-			turn.Take(part, func() { p.addBlock(c.From(b.i0, b.j0), b, from, to, p.beta) })
+			turn.Take(part, func() { p.addBlock(c.From(b.I0, b.J0), b, from, to, p.beta) })
 			return
 		}
-		stride := oddStride(b.cols())
-		scratch := memory.Borrow(b.rows() * stride)
+		stride := tiling.OddStride(b.Cols())
+		scratch := memory.Borrow(b.Rows() * stride)
 		defer scratch.Release()
 		sum := p.backend.Strided(scratch.Data, stride, 1)
 		p.addBlock(sum, b, from, to, 0)
@@ -139,15 +145,15 @@ type layout struct {
 	sharedB      bool // B is the packed A
 }
 
-func (p *product) layout(b block, depth int) layout {
+func (p *product) layout(b tiling.Block, depth int) layout {
 	sizes := p.backend.Sizes()
-	l := layout{depth: evenSize(depth, sizes.Depth, sizes.Strip), sharedB: p.gram && b.onDiagonal()}
+	l := layout{depth: tiling.EvenSize(depth, sizes.Depth, sizes.Strip), sharedB: p.gram && b.OnDiagonal()}
 	// A shallow block of B can be wider, in the same room.
 	tiles := sizes.BlockCols / sizes.TileCols * sizes.Depth / max(l.depth, sizes.Depth/2)
-	l.width = evenSize(b.cols(), tiles*sizes.TileCols, sizes.TileCols)
+	l.width = tiling.EvenSize(b.Cols(), tiles*sizes.TileCols, sizes.TileCols)
 	// Packing pays when the copy is used often, or when strips are scattered.
-	scattered := !p.a.transposed && (p.a.stored.Stride > 128 || b.cols() > 2*sizes.TileCols)
-	l.packA = l.sharedB || !p.a.inPlace() || scattered || b.cols() > l.width
+	scattered := !p.a.transposed && (p.a.stored.Stride > 128 || b.Cols() > 2*sizes.TileCols)
+	l.packA = l.sharedB || !p.a.inPlace() || scattered || b.Cols() > l.width
 	if l.sharedB || !p.b.inPlace() || p.b.transposed {
 		return l
 	}
@@ -156,17 +162,17 @@ func (p *product) layout(b block, depth int) layout {
 		l.depth, l.packA = streams, true
 	}
 	if short || small {
-		l.inPlaceCols = b.cols() &^ (sizes.Strip - 1)
+		l.inPlaceCols = b.Cols() &^ (sizes.Strip - 1)
 	}
 	return l
 }
 
 // addBlock sets c to beta·c plus what rows [from, to) of A and B give to block b.
-func (p *product) addBlock(c micro.Panel, b block, from, to int, beta float64) {
+func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta float64) {
 	backend, l := p.backend, p.layout(b, to-from)
 	var sizeA, sizeB int
 	if l.packA {
-		sizeA = backend.PanelSize(l.depth, b.rows())
+		sizeA = backend.PanelSize(l.depth, b.Rows())
 	}
 	if !l.sharedB {
 		sizeB = backend.PanelSize(l.depth, l.width)
@@ -175,28 +181,28 @@ func (p *product) addBlock(c micro.Panel, b block, from, to int, beta float64) {
 	defer scratch.Release()
 
 	// Bytes are mostly pixels or counts, and so often zero.
-	sparse := p.a.stored.Kind == micro.Uint8 && p.a.stored.Shift == nil && b.cols() >= 64 && l.inPlaceCols == 0
-	step := micro.Product{Rows: b.rows(), Alpha: p.alpha, Beta: beta, Sparse: sparse}
+	sparse := p.a.stored.Kind == micro.Uint8 && p.a.stored.Shift == nil && b.Cols() >= 64 && l.inPlaceCols == 0
+	step := micro.Product{Rows: b.Rows(), Alpha: p.alpha, Beta: beta, Sparse: sparse}
 	for k := from; k < to; k += l.depth {
 		step.Depth = min(l.depth, to-k)
 		if l.packA {
 			step.A = backend.Panel(scratch.Data[:sizeA], l.depth)
-			p.a.pack(backend, step.A, k, k+step.Depth, b.i0, b.i1)
+			p.a.pack(backend, step.A, k, k+step.Depth, b.I0, b.I1)
 		} else {
-			step.A = p.a.panel(backend).From(k, b.i0)
+			step.A = p.a.panel(backend).From(k, b.I0)
 		}
-		for j := 0; j < b.cols(); j += step.Cols {
-			step.Cols = min(l.width, b.cols()-j)
+		for j := 0; j < b.Cols(); j += step.Cols {
+			step.Cols = min(l.width, b.Cols()-j)
 			switch {
 			case l.sharedB:
 				step.B = step.A.From(0, j)
 			case j < l.inPlaceCols:
-				step.B, step.Cols = p.b.panel(backend).From(k, b.j0), l.inPlaceCols
+				step.B, step.Cols = p.b.panel(backend).From(k, b.J0), l.inPlaceCols
 			default:
 				step.B = backend.Panel(scratch.Data[sizeA:], l.depth)
-				p.b.pack(backend, step.B, k, k+step.Depth, b.j0+j, b.j0+j+step.Cols)
+				p.b.pack(backend, step.B, k, k+step.Depth, b.J0+j, b.J0+j+step.Cols)
 			}
-			step.C, step.Band = c.From(0, j), p.band.From(b.i0, b.j0+j)
+			step.C, step.Band = c.From(0, j), p.band.From(b.I0, b.J0+j)
 			backend.Multiply(&step)
 		}
 		step.Beta = 1

@@ -190,7 +190,7 @@ func TestEmptyDepthOnlyScales(t *testing.T) {
 
 func TestMismatchedShapesPanic(t *testing.T) {
 	defer func() {
-		if got := recover(); got != "linalg: dimension mismatch" {
+		if got := recover(); got != "linalg: dimension mismatch: A must have a column for each row of B" {
 			t.Errorf("recovered %v", got)
 		}
 	}()

@@ -74,7 +74,7 @@ func (b *RowBuffer) Append(v View, rows []int) {
 		m.Kind, m.Cols, m.Stride = v.stored.Kind, v.stored.Cols, v.stored.Cols
 	}
 	if m.Cols != v.stored.Cols {
-		panic(errShape)
+		panic(errAppend)
 	}
 	if m.Kind != v.stored.Kind {
 		if m.Kind != micro.Float64 {

@@ -3,6 +3,7 @@ package linalg
 import (
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // A Triangular is a triangular matrix, stored in one half of a square one.
@@ -47,7 +48,7 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 	t.Stored.mustBeSquare()
 	b.mustBeValid()
 	if t.Stored.Rows != n {
-		panic(errShape)
+		panic(errRightSide)
 	}
 	if n == 0 || cols == 0 {
 		return
@@ -67,8 +68,8 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 		return
 	}
 	team := e.team().Worth(float64(cols) * float64(n) * float64(n/2+16))
-	panels := roundUp(ceilDiv(cols, sizes.BlockCols), team.Workers)
-	width := share(cols, panels, sizes.Strip)
+	panels := tiling.RoundUp(tiling.CeilDiv(cols, sizes.BlockCols), team.Workers)
+	width := tiling.PartSize(cols, panels, sizes.Strip)
 	if width >= cols {
 		s.solveColumns(0, cols)
 		return
@@ -144,7 +145,7 @@ func (s *substitution) solveColumns(j0, j1 int) {
 		}
 		backend.Multiply(subtraction(backend, x.From(rest, 0), coupling, solved, remaining, cols, size))
 	}
-	unpacking := s.b.unpacking(x, block{0, n, j0, j1}, micro.Everything(), s.transposed)
+	unpacking := s.b.unpacking(x, tiling.Block{I1: n, J0: j0, J1: j1}, micro.Everything(), s.transposed)
 	backend.Unpack(&unpacking)
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/atomicfile"
 	"github.com/mnistridge/mnistridge/internal/budget"
-	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -27,7 +27,7 @@ func WriteSums(w io.Writer, s *sums.Sums) error {
 	a.Precision, a.Rounding = s.Precision.String(), s.Rounding
 	a.putVector("shift", s.Shift)
 	a.putVector("target_shift", s.TargetShift)
-	for name, m := range map[string]linalg.DD{"gram": s.Gram, "cross": s.Cross, "outputs": s.Outputs} {
+	for name, m := range map[string]ddmat.Matrix{"gram": s.Gram, "cross": s.Cross, "outputs": s.Outputs} {
 		upper := name == "gram" // its lower half is arbitrary
 		a.putRows(name, m.Hi, upper)
 		a.putRows(name+"_low", m.Lo, upper)
@@ -101,27 +101,27 @@ func (r *reader) sums() (sums.Stored, error) {
 	if r.err != nil {
 		return sums.Stored{}, r.err
 	}
-	stored := sums.Stored{Sums: s, ReadGram: func(visit func(int, dd.Vector) error) error {
+	stored := sums.Stored{Sums: s, ReadGram: func(visit func(int, ddvec.Vector) error) error {
 		return r.readGram(size, visit)
 	}}
 	return stored, stored.Check()
 }
 
 // pairs returns a matrix and its low words, or an empty matrix if either is absent.
-func (r *reader) pairs(name string, rows, cols int) linalg.DD {
+func (r *reader) pairs(name string, rows, cols int) ddmat.Matrix {
 	hi, lo := r.matrix(name, rows, cols), r.matrix(name+"_low", rows, cols)
 	if hi.Data == nil || lo.Data == nil {
-		return linalg.DD{}
+		return ddmat.Matrix{}
 	}
-	padded := linalg.NewDD(rows, cols, true)
-	padded.CopyFrom(linalg.DD{Hi: hi, Lo: lo}, false)
+	padded := ddmat.New(rows, cols, true)
+	padded.CopyFrom(ddmat.Matrix{Hi: hi, Lo: lo}, false)
 	return padded
 }
 
 // readGram implements [sums.Stored.ReadGram].
-func (r *reader) readGram(size int, visit func(i int, row dd.Vector) error) error {
+func (r *reader) readGram(size int, visit func(i int, row ddvec.Vector) error) error {
 	hi, lo := r.open("gram", size, size), r.open("gram_low", size, size)
-	row := linalg.NewDD(1, size, lo != nil).Row(0)
+	row := ddmat.New(1, size, lo != nil).Row(0)
 	for i := 0; i < size && r.err == nil; i++ {
 		r.failOn("gram", hi.ReadNumbers(row.Hi))
 		if lo != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
@@ -136,7 +137,7 @@ func (v *validation) fitFromSums(ctx context.Context, ridge solvers.Ridge, m fea
 	team, tasks := parallel.Team{Workers: ridge.SideBySide(m.Size()), Cancel: ctx.Done()}, v.folds*len(lambdas)
 	team.For(tasks, func(task int) {
 		fold, setting, one := task/len(lambdas), task%len(lambdas), ridge // a fold's sums stay in the cache
-		one.Lambda, one.Engine = &lambdas[setting], ridge.Engine.Share(min(team.Size(), tasks))
+		one.Lambda, one.Engine = &lambdas[setting], workers.Share(ridge.Engine, min(team.Size(), tasks))
 		fit := &fits[fold][setting]
 		if fit.Model, fit.Err = one.FitSummer(ctx, summers[fold]); fit.Err == nil {
 			fit.Model = fit.Model.On(ridge.Engine)

@@ -1,6 +1,8 @@
 package solvers
 
 import (
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -10,7 +12,7 @@ import (
 
 // classMeans are the mean of each class's features, and each class's weight.
 type classMeans struct {
-	means   linalg.DD // a row for each class
+	means   ddmat.Matrix // a row for each class
 	weights []dd.Float
 }
 
@@ -23,11 +25,11 @@ func meansOf(backend *micro.Backend, parts ...*sums.Sums) classMeans {
 			c.weights = append(c.weights, s.Outputs.At(1+k, 0))
 		}
 	}
-	c.means = linalg.NewDD(len(c.weights), len(parts[0].Shift), true)
+	c.means = ddmat.New(len(c.weights), len(parts[0].Shift), true)
 	row := 0
 	for _, s := range parts {
 		for k := range s.Classes {
-			backend.ScaleAddPairs(c.means.Row(row), dd.Vector{Hi: s.Shift}, s.Cross.Row(1+k), c.weights[row].Inverse())
+			backend.ScaleAddPairs(c.means.Row(row), ddvec.Vector{Hi: s.Shift}, s.Cross.Row(1+k), c.weights[row].Inverse())
 			row++
 		}
 	}
@@ -36,7 +38,7 @@ func meansOf(backend *micro.Backend, parts ...*sums.Sums) classMeans {
 
 // scaled returns a copy with the scaling applied.
 func (c classMeans) scaled(s scaler) classMeans {
-	means := linalg.NewDD(c.means.Hi.Rows, c.means.Hi.Cols, true)
+	means := ddmat.New(c.means.Hi.Rows, c.means.Hi.Cols, true)
 	for k := range c.weights {
 		means.Row(k).CopyFrom(c.means.Row(k))
 		s.apply(means.Row(k))
@@ -54,7 +56,7 @@ func (c classMeans) total() (weight dd.Float) {
 
 // centre returns the mean of all the rows. It is summed about the first class's mean,
 // so it is exact for a feature whose means are all equal.
-func (c classMeans) centre(backend *micro.Backend) dd.Vector {
+func (c classMeans) centre(backend *micro.Backend) ddvec.Vector {
 	centre, offset := newPairs(c.means.Hi.Cols), newPairs(c.means.Hi.Cols)
 	first, total := c.means.Row(0), c.total()
 	for k, weight := range c.weights {
@@ -67,19 +69,19 @@ func (c classMeans) centre(backend *micro.Backend) dd.Vector {
 
 // addBetween adds sign·Σₖ wₖ(μₖ − μ)(μₖ − μ)ᵀ, the scatter between the classes, to the
 // upper half of dst.
-func (c classMeans) addBetween(e linalg.Engine, dst linalg.DD, sign float64) {
+func (c classMeans) addBetween(e linalg.Engine, dst ddmat.Matrix, sign float64) {
 	backend, classes, size := workers.Kernels(e), len(c.weights), c.means.Hi.Cols
 	centre := c.centre(backend)
-	offsets, weighted := linalg.NewDD(classes, size, true), linalg.NewDD(classes, size, true)
+	offsets, weighted := ddmat.New(classes, size, true), ddmat.New(classes, size, true)
 	for k, weight := range c.weights {
 		backend.ScaleAddPairs(offsets.Row(k), c.means.Row(k), centre, dd.Of(-1))
-		backend.ScaleAddPairs(weighted.Row(k), dd.Vector{}, offsets.Row(k), weight)
+		backend.ScaleAddPairs(weighted.Row(k), ddvec.Vector{}, offsets.Row(k), weight)
 	}
-	e.MulAddDD(linalg.DDProduct{C: dst, A: weighted, B: offsets, Sign: sign, Upper: true})
+	ddmat.MulAdd(e, ddmat.Product{C: dst, A: weighted, B: offsets, Sign: sign, Upper: true})
 }
 
 // midpointScore returns −w·(a + b)/2, the intercept that gives a score of zero midway
 // between two points.
-func midpointScore(backend *micro.Backend, w, a, b dd.Vector) dd.Float {
+func midpointScore(backend *micro.Backend, w, a, b ddvec.Vector) dd.Float {
 	return backend.DotPairs(w, a).Add(backend.DotPairs(w, b)).Mul(dd.Of(-0.5))
 }

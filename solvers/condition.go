@@ -6,6 +6,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -107,7 +108,7 @@ func (s *system) factorPrecisely(e linalg.Engine) (n int, overflow bool) {
 	// of the 1-norm bounds that. Only on the last rung is it worth being so exact.
 	s.measure(n)
 	s.norm = math.Sqrt(s.norm)
-	if failure, ok := errors.AsType[*linalg.PivotError](e.CholeskyDD(s.a.Slice(0, n, 0, n))); ok {
+	if failure, ok := errors.AsType[*linalg.PivotError](ddmat.Cholesky(e, s.a.Slice(0, n, 0, n))); ok {
 		return failure.Index, false
 	}
 	return n, n < s.a.Hi.Rows && !(s.a.Hi.At(n, n) < maxDiagonal)

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -144,13 +146,13 @@ func (t *training) covarianceSystem(e linalg.Engine, c scatter, reg float64) (s 
 
 // scaleSymmetric replaces the upper half of A with that of common·D⁻¹AD⁻¹, where D holds
 // a scaling's divisors.
-func scaleSymmetric(backend *micro.Backend, a linalg.DD, scaling features.Scaling, common dd.Float) {
+func scaleSymmetric(backend *micro.Backend, a ddmat.Matrix, scaling features.Scaling, common dd.Float) {
 	n := a.Hi.Rows
 	factors := newScaler(backend, scaling, n).factors
 	for i := range n {
 		from := i - min(i, -(n-i)&7) // whole vectors are quicker than a ragged end
 		row := a.Row(i).Slice(from, n)
-		backend.MulAddPairs(row, dd.Vector{}, row, factors.Slice(from, n))
-		backend.ScaleAddPairs(row, dd.Vector{}, row, factors.At(i).Mul(common))
+		backend.MulAddPairs(row, ddvec.Vector{}, row, factors.Slice(from, n))
+		backend.ScaleAddPairs(row, ddvec.Vector{}, row, factors.At(i).Mul(common))
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
-	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // Defaults of a [Descent].
@@ -82,7 +82,7 @@ func (d Descent) descend(ctx context.Context, method string, o *objective) (*Mod
 		d.record(&summary, value)
 		if converged || summary.Iterations() == d.limit() {
 			summary.Capped = !converged
-			return o.model(method, linalg.DD{Hi: at}, summary)
+			return o.model(method, ddmat.Matrix{Hi: at}, summary)
 		}
 		floats.AddScaled(at.Data, -d.Eta, gradient.Data)
 		converged = d.Eta*floats.Norm(gradient.Data, 2) < epsilon

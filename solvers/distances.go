@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -53,9 +55,9 @@ func (d *distances) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View,
 }
 
 // measureFrom sets each class's score, less that of class b.
-func (d *distances) measureFrom(scores []float64, z dd.Vector, b int) {
-	backend, means := d.scaler.backend, linalg.DD{Hi: d.p.Means, Lo: d.p.MeansLow}
-	vectors := linalg.NewDD(3, len(z.Hi), true)
+func (d *distances) measureFrom(scores []float64, z ddvec.Vector, b int) {
+	backend, means := d.scaler.backend, ddmat.Matrix{Hi: d.p.Means, Lo: d.p.MeansLow}
+	vectors := ddmat.New(3, len(z.Hi), true)
 	fromBest, between, fromMidpoint := vectors.Row(0), vectors.Row(1), vectors.Row(2)
 	backend.ScaleAddPairs(fromBest, z, means.Row(b), dd.Of(-1))
 	meanError := 16 * doubleUnit * floats.Norm(means.Hi.Row(b), 2)

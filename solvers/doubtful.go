@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -17,14 +18,14 @@ import (
 // addPrecisely solves for the listed rows beside the outputs, in double-double.
 func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets.Block, firstRow int, rows []heldRow, listed []int) error {
 	p, c, size := l.primal(ctx, l.lambdas[setting]), l.constants(), l.t.m.Size()
-	p.Engine = l.Engine.Share(len(l.setting))
+	p.Engine = workers.Share(l.Engine, len(l.setting))
 	s, err := p.summer(sums.DoubleDouble)
 	if err != nil {
 		return err
 	}
 	var x linalg.RowBuffer
 	x.Append(part.X, listed)
-	z, centre := linalg.NewDD(len(listed), c+size, true), s.Centre()
+	z, centre := ddmat.New(len(listed), c+size, true), s.Centre()
 	l.t.m.Stages().ExpandDD(p.Engine, z.Slice(0, len(listed), c, c+size), x.View())
 	for n := range listed {
 		for j := 0; l.Intercept == FreeIntercept && j < size; j++ {
@@ -39,7 +40,7 @@ func (l *leverages) addPrecisely(ctx context.Context, setting int, part datasets
 	var sys *system
 	tallyRows := func(solved solution) (*Model, error) {
 		noise := 16 * doubleUnit * sys.growth(p.Engine, c+size, 0)
-		columns, scores := linalg.NewDD(solved.w.Hi.Cols, c+size, true), make([]float64, outputs)
+		columns, scores := ddmat.New(solved.w.Hi.Cols, c+size, true), make([]float64, outputs)
 		columns.CopyFrom(solved.w, true)
 		for n, i := range listed {
 			leverage := backend.DotPairs(z.Row(n), columns.Row(outputs+n)).Add(l.share()).Mul(dd.Of(rows[i].weight))

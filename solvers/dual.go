@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -21,7 +23,7 @@ type dual struct {
 	rows     *heldRows
 	m        features.Map
 	x        linalg.View          // the features
-	expanded linalg.DD            // the same in double-double, if they are polynomials
+	expanded ddmat.Matrix         // the same in double-double, if they are polynomials
 	kernels  map[bool]*dualKernel // by whether they are precise
 }
 
@@ -37,7 +39,7 @@ func (f *ridgeFit) newDual(ctx context.Context) (*dual, error) {
 	}
 	d := &dual{Ridge: f.Ridge, rows: held, m: f.t.m, kernels: map[bool]*dualKernel{}}
 	if d.m.Stages().Rounds() {
-		d.expanded = linalg.NewDD(held.Len(), d.m.Size(), true)
+		d.expanded = ddmat.New(held.Len(), d.m.Size(), true)
 		d.m.Stages().ExpandDD(d.Engine, d.expanded, held.X)
 		d.x = d.expanded.Hi.View()
 	} else {
@@ -89,9 +91,9 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 		}
 	}
 	distance := floats.Norm(floats.MulTo(make([]float64, k.columns), k.origin.Hi[:k.columns], k.factors.Hi[:k.columns]), 2)
-	sys = &system{b: linalg.NewDD(n, outputs, true), penalty: make([]float64, n), summed: make([]float64, n)}
+	sys = &system{b: ddmat.New(n, outputs, true), penalty: make([]float64, n), summed: make([]float64, n)}
 	sys.a, sys.release = scratchSquare(n, precise)
-	ones := dd.Vector{Hi: slices.Repeat([]float64{1}, n)}
+	ones := ddvec.Vector{Hi: slices.Repeat([]float64{1}, n)}
 	for i := range n {
 		workers.Kernels(d.Engine).ScaleAddPairs(sys.a.Row(i).Slice(i&^7, n), k.k.Row(i).Slice(i&^7, n), ones.Slice(i&^7, n), dd.Of(constant))
 		penalty := dd.Of(*d.Lambda).Div(dd.Of(d.rows.Weight(i)))
@@ -105,9 +107,9 @@ func (d *dual) system(ctx context.Context, m features.Map, precise bool) (sys *s
 		}
 	}
 	outputSize := math.Sqrt(dot(sys.b, sys.b).Hi / float64(n*outputs))
-	sys.growthAfter = func(a linalg.DD) (float64, int) { return k.cancellationInWeights(a.Hi, outputs, outputSize) }
+	sys.growthAfter = func(a ddmat.Matrix) (float64, int) { return k.cancellationInWeights(a.Hi, outputs, outputSize) }
 	sys.model = func(solved solution) (*Model, error) {
-		constant := linalg.NewDD(1, outputs, true).Row(0)
+		constant := ddmat.New(1, outputs, true).Row(0)
 		for i := range n {
 			workers.Kernels(d.Engine).AddPairs(constant, solved.w.Row(i))
 		}

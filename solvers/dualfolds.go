@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -83,7 +84,7 @@ func (v *dualFolds) solve(ctx context.Context, setting int, wantModel bool) (out
 			return nil, err
 		}
 		s.b = widen(s.b, n)
-		identity, means := s.b.Slice(0, n, outputs, outputs+n), linalg.NewDD(1, n, true).Row(0)
+		identity, means := s.b.Slice(0, n, outputs, outputs+n), ddmat.New(1, n, true).Row(0)
 		for j := 0; v.Intercept == FreeIntercept && j < n; j++ {
 			means.Set(j, dd.Of(-v.rows.Weight(j)).Div(v.kernels[precise].weight))
 		}
@@ -138,8 +139,8 @@ func (v *dualFolds) classesOutside(fold []int) (classes []string) {
 }
 
 // addFold reports whether the other rows determine the fold's predictions.
-func (v *dualFolds) addFold(setting int, fold []int, a, m linalg.DD) bool {
-	block, residuals := linalg.NewDD(len(fold), len(fold), a.Precise()), linalg.NewDD(len(fold), a.Hi.Cols, a.Precise())
+func (v *dualFolds) addFold(setting int, fold []int, a, m ddmat.Matrix) bool {
+	block, residuals := ddmat.New(len(fold), len(fold), a.Precise()), ddmat.New(len(fold), a.Hi.Cols, a.Precise())
 	outside := v.countsOutside(fold)
 	for i, row := range fold {
 		residuals.Row(i).CopyFrom(a.Row(row))
@@ -149,11 +150,11 @@ func (v *dualFolds) addFold(setting int, fold []int, a, m linalg.DD) bool {
 		}
 	}
 	if a.Precise() {
-		if v.Engine.CholeskyDD(block) != nil {
+		if ddmat.Cholesky(v.Engine, block) != nil {
 			return false
 		}
-		v.Engine.ForwardDD(block, residuals)
-		v.Engine.BackwardDD(block, residuals)
+		ddmat.Forward(v.Engine, block, residuals)
+		ddmat.Backward(v.Engine, block, residuals)
 	} else if u, err := v.Engine.Cholesky(block.Hi, linalg.Upper); err != nil {
 		return false
 	} else {

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -21,11 +23,11 @@ type dualKernel struct {
 	centre  sums.Origin // for a free intercept
 	weight  dd.Float    // of all the rows
 
-	origin, factors dd.Vector   // X is (features − origin)·factors
-	x               linalg.View // in float64, X is this times factor
+	origin, factors ddvec.Vector // X is (features − origin)·factors
+	x               linalg.View  // in float64, X is this times factor
 	factor          float64
 
-	k       linalg.DD
+	k       ddmat.Matrix
 	columns int
 }
 
@@ -40,7 +42,7 @@ func (d *dual) newKernel(ctx context.Context, precise bool) (*dualKernel, error)
 		}
 	}
 	scaler := newScaler(workers.Kernels(d.Engine), scaling, size)
-	k := &dualKernel{dual: d, precise: precise, weight: s.Weight(), origin: scaler.origin, factors: scaler.factors, k: linalg.NewDD(n, n, precise)}
+	k := &dualKernel{dual: d, precise: precise, weight: s.Weight(), origin: scaler.origin, factors: scaler.factors, k: ddmat.New(n, n, precise)}
 	if d.Intercept == FreeIntercept {
 		k.centre = s.Centre()
 		for j, mean := range k.centre.Features {
@@ -55,11 +57,11 @@ func (d *dual) newKernel(ctx context.Context, precise bool) (*dualKernel, error)
 }
 
 // eachRun calls visit with runs of X's columns [from, to), in double-double.
-func (k *dualKernel) eachRun(from, to int, visit func(x linalg.DD, from, to int)) {
+func (k *dualKernel) eachRun(from, to int, visit func(x ddmat.Matrix, from, to int)) {
 	n, backend := k.rows.Len(), workers.Kernels(k.Engine)
 	width := max(1<<16/n&^7, 512)
-	scratch := linalg.NewDD(n, min(width, to-from), true)
-	for ; from < to && !k.Engine.Cancelled(); from += width {
+	scratch := ddmat.New(n, min(width, to-from), true)
+	for ; from < to && !workers.Of(k.Engine).Cancelled(); from += width {
 		end := min(from+width, to)
 		x := scratch.Slice(0, n, 0, end-from)
 		if k.expanded.Precise() {
@@ -70,7 +72,7 @@ func (k *dualKernel) eachRun(from, to int, visit func(x linalg.DD, from, to int)
 		for i := range n {
 			row := x.Row(i)
 			backend.ScaleAddPairs(row, row, k.origin.Slice(from, end), dd.Of(-1))
-			backend.MulAddPairs(row, dd.Vector{}, row, k.factors.Slice(from, end))
+			backend.MulAddPairs(row, ddvec.Vector{}, row, k.factors.Slice(from, end))
 		}
 		visit(x, from, end)
 	}
@@ -83,22 +85,22 @@ func (k *dualKernel) extend(columns int) {
 		k.Engine.GramAdd(k.k.Hi, linalg.Upper, k.factor*k.factor, k.x.Slice(0, n, from, columns).T(), 1)
 		return
 	}
-	k.eachRun(from, columns, func(x linalg.DD, from, to int) {
-		byColumn := linalg.NewDD(to-from, n, true)
+	k.eachRun(from, columns, func(x ddmat.Matrix, from, to int) {
+		byColumn := ddmat.New(to-from, n, true)
 		byColumn.CopyFrom(x, true)
-		k.Engine.MulAddDD(linalg.DDProduct{C: k.k, A: byColumn, B: byColumn, Sign: 1, Upper: true})
+		ddmat.MulAdd(k.Engine, ddmat.Product{C: k.k, A: byColumn, B: byColumn, Sign: 1, Upper: true})
 	})
 }
 
 // weights returns AᵀX, over the columns that XXᵀ has.
-func (k *dualKernel) weights(a linalg.DD) linalg.DD {
-	weights := linalg.NewDD(a.Hi.Cols, k.columns, k.precise)
+func (k *dualKernel) weights(a ddmat.Matrix) ddmat.Matrix {
+	weights := ddmat.New(a.Hi.Cols, k.columns, k.precise)
 	if !k.precise {
 		k.Engine.MulAdd(weights.Hi, k.factor, a.Hi.View().T(), k.x.Slice(0, k.rows.Len(), 0, k.columns), 0)
 		return weights
 	}
-	k.eachRun(0, k.columns, func(x linalg.DD, from, to int) {
-		k.Engine.MulAddDD(linalg.DDProduct{C: weights.Slice(0, a.Hi.Cols, from, to), A: a, B: x, Sign: 1})
+	k.eachRun(0, k.columns, func(x ddmat.Matrix, from, to int) {
+		ddmat.MulAdd(k.Engine, ddmat.Product{C: weights.Slice(0, a.Hi.Cols, from, to), A: a, B: x, Sign: 1})
 	})
 	return weights
 }

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -12,9 +14,9 @@ import (
 
 // A newtonStep solves Hd = −g.
 type newtonStep struct {
-	direction linalg.DD // shaped as the weights are
-	decrement float64   // dᵀHd
-	complete  bool      // rounding hid no direction that could matter
+	direction ddmat.Matrix // shaped as the weights are
+	decrement float64      // dᵀHd
+	complete  bool         // rounding hid no direction that could matter
 }
 
 // maxHessianGrowth is the condition number up to which a float64 step has a few digits.
@@ -26,7 +28,7 @@ func (n *newton) findStep() (newtonStep, error) {
 	e, size, fixed := n.Engine, n.w.Hi.Rows, n.mostCurvedClass()
 	s, gradient := &system{a: n.hessian(fixed)}, n.gradient()
 	unknowns := s.a.Hi.Rows
-	solved := linalg.NewDD(unknowns, 1, true)
+	solved := ddmat.New(unknowns, 1, true)
 	eachUnknown := func(do func(unknown, j, k int)) {
 		for unknown := range unknowns {
 			k := unknown / size
@@ -38,7 +40,7 @@ func (n *newton) findStep() (newtonStep, error) {
 	}
 	eachUnknown(func(unknown, j, k int) { solved.Set(unknown, 0, gradient.At(j, k).Neg()) })
 
-	step := newtonStep{direction: linalg.NewDD(size, n.w.Hi.Cols, true), complete: true}
+	step := newtonStep{direction: ddmat.New(size, n.w.Hi.Cols, true), complete: true}
 	if n.x.Precise() {
 		// With no penalty, a direction that the rows do not determine can be left alone.
 		step.complete = !factorSkipping(e, s.a) || n.lambda == 0
@@ -63,7 +65,7 @@ func (n *newton) findStep() (newtonStep, error) {
 
 // factorSkipping factors H in double-double, and reports whether it left out any unknown whose
 // pivot is lost in rounding. The solves leave such an unknown at zero.
-func factorSkipping(e linalg.Engine, h linalg.DD) (skipped bool) {
+func factorSkipping(e linalg.Engine, h ddmat.Matrix) (skipped bool) {
 	const lost = 1e-29
 	for j := range h.Hi.Rows {
 		h.Set(j, j, h.At(j, j).Mul(dd.Sum(1, -lost)))
@@ -72,7 +74,7 @@ func factorSkipping(e linalg.Engine, h linalg.DD) (skipped bool) {
 	for j := range absent {
 		absent[j] = h.Hi.At(j, j) == 0 // no row with any curvature has it, so it has no slope either
 	}
-	e.SkippingCholeskyDD(h)
+	ddmat.SkippingCholesky(e, h)
 	for j := range absent {
 		skipped = skipped || h.Hi.At(j, j) == 0 && !absent[j]
 	}
@@ -91,18 +93,18 @@ func (n *newton) mostCurvedClass() int {
 
 // gradient returns Xᵀw(P − Y) + 2λW. A row's own class takes minus the sum of the others'
 // residuals, which keeps its digits when p is nearly 1.
-func (n *newton) gradient() linalg.DD {
+func (n *newton) gradient() ddmat.Matrix {
 	e, precise := n.Engine, n.x.Precise()
-	residuals := linalg.NewDD(n.x.Hi.Rows, n.w.Hi.Cols, precise)
+	residuals := ddmat.New(n.x.Hi.Rows, n.w.Hi.Cols, precise)
 	for i, class := range n.rows.class {
 		row := residuals.Row(i)
 		floats.ScaleTo(row.Hi, n.rows.Weight(i), n.probabilities.Row(i))
 		row.Hi[class] = 0
 		row.Set(class, sumOf(row).Neg())
 	}
-	gradient := linalg.NewDD(n.w.Hi.Rows, n.w.Hi.Cols, true)
+	gradient := ddmat.New(n.w.Hi.Rows, n.w.Hi.Cols, true)
 	if precise {
-		e.MulAddDD(linalg.DDProduct{C: gradient, A: n.x, B: residuals, Sign: 1})
+		ddmat.MulAdd(e, ddmat.Product{C: gradient, A: n.x, B: residuals, Sign: 1})
 	} else {
 		e.Mul(gradient.Hi, n.x.Hi.View().T(), residuals.Hi.View())
 	}
@@ -116,7 +118,7 @@ func (n *newton) gradient() linalg.DD {
 // over the pairs of classes, in which nothing cancels:
 //
 //	H = Σ (eₖ − eₗ)(eₖ − eₗ)ᵀ ⊗ Gₖₗ,    Gₖₗ = Σ w·pₖpₗ·xxᵀ + (2λ/K)·I
-func (n *newton) hessian(fixed int) linalg.DD {
+func (n *newton) hessian(fixed int) ddmat.Matrix {
 	classes, size, precise := n.w.Hi.Cols, n.w.Hi.Rows, n.x.Precise()
 	var pairs [][2]int
 	for l := range classes {
@@ -124,20 +126,20 @@ func (n *newton) hessian(fixed int) linalg.DD {
 			pairs = append(pairs, [2]int{k, l})
 		}
 	}
-	grams := linalg.NewDD(len(pairs)*size, size, precise)
-	gram := func(pair int) linalg.DD { return grams.Slice(pair*size, (pair+1)*size, 0, size) }
+	grams := ddmat.New(len(pairs)*size, size, precise)
+	gram := func(pair int) ddmat.Matrix { return grams.Slice(pair*size, (pair+1)*size, 0, size) }
 	team := workers.Of(n.Engine).Worth(float64(len(pairs)) * n.gramCost(n.x.Hi.Rows))
-	inner := n.Engine.Share(min(len(pairs), team.Size()))
+	inner := workers.Share(n.Engine, min(len(pairs), team.Size()))
 	team.For(len(pairs), func(pair int) { n.pairGram(inner, gram(pair), pairs[pair][0], pairs[pair][1]) })
 
-	h := linalg.NewDD((classes-1)*size, (classes-1)*size, precise)
+	h := ddmat.New((classes-1)*size, (classes-1)*size, precise)
 	start := func(class int) int {
 		if class > fixed {
 			class--
 		}
 		return class * size
 	}
-	add := func(k, l int, g linalg.DD, sign float64) {
+	add := func(k, l int, g ddmat.Matrix, sign float64) {
 		for j := 0; k != fixed && l != fixed && j < size; j++ {
 			row := h.Row(start(k)+j).Slice(start(l), start(l)+size)
 			workers.Kernels(n.Engine).ScaleAddPairs(row, row, g.Row(j), dd.Of(sign))
@@ -152,7 +154,7 @@ func (n *newton) hessian(fixed int) linalg.DD {
 }
 
 // pairGram sets g, which starts as zeros, to Gₖₗ.
-func (n *newton) pairGram(e linalg.Engine, g linalg.DD, k, l int) {
+func (n *newton) pairGram(e linalg.Engine, g ddmat.Matrix, k, l int) {
 	rows, size := n.x.Hi.Rows, n.x.Hi.Cols
 	weights := make([]float64, rows)
 	for i := range weights {
@@ -161,13 +163,13 @@ func (n *newton) pairGram(e linalg.Engine, g linalg.DD, k, l int) {
 	}
 	if n.x.Precise() {
 		const batch = 512
-		weighted := linalg.NewDD(min(batch, rows), size, true)
-		for from := 0; from < rows && !e.Cancelled(); from += batch {
+		weighted := ddmat.New(min(batch, rows), size, true)
+		for from := 0; from < rows && !workers.Of(e).Cancelled(); from += batch {
 			x := n.x.Slice(from, min(from+batch, rows), 0, size)
 			for i := range x.Hi.Rows {
-				workers.Kernels(e).ScaleAddPairs(weighted.Row(i), dd.Vector{}, x.Row(i), dd.Of(weights[from+i]))
+				workers.Kernels(e).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, x.Row(i), dd.Of(weights[from+i]))
 			}
-			e.MulAddDD(linalg.DDProduct{C: g, A: weighted.Slice(0, x.Hi.Rows, 0, size), B: x, Sign: 1, Upper: true})
+			ddmat.MulAdd(e, ddmat.Product{C: g, A: weighted.Slice(0, x.Hi.Rows, 0, size), B: x, Sign: 1, Upper: true})
 		}
 	} else {
 		for i, weight := range weights {

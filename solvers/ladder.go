@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -32,7 +33,7 @@ const (
 
 // A system is A·W = B, for a symmetric A in its upper half.
 type system struct {
-	a, b linalg.DD
+	a, b ddmat.Matrix
 	// penalty is the part of A's diagonal that A stays semidefinite without.
 	penalty []float64
 	// summed, if not nil, is A's diagonal as it was when it was rounded.
@@ -46,7 +47,7 @@ type system struct {
 	refinable bool
 	// growthAfter, if not nil, returns by how much errors grow as a model is made from a
 	// solution, and the row that is most to blame.
-	growthAfter func(w linalg.DD) (growth float64, row int)
+	growthAfter func(w ddmat.Matrix) (growth float64, row int)
 	// model turns a solution into a model.
 	model   func(solution) (*Model, error)
 	release func()
@@ -57,7 +58,7 @@ type system struct {
 
 // A solution solves the first rows and columns of a system.
 type solution struct {
-	w         linalg.DD
+	w         ddmat.Matrix
 	explained dd.Float // the sum of B∘W
 	precision sums.Precision
 }
@@ -98,7 +99,7 @@ func (l *ladder) climb(sizes ...int) ([]outcome, error) {
 	u, z := s.a.Slice(0, n, 0, n), s.b.Slice(0, n, 0, s.b.Hi.Cols)
 	workers.Of(l.e).Worth(32*float64(n)*float64(n)).For(2, func(task int) {
 		if task == 1 {
-			l.e.ForwardDD(u, z)
+			ddmat.Forward(l.e, u, z)
 		} else if resolved := s.resolved(l.e, n, tolerance/doubleUnit); resolved < n {
 			n, overflow = resolved, false
 		}
@@ -150,14 +151,14 @@ func (l *ladder) finish(s *system, sizes []int, n int, precision sums.Precision)
 	workers.Of(l.e).Worth(32*float64(n)*float64(n)).For(groups, func(task int) {
 		end := solvable - task*each // the largest first
 		first := max(end-each, 0)
-		w := linalg.NewDD(sizes[end-1], (end-first)*outputs, s.b.Precise())
+		w := ddmat.New(sizes[end-1], (end-first)*outputs, s.b.Precise())
 		solved := make([]solution, end-first)
 		for i, size := range sizes[first:end] {
 			z := s.b.Slice(0, size, 0, outputs)
 			solved[i] = solution{w: w.Slice(0, size, i*outputs, (i+1)*outputs), explained: explained[1+first+i], precision: precision}
 			solved[i].w.CopyFrom(z, false)
 		}
-		choleskyFactor{s.a.Slice(0, w.Hi.Rows, 0, w.Hi.Rows)}.backward(l.e.Share(groups), w)
+		choleskyFactor{s.a.Slice(0, w.Hi.Rows, 0, w.Hi.Rows)}.backward(workers.Share(l.e, groups), w)
 		for i := range solved {
 			outcomes[first+i] = l.outcomeOf(s, solved[i])
 		}
@@ -190,11 +191,11 @@ func (l *ladder) refine(rounded *system, u linalg.Triangular, growth float64) ([
 		return nil, nil // the residuals would be no better than the sums
 	}
 	s.a.Symmetrize()
-	w, step := linalg.NewDD(n, outputs, true), linalg.NewDD(n, outputs, true)
+	w, step := ddmat.New(n, outputs, true), ddmat.New(n, outputs, true)
 	for round := range maxRefinements {
 		step.CopyFrom(s.b, false)
 		if round > 0 {
-			l.e.MulAddDD(linalg.DDProduct{C: step, A: s.a, B: w, Sign: -1, Transposed: true})
+			ddmat.MulAdd(l.e, ddmat.Product{C: step, A: s.a, B: w, Sign: -1, Transposed: true})
 		}
 		l.e.SolveCholesky(u, step.Hi)
 		var change, size float64
@@ -206,7 +207,7 @@ func (l *ladder) refine(rounded *system, u linalg.Triangular, growth float64) ([
 			}
 		}
 		if change <= tolerance*size {
-			model, err := s.model(solution{w: linalg.DD{Hi: w.Hi}, explained: dot(s.b, w), precision: sums.Float64})
+			model, err := s.model(solution{w: ddmat.Matrix{Hi: w.Hi}, explained: dot(s.b, w), precision: sums.Float64})
 			return []outcome{{model, err}}, nil
 		}
 	}
@@ -214,7 +215,7 @@ func (l *ladder) refine(rounded *system, u linalg.Triangular, growth float64) ([
 }
 
 // dot returns the sum of the products of two matrices' elements.
-func dot(a, b linalg.DD) (sum dd.Float) {
+func dot(a, b ddmat.Matrix) (sum dd.Float) {
 	for i := range a.Hi.Rows {
 		x, y := a.Row(i), b.Row(i)
 		if x.Lo == nil {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -210,7 +211,7 @@ func (f *ldaFit) solve(kept []int, precise bool) (*Model, error) {
 	scaler := newScaler(backend, f.m.Pending(), size)
 	scaled := f.means.scaled(scaler)
 	centre := scaled.centre(backend)
-	solved := linalg.NewDD(len(kept), classes, precise)
+	solved := ddmat.New(len(kept), classes, precise)
 	for i, j := range kept {
 		row := solved.Row(i)
 		for k := range classes {
@@ -218,11 +219,11 @@ func (f *ldaFit) solve(kept []int, precise bool) (*Model, error) {
 		}
 	}
 	factor.forward(e, solved)
-	whitened := linalg.NewDD(classes, len(kept), precise)
+	whitened := ddmat.New(classes, len(kept), precise)
 	whitened.CopyFrom(solved, true)
 	factor.backward(e, solved)
 
-	weights, intercept := linalg.NewDD(classes, size, true), newPairs(classes)
+	weights, intercept := ddmat.New(classes, size, true), newPairs(classes)
 	deviations, total := make([]float64, size), scaled.total()
 	for i, j := range kept {
 		deviations[j] = factor.deviations[i]
@@ -272,7 +273,7 @@ func farthestRow(rows linalg.Dense) (norm float64, row int) {
 
 // leastSeparation returns the least squared distance between two rows. For whitened means,
 // that is the size of the log odds between the two closest classes.
-func leastSeparation(backend *micro.Backend, rows linalg.DD) float64 {
+func leastSeparation(backend *micro.Backend, rows ddmat.Matrix) float64 {
 	least, difference := math.Inf(1), newPairs(rows.Hi.Cols)
 	for k := range rows.Hi.Rows {
 		for other := range k {

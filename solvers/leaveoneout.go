@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
@@ -117,8 +117,8 @@ func (t *tally) add(setting int, row heldRow, scores []float64) {
 }
 
 // widen returns a copy of b with more columns, of zeros.
-func widen(b linalg.DD, more int) linalg.DD {
-	wide := linalg.NewDD(b.Hi.Rows, b.Hi.Cols+more, true)
+func widen(b ddmat.Matrix, more int) ddmat.Matrix {
+	wide := ddmat.New(b.Hi.Rows, b.Hi.Cols+more, true)
 	wide.Slice(0, b.Hi.Rows, 0, b.Hi.Cols).CopyFrom(b, false)
 	return wide
 }

@@ -6,17 +6,18 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // linear is a model's weights with any pending scaling folded in, so that they
 // apply to rows as they are stored. With low words, it is a [rescorer].
 type linear struct {
-	weights   linalg.DD // a row for each output
-	intercept dd.Vector
+	weights   ddmat.Matrix // a row for each output
+	intercept ddvec.Vector
 	features  features.Map
 	logOdds   bool // see [Model.givesLogOdds]
 	// reach is set if there are low words. Element k is the sum, over features of
@@ -26,7 +27,7 @@ type linear struct {
 
 func newLinear(backend *micro.Backend, p *Parameters, logOdds bool) *linear {
 	l := &linear{
-		weights: linalg.DD{Hi: p.Weights, Lo: p.WeightsLow}, intercept: dd.Vector{Hi: p.Intercept, Lo: p.InterceptLow},
+		weights: ddmat.Matrix{Hi: p.Weights, Lo: p.WeightsLow}, intercept: ddvec.Vector{Hi: p.Intercept, Lo: p.InterceptLow},
 		features: p.Features, logOdds: logOdds,
 	}
 	if scaling := p.Features.Pending(); scaling.Divisor != nil || scaling.Mean != nil {
@@ -43,9 +44,9 @@ func newLinear(backend *micro.Backend, p *Parameters, logOdds bool) *linear {
 func (l *linear) fold(backend *micro.Backend, scaling features.Scaling) {
 	outputs, size := l.weights.Hi.Rows, l.weights.Hi.Cols
 	precise, s := l.weights.Precise() || centresFarFromZero(scaling), newScaler(backend, scaling, size)
-	weights, intercept := linalg.NewDD(outputs, size, precise), linalg.NewDD(1, outputs, precise).Row(0)
+	weights, intercept := ddmat.New(outputs, size, precise), ddmat.New(1, outputs, precise).Row(0)
 	for k := range outputs {
-		backend.MulAddPairs(weights.Row(k), dd.Vector{}, l.weights.Row(k), s.factors)
+		backend.MulAddPairs(weights.Row(k), ddvec.Vector{}, l.weights.Row(k), s.factors)
 		intercept.Set(k, l.intercept.At(k))
 		if scaling.Mean != nil {
 			intercept.Set(k, l.intercept.At(k).Sub(backend.DotPairs(s.origin, weights.Row(k))))

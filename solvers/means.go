@@ -10,6 +10,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -59,7 +60,7 @@ func FromMeans(classes []string, means linalg.Dense, rule Rule) (*Model, error) 
 	}
 	p := given(NearestMeansName, classes, means.Cols)
 	p.Rule = rule
-	equal := classMeans{linalg.NewDD(means.Rows, means.Cols, true), slices.Repeat([]dd.Float{dd.Of(1)}, means.Rows)}
+	equal := classMeans{ddmat.New(means.Rows, means.Cols, true), slices.Repeat([]dd.Float{dd.Of(1)}, means.Rows)}
 	equal.means.SetView(means.View())
 	p.setMeans(micro.Best(), equal)
 	return NewModel(p)
@@ -89,7 +90,7 @@ func (p *Parameters) setMeans(backend *micro.Backend, c classMeans) {
 		other.CopyFrom(centre)
 	}
 
-	weights, intercept := linalg.NewDD(classes, size, true), newPairs(classes)
+	weights, intercept := ddmat.New(classes, size, true), newPairs(classes)
 	for k, weight := range c.weights {
 		own, w := c.means.Row(k), weights.Row(k)
 		if p.Rule == OneVsRest {

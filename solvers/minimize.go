@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 )
 
 // Softmax stops only once a bound shows that the objective is within a share of itself
@@ -28,7 +28,7 @@ type minimization struct {
 	lambda  float64
 	share   float64 // of the objective, that the gap is to be within
 
-	at      linalg.DD // a point of the objective, with low words if they were needed
+	at      ddmat.Matrix // a point of the objective, with low words if they were needed
 	summary Summary
 }
 
@@ -37,7 +37,7 @@ type minimization struct {
 func (d Descent) minimize(ctx context.Context, o *objective, lambda float64) (*minimization, error) {
 	m := &minimization{
 		objective: o, descent: d, lambda: lambda, share: gapShare,
-		at: linalg.DD{Hi: o.newPoint()}, summary: Summary{Lambda: &lambda},
+		at: ddmat.Matrix{Hi: o.newPoint()}, summary: Summary{Lambda: &lambda},
 	}
 	o.centreOnMedians()
 	if o.isSmall() || o.passCost() <= smallWork {

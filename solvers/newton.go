@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -20,9 +22,9 @@ import (
 // proves nothing: an outlier can hold it near zero, far from the minimum.
 type newton struct {
 	*minimization
-	x       linalg.DD // the scaled features about the origin, and a column of ones
-	extents []float64 // the largest magnitude in each of those columns
-	w       linalg.DD // a column for each class; each row sums to zero
+	x       ddmat.Matrix // the scaled features about the origin, and a column of ones
+	extents []float64    // the largest magnitude in each of those columns
+	w       ddmat.Matrix // a column for each class; each row sums to zero
 
 	margins, probabilities linalg.Dense // a row's scores less its own class's, and their softmax
 	value                  float64
@@ -84,14 +86,14 @@ func (m *minimization) runNewton(ctx context.Context) error {
 			return err
 		}
 	}
-	m.at = linalg.NewDD(n.w.Hi.Cols, n.w.Hi.Rows, n.x.Precise())
+	m.at = ddmat.New(n.w.Hi.Cols, n.w.Hi.Rows, n.x.Precise())
 	m.at.CopyFrom(n.w, true)
 	return nil
 }
 
 func newNewton(m *minimization) *newton {
 	rows, classes := m.rows.Len(), m.rows.outputs()
-	n := &newton{minimization: m, w: linalg.NewDD(m.at.Hi.Cols, classes, true), probabilities: linalg.NewDense(rows, classes)}
+	n := &newton{minimization: m, w: ddmat.New(m.at.Hi.Cols, classes, true), probabilities: linalg.NewDense(rows, classes)}
 	n.w.CopyFrom(m.at, true)
 	centreRows(n.w)
 	n.x = m.designMatrix(false)
@@ -135,10 +137,10 @@ func (n *newton) roundingInScores() (rounding float64) {
 }
 
 // marginsOf returns each row's scores under some weights, less that of its own class.
-func (n *newton) marginsOf(weights linalg.DD) linalg.Dense {
-	scores := linalg.NewDD(n.x.Hi.Rows, weights.Hi.Cols, n.x.Precise())
+func (n *newton) marginsOf(weights ddmat.Matrix) linalg.Dense {
+	scores := ddmat.New(n.x.Hi.Rows, weights.Hi.Cols, n.x.Precise())
 	if n.x.Precise() {
-		n.Engine.MulAddDD(linalg.DDProduct{C: scores, A: n.x, B: weights, Sign: 1, Transposed: true})
+		ddmat.MulAdd(n.Engine, ddmat.Product{C: scores, A: n.x, B: weights, Sign: 1, Transposed: true})
 	} else {
 		n.Engine.Mul(scores.Hi, n.x.Hi.View(), weights.Hi.View())
 	}
@@ -194,7 +196,7 @@ func (n *newton) judge(step newtonStep, changes linalg.Dense) (bounded, settled 
 }
 
 // move goes as far along a direction as pays, and reports whether that was anywhere.
-func (n *newton) move(direction linalg.DD, changes linalg.Dense) bool {
+func (n *newton) move(direction ddmat.Matrix, changes linalg.Dense) bool {
 	var ww, wd, dSquared float64
 	for j := range n.origin {
 		w, d := n.w.Hi.Row(j), direction.Hi.Row(j)
@@ -226,7 +228,7 @@ func (n *newton) move(direction linalg.DD, changes linalg.Dense) bool {
 
 // centreRows takes each row's mean from it. What all classes' weights share changes no
 // probability, so the least penalty has none of it.
-func centreRows(a linalg.DD) {
+func centreRows(a ddmat.Matrix) {
 	for j := range a.Hi.Rows {
 		row := a.Row(j)
 		mean := sumOf(row).Div(dd.Of(float64(len(row.Hi))))
@@ -236,7 +238,7 @@ func centreRows(a linalg.DD) {
 	}
 }
 
-func sumOf(x dd.Vector) (sum dd.Float) {
+func sumOf(x ddvec.Vector) (sum dd.Float) {
 	for k := range x.Hi {
 		sum = sum.Add(x.At(k))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -128,9 +129,9 @@ func (o *objective) sampleColumns() linalg.Dense {
 }
 
 // designMatrix returns the scaled features about the origin, and then a column of ones.
-func (o *objective) designMatrix(precise bool) linalg.DD {
+func (o *objective) designMatrix(precise bool) ddmat.Matrix {
 	n, size := o.rows.Len(), len(o.origin)
-	design := linalg.NewDD(n, size+1, precise)
+	design := ddmat.New(n, size+1, precise)
 	x := design.Slice(0, n, 0, size)
 	if precise && o.inputs != nil {
 		o.m.Stages().ExpandDD(o.Engine, x, *o.inputs)
@@ -173,13 +174,13 @@ func (o *objective) affordsGram(order int, bytes float64) bool {
 
 // model returns the model at a point. Its intercepts are those at zero, or at the means of
 // standardized inputs. If the origin is far from there, they need their low words.
-func (o *objective) model(method string, at linalg.DD, summary Summary) (*Model, error) {
+func (o *objective) model(method string, at ddmat.Matrix, summary Summary) (*Model, error) {
 	backend, classes, size := workers.Kernels(o.Engine), at.Hi.Rows, len(o.origin)
 	origin := newPairs(size)
 	copy(origin.Hi, o.origin)
 	scaler := newScaler(backend, o.m.Pending(), size)
 	scaler.apply(origin)
-	weights, intercept := linalg.NewDD(classes, size, true), newPairs(classes)
+	weights, intercept := ddmat.New(classes, size, true), newPairs(classes)
 	weights.CopyFrom(at.Slice(0, classes, 0, size), false)
 	for k := range classes {
 		intercept.Set(k, at.At(k, size).Sub(backend.DotPairs(weights.Row(k), origin)))

@@ -7,8 +7,9 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
@@ -116,7 +117,7 @@ func (p *Parameters) checkShapes() error {
 }
 
 // setWeights sets the weights and the intercept, with their low words only if those are needed.
-func (p *Parameters) setWeights(weights linalg.DD, intercept dd.Vector, withLowWords bool) {
+func (p *Parameters) setWeights(weights ddmat.Matrix, intercept ddvec.Vector, withLowWords bool) {
 	p.Weights, p.Intercept = weights.Hi, intercept.Hi
 	if withLowWords {
 		p.WeightsLow, p.InterceptLow = weights.Lo, intercept.Lo

@@ -3,6 +3,7 @@ package solvers
 import (
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
@@ -49,9 +50,9 @@ func (o *objective) newPass(at linalg.Dense) pass {
 func (p pass) eachBatch(e linalg.Engine, from, to, height int, visit func(b batch, x linalg.View)) {
 	classes, size := p.weights.Rows, p.weights.Cols
 	height = min(height, to-from)
-	scratch := memory.Borrow(linalg.DDSize(4+classes, height, false))
+	scratch := memory.Borrow(ddmat.Size(4+classes, height, false))
 	defer scratch.Release()
-	padded := linalg.DDOver(scratch.Data, 4+classes, height, false).Hi
+	padded := ddmat.Over(scratch.Data, 4+classes, height, false).Hi
 	row := func(i int) []float64 { return padded.Data[i*padded.Stride:][:padded.Stride] }
 	for ; from < to; from += height {
 		rows := min(height, to-from)
@@ -88,7 +89,7 @@ func (o *objective) evaluate(gradient, at linalg.Dense, l loss) (value float64) 
 	n, size, p := o.rows.Len(), len(o.origin), o.newPass(at)
 	runs := (n + run - 1) / run
 	height := max((1<<17)/at.Rows/24*24, 120) // so that the scores stay near the cache
-	inner := linalg.Engine{Backend: o.Engine.Backend, Threads: o.Engine.Share(runs).Threads}
+	inner := linalg.Engine{Backend: o.Engine.Backend, Threads: workers.Share(o.Engine, runs).Threads}
 	var turns parallel.Turns
 	clear(gradient.Data)
 	workers.Of(o.Engine).For(runs, func(task int) {

@@ -13,10 +13,11 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -245,8 +246,8 @@ func harshSoftmax(t *testing.T, p *harshProblem, rows exactRows) (*solvers.Model
 	}
 	// The objective is strictly convex, so where the reference starts cannot change where it ends.
 	found := model.Parameters()
-	weights := linalg.DD{Hi: found.Weights, Lo: found.WeightsLow}
-	intercept := dd.Vector{Hi: found.Intercept, Lo: found.InterceptLow}
+	weights := ddmat.Matrix{Hi: found.Weights, Lo: found.WeightsLow}
+	intercept := ddvec.Vector{Hi: found.Intercept, Lo: found.InterceptLow}
 	start := make([]vector, p.classes)
 	for k := range start {
 		for j := range found.Weights.Cols {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -103,7 +104,7 @@ func (p *preconditioner) share(ctx context.Context, weights []float64, multiple 
 
 // scatterOf returns a multiple of the scaled features' scatter about their mean.
 func (p *preconditioner) scatterOf(e linalg.Engine, s *sums.Sums, multiple float64) linalg.Dense {
-	matrix := linalg.NewDD(len(p.origin), len(p.origin), false)
+	matrix := ddmat.New(len(p.origin), len(p.origin), false)
 	s.GramAbout(e, matrix, s.Mean(0), false)
 	scaleSymmetric(workers.Kernels(e), matrix, features.Scaling{Divisor: p.divisors}, dd.Of(multiple))
 	return matrix.Hi
@@ -117,7 +118,7 @@ func (p *preconditioner) factor(e linalg.Engine, scatter linalg.Dense) (hessianB
 		scatter.Row(j)[j] = diagonal[j]
 	}
 	u, err := e.Cholesky(scatter, linalg.Upper)
-	if err != nil && !e.Cancelled() {
+	if err != nil && !workers.Of(e).Cancelled() {
 		return hessianBlock{diagonal: diagonal}, nil // the sums cancelled
 	}
 	return hessianBlock{u: u}, err
@@ -202,7 +203,7 @@ func (p *preconditioner) renewEach(ctx context.Context, at linalg.Dense, sampleS
 		all = p.scatterOf(p.Engine, p.spread, damping/p.totalWeight())
 	}
 	p.blocks = make([]hessianBlock, classes)
-	failures, inner := make([]error, classes), p.Engine.Share(classes)
+	failures, inner := make([]error, classes), workers.Share(p.Engine, classes)
 	workers.Of(p.Engine).For(classes, func(k int) {
 		rows, multiple := p.sample(curvatures[k*n:][:n], sampleSize)
 		s, err := sums.Of(ctx, rows, sums.Options{Engine: inner, Precision: sums.Float64})
@@ -289,7 +290,7 @@ func (p *preconditioner) centredSquares(gradient linalg.Dense) (sum float64) {
 // solve returns M⁻¹g.
 func (p *preconditioner) solve(gradient linalg.Dense) []float64 {
 	size, step := len(p.origin), p.centred(gradient)
-	each, inner := step.Rows/len(p.blocks), p.Engine.Share(len(p.blocks))
+	each, inner := step.Rows/len(p.blocks), workers.Share(p.Engine, len(p.blocks))
 	workers.Of(p.Engine).Worth(16*float64(len(p.blocks)*size*size)).For(len(p.blocks), func(n int) {
 		p.blocks[n].solve(inner, step.Slice(n*each, (n+1)*each, 0, size))
 	})

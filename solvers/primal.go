@@ -8,9 +8,10 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -169,9 +170,9 @@ func (p primal) unresolved(s *sums.Sums) func(int, bool) error {
 }
 
 // scratchSquare returns a matrix of order n with arbitrary elements.
-func scratchSquare(n int, precise bool) (square linalg.DD, release func()) {
-	scratch := memory.Borrow(linalg.DDSize(n, n, precise))
-	return linalg.DDOver(scratch.Data, n, n, precise), scratch.Release
+func scratchSquare(n int, precise bool) (square ddmat.Matrix, release func()) {
+	scratch := memory.Borrow(ddmat.Size(n, n, precise))
+	return ddmat.Over(scratch.Data, n, n, precise), scratch.Release
 }
 
 func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
@@ -191,7 +192,7 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 	cross, totals := s.CrossAbout(e, origin)
 	n, outputs := c+size, cross.Hi.Rows-1
 
-	sys := &system{b: linalg.NewDD(n, outputs, true), penalty: make([]float64, n), refinable: s.Precision > sums.Float64}
+	sys := &system{b: ddmat.New(n, outputs, true), penalty: make([]float64, n), refinable: s.Precision > sums.Float64}
 	sys.a, sys.release = scratchSquare(n, precise)
 	s.GramAbout(e, sys.a.Slice(c, n, c, n), origin.Features, false)
 	sys.b.Slice(c, n, 0, outputs).CopyFrom(cross.Slice(1, 1+outputs, 0, size), true)
@@ -233,10 +234,10 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *system {
 				m.Order = fit.Order
 			}
 		}
-		weights := linalg.NewDD(outputs, columns-c, solved.w.Precise())
+		weights := ddmat.New(outputs, columns-c, solved.w.Precise())
 		weights.CopyFrom(solved.w.Slice(c, columns, 0, outputs), true)
 		for k := 0; scaling.Divisor != nil && k < outputs; k++ {
-			workers.Kernels(e).MulAddPairs(weights.Row(k), dd.Vector{}, weights.Row(k), dd.Vector{Hi: scaling.Divisor})
+			workers.Kernels(e).MulAddPairs(weights.Row(k), ddvec.Vector{}, weights.Row(k), ddvec.Vector{Hi: scaling.Divisor})
 		}
 		objective := new(max(squares.Sub(solved.explained).Hi, 0))
 		if solved.precision == sums.Float64 && *objective < 1e-9*squares.Hi {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
@@ -76,14 +77,14 @@ func (q QDA) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
 // enough. It uses up the sums' Gram matrices.
 func (q QDA) factorEach(t *training, parts []*sums.Sums, precise bool) ([]*covarianceFactor, error) {
 	factors, failures := make([]*covarianceFactor, len(parts)), make([]error, len(parts))
-	inner := t.Engine.Share(len(parts))
+	inner := workers.Share(t.Engine, len(parts))
 	workers.Of(t.Engine).For(len(parts), func(k int) {
 		s := parts[k]
 		matrix := s.Gram
 		if !precise {
 			matrix.Lo = linalg.Dense{}
 		} else if !matrix.Precise() {
-			matrix = linalg.NewDD(t.m.Size(), t.m.Size(), true)
+			matrix = ddmat.New(t.m.Size(), t.m.Size(), true)
 		}
 		factors[k], failures[k] = t.factorCovariance(inner, newScatter(inner, s, matrix), q.Reg, s.Classes[0])
 	})

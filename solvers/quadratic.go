@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -18,25 +20,25 @@ import (
 type quadratic struct {
 	p       *Parameters
 	scaler  scaler
-	centres linalg.DD // the means, in the units in which rows are stored
+	centres ddmat.Matrix // the means, in the units in which rows are stored
 	// offCentre says for each class whether its centre's low words are any real part of its spread.
 	offCentre []bool
 	// preciseFactors returns the factors as the double-double solves need them.
-	preciseFactors func() []linalg.DD
+	preciseFactors func() []ddmat.Matrix
 }
 
 func newQuadratic(backend *micro.Backend, p *Parameters) *quadratic {
 	size := p.Means.Cols
 	q := &quadratic{p: p, scaler: newScaler(backend, p.Features.Pending(), size), offCentre: make([]bool, len(p.Factors))}
-	q.centres = q.scaler.undo(linalg.DD{Hi: p.Means, Lo: p.MeansLow})
+	q.centres = q.scaler.undo(ddmat.Matrix{Hi: p.Means, Lo: p.MeansLow})
 	for k, u := range p.Factors {
 		for j, low := range q.centres.Lo.Row(k) {
 			q.offCentre[k] = q.offCentre[k] || math.Abs(low*q.scaler.factors.Hi[j]) > 1e-13*u.At(j, j)
 		}
 	}
-	q.preciseFactors = sync.OnceValue(func() (factors []linalg.DD) {
+	q.preciseFactors = sync.OnceValue(func() (factors []ddmat.Matrix) {
 		for k, u := range p.Factors {
-			given, padded := linalg.DD{Hi: u}, linalg.NewDD(size, size, true)
+			given, padded := ddmat.Matrix{Hi: u}, ddmat.New(size, size, true)
 			if p.FactorsLow != nil {
 				given.Lo = p.FactorsLow[k]
 			}
@@ -83,24 +85,24 @@ func (q *quadratic) errorBound(float64) (fixed, relative float64) {
 // rescore implements [rescorer].
 func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
 	backend, size, n := workers.Kernels(e), q.p.Means.Cols, len(listed)
-	expanded, byClass := expandListed(e, q.p.Features, x, listed), linalg.NewDD(scores.Cols, n, true)
-	centred, z, ones := linalg.NewDD(n, size, true), linalg.NewDD(size, n, true), slices.Repeat([]float64{1}, n)
+	expanded, byClass := expandListed(e, q.p.Features, x, listed), ddmat.New(scores.Cols, n, true)
+	centred, z, ones := ddmat.New(n, size, true), ddmat.New(size, n, true), slices.Repeat([]float64{1}, n)
 	for k, u := range q.preciseFactors() {
 		for i := range n {
 			row := centred.Row(i)
 			backend.ScaleAddPairs(row, expanded.Row(i), q.centres.Row(k), dd.Of(-1))
-			backend.MulAddPairs(row, dd.Vector{}, row, q.scaler.factors)
+			backend.MulAddPairs(row, ddvec.Vector{}, row, q.scaler.factors)
 		}
 		z.CopyFrom(centred, true)
-		e.ForwardDD(u, z)
+		ddmat.Forward(e, u, z)
 		sum := byClass.Row(k)
 		for j := range size {
 			backend.MulAddPairs(sum, sum, z.Row(j), z.Row(j))
 		}
-		backend.ScaleAddPairs(sum, dd.Vector{}, sum, dd.Of(-0.5))
-		backend.ScaleAddPairs(sum, sum, dd.Vector{Hi: ones}, dd.Of(q.p.Intercept[k]))
+		backend.ScaleAddPairs(sum, ddvec.Vector{}, sum, dd.Of(-0.5))
+		backend.ScaleAddPairs(sum, sum, ddvec.Vector{Hi: ones}, dd.Of(q.p.Intercept[k]))
 	}
-	byRow := linalg.NewDD(n, scores.Cols, true)
+	byRow := ddmat.New(n, scores.Cols, true)
 	byRow.CopyFrom(byClass, true)
 	for i, row := range listed {
 		roundLogOdds(scores.Row(row), byRow.Row(i))

@@ -4,10 +4,11 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // A rescorer scores rows again in double-double, where float64 may have lost too much.
@@ -92,17 +93,17 @@ func (m *Model) givesLogOdds() bool {
 
 // expandListed returns the features of the listed rows of x, in double-double, with their
 // scaling still pending.
-func expandListed(e linalg.Engine, m features.Map, x linalg.View, listed []int) linalg.DD {
+func expandListed(e linalg.Engine, m features.Map, x linalg.View, listed []int) ddmat.Matrix {
 	var rows linalg.RowBuffer
 	rows.Append(x, listed)
-	expanded := linalg.NewDD(len(listed), m.Size(), true)
+	expanded := ddmat.New(len(listed), m.Size(), true)
 	m.Stages().ExpandDD(e, expanded, rows.View())
 	return expanded
 }
 
 // roundLogOdds rounds a row's scores to float64. If they are so large that this would
 // spoil the differences between them, it first takes the best from them all.
-func roundLogOdds(dst []float64, scores dd.Vector) {
+func roundLogOdds(dst []float64, scores ddvec.Vector) {
 	best := scores.At(0)
 	for k := range dst {
 		if scores.At(k).Sub(best).Hi > 0 {

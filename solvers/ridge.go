@@ -9,8 +9,9 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -150,8 +151,8 @@ func (r Ridge) FitLambdas(ctx context.Context, data datasets.Source, lambdas []f
 type ridgeSolution struct {
 	solution
 	form       Form
-	weights    linalg.DD // on the scaled features, a row for each output
-	constant   dd.Vector
+	weights    ddmat.Matrix // on the scaled features, a row for each output
+	constant   ddvec.Vector
 	centre     sums.Origin // for a free intercept
 	objective  *float64
 	outputSize float64 // their root mean square, about any free intercept
@@ -166,7 +167,7 @@ func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 		intercept.CopyFrom(s.constant)
 	case FreeIntercept:
 		// The fit passes through the means.
-		scaling, means := p.Features.Pending(), linalg.NewDD(1, size, true).Row(0)
+		scaling, means := p.Features.Pending(), ddmat.New(1, size, true).Row(0)
 		offsets := make([]float64, size)
 		for j := range size {
 			mean, divisor := scaling.At(j)
@@ -179,7 +180,7 @@ func (r Ridge) model(p Parameters, rows int, s ridgeSolution) (*Model, error) {
 			intercept.Set(k, s.centre.Targets[k].Sub(workers.Kernels(r.Engine).DotPairs(s.weights.Row(k), means)))
 		}
 		if !weights.Precise() && scoresMayCancel(largestAbsoluteDot(weights.Hi, offsets)/s.outputSize, size) {
-			weights = linalg.NewDD(outputs, size, true)
+			weights = ddmat.New(outputs, size, true)
 			weights.CopyFrom(s.weights, false)
 		}
 	}

@@ -74,7 +74,7 @@ func (f *ridgeFit) eachLambda(ctx context.Context, lambdas []float64) ([]Fit, er
 	team := parallel.Team{Workers: f.SideBySide(f.fits[0].Columns), Cancel: ctx.Done()}
 	team.For(len(fits), func(i int) {
 		p := f.primal(ctx, lambdas[i])
-		p.Engine = p.Engine.Share(min(team.Size(), len(fits)))
+		p.Engine = workers.Share(p.Engine, min(team.Size(), len(fits)))
 		failures[i] = p.solve(fits[i : i+1])
 	})
 	for i, fit := range fits {

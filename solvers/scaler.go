@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -13,12 +15,12 @@ import (
 // map expands it, becomes (x − origin)∘factors.
 type scaler struct {
 	backend         *micro.Backend
-	origin, factors dd.Vector
+	origin, factors ddvec.Vector
 	divisors        []float64 // nil if they are all 1
 }
 
 func newScaler(backend *micro.Backend, scaling features.Scaling, size int) scaler {
-	vectors := linalg.NewDD(2, size, true)
+	vectors := ddmat.New(2, size, true)
 	s := scaler{backend: backend, origin: vectors.Row(0), factors: vectors.Row(1), divisors: scaling.Divisor}
 	copy(s.origin.Hi, scaling.Mean)
 	copy(s.origin.Lo, scaling.MeanLow)
@@ -33,21 +35,21 @@ func newScaler(backend *micro.Backend, scaling features.Scaling, size int) scale
 }
 
 // apply scales a row in place.
-func (s scaler) apply(row dd.Vector) {
+func (s scaler) apply(row ddvec.Vector) {
 	s.backend.ScaleAddPairs(row, row, s.origin, dd.Of(-1))
 	if s.divisors != nil {
-		s.backend.MulAddPairs(row, dd.Vector{}, row, s.factors)
+		s.backend.MulAddPairs(row, ddvec.Vector{}, row, s.factors)
 	}
 }
 
 // undo returns scaled rows in the units in which they were stored.
-func (s scaler) undo(rows linalg.DD) linalg.DD {
-	stored := linalg.NewDD(rows.Hi.Rows, rows.Hi.Cols, true)
+func (s scaler) undo(rows ddmat.Matrix) ddmat.Matrix {
+	stored := ddmat.New(rows.Hi.Rows, rows.Hi.Cols, true)
 	for i := range rows.Hi.Rows {
 		if s.divisors == nil {
 			s.backend.ScaleAddPairs(stored.Row(i), s.origin, rows.Row(i), dd.Of(1))
 		} else {
-			s.backend.MulAddPairs(stored.Row(i), s.origin, rows.Row(i), dd.Vector{Hi: s.divisors})
+			s.backend.MulAddPairs(stored.Row(i), s.origin, rows.Row(i), ddvec.Vector{Hi: s.divisors})
 		}
 	}
 	return stored
@@ -77,4 +79,4 @@ func centresFarFromZero(scaling features.Scaling) bool {
 	return false
 }
 
-func newPairs(n int) dd.Vector { return linalg.NewDD(1, n, true).Row(0) }
+func newPairs(n int) ddvec.Vector { return ddmat.New(1, n, true).Row(0) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -17,7 +18,7 @@ import (
 // A scatter is S = Σ w·(x − μ)(x − μ)ᵀ, over features whose scaling is still pending.
 // It is the one judge of which features are constant or dependent.
 type scatter struct {
-	matrix    linalg.DD // the upper half
+	matrix    ddmat.Matrix // the upper half
 	weight    dd.Float
 	precision sums.Precision // of the sums that it came from
 	columns   []scatterColumn
@@ -34,7 +35,7 @@ type scatterColumn struct {
 
 // newScatter sets matrix to the scatter of summed rows about their mean.
 // It may be the sums' own Gram matrix, which is then lost.
-func newScatter(e linalg.Engine, s *sums.Sums, matrix linalg.DD) scatter {
+func newScatter(e linalg.Engine, s *sums.Sums, matrix ddmat.Matrix) scatter {
 	c := scatter{matrix: matrix, weight: s.Weight(), precision: s.Precision, columns: make([]scatterColumn, len(s.Shift))}
 	for j := range c.columns {
 		c.columns[j] = scatterColumn{feature: j, summed: s.Gram.Hi.At(j, j)}
@@ -101,7 +102,7 @@ func (c scatter) independent(e linalg.Engine) (columns []int) {
 	for j, column := range less.columns {
 		less.matrix.Set(j, j, less.matrix.At(j, j).Sub(dd.Of(column.noise)))
 	}
-	e.SkippingCholeskyDD(less.matrix)
+	ddmat.SkippingCholesky(e, less.matrix)
 	for i, j := range varying {
 		if less.matrix.Hi.At(i, i) > 0 {
 			columns = append(columns, j)
@@ -153,7 +154,7 @@ func (c scatter) suspects(e linalg.Engine, listed []int) (columns []int) {
 // pick returns a copy of the listed columns, which ascend, with or without low words.
 func (c scatter) pick(columns []int, precise bool) scatter {
 	part := c
-	part.matrix, part.columns = linalg.NewDD(len(columns), len(columns), precise), nil
+	part.matrix, part.columns = ddmat.New(len(columns), len(columns), precise), nil
 	for _, j := range columns {
 		part.columns = append(part.columns, c.columns[j])
 	}

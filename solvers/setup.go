@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -127,8 +128,8 @@ func (t *training) borrow(length int) []float64 {
 }
 
 // borrowSquare returns a double-double matrix with arbitrary elements, which lasts until release.
-func (t *training) borrowSquare(n int) linalg.DD {
-	return linalg.DDOver(t.borrow(linalg.DDSize(n, n, true)), n, n, true)
+func (t *training) borrowSquare(n int) ddmat.Matrix {
+	return ddmat.Over(t.borrow(ddmat.Size(n, n, true)), n, n, true)
 }
 
 // release gives back the memory of the sums, which must not be used again.

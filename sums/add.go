@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -45,7 +46,7 @@ func weightedMean(e linalg.Engine, x linalg.View, weights []float64) []float64 {
 
 // A share is what one block gives to Cross and Outputs. After the constant's, it
 // has a row for each of the block's classes, or for each target.
-type share struct{ cross, outputs linalg.DD }
+type share struct{ cross, outputs ddmat.Matrix }
 
 // newShare returns a share with its outputs summed.
 func (s *Sums) newShare(block datasets.Block) share {
@@ -53,7 +54,7 @@ func (s *Sums) newShare(block datasets.Block) share {
 	if block.Labels != nil {
 		rows = 1 + len(block.Classes)
 	}
-	outputs := linalg.NewDD(rows, 2, true)
+	outputs := ddmat.New(rows, 2, true)
 	add := func(k int, weight, y dd.Float) {
 		weighted := weight.Mul(y)
 		outputs.Set(k, 0, outputs.At(k, 0).Add(weighted))
@@ -79,7 +80,7 @@ func (s *Sums) newShare(block datasets.Block) share {
 			add(1+group, weight, dd.Of(1))
 		}
 	}
-	return share{linalg.NewDD(rows, len(s.Shift), true), outputs}
+	return share{ddmat.New(rows, len(s.Shift), true), outputs}
 }
 
 // addShare adds a share, less its classes that have no weight. For classes, it

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -155,7 +156,7 @@ func (b *builder) start(s **Sums, precision Precision) *Sums {
 	if *s == nil {
 		*s = newSums(b.schema, b.features, precision, !b.options.NoGram && b.options.Memory == nil)
 		if size, precise := b.features.Size(), precision == DoubleDouble; !b.options.NoGram && b.options.Memory != nil {
-			(*s).Gram = linalg.DDOver(b.options.Memory(linalg.DDSize(size, size, precise)), size, size, precise)
+			(*s).Gram = ddmat.Over(b.options.Memory(ddmat.Size(size, size, precise)), size, size, precise)
 			if b.powers == nil { // moments overwrite it
 				(*s).Gram.ClearUpper(b.e)
 			}

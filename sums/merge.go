@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -33,12 +34,12 @@ func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
 		return nil, errNoGram
 	}
 	if parts[0].hasGram() {
-		total.Gram = linalg.NewDD(len(total.Shift), len(total.Shift), total.Precision == DoubleDouble)
+		total.Gram = ddmat.New(len(total.Shift), len(total.Shift), total.Precision == DoubleDouble)
 		for i, part := range parts {
 			part.GramAbout(e, total.Gram, Point(total.Shift), i > 0)
 		}
 	}
-	if e.Cancelled() {
+	if workers.Of(e).Cancelled() {
 		return nil, context.Canceled
 	}
 	return total, nil
@@ -105,7 +106,7 @@ func (s *Sums) withTargetsOf(wanted datasets.Schema) *Sums {
 	ordered := *s
 	ordered.Schema = s.Schema.WithTargetOrder(order)
 	ordered.TargetShift = make([]float64, len(order))
-	ordered.Cross, ordered.Outputs = linalg.NewDD(1+len(order), len(s.Shift), true), linalg.NewDD(1+len(order), 2, true)
+	ordered.Cross, ordered.Outputs = ddmat.New(1+len(order), len(s.Shift), true), ddmat.New(1+len(order), 2, true)
 	ordered.Cross.Row(0).CopyFrom(s.Cross.Row(0))
 	ordered.Outputs.Row(0).CopyFrom(s.Outputs.Row(0))
 	for to, from := range order {
@@ -133,7 +134,7 @@ func (s *Sums) absorb(e linalg.Engine, other *Sums) error {
 
 // addOutputs adds to Cross and Outputs. After the constant's, the rows are for
 // the named classes or, if there are none, for the targets.
-func (s *Sums) addOutputs(e linalg.Engine, classes []string, cross, outputs linalg.DD) error {
+func (s *Sums) addOutputs(e linalg.Engine, classes []string, cross, outputs ddmat.Matrix) error {
 	numbers, err := s.numberClasses(classes)
 	if err != nil {
 		return err

@@ -7,9 +7,10 @@ import (
 	"testing"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -54,8 +55,8 @@ func TestMergeMatchesTargetsByName(t *testing.T) {
 // stored returns sums as if their Gram matrix were in a file.
 func stored(s *sums.Sums) sums.Stored {
 	rest := *s
-	rest.Gram = linalg.DD{}
-	return sums.Stored{Sums: &rest, ReadGram: func(visit func(int, dd.Vector) error) error {
+	rest.Gram = ddmat.Matrix{}
+	return sums.Stored{Sums: &rest, ReadGram: func(visit func(int, ddvec.Vector) error) error {
 		for i := range s.Shift {
 			if err := visit(i, s.Gram.Row(i)); err != nil {
 				return err

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -38,10 +40,10 @@ func (s *Sums) targetShift(k int) float64 {
 	return 0
 }
 
-func newPairs(n int) dd.Vector { return linalg.NewDD(1, n, true).Row(0) }
+func newPairs(n int) ddvec.Vector { return ddmat.New(1, n, true).Row(0) }
 
 // offset returns δ, which moves the features from the shift to the origin.
-func (s *Sums) offset(origin []dd.Float) dd.Vector {
+func (s *Sums) offset(origin []dd.Float) ddvec.Vector {
 	delta := newPairs(len(s.Shift))
 	for j, shift := range s.Shift {
 		if delta.Hi[j] = shift; origin != nil {
@@ -57,7 +59,7 @@ func (s *Sums) offset(origin []dd.Float) dd.Vector {
 // With s = Σ w·x, moving x by δ adds sδᵀ + δtᵀ, where t = s + Σ w·δ is zero about
 // the mean. That is done in double-double, which holds centred byte sums exactly
 // to far below one unit.
-func (s *Sums) GramAbout(e linalg.Engine, dst linalg.DD, origin []dd.Float, add bool) {
+func (s *Sums) GramAbout(e linalg.Engine, dst ddmat.Matrix, origin []dd.Float, add bool) {
 	backend, size := workers.Kernels(e), len(s.Shift)
 	sum, delta, moved := s.Cross.Row(0), s.offset(origin), newPairs(size)
 	backend.ScaleAddPairs(moved, sum, delta, s.Weight())
@@ -90,9 +92,9 @@ func (s *Sums) GramAbout(e linalg.Engine, dst linalg.DD, origin []dd.Float, add 
 }
 
 // CrossAbout returns Cross and Outputs as they would be about an origin.
-func (s *Sums) CrossAbout(e linalg.Engine, origin Origin) (cross, outputs linalg.DD) {
+func (s *Sums) CrossAbout(e linalg.Engine, origin Origin) (cross, outputs ddmat.Matrix) {
 	backend, delta, weight := workers.Kernels(e), s.offset(origin.Features), s.Weight()
-	cross, outputs = linalg.NewDD(s.Cross.Hi.Rows, len(s.Shift), true), linalg.NewDD(s.Cross.Hi.Rows, 2, true)
+	cross, outputs = ddmat.New(s.Cross.Hi.Rows, len(s.Shift), true), ddmat.New(s.Cross.Hi.Rows, 2, true)
 	for k := range cross.Hi.Rows {
 		sum, squares := s.Outputs.At(k, 0), s.Outputs.At(k, 1)
 		backend.ScaleAddPairs(cross.Row(k), s.Cross.Row(k), delta, sum)

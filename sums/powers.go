@@ -6,6 +6,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -22,7 +24,7 @@ import (
 type powerSums struct {
 	features    features.Map
 	left, right side
-	moments     linalg.DD // by l and r, up to twice the order in all
+	moments     ddmat.Matrix // by l and r, up to twice the order in all
 }
 
 // A side is some consecutive inputs, and the monomials in them.
@@ -84,7 +86,7 @@ func newPowerSums(m features.Map, precision Precision) *powerSums {
 		features: m,
 		left:     newSide(0, half, m.Order, exponents),
 		right:    newSide(half, m.Inputs-half, m.Order, exponents),
-		moments:  linalg.NewDD(int(left), int(right), true),
+		moments:  ddmat.New(int(left), int(right), true),
 	}
 }
 
@@ -136,7 +138,7 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 }
 
 // fillGram copies each moment to its places in the upper half of gram.
-func (p *powerSums) fillGram(e linalg.Engine, gram linalg.DD) {
+func (p *powerSums) fillGram(e linalg.Engine, gram ddmat.Matrix) {
 	const batch = 32
 	size, stride, hi, lo := gram.Hi.Rows, p.moments.Hi.Stride, p.moments.Hi.Data, p.moments.Lo.Data
 	workers.Of(e).Batches(size, batch, func(from, to int) {
@@ -162,23 +164,23 @@ type powerWorker struct {
 	engine                       linalg.Engine
 	backend                      *micro.Backend
 	rows                         linalg.RowBuffer
-	inputs, lefts, rights, byRow linalg.DD
-	partial                      linalg.DD
-	cross                        dd.Vector
+	inputs, lefts, rights, byRow ddmat.Matrix
+	partial                      ddmat.Matrix
+	cross                        ddvec.Vector
 }
 
 func (p *powerSums) newWorker(e linalg.Engine) *powerWorker {
 	left, right := p.moments.Hi.Rows, p.moments.Hi.Cols
 	return &powerWorker{
 		powerSums: p, engine: workers.Alone(e), backend: workers.Kernels(e), cross: newPairs(p.features.Size()),
-		inputs: linalg.NewDD(p.features.Inputs, powerBatch, true),
-		lefts:  linalg.NewDD(left, powerBatch, true), rights: linalg.NewDD(right, powerBatch, true),
-		byRow: linalg.NewDD(powerBatch, right, true), partial: linalg.NewDD(left, right, true),
+		inputs: ddmat.New(p.features.Inputs, powerBatch, true),
+		lefts:  ddmat.New(left, powerBatch, true), rights: ddmat.New(right, powerBatch, true),
+		byRow: ddmat.New(powerBatch, right, true), partial: ddmat.New(left, right, true),
 	}
 }
 
 // sum returns a task's weighted moments. A target needs them only up to the order.
-func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) linalg.DD {
+func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) ddmat.Matrix {
 	e, degree := w.engine, 2*w.features.Order
 	if isTarget {
 		degree = w.features.Order
@@ -201,7 +203,7 @@ func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) l
 				}
 			}
 			for l := 1; l < lefts.Hi.Rows; l++ {
-				w.backend.MulAddPairs(lefts.Row(l), dd.Vector{}, lefts.Row(l), weights)
+				w.backend.MulAddPairs(lefts.Row(l), ddvec.Vector{}, lefts.Row(l), weights)
 			}
 		}
 
@@ -211,10 +213,11 @@ func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) l
 				own++
 			}
 			end, cols := min(l+(w.left.size(own)-l+3)&^3, lefts.Hi.Rows), w.right.size(degree-own)
-			e.MulAddDD(linalg.DDProduct{
+			ddmat.MulAdd(e, ddmat.Product{
 				C: w.partial.Slice(l, end, 0, cols), A: lefts.Slice(l, end, 0, n), B: w.byRow.Slice(0, n, 0, cols),
 				Sign: 1, Transposed: true,
 			})
+
 			l = end
 		}
 	}
@@ -222,7 +225,7 @@ func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) l
 }
 
 // monomials fills scratch with those of one side, from the constant up to degree.
-func (w *powerWorker) monomials(s *side, scratch, inputs linalg.DD, degree int) linalg.DD {
+func (w *powerWorker) monomials(s *side, scratch, inputs ddmat.Matrix, degree int) ddmat.Matrix {
 	n := inputs.Hi.Cols
 	out := scratch.Slice(0, s.size(degree), 0, n)
 	for i := range n {

@@ -3,6 +3,8 @@ package sums
 import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -13,11 +15,11 @@ import (
 // It leaves the Gram matrix alone unless withGram is set.
 func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Map, withGram bool) error {
 	backend, sh, size := workers.Kernels(e), s.newShare(block), len(s.Shift)
-	batch, shift := min(block.Len(), 512), dd.Vector{Hi: s.Shift}
+	batch, shift := min(block.Len(), 512), ddvec.Vector{Hi: s.Shift}
 	if !withGram {
 		batch = min(batch, max(1<<16/size, 8)) // only a Gram matrix gains from a batch beyond the cache
 	}
-	length := linalg.DDSize(batch, size, true)
+	length := ddmat.Size(batch, size, true)
 	copies := 1
 	if block.Weights != nil {
 		copies = 2
@@ -25,8 +27,8 @@ func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Ma
 	scratch := memory.Borrow(copies * length)
 	defer scratch.Release()
 	clear(scratch.Data)
-	xs := linalg.DDOver(scratch.Data, batch, size, true)
-	weighteds := linalg.DDOver(scratch.Data[(copies-1)*length:], batch, size, true)
+	xs := ddmat.Over(scratch.Data, batch, size, true)
+	weighteds := ddmat.Over(scratch.Data[(copies-1)*length:], batch, size, true)
 	for part := range block.Parts(batch) {
 		x, weighted := xs.Slice(0, part.Len(), 0, size), weighteds.Slice(0, part.Len(), 0, size)
 		m.ExpandDD(e, x, part.X)
@@ -34,7 +36,7 @@ func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Ma
 			row := weighted.Row(i)
 			backend.ScaleAddPairs(x.Row(i), x.Row(i), shift, dd.Of(-1))
 			if part.Weights != nil {
-				backend.ScaleAddPairs(row, dd.Vector{}, x.Row(i), dd.Of(part.Weights[i]))
+				backend.ScaleAddPairs(row, ddvec.Vector{}, x.Row(i), dd.Of(part.Weights[i]))
 			}
 			output := 0
 			if part.Labels != nil {
@@ -47,9 +49,9 @@ func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Ma
 			}
 		}
 		if withGram {
-			e.MulAddDD(linalg.DDProduct{C: s.Gram, A: weighted, B: x, Sign: 1, Upper: true})
+			ddmat.MulAdd(e, ddmat.Product{C: s.Gram, A: weighted, B: x, Sign: 1, Upper: true})
 		}
-		if e.Cancelled() {
+		if workers.Of(e).Cancelled() {
 			break
 		}
 	}
@@ -73,6 +75,7 @@ func (s *Sums) addClassTotals(e linalg.Engine, block datasets.Block) error {
 	if block.Weights != nil {
 		weighted = weighted.Scaled(block.Weights)
 	}
-	e.AddRowsDD(sh.cross.Slice(1, sh.cross.Hi.Rows, 0, len(s.Shift)), weighted, block.Labels)
+	totals := sh.cross.Slice(1, sh.cross.Hi.Rows, 0, len(s.Shift))
+	e.AddRowsDD(totals.Hi, totals.Lo, weighted, block.Labels)
 	return s.addShare(e, block, sh)
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // Stored is sums whose Gram matrix is not in memory, as when it is in a file.
@@ -14,7 +15,7 @@ type Stored struct {
 	*Sums // with no Gram matrix
 	// ReadGram calls visit with each row of the matrix in turn, and stops at its
 	// first error. The rows have low words if the precision is DoubleDouble.
-	ReadGram func(visit func(i int, row dd.Vector) error) error
+	ReadGram func(visit func(i int, row ddvec.Vector) error) error
 }
 
 // Check is [Sums.Check] for all but the Gram matrix.
@@ -32,8 +33,8 @@ func (s Stored) Check() error {
 // Load returns the sums with their Gram matrix.
 func (s Stored) Load() (*Sums, error) {
 	whole := *s.Sums
-	whole.Gram = linalg.NewDD(len(s.Shift), len(s.Shift), s.Precision == DoubleDouble)
-	err := s.ReadGram(func(i int, row dd.Vector) error {
+	whole.Gram = ddmat.New(len(s.Shift), len(s.Shift), s.Precision == DoubleDouble)
+	err := s.ReadGram(func(i int, row ddvec.Vector) error {
 		whole.Gram.Row(i).CopyFrom(row)
 		return nil
 	})
@@ -68,15 +69,15 @@ func MergeStored(e linalg.Engine, stored []Stored, fresh *Sums) (*Sums, error) {
 		}
 		total.Gram = fresh.Gram
 	} else {
-		total.Gram = linalg.NewDD(size, size, false)
+		total.Gram = ddmat.New(size, size, false)
 	}
 	if needsLowWords(parts) && !total.Gram.Precise() {
-		total.Gram.Lo = linalg.NewDD(size, size, false).Hi
+		total.Gram.Lo = ddmat.New(size, size, false).Hi
 	}
 	for _, part := range stored {
-		err := part.ReadGram(func(i int, row dd.Vector) error {
+		err := part.ReadGram(func(i int, row ddvec.Vector) error {
 			workers.Kernels(e).AddPairs(total.Gram.Row(i).Slice(i, size), row.Slice(i, size))
-			if e.Cancelled() {
+			if workers.Of(e).Cancelled() {
 				return context.Canceled
 			}
 			return nil
@@ -95,7 +96,7 @@ func MergeStored(e linalg.Engine, stored []Stored, fresh *Sums) (*Sums, error) {
 	if total.Precision != DoubleDouble {
 		total.Gram.Lo = linalg.Dense{}
 	}
-	if e.Cancelled() {
+	if workers.Of(e).Cancelled() {
 		return nil, context.Canceled
 	}
 	return total, nil

@@ -7,8 +7,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/finite"
-	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
@@ -51,9 +51,9 @@ type Sums struct {
 
 	Shift, TargetShift []float64
 
-	Gram    linalg.DD // Σ w·xxᵀ, upper half; low words only for DoubleDouble
-	Cross   linalg.DD // Σ w·yxᵀ, a row for each output
-	Outputs linalg.DD // Σ w·y and Σ w·y², a row for each output
+	Gram    ddmat.Matrix // Σ w·xxᵀ, upper half; low words only for DoubleDouble
+	Cross   ddmat.Matrix // Σ w·yxᵀ, a row for each output
+	Outputs ddmat.Matrix // Σ w·y and Σ w·y², a row for each output
 }
 
 func newSums(schema datasets.Schema, m features.Map, precision Precision, gram bool) *Sums {
@@ -62,10 +62,10 @@ func newSums(schema datasets.Schema, m features.Map, precision Precision, gram b
 	s := &Sums{
 		Schema: schema, Features: m, Precision: precision,
 		Shift: make([]float64, size), TargetShift: make([]float64, len(schema.Targets)),
-		Cross: linalg.NewDD(outputs, size, true), Outputs: linalg.NewDD(outputs, 2, true),
+		Cross: ddmat.New(outputs, size, true), Outputs: ddmat.New(outputs, 2, true),
 	}
 	if gram {
-		s.Gram = linalg.NewDD(size, size, precision == DoubleDouble)
+		s.Gram = ddmat.New(size, size, precision == DoubleDouble)
 	}
 	return s
 }
@@ -80,7 +80,7 @@ func (s *Sums) Check() error {
 	}
 	size, targets := s.Features.Size(), len(s.Schema.Targets)
 	outputs := 1 + targets + len(s.Classes)
-	is := func(m linalg.DD, rows, cols int, precise bool) bool {
+	is := func(m ddmat.Matrix, rows, cols int, precise bool) bool {
 		return m.Hi.Rows == rows && m.Hi.Cols == cols && m.Precise() == precise && (!precise || m.Lo.Rows == rows && m.Lo.Cols == cols)
 	}
 	if s.Precision < Float64 || s.Precision > Exact || s.Schema.Features != s.Features.Inputs || (targets > 0) == (len(s.Classes) > 0) ||
@@ -149,7 +149,7 @@ func (s *Sums) numberClasses(classes []string) ([]int, error) {
 		old := *s
 		s.Classes = append(added, s.Classes...)
 		datasets.SortClasses(s.Classes)
-		s.Cross, s.Outputs = linalg.NewDD(1+len(s.Classes), len(s.Shift), true), linalg.NewDD(1+len(s.Classes), 2, true)
+		s.Cross, s.Outputs = ddmat.New(1+len(s.Classes), len(s.Shift), true), ddmat.New(1+len(s.Classes), 2, true)
 		for from, to := range slices.Concat([]int{-1}, datasets.ClassNumbers(old.Classes, s.Classes)) {
 			s.Cross.Row(1 + to).CopyFrom(old.Cross.Row(from))
 			s.Outputs.Row(1 + to).CopyFrom(old.Outputs.Row(from))

@@ -12,6 +12,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -28,10 +30,10 @@ var engine linalg.Engine
 // matrix, the cross sums and the outputs.
 func centred(s *sums.Sums) (all []dd.Float) {
 	size := len(s.Shift)
-	gram := linalg.NewDD(size, size, true)
+	gram := ddmat.New(size, size, true)
 	s.GramAbout(engine, gram, s.Mean(0), false)
 	cross, outputs := s.CrossAbout(engine, s.Centre())
-	for n, m := range []linalg.DD{gram, cross, outputs} {
+	for n, m := range []ddmat.Matrix{gram, cross, outputs} {
 		for i := range m.Hi.Rows {
 			for j := range m.Hi.Cols {
 				if n > 0 || j >= i {
@@ -120,7 +122,7 @@ func TestCentringABillionRowsIsExact(t *testing.T) {
 
 // wantMoments checks that a Gram matrix was filled from moments: entries that stand for one monomial, such as
 // x·x³ and x²·x², then have the same bits. Products of expanded features would round differently.
-func wantMoments(t *testing.T, gram linalg.DD, exponents [][]int) {
+func wantMoments(t *testing.T, gram ddmat.Matrix, exponents [][]int) {
 	t.Helper()
 	moments := map[string]dd.Float{}
 	for i, left := range exponents {
@@ -154,13 +156,13 @@ func TestMomentsEqualExpandedFeatures(t *testing.T) {
 				options.NoGram = true
 				want := fixture.Must(sums.Of(t.Context(), data, options))
 
-				expanded, weighted := linalg.NewDD(900, m.Size(), true), linalg.NewDD(900, m.Size(), true)
+				expanded, weighted := ddmat.New(900, m.Size(), true), ddmat.New(900, m.Size(), true)
 				m.ExpandDD(engine, expanded, x.View())
 				for i := range 900 {
-					workers.Kernels(engine).ScaleAddPairs(weighted.Row(i), dd.Vector{}, expanded.Row(i), dd.Of(data.All().Weight(i)))
+					workers.Kernels(engine).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, expanded.Row(i), dd.Of(data.All().Weight(i)))
 				}
-				want.Gram = linalg.NewDD(m.Size(), m.Size(), true)
-				engine.MulAddDD(linalg.DDProduct{C: want.Gram, A: weighted, B: expanded, Sign: 1})
+				want.Gram = ddmat.New(m.Size(), m.Size(), true)
+				ddmat.MulAdd(engine, ddmat.Product{C: want.Gram, A: weighted, B: expanded, Sign: 1})
 				wantNear(t, fmt.Sprint(inputs, " inputs"), got, want, 1e-29)
 			}
 		}

@@ -3,22 +3,25 @@ package micro
 import (
 	"unsafe"
 
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // MulAddPairs sets z[i] = w[i] + x[i]·y[i]. Z may be one of the inputs.
-func (b *Backend) MulAddPairs(z, w, x, y dd.Vector) { b.mulAddPairs(&z, &w, &x, &y, 8*b.floats.width) }
+func (b *Backend) MulAddPairs(z, w, x, y ddvec.Vector) {
+	b.mulAddPairs(&z, &w, &x, &y, 8*b.floats.width)
+}
 
 // ScaleAddPairs sets z[i] = w[i] + x[i]·y. Z may be one of the inputs.
-func (b *Backend) ScaleAddPairs(z, w, x dd.Vector, y dd.Float) {
+func (b *Backend) ScaleAddPairs(z, w, x ddvec.Vector, y dd.Float) {
 	words := onStack(new([2][maxWidth]float64))
 	for i := range maxWidth {
 		words[0][i], words[1][i] = y.Hi, y.Lo
 	}
-	b.mulAddPairs(&z, &w, &x, &dd.Vector{Hi: words[0][:], Lo: words[1][:]}, 0)
+	b.mulAddPairs(&z, &w, &x, &ddvec.Vector{Hi: words[0][:], Lo: words[1][:]}, 0)
 }
 
-func (b *Backend) mulAddPairs(z, w, x, y *dd.Vector, yStep int) {
+func (b *Backend) mulAddPairs(z, w, x, y *ddvec.Vector, yStep int) {
 	n, width := len(z.Hi), b.floats.width
 	args := onStack(&pairArgs{vectors: n >> log2(width)})
 	if args.vectors > 0 {
@@ -54,7 +57,7 @@ func (args *pairArgs) point(array int, words []float64, n, step int) {
 // A PairPanel is a strided matrix of double-doubles, whose element (i, j) is
 // at i·Step + j·Lane in both arrays.
 type PairPanel struct {
-	dd.Vector
+	ddvec.Vector
 	Step, Lane int
 }
 
@@ -104,13 +107,13 @@ func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int,
 }
 
 // AddPairs adds x to z.
-func (b *Backend) AddPairs(z, x dd.Vector) { b.ScaleAddPairs(z, z, x, dd.Of(1)) }
+func (b *Backend) AddPairs(z, x ddvec.Vector) { b.ScaleAddPairs(z, z, x, dd.Of(1)) }
 
 // DotPairs returns Σ x[i]·y[i].
-func (b *Backend) DotPairs(x, y dd.Vector) (sum dd.Float) {
+func (b *Backend) DotPairs(x, y ddvec.Vector) (sum dd.Float) {
 	const lanes = 64
 	words := onStack(new([2][lanes]float64))
-	partial := dd.Vector{Hi: words[0][:], Lo: words[1][:]}
+	partial := ddvec.Vector{Hi: words[0][:], Lo: words[1][:]}
 	for from := 0; from < len(x.Hi); from += lanes {
 		to := min(from+lanes, len(x.Hi))
 		b.MulAddPairs(partial.Slice(0, to-from), partial.Slice(0, to-from), x.Slice(from, to), y.Slice(from, to))

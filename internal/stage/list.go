@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -28,7 +29,7 @@ type List interface {
 	// CheckLearned returns an error if a stage lacks what it learns from rows.
 	CheckLearned() error
 
-	ExpandDD(e linalg.Engine, dst linalg.DD, x linalg.View)
+	ExpandDD(e linalg.Engine, dst ddmat.Matrix, x linalg.View)
 	FewRows() int
 	WithFew(e linalg.Engine, x linalg.View, buffer *Buffer, use func(linalg.View))
 	Radii(radii []float64, x linalg.View) float64

@@ -15,3 +15,9 @@ func Kernels(e linalg.Engine) *micro.Backend { return (*micro.Backend)(e.Kernels
 
 // Alone returns the engine for one task of a loop: one thread, which the loop cancels between tasks.
 func Alone(e linalg.Engine) linalg.Engine { return linalg.Engine{Backend: e.Backend, Threads: 1} }
+
+// Share returns the engine for each of so many tasks that e's goroutines run at once.
+func Share(e linalg.Engine, tasks int) linalg.Engine {
+	e.Threads = max(Of(e).Size()/max(tasks, 1), 1)
+	return e
+}

@@ -1,4 +1,4 @@
-package linalg_test
+package ddmat_test
 
 import (
 	"errors"
@@ -6,14 +6,23 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"pgregory.net/rapid"
-
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/kerneltest"
+	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
-func fillDD(rows, cols int, element func(i, j int) dd.Float) linalg.DD {
-	m := linalg.NewDD(rows, cols, true)
+func eachEngine(t *testing.T, test func(*testing.T, linalg.Engine)) {
+	kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
+		test(t, linalg.Engine{Backend: backend})
+	})
+}
+
+func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 7)) }
+
+func fillDD(rows, cols int, element func(i, j int) dd.Float) ddmat.Matrix {
+	m := ddmat.New(rows, cols, true)
 	for i := range rows {
 		for j := range cols {
 			m.Set(i, j, element(i, j))
@@ -22,12 +31,12 @@ func fillDD(rows, cols int, element func(i, j int) dd.Float) linalg.DD {
 	return m
 }
 
-func normalDD(random *rand.Rand, rows, cols int) linalg.DD {
+func normalDD(random *rand.Rand, rows, cols int) ddmat.Matrix {
 	return fillDD(rows, cols, func(int, int) dd.Float { return dd.Product(random.NormFloat64(), random.Float64()) })
 }
 
 // productDD returns AᵀB by scalar arithmetic.
-func productDD(a, b linalg.DD) linalg.DD {
+func productDD(a, b ddmat.Matrix) ddmat.Matrix {
 	return fillDD(a.Hi.Cols, b.Hi.Cols, func(i, j int) (sum dd.Float) {
 		for k := range a.Hi.Rows {
 			sum = sum.Add(a.At(k, i).Mul(b.At(k, j)))
@@ -36,7 +45,7 @@ func productDD(a, b linalg.DD) linalg.DD {
 	})
 }
 
-func distanceDD(a, b linalg.DD, upper bool) (largest float64) {
+func distanceDD(a, b ddmat.Matrix, upper bool) (largest float64) {
 	for i := range a.Hi.Rows {
 		for j := range a.Hi.Cols {
 			if !upper || j >= i {
@@ -49,25 +58,32 @@ func distanceDD(a, b linalg.DD, upper bool) (largest float64) {
 
 func TestDoubleDoubleProduct(t *testing.T) {
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
-		rapid.Check(t, func(t *rapid.T) {
-			rows, cols, depth := size(t, "rows")/5+1, size(t, "cols")/5+1, size(t, "depth")/4+1
-			random := seeded(rapid.Int().Draw(t, "seed"))
-			p := linalg.DDProduct{
+		for seed := range 100 {
+			random := seeded(seed)
+			// Half the trials are within a few tiles, and half span several blocks.
+			limit := 18
+			if seed%2 == 1 && !testing.Short() {
+				limit = 140
+			}
+			rows, cols, depth := 1+random.IntN(limit), 1+random.IntN(limit), 1+random.IntN(limit)
+			p := ddmat.Product{
 				A: normalDD(random, depth, rows), B: normalDD(random, depth, cols), C: normalDD(random, rows, cols),
 				Sign: float64(2*random.IntN(2) - 1), Upper: random.IntN(2) == 0, Transposed: random.IntN(2) == 0,
 			}
 			product := productDD(p.A, p.B)
-			want := fillDD(rows, cols, func(i, j int) dd.Float { return p.C.At(i, j).Add(product.At(i, j).Mul(dd.Of(p.Sign))) })
+			want := fillDD(rows, cols, func(i, j int) dd.Float {
+				return p.C.At(i, j).Add(product.At(i, j).Mul(dd.Of(p.Sign)))
+			})
 			if p.Transposed {
-				transpose := linalg.NewDD(rows, depth, true)
+				transpose := ddmat.New(rows, depth, true)
 				transpose.CopyFrom(p.A, true)
 				p.A = transpose
 			}
-			e.MulAddDD(p)
+			ddmat.MulAdd(e, p)
 			if distance := distanceDD(p.C, want, p.Upper); !(distance < 0x1p-100*float64(depth)) {
-				t.Fatalf("the error is %g", distance)
+				t.Fatalf("seed %d: the error is %g", seed, distance)
 			}
-		})
+		}
 	})
 }
 
@@ -78,18 +94,18 @@ func TestDoubleDoubleCholeskySolves(t *testing.T) {
 			x, want := normalDD(random, 2*n+3, n), normalDD(random, n, 1+n%19)
 			a := productDD(x, x)
 			b := productDD(a, want)
-			if err := e.CholeskyDD(a); err != nil {
+			if err := ddmat.Cholesky(e, a); err != nil {
 				t.Fatal(err)
 			}
-			e.ForwardDD(a, b)
-			e.BackwardDD(a, b)
+			ddmat.Forward(e, a, b)
+			ddmat.Backward(e, a, b)
 			if distance := distanceDD(b, want, false); !(distance < 1e-28) {
 				t.Errorf("n=%d: the error is %g", n, distance)
 			}
 
 			a = productDD(x, x)
 			a.Set(n/2, n/2, dd.Of(0))
-			if failure, ok := errors.AsType[*linalg.PivotError](e.CholeskyDD(a)); !ok || failure.Index != n/2 {
+			if failure, ok := errors.AsType[*linalg.PivotError](ddmat.Cholesky(e, a)); !ok || failure.Index != n/2 {
 				t.Errorf("n=%d: got %v, want pivot %d", n, failure, n/2)
 			}
 		}

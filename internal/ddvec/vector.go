@@ -1,11 +1,14 @@
-package dd
+// Package ddvec provides vectors of double-doubles, laid out as the kernels read them.
+package ddvec
+
+import "github.com/mnistridge/mnistridge/linalg/dd"
 
 // A Vector is an array of double-doubles, with the high and low words apart.
 // As an input, a nil half reads as zeros; as an output, a nil Lo is not stored.
 type Vector struct{ Hi, Lo []float64 }
 
 // At returns element i.
-func (v Vector) At(i int) (x Float) {
+func (v Vector) At(i int) (x dd.Float) {
 	if v.Hi != nil {
 		x.Hi = v.Hi[i]
 	}
@@ -16,7 +19,7 @@ func (v Vector) At(i int) (x Float) {
 }
 
 // Set sets element i.
-func (v Vector) Set(i int, x Float) {
+func (v Vector) Set(i int, x dd.Float) {
 	v.Hi[i] = x.Hi
 	if v.Lo != nil {
 		v.Lo[i] = x.Lo
