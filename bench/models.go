@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/reference"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/selection"
@@ -127,7 +127,7 @@ func predictRow(t task) error {
 
 // sweep fits and scores every order up to the shape's, or to 30.
 func sweep(t task) error {
-	s := selection.Sweep{Ridge: solvers.Ridge{Setup: t.setup}, Orders: datasets.Sequence(1 + cmp.Or(t.order, 30))[1:]}
+	s := selection.Sweep{Ridge: solvers.Ridge{Setup: t.setup}, Orders: indices.Sequence(1 + cmp.Or(t.order, 30))[1:]}
 	t.Ways[Ours] = func() error {
 		_, _, err := s.Run(t.ctx, t.train, t.test)
 		return err

@@ -7,6 +7,8 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -25,6 +27,10 @@ type Block struct {
 	Weights []float64 // nil if every row has weight 1
 	IDs     []string  // nil unless the reader was asked for them
 }
+
+// ClassName returns the name of a label's class. Numbers get one spelling, so
+// that "1", "1.0" and "1e0" are one class. Other text is its own name.
+func ClassName(label string) string { return classname.Of(label) }
 
 // Len returns the number of rows.
 func (b Block) Len() int {
@@ -90,7 +96,7 @@ func (b Block) checkNames(schema Schema) error {
 		return nil
 	}
 	return cmp.Or(
-		CheckNames(schema.Columns...), CheckNames(schema.Targets...), CheckNames(schema.Label), CheckNames(b.Classes...))
+		limits.CheckNames(schema.Columns...), limits.CheckNames(schema.Targets...), limits.CheckNames(schema.Label), limits.CheckNames(b.Classes...))
 }
 
 // check finds what a reader of files would have refused. X is not searched for
@@ -132,17 +138,6 @@ func (b Block) check(schema Schema, firstRow int) error {
 	return nil
 }
 
-// CheckFinite returns an error that names the first NaN or infinity in X, if
-// there is one. The block starts at the given row of its source.
-func (b Block) CheckFinite(schema Schema, firstRow int) error {
-	i, j, found := b.X.FindNonFinite()
-	if !found {
-		return nil
-	}
-	return fmt.Errorf("%s, row %d, %s: %v is not a finite number; fill in or remove such cells",
-		schema.Name, firstRow+i+1, schema.ColumnName(j), b.X.At(i, j))
-}
-
 // Parts returns the block in runs of at most so many rows, and at least one.
 func (b Block) Parts(rows int) iter.Seq[Block] {
 	rows = min(max(rows, 1), b.Len())
@@ -153,23 +148,4 @@ func (b Block) Parts(rows int) iter.Seq[Block] {
 			}
 		}
 	}
-}
-
-// ByClass returns the numbers of the rows in each of the block's Classes.
-func (b Block) ByClass() [][]int {
-	rows := make([][]int, len(b.Classes))
-	for i, label := range b.Labels {
-		rows[label] = append(rows[label], i)
-	}
-	return rows
-}
-
-// Overflow explains why a sum of squares of feature j is not finite: either X
-// has a NaN or an infinity, or the numbers are too large.
-func (b Block) Overflow(schema Schema, firstRow, j int) error {
-	if err := b.CheckFinite(schema, firstRow); err != nil {
-		return err
-	}
-	return fmt.Errorf("%s, %s: the squares of its numbers overflow float64; look for a wrong cell, or use smaller units",
-		schema.Name, schema.ColumnName(j))
 }

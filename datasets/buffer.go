@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -13,7 +16,7 @@ import (
 type Buffer struct {
 	x       linalg.RowBuffer
 	rest    Block
-	classes ClassIndex
+	classes classname.Index
 }
 
 // reset empties the buffer, and keeps its memory.
@@ -91,7 +94,7 @@ func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
 		if firstRow+block.Len() > limit {
 			return errEnough
 		}
-		return buffer.add(block, Sequence(block.Len()))
+		return buffer.add(block, indices.Sequence(block.Len()))
 	})
 	if errors.Is(err, errEnough) {
 		return nil, nil
@@ -112,7 +115,7 @@ func Head(ctx context.Context, source Source, limit int) (*Memory, error) {
 	var buffer Buffer
 	buffer.x.Expect(min(limit, source.Schema().Rows))
 	err := Each(ctx, source, func(block Block, firstRow int) error {
-		err := buffer.add(block, Sequence(min(block.Len(), limit-firstRow)))
+		err := buffer.add(block, indices.Sequence(min(block.Len(), limit-firstRow)))
 		if err == nil && firstRow+block.Len() >= limit {
 			return errEnough
 		}
@@ -146,11 +149,21 @@ func (b *Buffer) memory(schema Schema) *Memory {
 	return InMemory(schema, block)
 }
 
-// Sequence returns the row numbers from 0 to n−1.
-func Sequence(n int) []int {
-	rows := make([]int, max(n, 0))
-	for i := range rows {
-		rows[i] = i
+// Batches copies the listed rows of a block into the buffer, a batch at a time,
+// and calls visit with each.
+func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error {
+	_, features := block.X.Dims()
+	for batch := range slices.Chunk(rows, limits.BatchRows(features*block.X.ElementSize())) {
+		b.reset()
+		if err := b.add(block, batch); err != nil {
+			return err
+		}
+		if err := visit(b.block()); err != nil {
+			return err
+		}
 	}
-	return rows
+	return nil
 }
+
+// errEnough ends a reading early.
+var errEnough = errors.New("no more rows are needed")

@@ -8,17 +8,19 @@ import (
 	"testing"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
 func TestClassNames(t *testing.T) {
-	var index datasets.ClassIndex
+	var index classname.Index
 	for _, label := range []string{"10", "b", "1.0", "2", "1", "1e0", "-0.50", "A", "9007199254740993", "9007199254740992", "0x10"} {
 		fixture.Must(index.Add(label))
 	}
 	got := slices.Clone(index.Names())
-	datasets.SortClasses(got)
+	classname.Sort(got)
 	if want := "-0.5 1 2 10 9007199254740992 9007199254740993 0x10 A b"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
@@ -53,11 +55,11 @@ func TestDerivedSources(t *testing.T) {
 	all := fixture.Must(datasets.Concat(bytes, floats, bytes))
 	for want, source := range map[string]datasets.Source{
 		"[1 2 3 4 0.5 6 1 2 3 4] [a b b a b] [1 1 3 1 1]": all,
-		"[3 4 0.5 6] [b b] [1 3]":                         datasets.Filter(all, 5, func(row int) bool { return row == 1 || row == 2 }),
-		"[2 1 4 3] [a b] []":                              datasets.SelectColumns(bytes, []int{1, 0}),
+		"[3 4 0.5 6] [b b] [1 3]":                         stream.Filter(all, 5, func(row int) bool { return row == 1 || row == 2 }),
+		"[2 1 4 3] [a b] []":                              stream.SelectColumns(bytes, []int{1, 0}),
 		"[3 4 1 2] [b a] []":                              bytes.Pick([]int{1, 0}),
 		"[1 2 3 4 0.5 6] [a b b] [1 1 3]":                 fixture.Must(datasets.Head(t.Context(), all, 3)),
-		"[1 2 3 4 0.5 6] [a b b] [2.5 0.625 1.875]":       fixture.Must(datasets.Balanced(t.Context(), fixture.Must(datasets.Concat(bytes, floats)))),
+		"[1 2 3 4 0.5 6] [a b b] [2.5 0.625 1.875]":       fixture.Must(stream.Balanced(t.Context(), fixture.Must(datasets.Concat(bytes, floats)))),
 	} {
 		if got := contents(t, source); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -66,7 +68,7 @@ func TestDerivedSources(t *testing.T) {
 	if rows, err := datasets.Load(t.Context(), fixture.Streamed(all, 1), 4); rows != nil || err != nil {
 		t.Errorf("five rows were loaded under a limit of four (%v)", err)
 	}
-	if _, err := datasets.Concat(bytes, datasets.SelectColumns(bytes, []int{0})); err == nil {
+	if _, err := datasets.Concat(bytes, stream.SelectColumns(bytes, []int{0})); err == nil {
 		t.Error("sources of different widths were joined")
 	}
 }

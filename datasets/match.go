@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/option"
 )
 
 // Match returns an error unless a model of these rows can be scored on other: it
@@ -24,7 +27,7 @@ func (s Schema) Match(other Schema) error {
 			other.Name, other.Height, other.Width, s.Name, s.Height, s.Width)
 	}
 	if len(s.Targets) > 1 && s.labelNames() != nil && other.labelNames() != nil {
-		for k, place := range placesOf(s.Targets, other.Targets) {
+		for k, place := range indices.OfAnyCase(s.Targets, other.Targets) {
 			if place >= 0 && place != k {
 				return fmt.Errorf("%s has %q as target %d, but %s has it as target %d",
 					other.Name, s.Targets[k], place+1, s.Name, k+1)
@@ -68,17 +71,18 @@ func CheckPool(schemas ...Schema) error {
 func (s Schema) matchLabels(other Schema) error {
 	names, otherNames := s.labelNames(), other.labelNames()
 	if names != nil && otherNames != nil && !sameNames(names, otherNames) {
-		return fmt.Errorf("%s has its labels in %s, but %s has them in %s; choose the same --label, or name them alike",
+		err := fmt.Errorf("%s has its labels in %s, but %s has them in %s; name them alike",
 			other.Name, quoteNames(otherNames), s.Name, quoteNames(names))
+		return option.AlsoMends(err, option.Label)
 	}
 	if !s.hasPlaces() || !other.hasOnlyPlaces() || s.Layout.Width != other.Layout.Width {
 		return nil
 	}
 	sameLabels := slices.Equal(s.Layout.LabelAt, other.Layout.LabelAt)
 	if !sameLabels || !slices.Equal(s.Layout.FeatureAt, other.Layout.FeatureAt) {
-		return fmt.Errorf("%s has its labels or features in other columns than %s; "+
-			"choose the same --label and --columns",
+		err := fmt.Errorf("%s has its labels or features in other columns than %s, and they must be the same",
 			other.Name, s.Name)
+		return option.Mends(err, option.Label, option.Columns)
 	}
 	return nil
 }
@@ -111,64 +115,6 @@ func isColumnNumber(name string) bool {
 	number, found := strings.CutPrefix(name, "column ")
 	_, err := strconv.Atoi(number)
 	return found && err == nil
-}
-
-// TargetOrder returns the place among other's targets of each of these, if they
-// are the same ones in another order. Otherwise it returns nil.
-func (s Schema) TargetOrder(other Schema) []int {
-	if len(s.Targets) != len(other.Targets) {
-		return nil
-	}
-	order := placesOf(s.Targets, other.Targets)
-	isPermutation := slices.Equal(slices.Sorted(slices.Values(order)), Sequence(len(order)))
-	if !isPermutation || slices.IsSorted(order) {
-		return nil
-	}
-	return order
-}
-
-// WithTargetOrder returns the schema with its target order[k] in place k.
-func (s Schema) WithTargetOrder(order []int) Schema {
-	s = s.Clone()
-	s.Targets = permuted(s.Targets, order)
-	if s.Layout != nil {
-		s.Layout.LabelNames = permuted(s.Layout.LabelNames, order)
-		s.Layout.LabelAt = permuted(s.Layout.LabelAt, order)
-	}
-	return s
-}
-
-// permuted returns list[order[0]], list[order[1]] and so on. A list of another length stays as it is.
-func permuted[T any](list []T, order []int) []T {
-	if len(list) != len(order) {
-		return list
-	}
-	out := make([]T, len(order))
-	for to, from := range order {
-		out[to] = list[from]
-	}
-	return out
-}
-
-// placesOf returns the place of each of names in a list, or −1. Letter case only breaks ties.
-func placesOf(names, list []string) []int {
-	if slices.Equal(names, list) {
-		return Sequence(len(names))
-	}
-	places, folded := ClassNumbers(names, list), ClassNumbers(lowerCase(names), lowerCase(list))
-	for i, place := range places {
-		if place < 0 {
-			places[i] = folded[i]
-		}
-	}
-	return places
-}
-
-func lowerCase(names []string) (lower []string) {
-	for _, name := range names {
-		lower = append(lower, strings.ToLower(name))
-	}
-	return lower
 }
 
 func sameNames(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }

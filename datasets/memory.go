@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -56,7 +57,7 @@ func TargetNames(count int) (names []string) {
 
 // Labelled returns a source in which row i of x has the class labels[i].
 func Labelled[L ~string | ~int | ~int32 | ~int64 | ~uint8 | ~float64](x linalg.View, labels []L) *Memory {
-	var classes ClassIndex
+	var classes classname.Index
 	var err error
 	ids, seen := make([]int32, len(labels)), map[L]int32{}
 	for i := 0; i < len(labels) && err == nil; i++ {

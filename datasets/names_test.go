@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
 func TestRowsInMemoryHaveALimitOnNames(t *testing.T) {
-	long, x := []string{strings.Repeat("n", datasets.MaxNameLength+1)}, linalg.NewDense(1, 1)
+	long, x := []string{strings.Repeat("n", limits.MaxNameLength+1)}, linalg.NewDense(1, 1)
 	labelled := datasets.Block{X: x.View(), Labels: []int32{0}, Classes: []string{"a"}}
 	for name, rows := range map[string]*datasets.Memory{
 		"label":  datasets.Labelled(x.View(), long),

@@ -5,37 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"unicode/utf8"
+
+	"github.com/mnistridge/mnistridge/internal/option"
 )
-
-// Limits on any data set. Readers refuse more before they allocate for it.
-const (
-	MaxColumns = 1 << 20
-	MaxClasses = 10_000
-	// MaxNameLength is the most characters in the name of a class, a column or a target.
-	MaxNameLength = 1000
-)
-
-// maxPaddedNames is the most characters in a list of names, once each is as
-// long as the longest. That is how model and sums files store them.
-const maxPaddedNames = 1 << 25
-
-// CheckNames returns an error if a list of names is too long to save.
-func CheckNames(names ...string) error {
-	longest, length := "", 0
-	for _, name := range names {
-		if n := utf8.RuneCountInString(name); n > length {
-			longest, length = name, n
-		}
-	}
-	if limit := min(MaxNameLength, maxPaddedNames/max(len(names), 1)); length > limit {
-		return fmt.Errorf("the name %.20q... has %d characters, and the limit is %d", longest, length, limit)
-	}
-	return nil
-}
 
 // ErrEmpty means that a file has no rows. Readers wrap it, after the file's name.
 var ErrEmpty = errors.New("is empty")
+
+// ErrNoLabels means that rows should have labels, and have none. It is wrapped after their name.
+var ErrNoLabels = option.Mends(errors.New("has no labels"), option.Labels)
 
 // A Source is a data set that can be read any number of times.
 type Source interface {
@@ -65,9 +43,3 @@ func (s Schema) ColumnName(j int) string {
 	}
 	return fmt.Sprint("column ", j+1)
 }
-
-// NoLabels returns the error for rows that should have labels, and have none.
-func NoLabels(s Schema) error { return fmt.Errorf("%s has no labels; give them with --labels", s.Name) }
-
-// Changed returns the error for a source that has other rows than when it was last read.
-func Changed(s Schema) error { return fmt.Errorf("%s changed while it was being read", s.Name) }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
 )
 
@@ -33,7 +34,7 @@ func Folds(ctx context.Context, source Source, count int, seed uint32) (folds []
 	numbers := map[string]int32{}
 	err = Each(ctx, source, func(block Block, _ int) error {
 		if block.Labels == nil && block.Targets.Cols == 0 {
-			return NoLabels(source.Schema())
+			return fmt.Errorf("%s %w", source.Schema().Name, ErrNoLabels)
 		}
 		for i := range block.Len() {
 			class := ""
@@ -84,6 +85,6 @@ func Folds(ctx context.Context, source Source, count int, seed uint32) (folds []
 		folds[i], shares[class] = shares[class][0], shares[class][1:]
 	}
 	classes = slices.Collect(maps.Keys(numbers))
-	SortClasses(classes)
+	classname.Sort(classes)
 	return folds, classes, nil
 }

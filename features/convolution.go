@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -64,8 +65,8 @@ func (s Spec) convolution(schema datasets.Schema) (*Convolution, error) {
 func (c *Convolution) check(inputs int) error {
 	limit := min(maxPatch, min(c.Height, c.Width)+2*padding)
 	switch {
-	case c.Size < 1 || c.Size > datasets.MaxColumns:
-		return fmt.Errorf("--conv is %d, and the limit is from 1 to %d", c.Size, datasets.MaxColumns)
+	case c.Size < 1 || c.Size > limits.MaxColumns:
+		return fmt.Errorf("--conv is %d, and the limit is from 1 to %d", c.Size, limits.MaxColumns)
 	case c.Height < 1 || c.Height > inputs || c.Width != inputs/c.Height || inputs%c.Height != 0:
 		return errors.New("the images' size does not match the inputs")
 	case c.Patch < 2 || c.Patch > limit:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -71,7 +72,7 @@ func sampleRows(ctx context.Context, data datasets.Source, random *legacyrand.St
 		for ; n < count && wanted[n] < firstRow+block.Len(); n++ {
 			sample.Slice(n, n+1, 0, sample.Cols).CopyFrom(block.Slice(wanted[n]-firstRow, wanted[n]-firstRow+1).X)
 		}
-		return block.CheckFinite(data.Schema(), firstRow)
+		return stream.CheckFinite(block, data.Schema(), firstRow)
 	})
 	if count == 0 && err == nil {
 		err = fmt.Errorf("%s has no rows", data.Schema().Name)

@@ -10,8 +10,10 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/stage"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -37,8 +39,8 @@ var errConvAlone = errors.New("--conv works on the pixels as they are, so --scal
 func (m Map) Check() error {
 	s := m.Scaling
 	switch {
-	case m.Inputs < 1 || m.Inputs > datasets.MaxColumns:
-		return fmt.Errorf("there are %d inputs, and the limit is from 1 to %d", m.Inputs, datasets.MaxColumns)
+	case m.Inputs < 1 || m.Inputs > limits.MaxColumns:
+		return fmt.Errorf("there are %d inputs, and the limit is from 1 to %d", m.Inputs, limits.MaxColumns)
 	case m.Order < 0 || m.Order > MaxOrder:
 		return fmt.Errorf("the order is %d, and the limit is from 1 to %d", m.Order, MaxOrder)
 	case !s.fits(m.Inputs):
@@ -52,9 +54,9 @@ func (m Map) Check() error {
 		}
 		return m.Conv.check(m.Inputs)
 	}
-	if size := countMonomials(m.Inputs, m.Order) - 1; size > datasets.MaxColumns {
+	if size := countMonomials(m.Inputs, m.Order) - 1; size > limits.MaxColumns {
 		return fmt.Errorf("order %d on %d inputs makes %.4g features, and the limit is %d; use a lower --order (--orders, in a sweep) or fewer --columns",
-			m.Order, m.Inputs, size, datasets.MaxColumns)
+			m.Order, m.Inputs, size, limits.MaxColumns)
 	}
 	return nil
 }
@@ -170,13 +172,13 @@ func (m Map) BlockRows() int {
 func (m Map) Hold(ctx context.Context, e linalg.Engine, source datasets.Source, count int) (*datasets.Memory, error) {
 	images, err := datasets.Load(ctx, source, count)
 	if err == nil && images == nil {
-		err = datasets.Changed(source.Schema())
+		err = stream.Changed(source.Schema())
 	}
 	if err != nil {
 		return nil, err
 	}
 	rows := images.All()
-	if err := rows.CheckFinite(source.Schema(), 0); err != nil {
+	if err := stream.CheckFinite(rows, source.Schema(), 0); err != nil {
 		return nil, err
 	}
 	rows.X = m.Expand(e, rows.X, nil)
@@ -190,10 +192,10 @@ func (m Map) Expanded(e linalg.Engine, source datasets.Source) datasets.Source {
 	}
 	inputs, schema := source.Schema(), source.Schema()
 	schema.Features, schema.Columns, schema.Height, schema.Width = m.Size(), nil, 0, 0
-	return datasets.Derive(source, schema, func() datasets.Step {
+	return stream.Derive(source, schema, func() stream.Step {
 		var buffer Buffer
 		return func(block datasets.Block, firstRow int, emit func(datasets.Block) error) error {
-			if err := block.CheckFinite(inputs, firstRow); err != nil {
+			if err := stream.CheckFinite(block, inputs, firstRow); err != nil {
 				return err
 			}
 			for part := range block.Parts(m.BlockRows()) {

@@ -11,6 +11,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/rounding"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -83,7 +84,7 @@ func standardization(ctx context.Context, e linalg.Engine, data datasets.Source)
 			m.add(part)
 		}
 		if j := slices.IndexFunc(m.scatters, finite.Not); j >= 0 {
-			return block.Overflow(schema, firstRow, j)
+			return stream.Overflow(block, schema, firstRow, j)
 		}
 		return nil
 	})

@@ -17,6 +17,9 @@ var layers = []string{
 	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile",
 	"internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
 	"internal/ddvec",
+	"internal/option internal/indices",
+	"internal/limits",
+	"internal/classname",
 	"internal/micro",
 	"kernels internal/tiling",
 	"linalg internal/kerneltest",
@@ -25,6 +28,7 @@ var layers = []string{
 	"linalg/gonumlapack internal/ddmat",
 
 	"datasets",
+	"internal/stream internal/numpy",
 	"internal/reread datasets/mnist datasets/table datasets/npy",
 	"datasets/classic",
 	"internal/fixture internal/stage",

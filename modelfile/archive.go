@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -44,21 +44,21 @@ type metadata struct {
 // An archive is the contents of a file that is being written. Empty arrays are left out of it.
 type archive struct {
 	metadata
-	arrays map[string]npy.Array
+	arrays map[string]numpy.Array
 }
 
 func newArchive(kind string, schema datasets.Schema, m features.Map, classes []string) *archive {
-	a := &archive{arrays: map[string]npy.Array{}, metadata: metadata{
+	a := &archive{arrays: map[string]numpy.Array{}, metadata: metadata{
 		Kind: kind, Rows: schema.Rows, Inputs: m.Inputs, Order: m.Order,
 		Label: schema.Label, Height: schema.Height, Width: schema.Width, Layout: schema.Layout,
 	}}
 	for name, text := range map[string][]string{"classes": classes, "columns": schema.Columns, "targets": schema.Targets} {
 		if len(text) > 0 {
-			a.arrays[name] = npy.Strings(text)
+			a.arrays[name] = numpy.Strings(text)
 		}
 	}
 	if a.Conv = m.Conv; m.Conv != nil {
-		filters := npy.Array{Shape: []int{len(m.Conv.Filters) / (m.Conv.Patch * m.Conv.Patch), m.Conv.Patch, m.Conv.Patch}, Integer: true}
+		filters := numpy.Array{Shape: []int{len(m.Conv.Filters) / (m.Conv.Patch * m.Conv.Patch), m.Conv.Patch, m.Conv.Patch}, Integer: true}
 		for _, tap := range m.Conv.Filters {
 			filters.Numbers = append(filters.Numbers, float64(tap))
 		}
@@ -72,20 +72,20 @@ func newArchive(kind string, schema datasets.Schema, m features.Map, classes []s
 
 func (a *archive) putVector(name string, x []float64) {
 	if len(x) > 0 {
-		a.arrays[name] = npy.Vector(x)
+		a.arrays[name] = numpy.Vector(x)
 	}
 }
 
 func (a *archive) putMatrix(name string, v linalg.View) {
 	if rows, cols := v.Dims(); rows > 0 && cols > 0 {
-		a.arrays[name] = npy.Matrix(v)
+		a.arrays[name] = numpy.Matrix(v)
 	}
 }
 
 // putRows is putMatrix with no copy. If upper is set, it writes zeros below the diagonal.
 func (a *archive) putRows(name string, m linalg.Dense, upper bool) {
 	if m.Rows > 0 && m.Cols > 0 {
-		a.arrays[name] = npy.Array{Shape: []int{m.Rows, m.Cols}, Runs: rowsOf(upper, m)}
+		a.arrays[name] = numpy.Array{Shape: []int{m.Rows, m.Cols}, Runs: rowsOf(upper, m)}
 	}
 }
 
@@ -93,7 +93,7 @@ func (a *archive) putRows(name string, m linalg.Dense, upper bool) {
 func (a *archive) putMatrices(name string, matrices []linalg.Dense) {
 	if len(matrices) > 0 {
 		shape := []int{len(matrices), matrices[0].Rows, matrices[0].Cols}
-		a.arrays[name] = npy.Array{Shape: shape, Runs: rowsOf(false, matrices...)}
+		a.arrays[name] = numpy.Array{Shape: shape, Runs: rowsOf(false, matrices...)}
 	}
 }
 
@@ -121,6 +121,6 @@ func (a *archive) write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	a.arrays["metadata"], a.arrays["format_version"] = npy.Array{Text: []string{string(text)}}, npy.Scalar(Version, true)
-	return npy.WriteArchive(w, a.arrays)
+	a.arrays["metadata"], a.arrays["format_version"] = numpy.Array{Text: []string{string(text)}}, numpy.Scalar(Version, true)
+	return numpy.WriteArchive(w, a.arrays)
 }

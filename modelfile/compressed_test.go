@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/modelfile"
 )
 
@@ -40,7 +40,7 @@ func saveCompressed(t *testing.T, members map[string]string) string {
 	return path
 }
 
-func encoded(array npy.Array) string {
+func encoded(array numpy.Array) string {
 	var file strings.Builder
 	if err := array.Write(&file); err != nil {
 		panic(err)
@@ -76,9 +76,9 @@ func TestCompressedCopiesOpen(t *testing.T) {
 
 func TestOnlyArraysThatFitTheMetadataAreUnpacked(t *testing.T) {
 	const side = 1024
-	square := encoded(npy.Array{Shape: []int{side, side}, Numbers: make([]float64, side*side)})
-	stack := encoded(npy.Array{Shape: []int{1, side, side}, Numbers: make([]float64, side*side)})
-	names := encoded(npy.Strings(make([]string, side*side/2)))
+	square := encoded(numpy.Array{Shape: []int{side, side}, Numbers: make([]float64, side*side)})
+	stack := encoded(numpy.Array{Shape: []int{1, side, side}, Numbers: make([]float64, side*side)})
+	names := encoded(numpy.Strings(make([]string, side*side/2)))
 	for _, c := range []struct {
 		kind, name, contents string
 		opens                bool
@@ -116,7 +116,7 @@ func TestOnlyArraysThatFitTheMetadataAreUnpacked(t *testing.T) {
 func TestReleasedFilesMayHaveLongNames(t *testing.T) {
 	for _, kind := range []string{"ridge", "sums"} {
 		members := membersOf("testdata/v1-" + kind + ".npz")
-		members["classes.npy"] = encoded(npy.Strings([]string{"a", "b", strings.Repeat("c", 200_000)}))
+		members["classes.npy"] = encoded(numpy.Strings([]string{"a", "b", strings.Repeat("c", 200_000)}))
 		path := saveCompressed(t, members)
 		if err := resave(kind, path, path); err != nil || !maps.Equal(membersOf(path), members) {
 			t.Errorf("%s changed on its way through (%v)", kind, err)

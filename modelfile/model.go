@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/atomicfile"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -68,7 +68,7 @@ func Decode(data []byte) (*solvers.Model, error) {
 
 func (r *reader) model() (*solvers.Model, error) {
 	p := solvers.Parameters{Method: r.Model, Rule: solvers.Rule(r.Rule)}
-	p.Schema, p.Features, p.Classes = r.schema("the model"), r.features(), r.names("classes", datasets.MaxClasses)
+	p.Schema, p.Features, p.Classes = r.schema("the model"), r.features(), r.names("classes", limits.MaxClasses)
 	if r.err != nil {
 		return nil, damaged(r.name, r.err)
 	}

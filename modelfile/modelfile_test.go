@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/mnistridge/mnistridge/datasets/classic"
-	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -56,15 +56,15 @@ func TestReleasedFilesKeepOpening(t *testing.T) {
 	}
 }
 
-func arraysOf(file []byte) map[string]npy.Array {
-	return fixture.Must(npy.ReadArchive(bytes.NewReader(file), int64(len(file))))
+func arraysOf(file []byte) map[string]numpy.Array {
+	return fixture.Must(numpy.ReadArchive(bytes.NewReader(file), int64(len(file))))
 }
 
-func rewritten(original []byte, change func(map[string]npy.Array)) []byte {
+func rewritten(original []byte, change func(map[string]numpy.Array)) []byte {
 	arrays := arraysOf(original)
 	change(arrays)
 	var file bytes.Buffer
-	if err := npy.WriteArchive(&file, arrays); err != nil {
+	if err := numpy.WriteArchive(&file, arrays); err != nil {
 		panic(err)
 	}
 	return file.Bytes()
@@ -72,17 +72,17 @@ func rewritten(original []byte, change func(map[string]npy.Array)) []byte {
 
 func TestNewerOrInconsistentFilesAreRefused(t *testing.T) {
 	for name, c := range map[string]struct {
-		array npy.Array
+		array numpy.Array
 		want  string
 	}{
-		"format_version": {npy.Scalar(modelfile.Version+1, true), "upgrade"},
-		"metadata":       {npy.Strings([]string{"{"}), "damaged"},
-		"weights":        {npy.Vector([]float64{1}), "damaged"},
-		"intercept":      {npy.Vector([]float64{1}), "damaged"},
-		"classes":        {npy.Strings([]string{"a", "a", "b"}), "damaged"},
-		"scale_divisor":  {npy.Vector(make([]float64, 4)), "damaged"},
+		"format_version": {numpy.Scalar(modelfile.Version+1, true), "upgrade"},
+		"metadata":       {numpy.Strings([]string{"{"}), "damaged"},
+		"weights":        {numpy.Vector([]float64{1}), "damaged"},
+		"intercept":      {numpy.Vector([]float64{1}), "damaged"},
+		"classes":        {numpy.Strings([]string{"a", "a", "b"}), "damaged"},
+		"scale_divisor":  {numpy.Vector(make([]float64, 4)), "damaged"},
 	} {
-		_, err := modelfile.Decode(rewritten(embedded, func(arrays map[string]npy.Array) { arrays[name] = c.array }))
+		_, err := modelfile.Decode(rewritten(embedded, func(arrays map[string]numpy.Array) { arrays[name] = c.array }))
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("with another %s: got %v, want %q", name, err, c.want)
 		}
@@ -129,8 +129,8 @@ func FuzzDecode(f *testing.F) {
 		if len(name) > 100 {
 			t.Skip()
 		}
-		model, err := modelfile.Decode(rewritten(embedded, func(arrays map[string]npy.Array) {
-			arrays["metadata"], arrays[name] = npy.Strings([]string{metadata}), npy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
+		model, err := modelfile.Decode(rewritten(embedded, func(arrays map[string]numpy.Array) {
+			arrays["metadata"], arrays[name] = numpy.Strings([]string{metadata}), numpy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
 		}))
 		if err == nil && model.Classes() != nil {
 			if _, err := model.Predict(make([]float64, model.Schema().Features)); err != nil {
@@ -147,8 +147,8 @@ func FuzzLoadSums(f *testing.F) {
 		if len(name) > 100 {
 			t.Skip()
 		}
-		if err := os.WriteFile(path, rewritten(original, func(arrays map[string]npy.Array) {
-			arrays["metadata"], arrays[name] = npy.Strings([]string{metadata}), npy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
+		if err := os.WriteFile(path, rewritten(original, func(arrays map[string]numpy.Array) {
+			arrays["metadata"], arrays[name] = numpy.Strings([]string{metadata}), numpy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
 		}), 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -11,8 +11,9 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -29,7 +30,7 @@ func damaged(name string, cause error) error {
 type reader struct {
 	metadata
 	name    string
-	archive *npy.Archive
+	archive *numpy.Archive
 	file    *os.File // nil if the archive is in memory
 	err     error
 }
@@ -69,7 +70,7 @@ func (r *reader) close() {
 
 // newReader reads the version and the metadata.
 func newReader(name, kind string, contents io.ReaderAt, size int64) (*reader, error) {
-	archive, err := npy.OpenArchive(contents, size)
+	archive, err := numpy.OpenArchive(contents, size)
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged, or is no %s file (%w); save it again", name, kind, err)
 	}
@@ -110,7 +111,7 @@ func (r *reader) failOn(name string, err error) {
 }
 
 // openIf opens an array, which it is an error for fits to reject. It returns nil if there is none.
-func (r *reader) openIf(name string, fits func(*npy.Member) bool) *npy.Member {
+func (r *reader) openIf(name string, fits func(*numpy.Member) bool) *numpy.Member {
 	if r.err != nil || !r.archive.Has(name) {
 		return nil
 	}
@@ -126,13 +127,13 @@ func (r *reader) openIf(name string, fits func(*npy.Member) bool) *npy.Member {
 }
 
 // open opens an array of numbers with the given shape.
-func (r *reader) open(name string, shape ...int) *npy.Member {
-	return r.openIf(name, func(m *npy.Member) bool { return !m.IsText() && slices.Equal(m.Shape(), shape) })
+func (r *reader) open(name string, shape ...int) *numpy.Member {
+	return r.openIf(name, func(m *numpy.Member) bool { return !m.IsText() && slices.Equal(m.Shape(), shape) })
 }
 
-func (r *reader) readAll(name string, member *npy.Member) npy.Array {
+func (r *reader) readAll(name string, member *numpy.Member) numpy.Array {
 	if member == nil {
-		return npy.Array{}
+		return numpy.Array{}
 	}
 	array, err := member.ReadAll()
 	r.failOn(name, err)
@@ -141,7 +142,7 @@ func (r *reader) readAll(name string, member *npy.Member) npy.Array {
 
 // names returns a list of at most so many strings.
 func (r *reader) names(name string, most int) []string {
-	return r.readAll(name, r.openIf(name, func(m *npy.Member) bool {
+	return r.readAll(name, r.openIf(name, func(m *numpy.Member) bool {
 		shape := m.Shape()
 		return m.IsText() && (len(shape) == 0 || len(shape) == 1 && shape[0] <= most)
 	})).Text
@@ -170,8 +171,8 @@ func (r *reader) squares(name string, count, size int) (matrices []linalg.Dense)
 func (r *reader) schema(name string) datasets.Schema {
 	return datasets.Schema{
 		Name: name, Features: r.Inputs, Rows: r.Rows,
-		Columns: r.names("columns", min(r.Inputs, datasets.MaxColumns)),
-		Targets: r.names("targets", datasets.MaxColumns),
+		Columns: r.names("columns", min(r.Inputs, limits.MaxColumns)),
+		Targets: r.names("targets", limits.MaxColumns),
 		Label:   r.Label, Height: r.Height, Width: r.Width, Layout: r.Layout,
 	}
 }
@@ -184,7 +185,7 @@ func (r *reader) features() features.Map {
 	m.Scaling.MeanLow = r.numbers("scale_mean_low", m.Inputs)
 	m.Scaling.Divisor = r.numbers("scale_divisor", m.Inputs)
 	if c := m.Conv; c != nil {
-		filters := r.openIf("filters", func(m *npy.Member) bool {
+		filters := r.openIf("filters", func(m *numpy.Member) bool {
 			shape := m.Shape()
 			return len(shape) == 3 && shape[0] <= c.Size && shape[1] == c.Patch && shape[2] == c.Patch
 		})

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"io"
 
-	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/atomicfile"
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -78,7 +78,7 @@ func (f *SumsFile) Close() error {
 
 func (r *reader) sums() (sums.Stored, error) {
 	s := &sums.Sums{
-		Schema: r.schema(r.name), Features: r.features(), Classes: r.names("classes", datasets.MaxClasses),
+		Schema: r.schema(r.name), Features: r.features(), Classes: r.names("classes", limits.MaxClasses),
 		Rounding: r.Rounding,
 	}
 	precision, err := sums.ParsePrecision(r.Precision)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/reread"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -158,7 +159,7 @@ func (v *validation) eachFold(ctx context.Context, e linalg.Engine, fit func(tra
 
 // rows returns a fold, or all the rows outside it.
 func (v *validation) rows(fold int, inside bool) datasets.Source {
-	return datasets.Filter(v.data, len(v.fold), func(row int) bool { return int(v.fold[row]) == fold == inside })
+	return stream.Filter(v.data, len(v.fold), func(row int) bool { return int(v.fold[row]) == fold == inside })
 }
 
 // record notes how a setting's fit on one fold went, and reports whether to score it.

@@ -15,6 +15,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets/classic"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/selection"
@@ -37,7 +38,7 @@ func checkAgainstRefits(t *testing.T, name string, data *datasets.Memory, ridge 
 		want := metrics.Empty(len(classes), len(data.Schema().Targets))
 		for fold := int32(0); err == nil && int(fold) < folds; fold++ {
 			pick := func(inside bool) *datasets.Memory {
-				return data.Pick(slices.DeleteFunc(datasets.Sequence(rows), func(i int) bool { return (foldOf[i] == fold) != inside }))
+				return data.Pick(slices.DeleteFunc(indices.Sequence(rows), func(i int) bool { return (foldOf[i] == fold) != inside }))
 			}
 			ridge.Lambda = &lambdas[i]
 			err = solvers.AddScores(t.Context(), []*metrics.Score{&want}, classes, []*solvers.Model{fixture.Must(ridge.Fit(t.Context(), pick(false)))}, pick(true))
@@ -109,7 +110,7 @@ func TestRidgeEqualsRefitsOnHardData(t *testing.T) {
 	}
 	train, _ := classic.Blobs(0)
 	highOrder := solvers.Ridge{Setup: solvers.Setup{Features: features.Spec{Order: 9, Divisor: 0.3}}}
-	checkAgainstRefits(t, "a high order", train.Pick(datasets.Sequence(90)), highOrder, selection.LeaveOneOut, 1e-4)
+	checkAgainstRefits(t, "a high order", train.Pick(indices.Sequence(90)), highOrder, selection.LeaveOneOut, 1e-4)
 }
 
 func TestLeaveOneOutByHand(t *testing.T) {

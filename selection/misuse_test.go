@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/modelfile"
@@ -48,7 +49,7 @@ func TestFaultyArgumentsAreErrors(t *testing.T) {
 	model, x := fixture.Must(solvers.LDA{}.Fit(ctx, data)), data.All().X.Slice(0, 2, 0, 2)
 	fewTargets := datasets.WithTargets(data.All().X, fixture.Column(1, 2))
 	errs := map[string]error{
-		"few targets":    errorOf(solvers.Ridge{}.Fit(ctx, datasets.WithLabels(data, fewTargets.Schema(), fewTargets.All()))),
+		"few targets":    errorOf(solvers.Ridge{}.Fit(ctx, stream.WithLabels(data, fewTargets.Schema(), fewTargets.All()))),
 		"another map":    errorOf(sums.Of(ctx, data, sums.Options{Features: &features.Map{Inputs: 9, Order: 2}})),
 		"nil sums":       errorOf(solvers.Ridge{}.FitSums(ctx, nil)),
 		"nil model":      errorOf(solvers.EvaluateAll(ctx, []*solvers.Model{nil}, data)),

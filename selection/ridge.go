@@ -12,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -83,7 +84,7 @@ func (v *validation) hasWeightless(ctx context.Context) (found bool, err error) 
 // byFold returns the rows of a block that are in each fold.
 func (v *validation) byFold(block datasets.Block, firstRow int) (map[int][]int, error) {
 	if firstRow+block.Len() > len(v.fold) {
-		return nil, datasets.Changed(v.data.Schema())
+		return nil, stream.Changed(v.data.Schema())
 	}
 	rows, groups := make([][]int, v.folds), map[int][]int{}
 	for i, fold := range v.fold[firstRow:][:block.Len()] {

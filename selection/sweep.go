@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -34,7 +35,7 @@ func (s Sweep) Run(ctx context.Context, train, test datasets.Source) (orders []O
 	}
 	train = reread.Checked(train)
 	if s.Orders == nil {
-		s.Orders = datasets.Sequence(31)[1:]
+		s.Orders = indices.Sequence(31)[1:]
 	}
 	if err := train.Schema().Match(test.Schema()); err != nil {
 		return nil, 0, err

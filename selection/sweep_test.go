@@ -15,6 +15,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets/classic"
 	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -74,7 +75,7 @@ func (c exactSweep) check(t *testing.T) {
 
 func TestSweepIsExact(t *testing.T) {
 	train, test := classic.Blobs(0)
-	fewTrain, fewTest := train.Pick(datasets.Sequence(210)), test.Pick(datasets.Sequence(90))
+	fewTrain, fewTest := train.Pick(indices.Sequence(210)), test.Pick(indices.Sequence(90))
 	wineTrain, wineTest := fixture.WineHalves(t)
 	t.Run("blobs", exactSweep{train, test, "", 30, exactBlobs}.check)
 	t.Run("few blobs", exactSweep{fewTrain, fewTest, "", 30, exactFewBlobs}.check)
@@ -106,7 +107,7 @@ func TestHighestOrderKeepsSixDigits(t *testing.T) {
 	weights := func(form solvers.Form) []float64 {
 		ridge := solvers.Ridge{Form: form}
 		ridge.Features.Order = 30
-		return fixture.Must(ridge.Fit(t.Context(), train.Pick(datasets.Sequence(210)))).Parameters().Weights.Data
+		return fixture.Must(ridge.Fit(t.Context(), train.Pick(indices.Sequence(210)))).Parameters().Weights.Data
 	}
 	dual := weights(solvers.Dual)
 	if difference := floats.Distance(weights(solvers.Primal), dual, 2) / floats.Norm(dual, 2); !(difference < 1e-6) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -79,13 +80,13 @@ func (l *leverages) refit(ctx context.Context) error {
 		ridge, result, total := l.Ridge, &l.results[setting], l.sums.Schema.Rows
 		ridge.Lambda = &l.lambdas[setting]
 		for _, row := range rows {
-			model, err := ridge.Fit(ctx, datasets.Filter(l.t.data, total, func(i int) bool { return i != row }))
+			model, err := ridge.Fit(ctx, stream.Filter(l.t.data, total, func(i int) bool { return i != row }))
 			if errors.As(err, new(*UnresolvedError)) {
 				result.Err = err
 				break
 			}
 			if err == nil {
-				alone := datasets.Filter(l.t.data, total, func(i int) bool { return i == row })
+				alone := stream.Filter(l.t.data, total, func(i int) bool { return i == row })
 				err = AddScores(ctx, []*metrics.Score{&result.Score}, l.all, []*Model{model}, alone)
 			}
 			if err != nil {

@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -61,7 +61,7 @@ func (f *ridgeFit) leaveOutDual(ctx context.Context, folds []int32, lambdas []fl
 	}
 
 	// Rows of no weight are held out already.
-	weightless := datasets.Filter(f.rows, all.Len(), func(i int) bool { return all.Weight(i) == 0 })
+	weightless := stream.Filter(f.rows, all.Len(), func(i int) bool { return all.Weight(i) == 0 })
 	for setting := 0; err == nil && setting < len(lambdas); setting++ {
 		d.Lambda = &lambdas[setting]
 		var solved outcome

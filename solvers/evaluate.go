@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -117,11 +119,11 @@ func NewEvaluator(models []*Model, schema datasets.Schema) (*Evaluator, error) {
 func (v *Evaluator) Add(ctx context.Context, scores []*metrics.Score, classes []string, block datasets.Block, firstRow int) error {
 	first := v.bank.models[0]
 	if block.Labels == nil && block.Targets.Cols == 0 {
-		return datasets.NoLabels(v.schema)
+		return stream.NoLabels(v.schema)
 	}
 	e := first.engine
 	e.Cancel = ctx.Done()
-	truths, predictions := datasets.ClassNumbers(block.Classes, classes), datasets.ClassNumbers(first.p.Classes, classes)
+	truths, predictions := indices.Of(block.Classes, classes), indices.Of(first.p.Classes, classes)
 	for part := range block.Parts(max(1<<21/v.bank.width(), 1<<12)) {
 		rows := part.Len()
 		if block.Labels != nil {

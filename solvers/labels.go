@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -26,10 +27,10 @@ func hold(ctx context.Context, e linalg.Engine, rows *datasets.Memory) (*heldRow
 		return nil, err
 	}
 	if all := rows.All(); slices.Contains(all.Weights, 0) {
-		rows = rows.Pick(slices.DeleteFunc(datasets.Sequence(all.Len()), func(i int) bool { return all.Weights[i] == 0 }))
+		rows = rows.Pick(slices.DeleteFunc(indices.Sequence(all.Len()), func(i int) bool { return all.Weights[i] == 0 }))
 	}
 	h := &heldRows{Block: rows.All(), schema: rows.Schema(), sums: s, classes: s.Classes}
-	numbers := datasets.ClassNumbers(h.Classes, h.classes)
+	numbers := indices.Of(h.Classes, h.classes)
 	for _, label := range h.Labels {
 		h.class = append(h.class, numbers[label])
 	}

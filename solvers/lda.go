@@ -12,7 +12,9 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -87,7 +89,7 @@ func (f *ldaFit) climb(ctx context.Context) (*Model, error) {
 // solveQuickly solves in float64, or else returns no model.
 func (f *ldaFit) solveQuickly(ctx context.Context) (*Model, error) {
 	if f.reg > 0 {
-		return f.solve(datasets.Sequence(f.m.Size()), false)
+		return f.solve(indices.Sequence(f.m.Size()), false)
 	}
 	kept := f.total.varying()
 	if model, err := f.solve(kept, false); model != nil || err != nil {
@@ -109,13 +111,13 @@ func (f *ldaFit) dependentAmong(ctx context.Context, listed []int) (dependent []
 			return nil, nil
 		}
 		options := sums.Options{Engine: f.Engine, Precision: sums.DoubleDouble}
-		s, err := sums.Of(ctx, datasets.SelectColumns(f.data, listed), options)
+		s, err := sums.Of(ctx, stream.SelectColumns(f.data, listed), options)
 		if err != nil {
 			return nil, err
 		}
 		part = newScatter(f.Engine, s, part.matrix)
 	}
-	for _, i := range without(datasets.Sequence(len(listed)), part.independent(f.Engine)) {
+	for _, i := range without(indices.Sequence(len(listed)), part.independent(f.Engine)) {
 		dependent = append(dependent, listed[i])
 	}
 	return dependent, nil
@@ -187,7 +189,7 @@ func (f *ldaFit) sumApart(ctx context.Context) error {
 // solvePrecisely drops the dependent columns, and solves for the rest: in float64 if
 // they were all that stood in its way, and otherwise in double-double.
 func (f *ldaFit) solvePrecisely() (*Model, error) {
-	kept := datasets.Sequence(f.m.Size())
+	kept := indices.Sequence(f.m.Size())
 	if f.reg == 0 && f.total.overflowed() < 0 {
 		kept = f.total.independent(f.Engine)
 	}
@@ -254,7 +256,7 @@ func (f *ldaFit) solve(kept []int, precise bool) (*Model, error) {
 	summary := Summary{Rows: f.rows, Precision: precisionName(precise), Dropped: size - len(kept)}
 	if summary.Dropped > 0 {
 		names := f.m.Names(p.Schema.Columns)
-		for _, j := range without(datasets.Sequence(size), kept) {
+		for _, j := range without(indices.Sequence(size), kept) {
 			summary.DroppedNames = append(summary.DroppedNames, names[j])
 		}
 	}

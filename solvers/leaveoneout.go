@@ -8,6 +8,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
@@ -57,11 +59,11 @@ type tally struct {
 }
 
 func (s Setup) newTally(ctx context.Context, data datasets.Source, classes []string, settings int) (*tally, error) {
-	all, counts, err := datasets.Classes(ctx, data)
+	all, counts, err := stream.Classes(ctx, data)
 	if err = cmp.Or(err, s.CheckScores(settings, len(all))); err != nil {
 		return nil, err
 	}
-	t := &tally{all: all, fitted: datasets.ClassNumbers(classes, all), counts: make([]int, len(classes)), results: make([]HeldOut, settings)}
+	t := &tally{all: all, fitted: indices.Of(classes, all), counts: make([]int, len(classes)), results: make([]HeldOut, settings)}
 	for k := range classes {
 		t.counts[k] = counts[t.fitted[k]]
 	}
@@ -81,7 +83,7 @@ type heldRow struct {
 
 // rowsOf returns the labels of a block's rows.
 func (t *tally) rowsOf(block datasets.Block, classes []string) []heldRow {
-	rows, fitted, truths := make([]heldRow, block.Len()), datasets.ClassNumbers(block.Classes, classes), datasets.ClassNumbers(block.Classes, t.all)
+	rows, fitted, truths := make([]heldRow, block.Len()), indices.Of(block.Classes, classes), indices.Of(block.Classes, t.all)
 	for i := range rows {
 		if rows[i].weight = block.Weight(i); block.Labels == nil {
 			rows[i].targets = block.Targets.Row(i)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -85,7 +86,7 @@ func (l *leverages) decompose(ctx context.Context) {
 	divisors := slices.Repeat([]float64{1}, c+size)
 	copy(divisors[c:], l.t.m.Pending().Divisor)
 	scaleSymmetric(workers.Kernels(l.Engine), s.a, features.Scaling{Divisor: divisors}, dd.Of(1))
-	kept := slices.DeleteFunc(datasets.Sequence(c+size), func(j int) bool { return s.a.Hi.At(j, j) == 0 })
+	kept := slices.DeleteFunc(indices.Sequence(c+size), func(j int) bool { return s.a.Hi.At(j, j) == 0 })
 
 	var eigen mat.EigenSym
 	var vectors mat.Dense

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -220,7 +221,7 @@ func (m *Model) explainNonFinite(x linalg.View, schema datasets.Schema, firstRow
 	if schema.Name == m.p.Schema.Name {
 		schema.Name = "the input"
 	}
-	if err := (datasets.Block{X: x}).CheckFinite(schema, firstRow); err != nil {
+	if err := stream.CheckFinite(datasets.Block{X: x}, schema, firstRow); err != nil {
 		return err
 	}
 	return fmt.Errorf("the scores for %s overflow float64; look for a cell far outside the training data", schema.Name)

@@ -12,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -78,7 +79,7 @@ func (o *objective) withinMemory(source datasets.Source) datasets.Source {
 		return source
 	}
 	schema := source.Schema()
-	return datasets.Derive(source, schema, func() datasets.Step {
+	return stream.Derive(source, schema, func() stream.Step {
 		widest := 0
 		return func(block datasets.Block, firstRow int, emit func(datasets.Block) error) error {
 			widest = max(widest, block.X.ElementSize())

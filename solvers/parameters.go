@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 )
@@ -101,8 +102,8 @@ func (p *Parameters) checkShapes() error {
 		return errors.New("its columns are not its feature map's inputs")
 	case (classes > 0) == (len(p.Schema.Targets) > 0), classes == 0 && p.Method != RidgeName:
 		return errors.New("it must have classes or, for ridge, targets in their place")
-	case classes == 1 || classes > datasets.MaxClasses:
-		return fmt.Errorf("it must have from 2 to %d classes", datasets.MaxClasses)
+	case classes == 1 || classes > limits.MaxClasses:
+		return fmt.Errorf("it must have from 2 to %d classes", limits.MaxClasses)
 	case !has(p.Weights, weightRows) || len(p.Intercept) != outputs:
 		return errors.New("its weights or intercepts have the wrong shape")
 	case lowRows != 0 && lowRows != weightRows, !has(p.WeightsLow, lowRows):

@@ -15,6 +15,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -225,7 +226,7 @@ func harshRidge(t *testing.T, p *harshProblem, rows exactRows) (*solvers.Model, 
 	var source datasets.Source = p.data()
 	if ridge.Form == solvers.Primal && p.has(0.5, "from float64 up") {
 		// Few rows would go straight to double-double, so rows of no weight pad them out.
-		padded := p.data().Pick(append(datasets.Sequence(len(p.labels)), make([]int, 4096)...))
+		padded := p.data().Pick(append(indices.Sequence(len(p.labels)), make([]int, 4096)...))
 		source = padded.Weighted(append(slices.Clone(p.weights), make([]float64, 4096)...))
 	}
 	model, err := ridge.Fit(t.Context(), source)

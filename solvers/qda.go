@@ -9,7 +9,10 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
@@ -102,11 +105,11 @@ func (q QDA) refit(ctx context.Context, t *training, classes []string, parts []*
 		return err
 	}
 	found, err := q.factorEach(t, precise, true)
-	for n, k := range datasets.ClassNumbers(names, classes) {
+	for n, k := range indices.Of(names, classes) {
 		parts[k], factors[k] = precise[n], found[n]
 	}
 	if err == nil && slices.Contains(factors, nil) {
-		return datasets.Changed(t.data.Schema())
+		return stream.Changed(t.data.Schema())
 	}
 	return err
 }
@@ -122,10 +125,10 @@ func (t *training) sumByClass(ctx context.Context, precision sums.Precision, wan
 	seen := map[string]bool{}
 	split := func(block datasets.Block, _ int) (map[string][]int, error) {
 		if block.Labels == nil {
-			return nil, datasets.NoLabels(t.data.Schema())
+			return nil, stream.NoLabels(t.data.Schema())
 		}
 		groups := map[string][]int{}
-		for k, rows := range block.ByClass() {
+		for k, rows := range stream.ByClass(block) {
 			if name := block.Classes[k]; rows != nil {
 				seen[name] = true
 				if wanted == nil || wanted[name] {
@@ -141,7 +144,7 @@ func (t *training) sumByClass(ctx context.Context, precision sums.Precision, wan
 		return nil, nil, err
 	}
 	classes := slices.Collect(maps.Keys(byClass))
-	datasets.SortClasses(classes)
+	classname.Sort(classes)
 	parts := make([]*sums.Sums, len(classes))
 	for k, name := range classes {
 		parts[k] = byClass[name]

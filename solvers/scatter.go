@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -133,7 +133,7 @@ func (c scatter) suspects(e linalg.Engine, listed []int) (columns []int) {
 	if err != nil {
 		return listed
 	}
-	weak := slices.DeleteFunc(datasets.Sequence(len(listed)), func(i int) bool {
+	weak := slices.DeleteFunc(indices.Sequence(len(listed)), func(i int) bool {
 		return u.At(i, i) > math.Sqrt(weakShare)*lengths[i]
 	})
 

@@ -12,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/reread"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -78,7 +79,7 @@ func (s Setup) prepare(ctx context.Context, data datasets.Source) (*training, er
 		if data.Schema().Targets != nil {
 			return nil, errors.New("real-valued targets have no classes to balance")
 		}
-		t.data, err = datasets.Balanced(ctx, data)
+		t.data, err = stream.Balanced(ctx, data)
 	}
 	return t, err
 }

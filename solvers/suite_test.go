@@ -14,6 +14,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -106,7 +107,7 @@ func TestProbabilitiesSumToOne(t *testing.T) {
 
 func TestOrderBatchingAndBackendChangeOnlyRounding(t *testing.T) {
 	eachModel(t, func(t *testing.T, c suiteCase) {
-		backwards := datasets.Sequence(150)
+		backwards := indices.Sequence(150)
 		slices.Reverse(backwards)
 		c.like(t, "reversed rows", c.data.Pick(backwards), c.scores)
 		c.like(t, "small blocks", fixture.Streamed(c.data, 7), c.scores)

@@ -11,6 +11,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/rounding"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -84,11 +85,11 @@ func newBuilder(schema datasets.Schema, options Options) *builder {
 // After an error, the builder must not be used again.
 func (b *builder) add(block datasets.Block, firstRow int) error {
 	if block.Labels == nil && b.schema.Targets == nil {
-		return datasets.NoLabels(b.schema)
+		return stream.NoLabels(b.schema)
 	}
 	step := max(block.Len(), 1)
 	if b.features.Expands() {
-		if err := block.CheckFinite(b.schema, firstRow); err != nil {
+		if err := stream.CheckFinite(block, b.schema, firstRow); err != nil {
 			return err
 		}
 		if b.powers == nil {
@@ -106,7 +107,7 @@ func (b *builder) add(block datasets.Block, firstRow int) error {
 		}
 		// High powers may overflow and leave low ones of use. Solvers see to that.
 		if j := target.overflowed(); j >= 0 && !b.features.Expands() {
-			return block.Overflow(b.schema, firstRow, j)
+			return stream.Overflow(block, b.schema, firstRow, j)
 		}
 		for k := range target.Outputs.Hi.Rows {
 			if !(math.Abs(target.Outputs.Hi.At(k, 1)) < maxSum) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/stream"
 )
 
 // Grouped sums groups of rows apart, such as classes or folds, in one pass. Split
@@ -30,7 +31,7 @@ func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, optio
 			}
 		}
 		if err != nil {
-			return cmp.Or(block.CheckFinite(schema, firstRow), err) // a batch does not know its rows' numbers
+			return cmp.Or(stream.CheckFinite(block, schema, firstRow), err) // a batch does not know its rows' numbers
 		}
 		return nil
 	})

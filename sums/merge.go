@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -99,12 +100,12 @@ func mergedPrecision(parts []*Sums) Precision {
 // withTargetsOf returns s with its targets in the order of a schema's, if they
 // are the same ones in another order. Otherwise it returns s.
 func (s *Sums) withTargetsOf(wanted datasets.Schema) *Sums {
-	order := wanted.TargetOrder(s.Schema)
+	order := stream.TargetOrder(wanted, s.Schema)
 	if order == nil {
 		return s
 	}
 	ordered := *s
-	ordered.Schema = s.Schema.WithTargetOrder(order)
+	ordered.Schema = stream.WithTargetOrder(s.Schema, order)
 	ordered.TargetShift = make([]float64, len(order))
 	ordered.Cross, ordered.Outputs = ddmat.New(1+len(order), len(s.Shift), true), ddmat.New(1+len(order), 2, true)
 	ordered.Cross.Row(0).CopyFrom(s.Cross.Row(0))

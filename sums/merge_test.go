@@ -10,6 +10,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
@@ -85,7 +86,7 @@ func TestMergeStoredEqualsMerge(t *testing.T) {
 		func() *sums.Sums { return fixture.Must(sums.Of(t.Context(), floats, sums.Options{})) },
 		func() *sums.Sums {
 			return fixture.Must(
-				sums.Of(t.Context(), floats.Pick(datasets.Sequence(7)), sums.Options{Precision: sums.Float64}),
+				sums.Of(t.Context(), floats.Pick(indices.Sequence(7)), sums.Options{Precision: sums.Float64}),
 			)
 		},
 	}

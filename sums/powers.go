@@ -8,8 +8,10 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -97,9 +99,9 @@ type powerTask struct {
 }
 
 func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
-	groups, first := block.ByClass(), 1
+	groups, first := stream.ByClass(block), 1
 	if block.Labels == nil {
-		groups, first = slices.Repeat([][]int{datasets.Sequence(block.Len())}, 1+block.Targets.Cols), 0
+		groups, first = slices.Repeat([][]int{indices.Sequence(block.Len())}, 1+block.Targets.Cols), 0
 	}
 	var tasks []powerTask
 	for k, rows := range groups {

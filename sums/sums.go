@@ -7,8 +7,11 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/finite"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
@@ -137,23 +140,23 @@ func (s *Sums) hasGram() bool { return s.Gram.Hi.Data != nil }
 // for those that are new.
 func (s *Sums) numberClasses(classes []string) ([]int, error) {
 	var added []string
-	for i, number := range datasets.ClassNumbers(classes, s.Classes) {
+	for i, number := range indices.Of(classes, s.Classes) {
 		if number < 0 {
 			added = append(added, classes[i])
 		}
 	}
 	if added != nil {
-		if len(s.Classes)+len(added) > datasets.MaxClasses {
-			return nil, datasets.ErrTooManyClasses
+		if len(s.Classes)+len(added) > limits.MaxClasses {
+			return nil, limits.ErrTooManyClasses
 		}
 		old := *s
 		s.Classes = append(added, s.Classes...)
-		datasets.SortClasses(s.Classes)
+		classname.Sort(s.Classes)
 		s.Cross, s.Outputs = ddmat.New(1+len(s.Classes), len(s.Shift), true), ddmat.New(1+len(s.Classes), 2, true)
-		for from, to := range slices.Concat([]int{-1}, datasets.ClassNumbers(old.Classes, s.Classes)) {
+		for from, to := range slices.Concat([]int{-1}, indices.Of(old.Classes, s.Classes)) {
 			s.Cross.Row(1 + to).CopyFrom(old.Cross.Row(from))
 			s.Outputs.Row(1 + to).CopyFrom(old.Outputs.Row(from))
 		}
 	}
-	return datasets.ClassNumbers(classes, s.Classes), nil
+	return indices.Of(classes, s.Classes), nil
 }

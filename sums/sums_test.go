@@ -15,6 +15,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
@@ -82,7 +83,7 @@ func TestMergingEqualsSummingTogether(t *testing.T) {
 		exact bool
 	}{
 		"bytes, with a late class": {[]datasets.Source{pixels(1, 60, "10", "b"), pixels(2, 90, "b", "2", "a")}, true},
-		"floats far from zero":     {[]datasets.Source{far.Pick(datasets.Sequence(40)), far}, false},
+		"floats far from zero":     {[]datasets.Source{far.Pick(indices.Sequence(40)), far}, false},
 		"bytes and floats":         {[]datasets.Source{pixels(1, 60, "a", "b"), far.Weighted(y.Data[:90]), pixels(2, 30, "c")}, false},
 		"targets":                  {[]datasets.Source{targets.Pick([]int{3, 4}), targets, datasets.WithTargets(pixels(1, 90, "a").All().X, y)}, false},
 	} {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -84,7 +84,7 @@ func TestLabelsStayTextAndSortAsNumbers(t *testing.T) {
 	s.run("predict m.npz c.csv", "'@a\n'@a\n-1\n-1\n")
 }
 
-func (s *session) save(name string, array npy.Array) {
+func (s *session) save(name string, array numpy.Array) {
 	var file bytes.Buffer
 	if err := errors.Join(array.Write(&file), os.WriteFile(name, file.Bytes(), 0o666)); err != nil {
 		s.Fatal(err)
@@ -96,8 +96,8 @@ func TestEveryFormOfDataGivesOneResult(t *testing.T) {
 	s := newSession(t, "pets.csv", pets, "top.csv", strings.Join(lines[:3], ""),
 		"rest.csv", "noise;size;label\n5;1,5;cat\n4;8;dog\n6;9;dog\n5;7;dog\n",
 		"x.csv", "1,7\n2,3\n1.5,5\n8,4\n9,6\n7,5\n", "y.txt", "cat\ncat\ncat\ndog\ndog\ndog\n")
-	s.save("x.npy", npy.Matrix(linalg.NewView([]float64{1, 7, 2, 3, 1.5, 5, 8, 4, 9, 6, 7, 5}, 6, 2)))
-	s.save("y.npy", npy.Strings(strings.Fields(s.read("y.txt"))))
+	s.save("x.npy", numpy.Matrix(linalg.NewView([]float64{1, 7, 2, 3, 1.5, 5, 8, 4, 9, 6, 7, 5}, 6, 2)))
+	s.save("y.npy", numpy.Strings(strings.Fields(s.read("y.txt"))))
 	s.stdin = pets
 	want := s.json("train pets.csv --lambda 1")
 	for _, data := range []string{
@@ -141,7 +141,7 @@ func TestSweep(t *testing.T) {
 		t.Errorf("the best is order %d, and order 15 is %+v", r.BestOrder, best)
 	}
 	s.run("eval m.npz blobs", "1,570 right")
-	arrays := fixture.Must(npy.ReadArchive(strings.NewReader(s.read("a.npz")), int64(len(s.read("a.npz")))))
+	arrays := fixture.Must(numpy.ReadArchive(strings.NewReader(s.read("a.npz")), int64(len(s.read("a.npz")))))
 	p, w, correct := arrays["best_P_test"], arrays["best_wp"], 0
 	scores := linalg.NewDense(p.Shape[0], w.Shape[1])
 	linalg.Engine{}.Mul(scores, linalg.NewView(p.Numbers, p.Shape[0], p.Shape[1]),

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/numpy"
 )
 
 // allocatesUnder checks the bytes that work allocates in all, which bound its peak.
@@ -132,7 +132,7 @@ func TestAnArrayThatAModelDoesNotUseIsNotCounted(t *testing.T) {
 		s.must(archive.Copy(member))
 	}
 	unused := fixture.Must(archive.Create("unused.npy"))
-	s.must(npy.Vector(make([]float64, 1<<20)).Write(unused), archive.Close(), saved.Close())
+	s.must(numpy.Vector(make([]float64, 1<<20)).Write(unused), archive.Close(), saved.Close())
 	s.write("padded.npz", padded.String())
 	s.run("eval padded.npz iris --max-memory 1MB")
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mnistridge/mnistridge/datasets/npy"
+	"github.com/mnistridge/mnistridge/internal/numpy"
 )
 
 func TestATableIsNotMistakenForAnotherFormat(t *testing.T) {
@@ -64,9 +64,9 @@ func TestEmptyPartsAddNothing(t *testing.T) {
 	s.fails("train denied.csv pets.csv", `"size" is missing`)
 	s.fails("eval m.npz pets.csv denied.csv", `"size" is missing`)
 
-	s.save("x.npy", npy.Array{Shape: []int{2, 1}, Numbers: []float64{1, 2}})
-	s.save("no-x.npy", npy.Array{Shape: []int{0, 1}})
-	s.save("no-y.npy", npy.Vector(nil))
+	s.save("x.npy", numpy.Array{Shape: []int{2, 1}, Numbers: []float64{1, 2}})
+	s.save("no-x.npy", numpy.Array{Shape: []int{0, 1}})
+	s.save("no-y.npy", numpy.Vector(nil))
 	s.run("train no-x.npy x.npy --labels no-y.npy --labels y.txt", "2 rows")
 	s.fails("train no-x.npy x.npy --labels y.txt --labels y.txt", "its labels in y.txt are not")
 	s.fails("train x.npy x.npy --labels y.txt --labels no-y.npy", "has none")
@@ -97,7 +97,7 @@ func TestLabelsAreJudgedOnAllRows(t *testing.T) {
 	}
 
 	// An array of whole numbers is taken to be classes, summed or not.
-	numbers := npy.Array{Shape: []int{30}, Integer: true}
+	numbers := numpy.Array{Shape: []int{30}, Integer: true}
 	for i := range 30 {
 		numbers.Numbers = append(numbers.Numbers, float64(i))
 	}
@@ -145,7 +145,7 @@ func TestNamesHaveALimit(t *testing.T) {
 	s := newSession(t, "fits.csv", longest+",y\n1,a\n2,"+longest+"\n", "x.csv", "1\n2\n", "y.txt", "a\nx"+longest+"\n",
 		"class.csv", "x,y\n1,a\n2,x"+longest+"\n", "column.csv", "x"+longest+",b,y\n1,1,1\n2,2,2\n",
 		"label.csv", "x,x"+longest+"\n1,1\n2,2\n")
-	s.save("y.npy", npy.Strings([]string{"a", "x" + longest}))
+	s.save("y.npy", numpy.Strings([]string{"a", "x" + longest}))
 	s.run("train fits.csv -o m.npz")
 	s.run("train column.csv --columns b")
 	for _, data := range []string{

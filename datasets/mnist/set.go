@@ -7,7 +7,9 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/finite"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/mapped"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -145,8 +147,8 @@ func readPart(name string, images, labels namedIDX) (*datasets.Memory, error) {
 
 // pixels returns one row per image, in a type that holds the file's exactly.
 func (f *idxFile) pixels() (linalg.View, error) {
-	if f.cols > datasets.MaxColumns {
-		return linalg.View{}, fmt.Errorf("its images have %d pixels, and the limit is %d", f.cols, datasets.MaxColumns)
+	if f.cols > limits.MaxColumns {
+		return linalg.View{}, fmt.Errorf("its images have %d pixels, and the limit is %d", f.cols, limits.MaxColumns)
 	}
 	switch f.element.heldSize() {
 	case 4:
@@ -182,14 +184,14 @@ func (f *idxFile) classes() (labels []int32, names []string, err error) {
 	if len(f.shape) > 2 {
 		return nil, nil, fmt.Errorf("it has shape %v, which is that of images and not of labels", f.shape)
 	}
-	if f.cols > datasets.MaxColumns {
-		return nil, nil, fmt.Errorf("its rows have %d columns, and the limit is %d", f.cols, datasets.MaxColumns)
+	if f.cols > limits.MaxColumns {
+		return nil, nil, fmt.Errorf("its rows have %d columns, and the limit is %d", f.cols, limits.MaxColumns)
 	}
 	if err := f.checkSize(); err != nil {
 		return nil, nil, err
 	}
 	labels = make([]int32, f.rows)
-	var index datasets.ClassIndex
+	var index classname.Index
 	var ordinals [256]int32 // spare byte labels a string per row; from 1, so that 0 means not yet seen
 	err = f.eachRun(func(data []byte, firstRow, rows int) error {
 		for i := range rows {
@@ -212,7 +214,7 @@ func (f *idxFile) classes() (labels []int32, names []string, err error) {
 }
 
 // class returns the number that an index gives to the label of a row.
-func (t elementType) class(index *datasets.ClassIndex, label float64, row int) (int32, error) {
+func (t elementType) class(index *classname.Index, label float64, row int) (int32, error) {
 	if finite.Not(label) {
 		return 0, fmt.Errorf("label %d is %v, which is no class", row+1, label)
 	}

@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 )
 
@@ -67,7 +69,7 @@ type pass struct {
 	offset  int64
 	line    int
 	rows    int
-	classes datasets.ClassIndex
+	classes classname.Index
 }
 
 func (r *reader) next(ctx context.Context) (datasets.Block, error) {
@@ -196,7 +198,7 @@ func (r *reader) gather() (datasets.Block, error) {
 		f.folderLabel.fill(&block)
 	}
 	if isWholeSet := f.opts.Like == nil && !f.opts.Part; isWholeSet && r.offset == f.input.size {
-		if err := datasets.CheckClassCount(len(block.Classes), r.rows); err != nil {
+		if err := limits.CheckClassCount(len(block.Classes), r.rows); err != nil {
 			return datasets.Block{}, f.head.errorAt(f.head.line(f.head.rows[0].start), f.roles.class, "%v", err)
 		}
 	}

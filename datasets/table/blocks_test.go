@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/micro"
 )
 
@@ -98,7 +98,7 @@ func TestFirstErrorWins(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	got, err := read(strings.Repeat("1,", datasets.MaxColumns)+"1\n", Options{})
+	got, err := read(strings.Repeat("1,", limits.MaxColumns)+"1\n", Options{})
 	check(t, got, err, "!the limit is 1048576")
 	got, err = read(strings.Repeat("1,u\n", 10)+"1,"+strings.Repeat("u", maxLineBytes), Options{})
 	check(t, got, err, "!line 11: the row is longer")

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
 )
 
 // A spelling is a label as it is written, and where it first is.
@@ -46,7 +46,7 @@ func (c *chunk) label(column int) (int32, bool) {
 }
 
 // classes adds the chunk's labels to index, and renumbers its rows to match.
-func (c *chunk) classes(index *datasets.ClassIndex, scratch []int32) []int32 {
+func (c *chunk) classes(index *classname.Index, scratch []int32) []int32 {
 	scratch = scratch[:0]
 	for _, s := range c.spellings {
 		label := norm.NFC.String(s.label) // systems differ in how they write accents

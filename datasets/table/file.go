@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 )
 
 // A File is an open table. It is a [datasets.Source], and safe for concurrent use.
@@ -90,7 +91,7 @@ func (f *File) prepare() (err error) {
 // checkNames holds the columns in use to the limits on names.
 func (f *File) checkNames() error {
 	for _, columns := range [][]int{f.roles.features, f.roles.labels()} {
-		if err := datasets.CheckNames(f.head.namesOf(columns)...); err != nil {
+		if err := limits.CheckNames(f.head.namesOf(columns)...); err != nil {
 			return f.head.errorAt(f.head.headerLine, none, "%v; shorten it", err)
 		}
 	}

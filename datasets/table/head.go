@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 )
 
 // A head is the start of a file, and what is learned from it.
@@ -59,9 +59,9 @@ func readHead(in *input, spaced bool) (*head, error) {
 		return nil, &EmptyError{h}
 	}
 	for _, row := range h.rows {
-		if len(row.cells) > datasets.MaxColumns {
+		if len(row.cells) > limits.MaxColumns {
 			return nil, h.errorAt(h.line(row.start), none,
-				"there are %d columns, and the limit is %d", row.width, datasets.MaxColumns)
+				"there are %d columns, and the limit is %d", row.width, limits.MaxColumns)
 		}
 	}
 	h.measure()

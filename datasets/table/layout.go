@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 )
 
 // Layout returns the value of [Options.Like] for this file's test sets.
@@ -38,7 +39,7 @@ func (f *File) Layout() datasets.Layout {
 
 func checkLayout(l *datasets.Layout) error {
 	outside := func(place int) bool { return place < 0 || place >= l.Width }
-	if l.Features < 1 || l.Features > datasets.MaxColumns ||
+	if l.Features < 1 || l.Features > limits.MaxColumns ||
 		len(l.Names) > 0 && len(l.Names) != l.Features ||
 		l.Width != 0 && len(l.FeatureAt) != l.Features ||
 		slices.ContainsFunc(l.FeatureAt, outside) || slices.ContainsFunc(l.LabelAt, outside) {

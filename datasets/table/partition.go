@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -131,7 +132,7 @@ func newFolderLabel(p partition, regress bool) (*folderLabel, error) {
 		}
 		return &folderLabel{name: p.name, target: target}, nil
 	}
-	var index datasets.ClassIndex
+	var index classname.Index
 	if _, err := index.Add(norm.NFC.String(value)); err != nil {
 		return nil, fmt.Errorf("is no class: %w", err)
 	}

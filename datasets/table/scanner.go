@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 )
 
 // Delimiters with a meaning of their own.
@@ -133,7 +133,7 @@ func (s *scanner) record() record {
 	r := record{start: s.pos}
 	filled := 0
 	for s.rowEnded = false; !s.rowEnded; r.width++ {
-		if cell := s.cell(); r.width <= datasets.MaxColumns {
+		if cell := s.cell(); r.width <= limits.MaxColumns {
 			r.cells = append(r.cells, cell)
 			if cell != "" {
 				filled = len(r.cells)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 )
 
 // format writes a block's rows as "features>label*weight#id".
@@ -232,7 +233,7 @@ var cases = []struct {
 	{"a,y,w\n1,u,-1\n", Options{Weight: "w"}, "!negative"},
 	{"a,y,w\n1,u,nan\n", Options{Weight: "w"}, "!not a finite"},
 	{distinct(30), Options{}, "!30 distinct values"},
-	{distinct(datasets.MaxClasses + 1), Options{}, "!line 10001, column 2: there are more than"},
+	{distinct(limits.MaxClasses + 1), Options{}, "!line 10001, column 2: there are more than"},
 }
 
 func distinct(rows int) string {

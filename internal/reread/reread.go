@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/stream"
 )
 
 // Checked returns a source with the same rows, whose readings fail if they begin or end
@@ -79,7 +80,7 @@ func (c *checked) compare(opening []uint64, rows int, ended bool) error {
 	endsEarly, endsLate := ended && rows < c.leastRows, c.complete && rows > c.leastRows
 	if !beginsAlike || endsEarly || endsLate {
 		return fmt.Errorf("%w, or can be read only once; every reading must give the same rows from the first, "+
-			"so load such rows into memory, or sum them", datasets.Changed(c.Schema()))
+			"so load such rows into memory, or sum them", stream.Changed(c.Schema()))
 	}
 	if len(opening) > shared {
 		c.opening = opening

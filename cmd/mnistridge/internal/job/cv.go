@@ -8,6 +8,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/remedy"
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/selection"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -70,7 +72,7 @@ func (j *Job) CrossValidate(ctx context.Context, s Settings, folds int, out Outp
 		return nil, err
 	}
 	if classes = report.Classes; classes != nil && len(classes) != len(runs[best].Score.Confusion) {
-		classes, _, err = datasets.Classes(ctx, data.train) // some have no weight
+		classes, _, err = stream.Classes(ctx, data.train) // some have no weight
 	}
 	report.Runs, report.Best, report.RunClasses = runs, best, classes
 	if out.Plots != "" && err == nil {
@@ -111,7 +113,7 @@ func (j *Job) compare(ctx context.Context, s Settings, setup solvers.Setup, cv s
 
 // bestRun gives a tie to the larger λ or reg, or the smaller η, whatever their order.
 func bestRun(runs []Run) (int, error) {
-	order := datasets.Sequence(len(runs))
+	order := indices.Sequence(len(runs))
 	slices.SortStableFunc(order, func(a, b int) int {
 		first, flag := runs[a].Value()
 		second, _ := runs[b].Value()

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/plots"
@@ -129,7 +130,7 @@ func newPlane(ctx context.Context, source datasets.Source, classes []string, tit
 	rows := held.All()
 	plane := plots.Plane{Title: title, Axes: [2]string{"x1", "x2"}, Classes: classes, Points: rows.X.Clone()}
 	copy(plane.Axes[:], source.Schema().Columns)
-	numbers := datasets.ClassNumbers(rows.Classes, classes)
+	numbers := indices.Of(rows.Classes, classes)
 	for _, label := range rows.Labels {
 		plane.Labels = append(plane.Labels, numbers[label])
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/plots"
@@ -68,7 +69,7 @@ func (f figures) addMistakes(ctx context.Context, model *solvers.Model, schema d
 	var worst []mistake
 	classes := model.Classes()
 	err := eachScored(ctx, model, rows, func(block datasets.Block, scores linalg.Dense) error {
-		numbers := datasets.ClassNumbers(block.Classes, classes)
+		numbers := indices.Of(block.Classes, classes)
 		for i, label := range block.Labels {
 			truth, predicted := numbers[label], solvers.Max.Decide(scores.Row(i))
 			if truth == metrics.Unknown || truth == predicted {

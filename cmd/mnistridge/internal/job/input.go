@@ -10,6 +10,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -233,8 +235,8 @@ func (j *Job) split(ctx context.Context, l *loaded, fraction float64) error {
 	for _, row := range test {
 		inTest[row] = true
 	}
-	l.train = datasets.Filter(all, rows, func(row int) bool { return !inTest[row] })
-	l.test = datasets.Filter(all, rows, func(row int) bool { return inTest[row] })
+	l.train = stream.Filter(all, rows, func(row int) bool { return !inTest[row] })
+	l.test = stream.Filter(all, rows, func(row int) bool { return inTest[row] })
 	return nil
 }
 
@@ -253,8 +255,8 @@ func (j *Job) chooseColumns(source datasets.Source, like *datasets.Schema) (data
 		layout := like.Like()
 		if layout.Width == schema.Features && layout.LabelAt == nil && len(layout.FeatureAt) == like.Features &&
 			slices.Min(layout.FeatureAt) >= 0 && slices.Max(layout.FeatureAt) < layout.Width &&
-			!slices.Equal(layout.FeatureAt, datasets.Sequence(layout.Width)) {
-			return datasets.SelectColumns(source, layout.FeatureAt), nil
+			!slices.Equal(layout.FeatureAt, indices.Sequence(layout.Width)) {
+			return stream.SelectColumns(source, layout.FeatureAt), nil
 		}
 		return source, nil
 	}
@@ -262,5 +264,5 @@ func (j *Job) chooseColumns(source datasets.Source, like *datasets.Schema) (data
 	if err != nil {
 		return nil, err
 	}
-	return datasets.SelectColumns(source, columns), nil
+	return stream.SelectColumns(source, columns), nil
 }

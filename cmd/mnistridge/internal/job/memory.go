@@ -8,6 +8,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/modelfile"
 )
 
@@ -75,7 +77,7 @@ func (j *Job) checkMatrices(matrices, classes int, out Outputs) error {
 // limitClasses returns the training rows, made to fail as soon as they show too many
 // classes for so many confusion matrices. That is early in the first pass, and costs no other.
 func (j *Job) limitClasses(data *loaded, matrices int, out Outputs) (datasets.Source, error) {
-	if j.checkMatrices(matrices, datasets.MaxClasses, out) == nil {
+	if j.checkMatrices(matrices, limits.MaxClasses, out) == nil {
 		return data.train, nil
 	}
 	admit := func(seen map[string]bool, classes []string) error {
@@ -96,7 +98,7 @@ func (j *Job) limitClasses(data *loaded, matrices int, out Outputs) (datasets.So
 	case *datasets.Memory: // which is quicker to fit if it stays one
 		return rows, admit(summed, rows.All().Classes)
 	}
-	return datasets.Derive(data.train, data.train.Schema(), func() datasets.Step {
+	return stream.Derive(data.train, data.train.Schema(), func() stream.Step {
 		seen := maps.Clone(summed)
 		return func(block datasets.Block, _ int, emit func(datasets.Block) error) error {
 			if err := admit(seen, block.Classes); err != nil {

@@ -15,6 +15,8 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/numpy"
+	"github.com/mnistridge/mnistridge/internal/stream"
 )
 
 // A role is what rows are opened for.
@@ -196,14 +198,14 @@ func (j *Job) attachLabels(ctx context.Context, rows datasets.Source, path strin
 	if errors.Is(err, datasets.ErrEmpty) { // which would be taken to mean that the rows are
 		return nil, fmt.Errorf("%s has no labels for the %d rows of %s", path, count, rows.Schema().Name)
 	}
-	return datasets.WithLabels(rows, names, labels), err
+	return stream.WithLabels(rows, names, labels), err
 }
 
 func (j *Job) readLabels(
 	ctx context.Context, path string, rows int, like *datasets.Schema,
 ) (datasets.Schema, datasets.Block, error) {
 	if isNPY(path) {
-		return npy.ReadLabels(path, rows, j.regress(like))
+		return numpy.ReadLabels(path, rows, j.regress(like))
 	}
 	options := table.Options{
 		Regress: j.regress(like), Label: j.Input.Label, Decimal: j.Input.Decimal,
@@ -222,7 +224,7 @@ func (j *Job) watched(source datasets.Source) datasets.Source {
 	if j.Progress == nil || float64(schema.Rows)*float64(schema.Features) < 1<<27 {
 		return source
 	}
-	return datasets.Derive(source, schema, func() datasets.Step {
+	return stream.Derive(source, schema, func() stream.Step {
 		return func(block datasets.Block, firstRow int, emit func(datasets.Block) error) error {
 			j.advance(int64(firstRow), int64(schema.Rows))
 			return emit(block)

@@ -10,6 +10,9 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -49,11 +52,11 @@ func noRows(name string, like datasets.Schema) datasets.Source {
 // orderTargets returns the rows with their targets in the order of a schema's, if
 // they are the same ones in another order.
 func orderTargets(source datasets.Source, like datasets.Schema) datasets.Source {
-	order := like.TargetOrder(source.Schema())
+	order := stream.TargetOrder(like, source.Schema())
 	if order == nil {
 		return source
 	}
-	return datasets.Derive(source, source.Schema().WithTargetOrder(order), func() datasets.Step {
+	return stream.Derive(source, stream.WithTargetOrder(source.Schema(), order), func() stream.Step {
 		return func(block datasets.Block, _ int, emit func(datasets.Block) error) error {
 			targets := linalg.NewDense(block.Len(), len(order))
 			for i := range targets.Rows {
@@ -90,7 +93,7 @@ func withLabelName(source datasets.Source, like datasets.Schema) datasets.Source
 }
 
 // classesJudged is a source made of parts. Each may have a class for almost every
-// row, so it is the whole that must pass [datasets.CheckClassCount].
+// row, so it is the whole that must pass [limits.CheckClassCount].
 type classesJudged struct{ datasets.Source }
 
 func (c classesJudged) Blocks(ctx context.Context) iter.Seq2[datasets.Block, error] {
@@ -100,7 +103,7 @@ func (c classesJudged) Blocks(ctx context.Context) iter.Seq2[datasets.Block, err
 			rows += block.Len()
 			met := make([]bool, len(block.Classes))
 			for _, label := range block.Labels {
-				if !met[label] && len(classes) <= datasets.MaxClasses {
+				if !met[label] && len(classes) <= limits.MaxClasses {
 					met[label], classes[block.Classes[label]] = true, true
 				}
 			}
@@ -108,21 +111,21 @@ func (c classesJudged) Blocks(ctx context.Context) iter.Seq2[datasets.Block, err
 				return
 			}
 		}
-		if err := datasets.CheckClassCount(len(classes), rows); err != nil {
+		if err := limits.CheckClassCount(len(classes), rows); err != nil {
 			yield(datasets.Block{}, fmt.Errorf("%s: %w", c.Schema().Name, err))
 		}
 	}
 }
 
-// judgeClasses is [datasets.CheckClassCount] for sums that are about to be solved.
+// judgeClasses is [limits.CheckClassCount] for sums that are about to be solved.
 // It passes labels that were meant as classes: an array of whole numbers or text.
 func judgeClasses(s *sums.Sums) error {
-	isFraction := func(class string) bool { return strings.Contains(class, ".") && datasets.IsNumber(class) }
+	isFraction := func(class string) bool { return strings.Contains(class, ".") && classname.IsNumber(class) }
 	fromColumn := s.Schema.Label != "" || len(s.Schema.Like().LabelAt) > 0
 	if !fromColumn && !slices.ContainsFunc(s.Classes, isFraction) {
 		return nil
 	}
-	if err := datasets.CheckClassCount(len(s.Classes), s.Schema.Rows); err != nil {
+	if err := limits.CheckClassCount(len(s.Classes), s.Schema.Rows); err != nil {
 		return fmt.Errorf("the rows in %s must be summed again: %w", s.Schema.Name, err)
 	}
 	return nil

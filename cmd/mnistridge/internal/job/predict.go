@@ -12,6 +12,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/terminal"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -163,7 +165,7 @@ func eachScored(
 		for part := range block.Parts(batch) {
 			scores := all.Slice(0, part.Len(), 0, all.Cols)
 			if err := model.Scores(scores, part.X); err != nil {
-				return cmp.Or(block.CheckFinite(data.Schema(), firstRow), err)
+				return cmp.Or(stream.CheckFinite(block, data.Schema(), firstRow), err)
 			}
 			if err := visit(part, scores); err != nil {
 				return err
@@ -207,7 +209,7 @@ func escaperFor(file string, stdout io.Writer) func(string) string {
 
 // asText keeps a spreadsheet from running a user's text as a formula.
 func asText(cell string) string {
-	if cell != "" && strings.ContainsAny(cell[:1], "=+-@\t\r") && !datasets.IsNumber(cell) {
+	if cell != "" && strings.ContainsAny(cell[:1], "=+-@\t\r") && !classname.IsNumber(cell) {
 		return "'" + cell
 	}
 	return cell

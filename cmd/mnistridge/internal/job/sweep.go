@@ -10,7 +10,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/remedy"
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/datasets/npy"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/internal/reference"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -114,9 +115,9 @@ func (j *Job) writeArrays(ctx context.Context, path string, best selection.Order
 	weights := linalg.NewDense(constants+p.Weights.Cols, len(p.Classes))
 	copy(weights.Row(0), p.Intercept)
 	weights.Slice(constants, weights.Rows, 0, weights.Cols).CopyFrom(p.Weights.View().T())
-	arrays := map[string]npy.Array{
-		"best_order": npy.Scalar(float64(best.Order), true), "best_wp": npy.Matrix(weights.View()),
-		"best_train_acc": npy.Scalar(best.Train.Accuracy(), false), "best_test_acc": npy.Scalar(best.Test.Accuracy(), false),
+	arrays := map[string]numpy.Array{
+		"best_order": numpy.Scalar(float64(best.Order), true), "best_wp": numpy.Matrix(weights.View()),
+		"best_train_acc": numpy.Scalar(best.Train.Accuracy(), false), "best_test_acc": numpy.Scalar(best.Test.Accuracy(), false),
 	}
 	var needed float64
 	for part, source := range map[string]datasets.Source{"train": data.train, "test": data.test} {
@@ -132,26 +133,26 @@ func (j *Job) writeArrays(ctx context.Context, path string, best selection.Order
 		}
 		rows := held.All()
 		expanded, oneHot := linalg.NewDense(count, weights.Rows), linalg.NewDense(count, len(p.Classes))
-		labels, numbers := make([]string, count), datasets.ClassNumbers(rows.Classes, p.Classes)
+		labels, numbers := make([]string, count), indices.Of(rows.Classes, p.Classes)
 		for i, label := range rows.Labels {
 			if labels[i], expanded.Row(i)[0] = rows.Classes[label], 1; numbers[label] != metrics.Unknown {
 				oneHot.Row(i)[numbers[label]] = 1
 			}
 		}
 		expanded.Slice(0, count, constants, expanded.Cols).CopyFrom(p.Features.Expand(j.Engine, rows.X, nil))
-		arrays["X_"+part], arrays["Y_"+part] = npy.Matrix(rows.X), labelArray(labels)
-		arrays["Y_"+part+"_onehot"], arrays["best_P_"+part] = npy.Matrix(oneHot.View()), npy.Matrix(expanded.View())
+		arrays["X_"+part], arrays["Y_"+part] = numpy.Matrix(rows.X), labelArray(labels)
+		arrays["Y_"+part+"_onehot"], arrays["best_P_"+part] = numpy.Matrix(oneHot.View()), numpy.Matrix(expanded.View())
 	}
-	return writeFile(ctx, path, func(w io.Writer) error { return npy.WriteArchive(w, arrays) })
+	return writeFile(ctx, path, func(w io.Writer) error { return numpy.WriteArchive(w, arrays) })
 }
 
 // labelArray returns labels as integers if they all are, and otherwise as text.
-func labelArray(labels []string) npy.Array {
-	numbers := npy.Vector(make([]float64, len(labels)))
+func labelArray(labels []string) numpy.Array {
+	numbers := numpy.Vector(make([]float64, len(labels)))
 	for i, label := range labels {
 		n, err := strconv.ParseInt(label, 10, 53)
 		if err != nil {
-			return npy.Strings(labels)
+			return numpy.Strings(labels)
 		}
 		numbers.Numbers[i], numbers.Integer = float64(n), true
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/reference"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -24,7 +25,7 @@ type Verification struct {
 
 func (j *Job) verify(ctx context.Context, model *solvers.Model, train datasets.Source, balance bool) (_ *Verification, err error) {
 	if balance {
-		if train, err = datasets.Balanced(ctx, train); err != nil {
+		if train, err = stream.Balanced(ctx, train); err != nil {
 			return nil, err
 		}
 	}

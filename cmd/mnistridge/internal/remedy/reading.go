@@ -1,3 +1,38 @@
 package remedy
 
-func forReading(error) string { return "" }
+import (
+	"errors"
+	"strings"
+
+	"github.com/mnistridge/mnistridge/internal/option"
+)
+
+// readingRemedies says how each option for reading data is set.
+var readingRemedies = map[option.Name]string{
+	option.Label:        "name the label column with --label",
+	option.Labels:       "give a file of labels for each DATA with --labels",
+	option.Columns:      "choose the features with --columns",
+	option.Weight:       "name the column of weights with --weight",
+	option.ID:           "name the column of identifiers with predict's --id",
+	option.Regress:      "pass --regress to predict numbers",
+	option.Header:       "pass --header or --no-header",
+	option.DecimalPoint: "pass --decimal point if that is the decimal mark",
+	option.DecimalComma: "pass --decimal comma if that is the decimal mark",
+	option.Test:         "give the test rows with --test",
+	option.TestLabels:   "give the test rows' labels with --test-labels",
+}
+
+func forReading(err error) string {
+	mendable, ok := errors.AsType[*option.Error](err)
+	if !ok {
+		return ""
+	}
+	var remedies []string
+	for _, name := range mendable.Options {
+		remedies = append(remedies, readingRemedies[name])
+	}
+	if mendable.Alternative {
+		return "or " + strings.Join(remedies, ", or ")
+	}
+	return strings.Join(remedies, ", or ")
+}

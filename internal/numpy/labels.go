@@ -1,4 +1,4 @@
-package npy
+package numpy
 
 import (
 	"errors"
@@ -10,7 +10,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/finite"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -19,7 +21,7 @@ type labeller struct {
 	converter
 	regress bool
 	labels  []int32
-	index   datasets.ClassIndex
+	index   classname.Index
 	known   map[string]int32 // classes by stored bytes, so that each label is spelled once
 }
 
@@ -30,8 +32,8 @@ func checkLabelShape(a *array, regress bool) error {
 		return fmt.Errorf("it has shape %v; save one label per row", a.shape)
 	case regress && a.isText():
 		return errors.New("it holds text, but regression needs numbers")
-	case a.cols > datasets.MaxClasses:
-		return fmt.Errorf("it has %d columns, and the limit for classes or targets is %d", a.cols, datasets.MaxClasses)
+	case a.cols > limits.MaxClasses:
+		return fmt.Errorf("it has %d columns, and the limit for classes or targets is %d", a.cols, limits.MaxClasses)
 	}
 	return nil
 }
@@ -98,7 +100,7 @@ func (l *labeller) readNames(from, to int) error {
 				return err
 			}
 			class, err = l.index.Add(name)
-			if errors.Is(err, datasets.ErrTooManyClasses) {
+			if errors.Is(err, limits.ErrTooManyClasses) {
 				return fmt.Errorf("%w; use --regress for real-valued targets", err)
 			} else if err != nil {
 				return fmt.Errorf("row %d: %w", from+i+1, err)

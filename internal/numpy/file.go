@@ -1,4 +1,4 @@
-package npy
+package numpy
 
 import (
 	"context"
@@ -12,14 +12,10 @@ import (
 	"github.com/mnistridge/mnistridge/internal/parallel"
 )
 
-// Options say how to read an array. The zero value reads unlabelled rows.
+// Options say how to read an array. Package npy describes them.
 type Options struct {
-	// Labels is the path of a .npy file with a label for each row: N or N × 1
-	// numbers, booleans or strings, or N × K one-hot rows for classes 0 to K−1.
-	Labels string
-	// Regress makes the labels real-valued targets, N or N × K.
+	Labels  string
 	Regress bool
-	// Threads limits the goroutines that convert rows. The default is GOMAXPROCS.
 	Threads int
 }
 

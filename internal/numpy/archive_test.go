@@ -1,4 +1,4 @@
-package npy
+package numpy
 
 import (
 	"archive/zip"

@@ -1,4 +1,4 @@
-package npy
+package numpy
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 )
 
 // An array is the contents of a .npy file, seen as a matrix.
@@ -38,8 +39,8 @@ func newArray(h header, data []byte, start int) (*array, error) {
 		return nil, err
 	}
 	rows, cols := h.shape[0], cells/h.shape[0]
-	if cols > datasets.MaxColumns {
-		return nil, fmt.Errorf("it has %d columns and the limit is %d; save fewer", cols, datasets.MaxColumns)
+	if cols > limits.MaxColumns {
+		return nil, fmt.Errorf("it has %d columns and the limit is %d; save fewer", cols, limits.MaxColumns)
 	}
 
 	a := &array{header: h, data: data, rows: rows, cols: cols, rowStep: cols}

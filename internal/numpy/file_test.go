@@ -1,4 +1,4 @@
-package npy
+package numpy
 
 import (
 	"context"
@@ -55,7 +55,7 @@ func TestImagesSavedByNumPy(t *testing.T) {
 		pixels = append(pixels, float64(i))
 	}
 	for version := 1; version <= 3; version++ {
-		path := fmt.Sprintf("testdata/images-v%d.npy", version)
+		path := fmt.Sprintf("../../datasets/npy/testdata/images-v%d.npy", version)
 		if s := open(t, path, Options{}).Schema(); s.Rows != 2 || s.Features != 12 || s.Height != 3 || s.Width != 4 {
 			t.Errorf("got the schema %+v", s)
 		}
@@ -119,7 +119,7 @@ func TestHeapDoesNotGrowWithRows(t *testing.T) {
 }
 
 func TestCancelledAndClosed(t *testing.T) {
-	f := open(t, "testdata/points.npy", Options{})
+	f := open(t, "../../datasets/npy/testdata/points.npy", Options{})
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	var last error
@@ -163,7 +163,7 @@ func TestBadFeatures(t *testing.T) {
 		path := save(t, test.file)
 		wantRefusal(t, path, Options{}, path, test.want)
 	}
-	wantRefusal(t, "testdata/objects.npy", Options{}, "objects.npy", "pickled")
+	wantRefusal(t, "../../datasets/npy/testdata/objects.npy", Options{}, "objects.npy", "pickled")
 }
 
 // FuzzArray reads one array as features, as classes and as targets.

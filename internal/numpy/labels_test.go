@@ -1,4 +1,4 @@
-package npy
+package numpy
 
 import (
 	"math"
@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-const threeRows = "testdata/points.npy"
+const threeRows = "../../datasets/npy/testdata/points.npy"
 
 func TestClasses(t *testing.T) {
 	for want, file := range map[string][]byte{

@@ -1,0 +1,44 @@
+// Package option ties an error in reading data to the options that may mend it. The error says what is wrong;
+// a program with an interface of its own can add how those options are set there.
+package option
+
+// A Name stands for one of the options for reading data.
+type Name string
+
+// The options.
+const (
+	Label   Name = "Label"
+	Labels  Name = "Labels"
+	Columns Name = "Columns"
+	Weight  Name = "Weight"
+	ID      Name = "ID"
+	Regress Name = "Regress"
+	Header  Name = "Header"
+	Decimal Name = "Decimal"
+	Seed    Name = "Seed"
+
+	Test       Name = "Test"
+	TestLabels Name = "TestLabels"
+
+	// The two values of Decimal.
+	DecimalPoint Name = "DecimalPoint"
+	DecimalComma Name = "DecimalComma"
+)
+
+// An Error is one that any of some options may mend.
+type Error struct {
+	error
+	Options []Name
+	// Alternative is set if the message already offers a remedy that needs no option.
+	Alternative bool
+}
+
+func (e *Error) Unwrap() error { return e.error }
+
+// Mends returns err, marked as one that any of the options may mend.
+func Mends(err error, options ...Name) error { return &Error{error: err, Options: options} }
+
+// AlsoMends is [Mends] for an error whose message offers another remedy.
+func AlsoMends(err error, options ...Name) error {
+	return &Error{error: err, Options: options, Alternative: true}
+}

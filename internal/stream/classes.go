@@ -1,0 +1,75 @@
+package stream
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
+)
+
+// ByClass returns the numbers of the rows in each of the block's Classes.
+func ByClass(b datasets.Block) [][]int {
+	rows := make([][]int, len(b.Classes))
+	for i, label := range b.Labels {
+		rows[label] = append(rows[label], i)
+	}
+	return rows
+}
+
+// Classes returns a source's classes, sorted, and how many rows of each have any
+// weight. It returns none if the rows have targets instead.
+func Classes(ctx context.Context, source datasets.Source) (names []string, weighted []int, err error) {
+	if source.Schema().Targets != nil {
+		return nil, nil, nil
+	}
+	counts := map[string]int{}
+	err = datasets.Each(ctx, source, func(block datasets.Block, _ int) error {
+		if block.Labels == nil {
+			return NoLabels(source.Schema())
+		}
+		for k, rows := range ByClass(block) {
+			if rows != nil {
+				counts[block.Classes[k]] += len(slices.DeleteFunc(rows, func(i int) bool { return block.Weight(i) == 0 }))
+			}
+		}
+		return nil
+	})
+	names = slices.Collect(maps.Keys(counts))
+	classname.Sort(names)
+	for _, name := range names {
+		weighted = append(weighted, counts[name])
+	}
+	return names, weighted, err
+}
+
+// Balanced returns the rows reweighted so that every class has the same total
+// weight, and all of them together the weight that they had. It reads them once.
+func Balanced(ctx context.Context, source datasets.Source) (datasets.Source, error) {
+	byClass, total := map[string]float64{}, 0.0
+	err := datasets.Each(ctx, source, func(block datasets.Block, _ int) error {
+		for i, label := range block.Labels {
+			if weight := block.Weight(i); weight > 0 {
+				byClass[block.Classes[label]] += weight
+				total += weight
+			}
+		}
+		return nil
+	})
+	return Derive(source, source.Schema(), func() Step {
+		var weights []float64
+		return func(block datasets.Block, _ int, emit func(datasets.Block) error) error {
+			weights = weights[:0]
+			for i, label := range block.Labels {
+				weight := block.Weight(i)
+				if weight > 0 {
+					weight *= total / float64(len(byClass)) / byClass[block.Classes[label]]
+				}
+				weights = append(weights, weight)
+			}
+			block.Weights = weights
+			return emit(block)
+		}
+	}), err
+}
