@@ -73,16 +73,16 @@ func (s Schema) matchLabels(other Schema) error {
 	if names != nil && otherNames != nil && !sameNames(names, otherNames) {
 		err := fmt.Errorf("%s has its labels in %s, but %s has them in %s; name them alike",
 			other.Name, quoteNames(otherNames), s.Name, quoteNames(names))
-		return option.AlsoMends(err, option.Label)
+		return option.AlsoMends(err, option.SameLabel)
 	}
 	if !s.hasPlaces() || !other.hasOnlyPlaces() || s.Layout.Width != other.Layout.Width {
 		return nil
 	}
 	sameLabels := slices.Equal(s.Layout.LabelAt, other.Layout.LabelAt)
 	if !sameLabels || !slices.Equal(s.Layout.FeatureAt, other.Layout.FeatureAt) {
-		err := fmt.Errorf("%s has its labels or features in other columns than %s, and they must be the same",
+		err := fmt.Errorf("%s has its labels or features in other columns than %s",
 			other.Name, s.Name)
-		return option.Mends(err, option.Label, option.Columns)
+		return option.Mends(err, option.SameLabel, option.SameColumns)
 	}
 	return nil
 }

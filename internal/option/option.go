@@ -20,6 +20,10 @@ const (
 	Test       Name = "Test"
 	TestLabels Name = "TestLabels"
 
+	// SameLabel and SameColumns are Label and Columns, set alike for data that was read at different times.
+	SameLabel   Name = "SameLabel"
+	SameColumns Name = "SameColumns"
+
 	// The two values of Decimal.
 	DecimalPoint Name = "DecimalPoint"
 	DecimalComma Name = "DecimalComma"

@@ -18,6 +18,8 @@ var readingRemedies = map[option.Name]string{
 	option.Header:       "pass --header or --no-header",
 	option.DecimalPoint: "pass --decimal point if that is the decimal mark",
 	option.DecimalComma: "pass --decimal comma if that is the decimal mark",
+	option.SameLabel:    "choose the same --label",
+	option.SameColumns:  "the same --columns",
 	option.Test:         "give the test rows with --test",
 	option.TestLabels:   "give the test rows' labels with --test-labels",
 }
