@@ -32,7 +32,7 @@ func (e *SingularError) Error() string {
 	}
 	if e.Nearly {
 		return fmt.Sprintf("the covariance is nearly singular: %s, %s is too close to those before it to solve for, "+
-			"even in double-double; look for a wrong cell, or %s", where, e.Column, remedy)
+			"even in double-double; look for a wrong cell, leave the column out, or %s", where, e.Column, remedy)
 	}
 	return fmt.Sprintf("the covariance is singular: %s, %s is constant or depends on those before it; %s",
 		where, e.Column, remedy)

@@ -111,6 +111,10 @@ func (n *newton) gradient() ddmat.Matrix {
 	for j := range n.origin {
 		workers.Kernels(e).ScaleAddPairs(gradient.Row(j), gradient.Row(j), n.w.Row(j), dd.Of(2*n.lambda))
 	}
+	for _, j := range n.frozen {
+		clear(gradient.Hi.Row(j))
+		clear(gradient.Lo.Row(j))
+	}
 	return gradient
 }
 
@@ -181,5 +185,12 @@ func (n *newton) pairGram(e linalg.Engine, g ddmat.Matrix, k, l int) {
 	penalty := dd.Of(2 * n.lambda).Div(dd.Of(float64(n.w.Hi.Cols)))
 	for j := range n.origin {
 		g.Set(j, j, g.At(j, j).Add(penalty))
+	}
+	for _, j := range n.frozen {
+		for i := range size {
+			g.Set(i, j, dd.Float{})
+			g.Set(j, i, dd.Float{})
+		}
+		g.Set(j, j, dd.Of(1))
 	}
 }

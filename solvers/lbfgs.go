@@ -15,6 +15,7 @@ import (
 type lbfgs struct {
 	*minimization
 	preconditioner *preconditioner
+	subspace       subspace // of the duality gap
 
 	value          float64
 	gradient       linalg.Dense
@@ -41,11 +42,14 @@ const (
 
 // runLBFGS reports whether it finished. If not, Newton's method can and should go on.
 func (m *minimization) runLBFGS(ctx context.Context) (finished bool, err error) {
-	if !m.affordsNewton() { // it takes outliers in its stride
+	if !m.affordsNewton() { // Newton's method needs no help with outliers
 		m.outliers = m.findOutliers()
 		m.setOrigin(m.origin, m.shifted || m.outliers.pulledIn())
 	}
 	l := &lbfgs{minimization: m, gradient: m.newPoint()}
+	if m.lambda > 0 {
+		l.subspace = m.newSubspace()
+	}
 	if l.preconditioner, err = firstPreconditioner(ctx, m.objective, m.lambda); err != nil {
 		return false, err
 	}
@@ -158,6 +162,9 @@ func (l *lbfgs) newtonIsDue() bool {
 func (l *lbfgs) runRound(ctx context.Context, steps int) (finished bool, err error) {
 	for range steps {
 		moved := l.step()
+		if moved && l.lambda == 0 {
+			l.sharpen()
+		}
 		if err := ctx.Err(); err != nil {
 			return false, err
 		}
@@ -174,6 +181,19 @@ func (l *lbfgs) runRound(ctx context.Context, steps int) (finished bool, err err
 		}
 	}
 	return false, nil
+}
+
+// sharpen doubles weights that separate the classes, until an objective with no penalty is zero.
+// They separate them once the objective is well below any one row's cost at even odds.
+func (l *lbfgs) sharpen() {
+	lightest := 1.0
+	if l.rows.Weights != nil {
+		lightest = floats.Min(l.rows.Weights)
+	}
+	for l.value < lightest*math.Ln2/2 && l.value > l.allowedGap() && !l.Engine.Cancelled() {
+		floats.Scale(2, l.at.Hi.Data)
+		l.restart()
+	}
 }
 
 // converged reports whether the objective is close enough to its minimum. The bound costs two
@@ -197,18 +217,33 @@ func (l *lbfgs) converged() (bool, error) {
 		return !l.affordsNewton() && l.preconditioner.renewed && foreseen <= allowed/10, nil
 	}
 
-	estimate := l.preconditioner.centredSquares(l.gradient) / (4 * l.lambda)
+	estimate := l.estimateGap()
 	l.leastEstimate, l.estimates = min(l.leastEstimate, estimate), append(l.estimates, estimate)
 	if estimate > min(allowed, l.recheckBelow) {
 		return false, nil
 	}
-	gap, err := l.dualityGap(l.gradient)
+	gap, err := l.dualityGap(l.subspace)
 	if err != nil || !(gap <= allowed) {
 		l.recheckBelow = estimate / 4
 		return false, err
 	}
 	l.summary.Gap = &gap
 	return true, nil
+}
+
+// estimateGap returns about what [minimization.dualityGap] would, from the gradient as it would be
+// if the intercepts were at their best.
+func (l *lbfgs) estimateGap() float64 {
+	var squares float64
+	centred := l.preconditioner.centred(l.gradient)
+	for k := range centred.Rows {
+		squares += l.subspace.squaresOutside(centred.Row(k)[:len(l.origin)])
+	}
+	estimate := squares / (4 * l.lambda)
+	if l.subspace.columns != nil {
+		estimate += floats.Dot(l.gradient.Data, l.preconditioned)
+	}
+	return estimate
 }
 
 // evaluate returns the penalized objective at a point, and sets its gradient.

@@ -3,14 +3,18 @@ package solvers
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/sums"
 )
 
 // newton is Newton's method for softmax. It works in float64 until the scores would cancel or
@@ -25,6 +29,7 @@ type newton struct {
 	x       ddmat.Matrix // the scaled features about the origin, and a column of ones
 	extents []float64    // the largest magnitude in each of those columns
 	w       ddmat.Matrix // a column for each class; each row sums to zero
+	frozen  []int        // columns whose weights are left as they are
 
 	margins, probabilities linalg.Dense // a row's scores less its own class's, and their softmax
 	value                  float64
@@ -32,6 +37,9 @@ type newton struct {
 
 const (
 	maxNewtonSteps = 400
+	// maxFall is the most that a step may lower a log probability, and still give a bound.
+	// An outlier alone falls by exactly 1, so this stays well clear of that.
+	maxFall = 0.5
 	// leastLogProbability is where a probability is taken as zero. That changes no digit of the
 	// objective, and can only lower its minimum, so the bound still holds.
 	leastLogProbability = -230
@@ -42,6 +50,9 @@ func (m *minimization) runNewton(ctx context.Context) error {
 	n := newNewton(m)
 	if !(floats.Max(n.extents) < math.Sqrt(maxDiagonal/m.totalWeight())) {
 		return m.errOverflow()
+	}
+	if err := n.freezeDependent(ctx); err != nil {
+		return err
 	}
 	if err := n.evaluate(); err != nil {
 		return err
@@ -61,6 +72,15 @@ func (m *minimization) runNewton(ctx context.Context) error {
 		if bounded {
 			m.summary.Gap = new(step.decrement) // no later step can raise the objective
 			polishing++
+		} else if m.lambda == 0 && step.decrement <= m.share*n.value {
+			gap, err := n.gapInTheLimit(changes)
+			if err != nil {
+				return err
+			}
+			if gap <= gapShare*n.value {
+				m.summary.Gap = &gap
+				break
+			}
 		}
 		moved := n.move(step.direction, changes)
 		if err := n.evaluate(); err != nil {
@@ -99,6 +119,86 @@ func newNewton(m *minimization) *newton {
 	n.x = m.designMatrix(false)
 	n.extents = columnExtents(n.x.Hi)
 	return n
+}
+
+// freezeDependent finds the columns that are constant or depend on those before them, and on which
+// the penalty is too slight to settle the weights. A step in those would only fit rounding.
+func (n *newton) freezeDependent(ctx context.Context) error {
+	const slight = 1e-24 // a share of a column's scatter
+	isSlight := func(extent float64) bool { return n.lambda <= slight*n.totalWeight()*extent*extent }
+	if !isSlight(floats.Max(n.extents)) {
+		return nil
+	}
+	dependent, err := n.dependentFeatures(ctx)
+	n.frozen = slices.DeleteFunc(dependent, func(j int) bool { return !isSlight(n.extents[j]) })
+	return err
+}
+
+// dependentFeatures returns the features that are constant or depend on those before them. Powers are
+// formed without rounding, so they count only if one of their inputs does.
+func (o *objective) dependentFeatures(ctx context.Context) (dependent []int, err error) {
+	rows, schema := o.stored, o.rows.schema
+	if o.inputs != nil {
+		rows.X, schema = *o.inputs, o.data.Schema()
+	}
+	s, err := sums.Of(ctx, datasets.InMemory(schema, rows), sums.Options{Engine: o.Engine, Precision: sums.DoubleDouble})
+	if err != nil {
+		return nil, err
+	}
+	c := newScatter(o.Engine, s, ddmat.New(schema.Features, schema.Features, true))
+	inputs := without(indices.Sequence(schema.Features), c.independent(o.Engine))
+	if o.inputs == nil {
+		return inputs, nil
+	}
+	for j, powers := range o.m.Stages().Exponents() {
+		if slices.ContainsFunc(inputs, func(input int) bool { return powers[input] > 0 }) {
+			dependent = append(dependent, j)
+		}
+	}
+	return dependent, nil
+}
+
+// gapInTheLimit bounds the gap where some probabilities fall for ever, as they can with no penalty.
+// To take a class out of a row's softmax can only lower the objective, everywhere. So it takes out
+// all that are about as slight as those that fall, and bounds what is left.
+func (n *newton) gapInTheLimit(changes linalg.Dense) (float64, error) {
+	if !n.x.Precise() {
+		if err := n.usePrecision(); err != nil { // the Hessian will be singular
+			return 0, err
+		}
+	}
+	var slightest float64
+	n.eachChange(changes, func(probability, change float64) {
+		if change < -maxFall {
+			slightest = max(slightest, 10*probability)
+		}
+	})
+	relaxed := *n
+	relaxed.probabilities = n.probabilities.View().Clone()
+	var lowered float64
+	for i, class := range n.rows.class {
+		row := relaxed.probabilities.Row(i)
+		var removed float64
+		for k, p := range row {
+			if k != class && p <= slightest {
+				removed += p
+				row[k] = 0
+			}
+		}
+		floats.Scale(1/floats.Sum(row), row)
+		lowered -= n.rows.Weight(i) * math.Log1p(-removed)
+	}
+	if !(lowered <= gapShare*n.value) {
+		return math.Inf(1), nil
+	}
+	step, err := relaxed.findStep()
+	if err != nil {
+		return 0, err
+	}
+	if bounded, _ := relaxed.judge(step, relaxed.marginsOf(step.direction)); !bounded {
+		return math.Inf(1), nil
+	}
+	return lowered + step.decrement, nil
 }
 
 // usePrecision moves to double-double.
@@ -177,22 +277,27 @@ func softmaxLoss(probabilities, margins []float64) float64 {
 // the step is too small to be worth another.
 func (n *newton) judge(step newtonStep, changes linalg.Dense) (bounded, settled bool) {
 	var fall, rise float64
-	for i := range changes.Rows {
-		probabilities := n.probabilities.Row(i)
-		mean := floats.Dot(probabilities, changes.Row(i))
-		for k, change := range changes.Row(i) {
-			if probabilities[k] > 0 {
-				fall, rise = max(fall, mean-change), max(rise, change-mean)
-			}
-		}
-	}
-	// An outlier alone falls by exactly 1, so the test stays well clear of that.
-	bounded = step.complete && fall <= 0.5 && step.decrement <= gapShare*n.value
+	n.eachChange(changes, func(_, change float64) { fall, rise = max(fall, -change), max(rise, change) })
+	bounded = step.complete && fall <= maxFall && step.decrement <= gapShare*n.value
 	if n.share == gapShare {
 		return bounded, true
 	}
 	// With no penalty, the scores of a class that is separable never settle.
 	return bounded, step.decrement <= n.share*n.value && (n.lambda == 0 || max(fall, rise) <= 1e-4)
+}
+
+// eachChange visits the probabilities above zero, each with the first-order change in its logarithm,
+// given the changes in the margins.
+func (n *newton) eachChange(changes linalg.Dense, visit func(probability, change float64)) {
+	for i := range changes.Rows {
+		probabilities := n.probabilities.Row(i)
+		mean := floats.Dot(probabilities, changes.Row(i))
+		for k, change := range changes.Row(i) {
+			if probabilities[k] > 0 {
+				visit(probabilities[k], change-mean)
+			}
+		}
+	}
 }
 
 // move goes as far along a direction as pays, and reports whether that was anywhere.

@@ -114,7 +114,7 @@ func (p *preconditioner) scatterOf(e linalg.Engine, s *sums.Sums, multiple float
 func (p *preconditioner) factor(e linalg.Engine, scatter linalg.Dense) (hessianBlock, error) {
 	diagonal := make([]float64, scatter.Rows)
 	for j := range diagonal {
-		diagonal[j] = cmp.Or(max(scatter.At(j, j), 0)*(1+1e-9)+2*p.lambda, 1) // definite, even with no penalty
+		diagonal[j] = cmp.Or(max(scatter.At(j, j), 0)*(1+1e-12)+2*p.lambda, 1) // definite, even with no penalty
 		scatter.Row(j)[j] = diagonal[j]
 	}
 	u, err := e.Cholesky(scatter, linalg.Upper)
@@ -274,17 +274,6 @@ func (p *preconditioner) centred(gradient linalg.Dense) linalg.Dense {
 		floats.AddScaled(moved.Row(k)[:size], -moved.At(k, size), p.centres.Row(k))
 	}
 	return moved
-}
-
-// centredSquares returns about the squared norm that the weights' gradient would have, if
-// the intercepts were at their best.
-func (p *preconditioner) centredSquares(gradient linalg.Dense) (sum float64) {
-	moved := p.centred(gradient)
-	for k := range moved.Rows {
-		weights := moved.Row(k)[:len(p.origin)]
-		sum += floats.Dot(weights, weights)
-	}
-	return sum
 }
 
 // solve returns M⁻¹g.

@@ -6,9 +6,11 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/x448/float16"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -26,7 +28,7 @@ func TestSoftmaxIsWithinItsGapOnManyRows(t *testing.T) {
 		p := newHarshProblem(seed)
 		small, err := solvers.Softmax{Setup: p.setup}.Fit(t.Context(), p.data())
 		if err != nil {
-			continue
+			t.Fatalf("seed %d, %v: %v", seed, p.traits, err)
 		}
 		var rows []int
 		var weights []float64
@@ -110,9 +112,7 @@ func TestSoftmaxWithNoPenalty(t *testing.T) {
 		return *summary.Objective
 	}
 	want := objective(x.Slice(0, 300, 0, 2), labels)
-	if got := objective(x, labels); !(got <= want*(1+1e-9) && got >= want*0.98) { // rounding noise can fit a little
-		t.Errorf("with dependent columns the objective is %v, want %v", got, want)
-	}
+	near(t, "objectives with dependent columns", []float64{objective(x, labels)}, []float64{want}, 1e-9)
 
 	want = objective(x.Slice(10, 300, 0, 2), labels[10:])
 	for i := range 10 {
@@ -121,6 +121,78 @@ func TestSoftmaxWithNoPenalty(t *testing.T) {
 	near(t, "objectives with a separable class", []float64{objective(x.Slice(0, 300, 0, 2), labels)}, []float64{want}, 1e-9)
 	if got := objective(fixture.Column(0, 1, 2, 3), []int{0, 0, 1, 1}); !(got <= 1e-10) {
 		t.Errorf("separable rows have the objective %v", got)
+	}
+
+	x, labels = fixture.Clouds(1, 300, 40, 60)
+	s := fit(t, unpenalized, datasets.Labelled(x.View(), labels)).Summary()
+	if !(*s.Objective <= 1e-9) || s.Iterations() > 50 {
+		t.Errorf("60 separable classes have the objective %v after %d iterations", *s.Objective, s.Iterations())
+	}
+}
+
+// Where a column is a category, the minimum is the entropy of the classes within its levels.
+// Any level that lacks a class puts that minimum at infinity.
+func TestSoftmaxWithNoPenaltyOnCategories(t *testing.T) {
+	for seed := range uint64(60) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		rows, levels, classes := 6+random.IntN(30), 2+random.IntN(4), 2+random.IntN(4)
+		x, labels, counts := linalg.NewDense(rows, levels), make([]int, rows), linalg.NewDense(levels, classes)
+		for i := range labels {
+			level := random.IntN(levels)
+			labels[i] = min(i, random.IntN(classes), classes-1)
+			if i == 1 {
+				labels[i] = 1
+			}
+			x.Row(i)[level] = 1
+			counts.Row(level)[labels[i]]++
+		}
+		var want float64
+		for level := range levels {
+			for _, count := range counts.Row(level) {
+				if count > 0 {
+					want -= count * math.Log(count/floats.Sum(counts.Row(level)))
+				}
+			}
+		}
+		s := fit(t, solvers.Softmax{Lambda: new(0.0)}, datasets.Labelled(x.View(), labels)).Summary()
+		if s.Gap == nil || !(math.Abs(*s.Objective-want) <= 1e-8) {
+			t.Errorf("seed %d: the objective is %v, want %v", seed, *s.Objective, want)
+		}
+	}
+}
+
+// The penalty is nothing to a timestamp, so a copy of one changes no minimum. The tight limit
+// stands for weights that are too many for Newton's method.
+func TestSoftmaxOnTimestamps(t *testing.T) {
+	x, labels := fixture.Clouds(1, 3000, 9, 4)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range x.Rows {
+		start := 1.7e18 + 3e16*random.Float64()
+		copy(x.Row(i)[6:], []float64{start, start + 1e11*random.Float64(), start})
+	}
+	minimum := *fit(t, solvers.Softmax{}, datasets.Labelled(x.Slice(0, 3000, 0, 8).View(), labels)).Summary().Objective
+	for _, limit := range []int64{0, 1 << 20} {
+		s := fit(t, solvers.Softmax{Setup: solvers.Setup{MaxMemory: limit}}, datasets.Labelled(x.View(), labels)).Summary()
+		if s.Gap == nil || !(math.Abs(*s.Objective-minimum) <= 1e-4*minimum) {
+			t.Errorf("limit %d: the objective is %v after %d iterations, want %v", limit, *s.Objective, s.Iterations(), minimum)
+		}
+	}
+}
+
+func TestWholeNumbersInANarrowTypeAreNotConstant(t *testing.T) {
+	var counts []float32
+	var years []float16.Float16
+	var labels []int
+	for i := range 300 {
+		counts, years = append(counts, float32(1e7+i%6)), append(years, float16.Fromfloat32(float32(2019+i%6/2)))
+		labels = append(labels, i%6/2)
+	}
+	for _, x := range []linalg.View{linalg.NewView(counts, 300, 1), linalg.NewView(years, 300, 1)} {
+		data := datasets.Labelled(x, labels)
+		model := fit(t, solvers.NearestMeans{Setup: solvers.Setup{Features: features.Spec{Standardize: true}}}, data)
+		if spread := model.Parameters().Features.Scaling.Divisor[0]; !(spread > 0.8 && spread < 1.8) {
+			t.Errorf("%d-byte numbers are divided by %v", x.ElementSize(), spread)
+		}
 	}
 }
 

@@ -9,13 +9,14 @@ import (
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// The relative errors that stored numbers are taken to carry. One that was computed,
-// such as a sum of shares, has been rounded a few times. Half precision is for storing
-// and not for computing, so it has been rounded once.
+// The relative errors that stored numbers are taken to carry. One rounding with unit u has a root
+// mean square of at most u/√3. A number that was computed, such as a sum of shares, has been rounded
+// several times, but half precision is only for storing. The narrow types get little to spare, since
+// they may hold whole numbers, such as years, that differ by one unit.
 const (
 	float64Error = 4 * 0x1p-53
-	float32Error = 4 * 0x1p-24
-	float16Error = 0x1p-11
+	float32Error = 2 * 0x1p-24
+	float16Error = 0.7 * 0x1p-11
 )
 
 // Of returns the relative error of the numbers in a view, from their type. It is zero for
