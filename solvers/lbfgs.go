@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -190,7 +191,7 @@ func (l *lbfgs) sharpen() {
 	if l.rows.Weights != nil {
 		lightest = floats.Min(l.rows.Weights)
 	}
-	for l.value < lightest*math.Ln2/2 && l.value > l.allowedGap() && !l.Engine.Cancelled() {
+	for l.value < lightest*math.Ln2/2 && l.value > l.allowedGap() && !workers.Of(l.Engine).Cancelled() {
 		floats.Scale(2, l.at.Hi.Data)
 		l.restart()
 	}
