@@ -35,7 +35,8 @@ func Empty(classes, targets int) Score {
 		return Score{Errors: &Errors{Targets: make([]TargetErrors, targets)}}
 	}
 	const spare = 16 // keeps scores that are filled side by side off each other's cache lines
-	cells, confusion := make([]int, classes*classes+spare), make([][]int, classes)
+	cells := make([]int, classes*classes+spare)
+	confusion := make([][]int, classes)
 	for i := range confusion {
 		confusion[i] = cells[i*classes:][:classes:classes]
 	}
@@ -89,7 +90,11 @@ func (s Score) Beats(other Score) bool {
 	if s.Counts != nil {
 		return other.Counts == nil || s.Correct > other.Correct
 	}
-	return s.RMSE() >= 0 && !(s.RMSE() >= other.RMSE())
+	own, rival := s.RMSE(), other.RMSE()
+	if math.IsNaN(own) {
+		return false
+	}
+	return math.IsNaN(rival) || own < rival
 }
 
 // MostConfused returns the two classes that are most often taken for each

@@ -7,7 +7,8 @@ import "encoding/json"
 func (s Score) Fields() map[string]any {
 	fields := map[string]any{"total": s.Total}
 	if s.Counts != nil {
-		fields["correct"], fields["indeterminate"] = s.Correct, s.Indeterminate
+		fields["correct"] = s.Correct
+		fields["indeterminate"] = s.Indeterminate
 		if s.Confusion != nil {
 			fields["confusion"] = s.Confusion
 		}
@@ -20,7 +21,9 @@ func (s Score) Fields() map[string]any {
 		for j, t := range s.Targets {
 			each[j] = map[string]float64{"rmse": t.RMSE(), "r2": t.R2()}
 		}
-		fields["rmse"], fields["r2"], fields["targets"] = s.RMSE(), s.R2(), each
+		fields["rmse"] = s.RMSE()
+		fields["r2"] = s.R2()
+		fields["targets"] = each
 	}
 	return fields
 }
