@@ -1,15 +1,12 @@
-package bench_test
+package bench
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"log"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/mnistridge/mnistridge/bench"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -21,12 +18,12 @@ import (
 func run(b *testing.B, e linalg.Engine, ways []string, names ...string) {
 	for _, name := range names {
 		b.Run("work="+strings.Replace(name, "/", "_", 1), func(b *testing.B) {
-			w, err := bench.Prepare(b.Context(), e, name)
+			w, err := prepare(b.Context(), e, name)
 			if err != nil {
 				b.Fatal(err)
 			}
 			for _, way := range ways {
-				if w.Ways[way] != nil {
+				if w.ways[way] != nil {
 					b.Run("by="+way, func(b *testing.B) { measure(b, w, way) })
 				}
 			}
@@ -36,26 +33,28 @@ func run(b *testing.B, e linalg.Engine, ways []string, names ...string) {
 
 // measure leaves out the time to restore overwritten data. Stopping the timer for
 // that would cost more than the smallest workloads take.
-func measure(b *testing.B, w *bench.Workload, way string) {
+func measure(b *testing.B, w *workload, way string) {
 	var total time.Duration
 	for b.Loop() {
-		total += fixture.Must(w.Time(way))
+		total += fixture.Must(w.time(way))
 	}
 	b.ReportMetric(float64(total)/float64(b.N), "ns/op")
-	if w.Operations > 0 {
-		b.ReportMetric(w.Operations*float64(b.N)/total.Seconds()/1e9, "Gop/s")
+	if w.operations > 0 {
+		b.ReportMetric(w.operations*float64(b.N)/total.Seconds()/1e9, "Gop/s")
 	}
 }
 
-var everyWay = []string{bench.Ours, bench.Adapter, bench.Gonum}
+var everyWay = []string{Ours, Adapter, Gonum}
 
 func BenchmarkBytes(b *testing.B) {
-	run(b, linalg.Engine{}, everyWay, "byte-gram/mnist", "byte-gram/20000x784", "byte-gram/1000003x37", "byte-gram/5000x3001")
+	run(b, linalg.Engine{}, everyWay, "byte-gram/mnist", "byte-gram/20000x784",
+		"byte-gram/1000003x37", "byte-gram/5000x3001")
 }
 
 func BenchmarkFloats(b *testing.B) {
 	run(b, linalg.Engine{}, everyWay, "gram/20000x784", "gram/1000000x16", "outer/64x100000", "product/2048x2048x2048",
-		"cholesky/128", "cholesky/496", "cholesky/785", "cholesky-lower/785", "cholesky/2048", "solve/785x1", "solve/785x10")
+		"cholesky/128", "cholesky/496", "cholesky/785", "cholesky-lower/785", "cholesky/2048",
+		"solve/785x1", "solve/785x10")
 }
 
 func BenchmarkTiny(b *testing.B) {
@@ -68,7 +67,8 @@ func BenchmarkTiny(b *testing.B) {
 func BenchmarkBackends(b *testing.B) {
 	for _, backend := range kernels.Available() {
 		b.Run("kernel="+backend.Name(), func(b *testing.B) {
-			run(b, linalg.Engine{Backend: backend}, everyWay[:1], "byte-gram/mnist", "gram/5000x784", "cholesky/785", "score/mnist")
+			run(b, linalg.Engine{Backend: backend}, everyWay[:1],
+				"byte-gram/mnist", "gram/5000x784", "cholesky/785", "score/mnist")
 		})
 	}
 }
@@ -80,28 +80,18 @@ func BenchmarkJobs(b *testing.B) {
 
 func TestEveryKindRuns(t *testing.T) {
 	shapes := map[string]string{"cholesky": "20", "cholesky-lower": "20", "product": "9x10x11", "sweep": "90x2@4"}
-	suite := bench.Suite{Beside: []string{bench.Gonum, bench.Adapter}, Budget: 1}
-	for _, kind := range bench.Kinds() {
+	suite := Suite{Beside: []string{Gonum, Adapter}, Budget: 1}
+	for _, kind := range Kinds() {
 		suite.Names = append(suite.Names, kind+"/"+cmp.Or(shapes[kind], "200x16"))
 	}
 	for _, result := range fixture.Must(suite.Run(t.Context())).Results {
-		if _, ok := result.Seconds[bench.Ours]; !ok {
+		if _, ok := result.Seconds[Ours]; !ok {
 			t.Errorf("%s was not timed", result.Name)
 		}
 	}
 	for _, name := range []string{"gram", "gram/3", "gram/0x3", "fft/8", "gram/9999999x9999999"} {
-		if _, err := bench.Prepare(t.Context(), linalg.Engine{}, name); err == nil {
+		if _, err := prepare(t.Context(), linalg.Engine{}, name); err == nil {
 			t.Errorf("%q was accepted", name)
 		}
 	}
-}
-
-func ExampleSuite() {
-	report, err := bench.Suite{Names: []string{"cholesky/300"}, Beside: []string{bench.Gonum}, Budget: time.Millisecond}.Run(context.Background())
-	if err != nil {
-		log.Fatal(err)
-	}
-	result := report.Results[0]
-	fmt.Println(result.Name, result.Operations, len(result.Seconds))
-	// Output: cholesky/300 9e+06 2
 }

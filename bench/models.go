@@ -20,7 +20,7 @@ import (
 
 // A task is a workload on labelled rows that is being put together.
 type task struct {
-	*Workload
+	*workload
 	dataSet
 	ctx   context.Context
 	setup solvers.Setup
@@ -28,16 +28,16 @@ type task struct {
 }
 
 func onData(build func(t task) error) recipe {
-	return func(ctx context.Context, e linalg.Engine, shape string) (*Workload, error) {
+	return func(ctx context.Context, e linalg.Engine, shape string) (*workload, error) {
 		shape, order, _ := strings.Cut(shape, "@")
 		data, err := openData(ctx, shape)
 		if err != nil {
 			return nil, err
 		}
-		t := task{Workload: &Workload{Ways: map[string]func() error{}}, dataSet: data, ctx: ctx}
+		t := task{workload: &workload{ways: map[string]func() error{}}, dataSet: data, ctx: ctx}
 		t.setup = solvers.Setup{Engine: e, Features: features.Spec{Divisor: data.divisor}}
 		t.order, _ = strconv.Atoi(order)
-		return t.Workload, build(t)
+		return t.workload, build(t)
 	}
 }
 
@@ -53,7 +53,7 @@ func softmax(s solvers.Setup) solvers.Method      { return solvers.Softmax{Setup
 // fit is everything from rows in memory to weights.
 func fit(method chooser) func(task) error {
 	return func(t task) error {
-		t.Ways[Ours] = func() error {
+		t.ways[Ours] = func() error {
 			model, err := method(t.setup).Fit(t.ctx, t.train)
 			if err == nil && model.Summary().Objective != nil {
 				t.value = *model.Summary().Objective
@@ -66,8 +66,11 @@ func fit(method chooser) func(task) error {
 
 func fitRidge(t task) error {
 	m, err := t.setup.Features.Fixed(t.train.Schema())
-	problem := reference.Problem{Rows: t.train, Scaling: m.Scaling, Classes: t.train.All().Classes, Lambda: solvers.DefaultRidgeLambda, Free: true}
-	t.Ways[Gonum] = func() error {
+	problem := reference.Problem{
+		Rows: t.train, Scaling: m.Scaling, Classes: t.train.All().Classes,
+		Lambda: solvers.DefaultRidgeLambda, Free: true,
+	}
+	t.ways[Gonum] = func() error {
 		_, err := problem.Solve(t.ctx)
 		return err
 	}
@@ -78,11 +81,13 @@ func fitRidge(t task) error {
 // the whole matrix at once. It centres the sums, which leaves gonum zeros to skip.
 func fitTextbook(t task) error {
 	rows := t.train.All()
-	t.Ways[Gonum] = func() error {
+	t.ways[Gonum] = func() error {
 		var x, w mat.Dense
 		x.SetRawMatrix(blas64.General(rows.X.Clone()))
 		n, d := x.Dims()
-		y, mean, counts := mat.NewDense(n, len(rows.Classes), nil), make([]float64, d), make([]float64, len(rows.Classes))
+		y := mat.NewDense(n, len(rows.Classes), nil)
+		mean := make([]float64, d)
+		counts := make([]float64, len(rows.Classes))
 		for i, label := range rows.Labels {
 			y.Set(i, int(label), 1)
 			counts[label]++
@@ -96,7 +101,8 @@ func fitTextbook(t task) error {
 			gram.SetSym(j, j, gram.At(j, j)+solvers.DefaultRidgeLambda*max(t.divisor*t.divisor, 1))
 		}
 		w.Mul(x.T(), y)
-		if w.RankOne(&w, -1, mat.NewVecDense(d, mean), mat.NewVecDense(len(counts), counts)); !cholesky.Factorize(&gram) {
+		w.RankOne(&w, -1, mat.NewVecDense(d, mean), mat.NewVecDense(len(counts), counts))
+		if !cholesky.Factorize(&gram) {
 			return errIndefinite
 		}
 		return cholesky.SolveTo(&w, &w)
@@ -109,7 +115,7 @@ func classify(method chooser) func(task) error {
 	return func(t task) error {
 		model, err := method(t.setup).Fit(t.ctx, t.train)
 		classes := make([]int, t.test.Schema().Rows)
-		t.Ways[Ours] = func() error { return model.Classify(classes, t.test.All().X) }
+		t.ways[Ours] = func() error { return model.Classify(classes, t.test.All().X) }
 		return err
 	}
 }
@@ -118,7 +124,7 @@ func classify(method chooser) func(task) error {
 func predictRow(t task) error {
 	model, err := ridge(t.setup).Fit(t.ctx, t.train)
 	row := t.test.All().Slice(0, 1).X.Clone().Data
-	t.Ways[Ours] = func() error {
+	t.ways[Ours] = func() error {
 		_, err := model.Predict(row)
 		return err
 	}
@@ -128,7 +134,7 @@ func predictRow(t task) error {
 // sweep fits and scores every order up to the shape's, or to 30.
 func sweep(t task) error {
 	s := selection.Sweep{Ridge: solvers.Ridge{Setup: t.setup}, Orders: indices.Sequence(1 + cmp.Or(t.order, 30))[1:]}
-	t.Ways[Ours] = func() error {
+	t.ways[Ours] = func() error {
 		_, _, err := s.Run(t.ctx, t.train, t.test)
 		return err
 	}
@@ -139,8 +145,9 @@ func sweep(t task) error {
 func crossValidate(folds int) func(task) error {
 	return func(t task) error {
 		lambdas := floats.LogSpan(make([]float64, 20), 1e-4, 1e4)
-		t.Ways[Ours] = func() error {
-			_, err := selection.CrossValidation{Folds: folds}.Ridge(t.ctx, t.train, solvers.Ridge{Setup: t.setup}, lambdas)
+		t.ways[Ours] = func() error {
+			validation := selection.CrossValidation{Folds: folds}
+			_, err := validation.Ridge(t.ctx, t.train, solvers.Ridge{Setup: t.setup}, lambdas)
 			return err
 		}
 		return nil

@@ -12,13 +12,12 @@ import (
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// peak returns the operations a second that e's threads reach when each runs a
-// micro-kernel on data in its L1 cache: on bytes, or else on float64.
-func peak(ctx context.Context, e linalg.Engine, onBytes bool) (float64, error) {
-	team, tile := parallel.Team{Workers: e.Threads}, floatTile
-	if onBytes {
-		tile = byteTile
-	}
+// A tileMaker prepares one call of a micro-kernel on data that fits the L1 cache.
+type tileMaker func(*micro.Backend) (run func(), operations int)
+
+// peak returns the operations a second that e's threads reach when each repeats a tile.
+func peak(ctx context.Context, e linalg.Engine, tile tileMaker) (float64, error) {
+	team := parallel.Team{Workers: e.Threads}
 	const repeats = 2000
 	runs, operations := make([]func(), team.Size()), 0
 	for i := range runs {

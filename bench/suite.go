@@ -17,10 +17,11 @@ const DefaultBudget = 500 * time.Millisecond
 // PeakName asks [Suite.Beside] for the CPU's peak.
 const PeakName = "peak"
 
-// A Suite times workloads.
+// A Suite times workloads. Each is named KIND/SHAPE, with a kind from [Kinds], as in
+// "byte-gram/mnist", "cholesky/785" or "product/1000x64x10".
 type Suite struct {
 	Engine   linalg.Engine
-	Names    []string // as for [Prepare]; nil means a standard set
+	Names    []string // nil means a standard set
 	Beside   []string // any of [Gonum], [Adapter] and [PeakName]
 	Budget   time.Duration
 	Progress func(name string, done, total int)
@@ -78,29 +79,34 @@ func (s Suite) Run(ctx context.Context) (_ *Report, err error) {
 		}
 		report.Results = append(report.Results, result)
 	}
-	if slices.Contains(s.Beside, PeakName) {
-		if report.FloatPeak, err = peak(ctx, s.Engine, false); err == nil {
-			report.BytePeak, err = peak(ctx, s.Engine, true)
-		}
+	if !slices.Contains(s.Beside, PeakName) {
+		return report, nil
 	}
+	report.FloatPeak, err = peak(ctx, s.Engine, floatTile)
+	if err != nil {
+		return report, err
+	}
+	report.BytePeak, err = peak(ctx, s.Engine, byteTile)
 	return report, err
 }
 
 func (s Suite) time(ctx context.Context, name string) (Result, error) {
-	w, err := Prepare(ctx, s.Engine, name)
+	w, err := prepare(ctx, s.Engine, name)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Name: name, Operations: w.Operations, Bytes: w.Bytes, Seconds: map[string]float64{}}
+	result := Result{Name: name, Operations: w.operations, Bytes: w.onBytes, Seconds: map[string]float64{}}
 	for _, way := range append([]string{Ours}, s.Beside...) {
-		if w.Ways[way] == nil {
+		if w.ways[way] == nil {
 			continue
 		}
-		elapsed, err := median(ctx, cmp.Or(s.Budget, DefaultBudget), func() (time.Duration, error) { return w.Time(way) })
+		once := func() (time.Duration, error) { return w.time(way) }
+		elapsed, err := median(ctx, cmp.Or(s.Budget, DefaultBudget), once)
 		if err != nil {
 			return Result{}, fmt.Errorf("%s: %w", name, err)
 		}
-		result.Seconds[way], result.Value = elapsed.Seconds(), w.value
+		result.Seconds[way] = elapsed.Seconds()
+		result.Value = w.value
 	}
 	return result, nil
 }

@@ -21,11 +21,11 @@ const (
 	Gonum   = "gonum"      // by gonum alone
 )
 
-// A Workload is one job with its data, ready to be timed.
-type Workload struct {
-	Operations float64 // multiplications and additions in the dense algorithm, or zero
-	Bytes      bool    // they are integer operations on bytes
-	Ways       map[string]func() error
+// A workload is one job with its data, ready to be timed.
+type workload struct {
+	operations float64 // multiplications and additions in the dense algorithm, or zero
+	onBytes    bool    // they are integer operations on bytes
+	ways       map[string]func() error
 
 	value       float64 // the objective that the job last reached
 	reset       func()  // restores data that the job overwrites
@@ -34,7 +34,7 @@ type Workload struct {
 
 // A recipe builds one kind of workload. Its shape is the name of a built-in
 // data set, or sizes joined by "x".
-type recipe func(ctx context.Context, e linalg.Engine, shape string) (*Workload, error)
+type recipe func(ctx context.Context, e linalg.Engine, shape string) (*workload, error)
 
 var recipes = map[string]recipe{
 	"byte-gram":      byteGram,
@@ -61,22 +61,22 @@ var recipes = map[string]recipe{
 	"loo":            onData(crossValidate(selection.LeaveOneOut)),
 }
 
-// Kinds returns the kinds of workload that [Prepare] knows.
+// Kinds returns the kinds of workload that a [Suite] can time.
 func Kinds() []string { return slices.Sorted(maps.Keys(recipes)) }
 
-// Prepare builds the workload with a name such as "byte-gram/mnist",
-// "cholesky/785" or "product/1000x64x10".
-func Prepare(ctx context.Context, e linalg.Engine, name string) (*Workload, error) {
+// prepare builds the workload that is named KIND/SHAPE.
+func prepare(ctx context.Context, e linalg.Engine, name string) (*workload, error) {
 	kind, shape, _ := strings.Cut(name, "/")
 	build, ok := recipes[kind]
 	if !ok {
-		return nil, fmt.Errorf("there is no workload %q; name one as KIND/SHAPE, with a kind from %s", name, strings.Join(Kinds(), ", "))
+		return nil, fmt.Errorf("there is no workload %q; name one as KIND/SHAPE, with a kind from %s",
+			name, strings.Join(Kinds(), ", "))
 	}
 	return build(ctx, e, shape)
 }
 
-func sized(count int, build func(e linalg.Engine, sizes []int) *Workload) recipe {
-	return func(_ context.Context, e linalg.Engine, shape string) (*Workload, error) {
+func sized(count int, build func(e linalg.Engine, sizes []int) *workload) recipe {
+	return func(_ context.Context, e linalg.Engine, shape string) (*workload, error) {
 		sizes, err := parseShape(shape, count)
 		if err != nil {
 			return nil, err
@@ -101,15 +101,15 @@ func parseShape(shape string, count int) ([]int, error) {
 	return sizes, solvers.Setup{}.CheckMemory(32*side*float64(slices.Max(sizes)), "the shape "+shape)
 }
 
-// Time does the job once in the given way, and returns how long that took.
-func (w *Workload) Time(way string) (time.Duration, error) {
+// time does the job once in the given way, and returns how long that took.
+func (w *workload) time(way string) (time.Duration, error) {
 	if w.reset != nil {
 		w.reset()
 	}
 	if way == Gonum && w.beforeGonum != nil {
 		w.beforeGonum()
 	}
-	run := w.Ways[way]
+	run := w.ways[way]
 	start := time.Now()
 	err := run()
 	return time.Since(start), err
@@ -119,7 +119,8 @@ func (w *Workload) Time(way string) (time.Duration, error) {
 // slow job gets longer, so that its first run, on cold memory, is not the median.
 func median(ctx context.Context, budget time.Duration, measure func() (time.Duration, error)) (time.Duration, error) {
 	var times []time.Duration
-	for start := time.Now(); len(times) == 0 || time.Since(start) < budget || len(times) < 5 && time.Since(start) < 5*budget; {
+	start := time.Now()
+	for {
 		elapsed, err := measure()
 		if err != nil {
 			return 0, err
@@ -128,6 +129,11 @@ func median(ctx context.Context, budget time.Duration, measure func() (time.Dura
 			return 0, err
 		}
 		times = append(times, elapsed)
+		spent := time.Since(start)
+		enoughRuns := len(times) >= 5 || spent >= 5*budget
+		if spent >= budget && enoughRuns {
+			break
+		}
 	}
 	slices.Sort(times)
 	return times[(len(times)-1)/2], nil
