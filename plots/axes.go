@@ -1,6 +1,10 @@
 package plots
 
-import "image"
+import (
+	"image"
+
+	"gonum.org/v1/plot/text"
+)
 
 const (
 	figureWidth = 1200
@@ -32,11 +36,15 @@ func (l layout) draw(beside legend) (axes, error) {
 		return axes{}, err
 	}
 	yTicks := l.y.ticks(9)
-	area := image.Rect(
-		margin+labelHeight+t.widest(smallSize, tickLabels(yTicks)...)+labelGap, headingHeight,
-		figureWidth-margin-max(beside.width(t), margin), l.height-margin-labelHeight-labelGap-smallSize)
+	left := margin + labelHeight + t.widest(smallSize, tickLabels(yTicks)...) + labelGap
+	right := figureWidth - margin - max(beside.width(t), margin)
+	bottom := l.height - margin - labelHeight - labelGap - smallSize
+	area := image.Rect(left, headingHeight, right, bottom)
 	xTicks := l.x.ticks(10)
-	for n := 9; n > 1 && len(xTicks)*(t.widest(smallSize, tickLabels(xTicks)...)+margin) > area.Dx(); n-- {
+	crowded := func(ticks []tick) bool {
+		return len(ticks)*(t.widest(smallSize, tickLabels(ticks)...)+margin) > area.Dx()
+	}
+	for n := 9; n > 1 && crowded(xTicks); n-- {
 		xTicks = l.x.ticks(n)
 	}
 
@@ -47,7 +55,7 @@ func (l layout) draw(beside legend) (axes, error) {
 			a.fill(image.Rect(x, area.Min.Y, x+1, area.Max.Y), pale)
 		}
 		a.fill(image.Rect(x, area.Max.Y, x+1, area.Max.Y+tickLength), ink)
-		a.write(tick.label, at(x, area.Max.Y+labelGap+smallSize/2), style{size: smallSize, anchor: middle})
+		a.write(tick.label, at(x, area.Max.Y+labelGap+smallSize/2), style{size: smallSize, align: text.XCenter})
 	}
 	for _, tick := range yTicks {
 		y := a.place(0, tick.value).pixel().Y
@@ -55,7 +63,7 @@ func (l layout) draw(beside legend) (axes, error) {
 			a.fill(image.Rect(area.Min.X, y, area.Max.X, y+1), pale)
 		}
 		a.fill(image.Rect(area.Min.X-tickLength, y, area.Min.X, y+1), ink)
-		a.write(tick.label, at(area.Min.X-labelGap, y), style{size: smallSize, anchor: end})
+		a.write(tick.label, at(area.Min.X-labelGap, y), style{size: smallSize, align: text.XRight})
 	}
 	a.frame(area, l.title, l.names)
 	return a, nil
@@ -66,8 +74,10 @@ func (c *canvas) frame(area image.Rectangle, title string, names [2]string) {
 	c.border(area, ink)
 	c.heading(title, area)
 	const inset = margin + labelSize/2
-	c.write(names[0], at(centre(area).X, c.pixels.Rect.Dy()-inset-4), style{size: labelSize, anchor: middle, room: area.Dx()})
-	c.write(names[1], at(inset, centre(area).Y), style{size: labelSize, anchor: middle, room: area.Dy(), upwards: true})
+	below := style{size: labelSize, align: text.XCenter, room: area.Dx()}
+	c.write(names[0], at(centre(area).X, c.pixels.Rect.Dy()-inset-4), below)
+	beside := style{size: labelSize, align: text.XCenter, room: area.Dy(), upwards: true}
+	c.write(names[1], at(inset, centre(area).Y), beside)
 }
 
 // place returns where on the canvas a pair of values lies.

@@ -10,6 +10,7 @@ import (
 	"math"
 
 	"gonum.org/v1/plot/vg"
+	vgdraw "gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 )
 
@@ -27,7 +28,7 @@ func (p point) pixel() image.Point { return image.Pt(int(math.Floor(p.x)), int(m
 // markers are too many for that, and go straight to the pixels.
 type canvas struct {
 	typeface
-	vector  *vgimg.Canvas
+	vector  vgdraw.Canvas
 	pixels  *image.RGBA
 	sprites map[outline]*image.Alpha
 }
@@ -35,7 +36,7 @@ type canvas struct {
 func newCanvas(t typeface, width, height int) *canvas {
 	// At 72 dots per inch, gonum's unit of length is one pixel.
 	vector := vgimg.NewWith(vgimg.UseWH(vg.Length(width), vg.Length(height)), vgimg.UseDPI(72))
-	return &canvas{t, vector, vector.Image().(*image.RGBA), map[outline]*image.Alpha{}}
+	return &canvas{t, vgdraw.New(vector), vector.Image().(*image.RGBA), map[outline]*image.Alpha{}}
 }
 
 // flip converts to gonum's coordinates, in which y grows upwards.
@@ -65,25 +66,20 @@ func (c *canvas) border(r image.Rectangle, colour rgba) {
 	c.fill(image.Rect(r.Max.X, r.Min.Y, out.Max.X, r.Max.Y), colour)
 }
 
-// A pen is a style of line.
-type pen struct {
-	colour rgba
-	dashes []vg.Length
+// pen returns the style of a curve or a boundary.
+func pen(colour rgba, dashes ...vg.Length) vgdraw.LineStyle {
+	return vgdraw.LineStyle{Color: colour, Width: 2.5, Dashes: dashes}
 }
 
-func (c *canvas) stroke(p pen, points ...point) {
-	c.vector.SetColor(p.colour)
-	c.vector.SetLineWidth(2.5)
-	c.vector.SetLineDash(p.dashes, 0)
+func (c *canvas) stroke(style vgdraw.LineStyle, points ...point) {
+	line := make([]vg.Point, len(points))
+	for i, p := range points {
+		line[i] = c.flip(p)
+	}
 	// A jagged path costs the square of its length, so draw it in overlapping pieces.
 	const piece = 64
-	for from := 0; from+1 < len(points); from += piece - 2 {
-		var path vg.Path
-		path.Move(c.flip(points[from]))
-		for _, q := range points[from+1 : min(from+piece, len(points))] {
-			path.Line(c.flip(q))
-		}
-		c.vector.Stroke(path)
+	for from := 0; from+1 < len(line); from += piece - 2 {
+		c.vector.StrokeLines(style, line[from:min(from+piece, len(line))])
 	}
 }
 

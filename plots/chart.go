@@ -42,14 +42,15 @@ func (c Chart) WritePNG(w io.Writer) error {
 		return err
 	}
 	key := c.legend()
-	a, err := layout{title: c.Title, names: [2]string{c.XLabel, c.YLabel}, x: x, y: y, height: chartHeight, grid: true}.draw(key)
+	l := layout{title: c.Title, names: [2]string{c.XLabel, c.YLabel}, x: x, y: y, height: chartHeight, grid: true}
+	a, err := l.draw(key)
 	if err != nil {
 		return err
 	}
 	key.draw(a)
 	for i, s := range c.Series {
 		for _, run := range s.runs(a) {
-			a.stroke(pen{colour: classColour(i)}, simplify(run)...)
+			a.stroke(pen(classColour(i)), simplify(run)...)
 			if len(s.X) <= maxMarked || len(run) == 1 {
 				for _, p := range run {
 					a.mark(classMarker(i, chartRadius), p)
@@ -93,7 +94,7 @@ func (c Chart) scales() (x, y scale, err error) {
 func (c Chart) legend() legend {
 	var curves, best []entry
 	for i, s := range c.Series {
-		e := entry{name: s.Name, pen: &pen{colour: classColour(i)}}
+		e := entry{name: s.Name, pen: new(pen(classColour(i)))}
 		if len(s.X) <= maxMarked {
 			e.marker = new(classMarker(i, chartRadius))
 		}

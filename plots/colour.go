@@ -28,7 +28,10 @@ func mix(a, b rgba, t float64) rgba {
 // Ito's, with a deeper yellow, and three are Paul Tol's, all chosen for
 // colour-blind readers. Further classes repeat them in darker shades.
 func classColour(class int) rgba {
-	hues := [...]uint32{0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0xd55e00, 0x56b4e9, 0xd8c820, 0x332288, 0x882255, 0x999933}
+	hues := [...]uint32{
+		0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0xd55e00, 0x56b4e9, 0xd8c820,
+		0x332288, 0x882255, 0x999933,
+	}
 	lap := class / len(hues)
 	return mix(rgb(hues[class%len(hues)]), ink, 0.25*float64(lap%3))
 }
@@ -40,7 +43,10 @@ type ramp []uint32
 var (
 	greys     = ramp{0x000000, 0xffffff}
 	blues     = ramp{0xffffff, 0xc6dbef, 0x6baed6, 0x2171b5, 0x08306b}
-	blueToRed = ramp{0x053061, 0x2166ac, 0x4393c3, 0x92c5de, 0xd1e5f0, 0xf7f7f7, 0xfddbc7, 0xf4a582, 0xd6604d, 0xb2182b, 0x67001f}
+	blueToRed = ramp{
+		0x053061, 0x2166ac, 0x4393c3, 0x92c5de, 0xd1e5f0, 0xf7f7f7,
+		0xfddbc7, 0xf4a582, 0xd6604d, 0xb2182b, 0x67001f,
+	}
 )
 
 // at returns the colour a share t of the way along, or the nearer end.

@@ -7,6 +7,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"gonum.org/v1/plot/text"
+
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // A Confusion shows how often each class is taken for each other. Above 700
@@ -26,7 +30,8 @@ func (m Confusion) WritePNG(w io.Writer) error {
 		return err
 	}
 	axes := [2]string{"Predicted class", "True class"}
-	if group := ceilDiv(len(m.Classes), matrixSide); group > 1 {
+	group := tiling.CeilDiv(len(m.Classes), matrixSide)
+	if group > 1 {
 		m = m.pooled(group)
 		for i := range axes {
 			axes[i] += fmt.Sprintf(", in groups of %d", group)
@@ -41,13 +46,17 @@ func (m Confusion) WritePNG(w io.Writer) error {
 		return err
 	}
 	n := len(m.Classes)
-	cell := min(ceilDiv(matrixSide, n), 240)
-	every := ceilDiv(smallSize+3, cell) // name only as many classes as fit
+	cell := min(tiling.CeilDiv(matrixSide, n), 240)
+	every := tiling.CeilDiv(smallSize+3, cell) // name only as many classes as fit
 	nameWidth := min(t.widest(smallSize, m.Classes...), nameRoom)
-	below := style{size: smallSize, anchor: middle, room: nameRoom}
-	belowHeight, belowShift := smallSize, smallSize/2
+	below := style{size: smallSize, align: text.XCenter, room: nameRoom}
+	belowHeight := smallSize
+	belowShift := smallSize / 2
 	if nameWidth+labelGap > cell*every {
-		below.upwards, below.anchor, belowHeight, belowShift = true, end, nameWidth, 0
+		// The names do not fit side by side, so they hang down from the matrix.
+		below.upwards = true
+		below.align = text.XRight
+		belowHeight, belowShift = nameWidth, 0
 	}
 	area := image.Rect(0, 0, n*cell, n*cell).Add(image.Pt(margin+labelHeight+nameWidth+labelGap, headingHeight))
 	c := newCanvas(t, area.Max.X+colourBarWidth+margin, area.Max.Y+labelGap+belowHeight+labelHeight+margin)
@@ -61,7 +70,7 @@ func (m Confusion) WritePNG(w io.Writer) error {
 			d := depth(float64(count))
 			c.fill(box, blues.at(d))
 			if digitSize >= 10 {
-				st := style{size: digitSize, anchor: middle}
+				st := style{size: digitSize, align: text.XCenter}
 				if d > 0.6 {
 					st.colour = white
 				}
@@ -69,13 +78,15 @@ func (m Confusion) WritePNG(w io.Writer) error {
 			}
 		}
 	}
+	beside := style{size: smallSize, align: text.XRight, room: nameRoom}
 	for i := 0; i < n; i += every {
 		along := i*cell + cell/2
-		c.write(m.Classes[i], at(area.Min.X-labelGap, area.Min.Y+along), style{size: smallSize, anchor: end, room: nameRoom})
+		c.write(m.Classes[i], at(area.Min.X-labelGap, area.Min.Y+along), beside)
 		c.write(m.Classes[i], at(area.Min.X+along, area.Max.Y+labelGap+belowShift), below)
 	}
 	c.frame(area, m.Title, axes)
-	c.colourBar(area, "Rows", scale{hi: float64(largest), whole: true}, func(count float64) rgba { return blues.at(depth(count)) })
+	colour := func(count float64) rgba { return blues.at(depth(count)) }
+	c.colourBar(area, "Rows", scale{hi: float64(largest), whole: true}, colour)
 	return c.writePNG(w)
 }
 
@@ -98,7 +109,7 @@ func (m Confusion) pooled(group int) Confusion {
 	for i, row := range m.Counts {
 		if i%group == 0 {
 			pooled.Classes = append(pooled.Classes, m.Classes[i])
-			pooled.Counts = append(pooled.Counts, make([]int, ceilDiv(len(row), group)))
+			pooled.Counts = append(pooled.Counts, make([]int, tiling.CeilDiv(len(row), group)))
 		}
 		for j, count := range row {
 			pooled.Counts[i/group][j/group] += count

@@ -8,4 +8,8 @@
 // Text is never interpreted as markup. The font covers Latin, Greek, Cyrillic
 // and common mathematical signs; any other character appears as its code point,
 // so that different names still look different.
+//
+// Text and lines are drawn by gonum/plot's vg packages. Its root package, which has
+// axes and legends, is not imported: it parses twelve fonts when any program that
+// links it starts, and its logarithmic axis has no zero and labels only powers of ten.
 package plots

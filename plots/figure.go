@@ -30,8 +30,9 @@ func checkMatrix(name string, m linalg.Dense, cols int) error {
 		return nil
 	case m.Cols != cols:
 		return fmt.Errorf("plots: the %s have %d columns, not %d", name, m.Cols, cols)
-	case m.Rows < 0 || m.Stride < cols || len(m.Data) < cols || m.Rows-1 > (len(m.Data)-cols)/m.Stride:
-		return fmt.Errorf("plots: the %s lack the data for %d rows", name, m.Rows)
+	}
+	if err := m.Check(); err != nil {
+		return fmt.Errorf("plots: the %s are not a matrix: %w", name, err)
 	}
 	for i := range m.Rows {
 		if !allFinite(m.Row(i)...) {
@@ -44,5 +45,3 @@ func checkMatrix(name string, m linalg.Dense, cols int) error {
 func allFinite(values ...float64) bool {
 	return !slices.ContainsFunc(values, finite.Not)
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

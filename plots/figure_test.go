@@ -88,12 +88,14 @@ func TestAwkwardInput(t *testing.T) {
 	pair := func(data ...float64) Plane {
 		return Plane{Classes: names[:2], Points: matrix(2, data...), Labels: []int{0, 1}}
 	}
+	crowded := Plane{Title: names[0], Classes: names, Points: points, Labels: labels, Classify: stripes}
+	manyImages := Images{Height: 1, Width: 1, Pixels: linalg.NewDense(classes, 1), Captions: names, Signed: true}
 	blue := classColour(0)
 	for name, c := range map[string]struct {
 		figure Figure
 		want   rgba
 	}{
-		"crowded plane":   {Plane{Title: names[0], Classes: names, Points: points, Labels: labels, Classify: stripes}, classColour(1)},
+		"crowded plane":   {crowded, classColour(1)},
 		"constant":        {pair(0, 1e9, 0, 1e9), classColour(1)},
 		"huge and tiny":   {pair(-1e300, 1e-200, 1e300, 2e-200), blue},
 		"offset":          {pair(1e9, 1, 1e9+3, 1+1e-9), blue},
@@ -103,7 +105,7 @@ func TestAwkwardInput(t *testing.T) {
 		"long series":     {Chart{LogY: true, Series: curve(steps, noise)}, blue},
 		"large confusion": {Confusion{Classes: names, Counts: counts}, blues.at(1)},
 		"no counts":       {Confusion{Classes: names[:1], Counts: [][]int{{0}}}, ink},
-		"many images":     {Images{Height: 1, Width: 1, Pixels: linalg.NewDense(classes, 1), Captions: names, Signed: true}, blueToRed.at(0.5)},
+		"many images":     {manyImages, blueToRed.at(0.5)},
 		"blank image":     {Images{Height: 900, Width: 1, Pixels: linalg.NewDense(1, 900)}, greys.at(0.5)},
 	} {
 		t.Run(name, func(t *testing.T) {

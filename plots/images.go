@@ -9,6 +9,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/plot/text"
+
+	"github.com/mnistridge/mnistridge/internal/tiling"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -55,7 +58,7 @@ func (m Images) WritePNG(w io.Writer) error {
 	}
 	tile := m.tileSize(min(1120/cols, 224))
 	pitch := image.Pt(max(tile.X, 112)+tileGap, tile.Y+captionHeight+tileGap)
-	grid := image.Pt(cols*pitch.X-tileGap, ceilDiv(n, cols)*pitch.Y-tileGap)
+	grid := image.Pt(cols*pitch.X-tileGap, tiling.CeilDiv(n, cols)*pitch.Y-tileGap)
 	right := margin
 	if m.Signed {
 		right += colourBarWidth
@@ -66,7 +69,7 @@ func (m Images) WritePNG(w io.Writer) error {
 	c := newCanvas(t, width, area.Max.Y+margin+tileGap)
 
 	c.heading(m.Title, area)
-	caption := style{size: smallSize, anchor: middle, room: pitch.X - 4}
+	caption := style{size: smallSize, align: text.XCenter, room: pitch.X - 4}
 	for caption.size > 13 && t.widest(caption.size, m.Captions...) > caption.room {
 		caption.size--
 	}
@@ -112,7 +115,7 @@ func (m Images) tileSize(side int) image.Point {
 	if longer <= side {
 		return image.Pt(m.Width, m.Height).Mul(side / longer)
 	}
-	return image.Pt(ceilDiv(m.Width*side, longer), ceilDiv(m.Height*side, longer))
+	return image.Pt(tiling.CeilDiv(m.Width*side, longer), tiling.CeilDiv(m.Height*side, longer))
 }
 
 // colourScale returns the range that the colours span, and whether values exceed it.

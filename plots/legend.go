@@ -3,6 +3,9 @@ package plots
 import (
 	"fmt"
 	"image"
+
+	"gonum.org/v1/plot/text"
+	vgdraw "gonum.org/v1/plot/vg/draw"
 )
 
 const (
@@ -16,7 +19,7 @@ const (
 type entry struct {
 	name   string
 	region func(x, y int) rgba // each part of the swatch may be nil
-	pen    *pen
+	pen    *vgdraw.LineStyle
 	marker *marker
 }
 
@@ -85,5 +88,5 @@ func (c *canvas) colourBar(area image.Rectangle, name string, s scale, colour fu
 		c.write(tick.label, at(bar.Max.X+labelGap, y), style{size: smallSize})
 	}
 	x := bar.Max.X + labelGap + c.widest(smallSize, tickLabels(ticks)...) + margin
-	c.write(name, at(x, centre(bar).Y), style{size: smallSize, anchor: middle, upwards: true})
+	c.write(name, at(x, centre(bar).Y), style{size: smallSize, align: text.XCenter, upwards: true})
 }

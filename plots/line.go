@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/plot/vg"
+	vgdraw "gonum.org/v1/plot/vg/draw"
 )
 
 // A Line is the straight boundary Normal·x + Offset = 0.
@@ -16,13 +17,13 @@ type Line struct {
 
 // linePen returns the style of a plane's ith line. Lines differ by their dashes
 // first, because colours stand for classes.
-func linePen(i int) pen {
+func linePen(i int) vgdraw.LineStyle {
 	dashes := [][]vg.Length{nil, {12, 7}, {3, 4}, {16, 5, 3, 5}}
-	p := pen{ink, dashes[i%len(dashes)]}
+	colour := ink
 	if lap := i / len(dashes); lap > 0 {
-		p.colour = mix(classColour(lap+2), ink, 0.3)
+		colour = mix(classColour(lap+2), ink, 0.3)
 	}
-	return p
+	return pen(colour, dashes[i%len(dashes)]...)
 }
 
 // crossings returns the points at which l meets the border of the axes.
@@ -35,7 +36,9 @@ func (l Line) crossings(a axes) []point {
 	for i, from := range corners[:4] {
 		to := corners[i+1]
 		u, v := side(from), side(to)
-		if t := u / (u - v); (u < 0) != (v < 0) && !math.IsNaN(t) {
+		crosses := (u < 0) != (v < 0)
+		t := u / (u - v) // how far along the edge the line's function is zero
+		if crosses && !math.IsNaN(t) {
 			points = append(points, a.placeShares(from.x+t*(to.x-from.x), from.y+t*(to.y-from.y)))
 		}
 	}

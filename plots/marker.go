@@ -98,5 +98,6 @@ func (c *canvas) stamp(o outline, colour rgba, p point) {
 		mask = o.sprite()
 		c.sprites[o] = mask
 	}
-	draw.DrawMask(c.pixels, mask.Rect.Add(p.pixel()), image.NewUniform(colour), image.Point{}, mask, mask.Rect.Min, draw.Over)
+	target := mask.Rect.Add(p.pixel())
+	draw.DrawMask(c.pixels, target, image.NewUniform(colour), image.Point{}, mask, mask.Rect.Min, draw.Over)
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/tiling"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 )
@@ -63,7 +64,8 @@ func (p Plane) WritePNG(w io.Writer) error {
 	}
 	indeterminate := false
 	if p.Classify != nil {
-		if indeterminate, err = p.drawRegions(a); err != nil {
+		indeterminate, err = p.drawRegions(a)
+		if err != nil {
 			return err
 		}
 	}
@@ -124,13 +126,14 @@ func (p Plane) scales() (x, y scale) {
 // thin returns the points to draw. Counting within each class keeps the rare
 // ones, and those that a fixed stride would always step over.
 func (p Plane) thin() (linalg.Dense, []int) {
-	stride := ceilDiv(p.Points.Rows, maxPoints)
+	stride := tiling.CeilDiv(p.Points.Rows, maxPoints)
 	seen := make([]int, len(p.Classes)+1) // the first counts the unknown class
 	var data []float64
 	var labels []int
 	for i, class := range p.Labels {
 		if seen[class+1]%stride == 0 {
-			data, labels = append(data, p.Points.Row(i)...), append(labels, class)
+			data = append(data, p.Points.Row(i)...)
+			labels = append(labels, class)
 		}
 		seen[class+1]++
 	}
@@ -183,7 +186,8 @@ func (p Plane) legend(mistakes, indeterminate bool) legend {
 		keys = append(keys, entry{name: "unknown class", marker: new(classMarker(metrics.Unknown, swatchRadius))})
 	}
 	if p.Means.Rows > 0 {
-		keys = append(keys, entry{name: "class mean", marker: new(meanMarker(marker{outline: outline{circle, meanRadius}, colour: pale}))})
+		mean := meanMarker(marker{outline: outline{circle, meanRadius}, colour: pale})
+		keys = append(keys, entry{name: "class mean", marker: &mean})
 	}
 	if mistakes {
 		keys = append(keys, entry{name: "misclassified", marker: new(ringAround(swatchRadius - 1))})

@@ -3,18 +3,22 @@ package plots
 import (
 	"image"
 
+	"github.com/mnistridge/mnistridge/internal/tiling"
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
 // coarseStep is the distance between the first pixels to be classified.
 const coarseStep = 16
 
+// A pixelClassifier returns the class of each pixel.
+type pixelClassifier func(pixels []image.Point) ([]int, error)
+
 // A regionMap finds the class of every pixel while asking about few of them.
 // It halves a coarse grid wherever neighbours disagree and guesses elsewhere,
 // then corrects the guesses that border on a different answer. So it finds any
 // region that touches the grid or a seed, however thin.
 type regionMap struct {
-	classify func(pixels []image.Point) ([]int, error)
+	classify pixelClassifier
 	bounds   image.Rectangle
 	classes  []int32
 	asked    []bool
@@ -23,8 +27,8 @@ type regionMap struct {
 }
 
 // mapRegions covers at least the pixels from the origin to size, inclusive.
-func mapRegions(size image.Point, seeds []image.Point, classify func([]image.Point) ([]int, error)) (*regionMap, error) {
-	width, height := ceilDiv(size.X, coarseStep)*coarseStep+1, ceilDiv(size.Y, coarseStep)*coarseStep+1
+func mapRegions(size image.Point, seeds []image.Point, classify pixelClassifier) (*regionMap, error) {
+	width, height := tiling.CeilDiv(size.X, coarseStep)*coarseStep+1, tiling.CeilDiv(size.Y, coarseStep)*coarseStep+1
 	m := &regionMap{
 		classify: classify,
 		bounds:   image.Rect(0, 0, width, height),
@@ -40,12 +44,15 @@ func mapRegions(size image.Point, seeds []image.Point, classify func([]image.Poi
 	for _, p := range seeds {
 		m.ask(p)
 	}
-	for m.doubt(); len(m.queue) > 0; m.doubt() {
+	for {
+		m.doubt()
+		if len(m.queue) == 0 {
+			return m, nil
+		}
 		if err := m.answer(); err != nil {
 			return nil, err
 		}
 	}
-	return m, nil
 }
 
 func (m *regionMap) index(x, y int) int { return y*m.bounds.Max.X + x }
@@ -120,7 +127,8 @@ func (m *regionMap) shader(classes int) func(x, y int) rgba {
 			colour = tints[class]
 		}
 		// A boundary that only clips a corner of the pixel is fainter, which smooths it.
-		switch right, below, across := m.at(x+1, y), m.at(x, y+1), m.at(x+1, y+1); {
+		right, below, across := m.at(x+1, y), m.at(x, y+1), m.at(x+1, y+1)
+		switch {
 		case class == right && class == below && class == across:
 			return colour
 		case class != across && right != below:

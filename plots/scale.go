@@ -16,7 +16,8 @@ type extent struct {
 
 func (e *extent) add(v float64) {
 	if !e.filled {
-		e.lo, e.hi, e.filled = v, v, true
+		e.lo, e.hi = v, v
+		e.filled = true
 	}
 	e.lo, e.hi = min(e.lo, v), max(e.hi, v)
 	e.fractional = e.fractional || v != math.Trunc(v)
@@ -71,7 +72,9 @@ func newScale(values []float64, log bool) (scale, error) {
 		e.add(e.lo - max(0.12*(e.hi-e.lo), 0.5))
 	}
 	s := e.padded()
-	s.log, s.hasZero, s.zero, s.smallest = log, hasZero, e.lo, smallest
+	s.log = log
+	s.hasZero = hasZero
+	s.zero, s.smallest = e.lo, smallest
 	return s, s.check()
 }
 

@@ -10,6 +10,7 @@ import (
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"golang.org/x/image/font/opentype"
 	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 )
 
@@ -75,19 +76,10 @@ func (t typeface) shorten(s string, size, room int) string {
 	return s
 }
 
-// An anchor is the share of a text that lies before its position.
-type anchor float64
-
-const (
-	start  anchor = 0
-	middle anchor = 0.5
-	end    anchor = 1
-)
-
 // A style says how to write a text.
 type style struct {
 	size    int
-	anchor  anchor
+	align   text.XAlignment
 	room    int  // the greatest width; zero means any
 	upwards bool // turned to read from bottom to top
 	colour  rgba // zero means ink
@@ -110,7 +102,7 @@ func (c *canvas) write(s string, p point, st style) {
 	}
 	// Whole pixels keep the letters sharp.
 	origin := vg.Point{
-		X: vg.Length(-math.Round(float64(st.anchor) * float64(c.widest(st.size, s)))),
+		X: vg.Length(math.Round(float64(st.align) * float64(c.widest(st.size, s)))),
 		Y: vg.Length(-math.Round(0.35 * float64(st.size))),
 	}
 	c.vector.FillString(*c.face(st.size), origin, c.legible(s))
@@ -131,7 +123,7 @@ func (c *canvas) heading(title string, area image.Rectangle) {
 // footnote writes a remark in the bottom right corner.
 func (c *canvas) footnote(s string) {
 	corner := c.pixels.Rect.Max
-	c.write(s, at(corner.X-margin, corner.Y-16), style{size: smallSize - 3, anchor: end, colour: grey})
+	c.write(s, at(corner.X-margin, corner.Y-16), style{size: smallSize - 3, align: text.XRight, colour: grey})
 }
 
 func centre(r image.Rectangle) image.Point { return r.Min.Add(r.Max).Div(2) }
