@@ -2,15 +2,17 @@ package features
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"math"
-	"sync"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -46,39 +48,102 @@ type Convolution struct {
 	Gain      float64 `json:"gain"` // multiplies the pooled values
 }
 
-// convolution returns all of the convolution that is not learned.
-func (s Spec) convolution(schema datasets.Schema) (*Convolution, error) {
-	if s.Conv == 0 {
-		return nil, errors.New("--patch and --deskew apply only with --conv")
-	}
-	c := &Convolution{Size: s.Conv, Height: schema.Height, Width: schema.Width, Patch: cmp.Or(s.Patch, DefaultPatch), Deskew: s.Deskew, Step: 1}
-	if c.Height == 0 {
-		side := int(math.Sqrt(float64(schema.Features)))
-		if c.Height, c.Width = side, side; side*side != schema.Features || side < 4 {
-			return nil, fmt.Errorf("--conv needs single-channel images, and the %d columns of %s are no square of 4 × 4 or more; "+
-				"save other shapes as an N × H × W .npy file", schema.Features, schema.Name)
+var convolutionKind = kind{
+	of: func(m Map) stage.Stage {
+		if m.Conv == nil {
+			return nil
 		}
-	}
-	return c, nil
+		return convolve{m.Conv}
+	},
+	ask: askForConvolution,
+	learn: func(ctx context.Context, e linalg.Engine, m *Map, s Spec, data datasets.Source) error {
+		if m.Conv == nil {
+			return nil
+		}
+		err := m.Conv.learn(ctx, e, data, s.Seed)
+		return cmp.Or(ctx.Err(), err) // a cancelled Cholesky cannot tell a deadline from an interrupt
+	},
+	check: checkConvolution,
+	store: func(m *Map, inputs int, archive stage.Archive) error {
+		archive.Setting("conv", &m.Conv)
+		if m.Conv == nil {
+			return nil
+		}
+		if err := checkConvolution(*m, inputs); err != nil {
+			return err // its settings bound the filters that are unpacked
+		}
+		archive.Squares("filters", &m.Conv.Filters, m.Conv.Size, m.Conv.Patch)
+		return nil
+	},
+	unshare: func(m *Map) {
+		if m.Conv != nil {
+			m.Conv = new(*m.Conv)
+			m.Conv.Filters = slices.Clone(m.Conv.Filters)
+		}
+	},
 }
 
-func (c *Convolution) check(inputs int) error {
-	limit := min(maxPatch, min(c.Height, c.Width)+2*padding)
+// askForConvolution sets all of a spec's convolution that is not learned.
+func askForConvolution(m *Map, s Spec, schema datasets.Schema) error {
 	switch {
-	case c.Size < 1 || c.Size > limits.MaxColumns:
-		return fmt.Errorf("--conv is %d, and the limit is from 1 to %d", c.Size, limits.MaxColumns)
-	case c.Height < 1 || c.Height > inputs || c.Width != inputs/c.Height || inputs%c.Height != 0:
-		return errors.New("the images' size does not match the inputs")
-	case c.Patch < 2 || c.Patch > limit:
-		return fmt.Errorf("--patch is %d, and for these images the limit is from 2 to %d", c.Patch, limit)
-	case c.Learned() && len(c.Filters) != c.filters()*c.Patch*c.Patch, !(c.Step > 0 && c.Gain >= 0 && c.Threshold >= 0):
-		return errors.New("the convolution's parts do not fit together")
+	case s.Conv == 0 && s.Patch != 0:
+		return &SpecError{Field: "Patch", Related: "Conv", Problem: "a patch size applies only to a convolution"}
+	case s.Conv == 0 && s.Deskew:
+		return &SpecError{Field: "Deskew", Related: "Conv", Problem: "deskewing applies only to a convolution"}
+	case s.Conv == 0:
+		return nil
+	case s.Standardize:
+		return notWithConvolution("Standardize")
+	}
+	height, width := schema.Height, schema.Width
+	if height == 0 {
+		side := int(math.Sqrt(float64(schema.Features)))
+		if side*side != schema.Features || side < 4 {
+			return fmt.Errorf("a convolution needs single-channel images, and the %d columns of %s are no square "+
+				"of 4 × 4 or more; save other shapes as an N × H × W .npy file", schema.Features, schema.Name)
+		}
+		height, width = side, side
+	}
+	m.Conv = &Convolution{
+		Size: s.Conv, Height: height, Width: width,
+		Patch: cmp.Or(s.Patch, DefaultPatch), Deskew: s.Deskew, Step: 1,
 	}
 	return nil
 }
 
-// Learned reports whether the convolution has its filters.
-func (c *Convolution) Learned() bool { return c.Filters != nil }
+func notWithConvolution(field string) error {
+	const problem = "a convolution works on the pixels as they are, so scaling and polynomials do not apply with it"
+	return &SpecError{Field: field, Related: "Conv", Problem: problem}
+}
+
+func checkConvolution(m Map, inputs int) error {
+	c := m.Conv
+	if c == nil {
+		return nil
+	}
+	patchLimit := min(maxPatch, min(c.Height, c.Width)+2*padding)
+	switch {
+	case m.Order != 0:
+		return notWithConvolution("Order")
+	case m.Scaling.Divisor != nil || m.Scaling.Mean != nil:
+		return notWithConvolution("Divisor")
+	case c.Size < 1 || c.Size > limits.MaxColumns:
+		const format = "the convolution has %d features, and the limit is from 1 to %d"
+		return &SpecError{Field: "Conv", Problem: fmt.Sprintf(format, c.Size, limits.MaxColumns)}
+	case c.Height < 1 || inputs%c.Height != 0 || c.Width != inputs/c.Height:
+		return errors.New("the images' size does not match the inputs")
+	case c.Patch < 2 || c.Patch > patchLimit:
+		const format = "the side of a patch is %d, and for these images the limit is from 2 to %d"
+		return &SpecError{Field: "Patch", Problem: fmt.Sprintf(format, c.Patch, patchLimit)}
+	case c.Filters != nil && len(c.Filters) != c.filters()*c.Patch*c.Patch:
+		return errors.New("the convolution's filters do not fit its size")
+	case !(c.Step > 0):
+		return errors.New("the convolution's step is not above zero")
+	case !(c.Gain >= 0 && c.Threshold >= 0):
+		return errors.New("the convolution's gain or threshold is below zero")
+	}
+	return nil
+}
 
 // spots returns how many patches fit down and across the padded image.
 func (c *Convolution) spots() (down, across int) {
@@ -97,21 +162,40 @@ func (c *Convolution) filters() int {
 	return (c.Size + each - 1) / each
 }
 
-// apply sets dst to the features of the images x. Idle holds spare convolvers.
-func (c *Convolution) apply(e linalg.Engine, dst []uint8, x linalg.View, idle *sync.Pool) {
+// convolve is the stage of a [Convolution].
+type convolve struct{ settings *Convolution }
+
+func (c convolve) Size(int) int { return c.settings.Size }
+
+func (c convolve) Names([]string) []string {
+	names := make([]string, c.settings.Size)
+	for j := range names {
+		names[j] = fmt.Sprint("feature ", j+1)
+	}
+	return names
+}
+
+func (c convolve) Traits() stage.Traits {
+	return stage.Traits{Bytes: true, Costly: true, HidesNonFinite: true, Unlearned: c.settings.Filters == nil}
+}
+
+func (c convolve) Expand(e linalg.Engine, in stage.Rows, buffer *stage.Buffer) stage.Rows {
 	const batch = 16
-	rows, inputs := x.Dims()
+	images, size := in.X, c.settings.Size
+	rows, inputs := images.Dims()
+	out := buffer.Bytes(rows * size)
 	workers.Of(e).Run((rows+batch-1)/batch, func(tasks iter.Seq[int]) {
-		v, _ := idle.Get().(*convolver)
+		v, _ := buffer.Spare.Get().(*convolver)
 		if v == nil {
-			v = newConvolver(workers.Kernels(e), c)
+			v = newConvolver(workers.Kernels(e), c.settings)
 		}
-		defer idle.Put(v)
+		defer buffer.Spare.Put(v)
 		for task := range tasks {
 			for i := task * batch; i < min((task+1)*batch, rows); i++ {
-				v.convolve(x.Slice(i, i+1, 0, inputs))
-				v.quantize(dst[i*c.Size:][:c.Size])
+				v.convolve(images.Slice(i, i+1, 0, inputs))
+				v.quantize(out[i*size:][:size])
 			}
 		}
 	})
+	return stage.Rows{X: linalg.NewView(out, rows, size)}
 }

@@ -115,11 +115,11 @@ func TestUnsuitableImagesAreRefused(t *testing.T) {
 		spec features.Spec
 		data datasets.Source
 	}{
-		"no square":        {features.Spec{Conv: 8}, fixture.Labelled(1, 5, 30, 2)},
-		"too flat":         {features.Spec{Conv: 8}, images(5, 9, 9, 0)},
-		"from 2 to 15":     {features.Spec{Conv: 8, Patch: 16}, images(5, 9, 9, 1)},
-		"only with --conv": {features.Spec{Deskew: true}, images(5, 9, 9, 1)},
-		"do not apply":     {features.Spec{Conv: 8, Order: 2}, images(5, 9, 9, 1)},
+		"no square":             {features.Spec{Conv: 8}, fixture.Labelled(1, 5, 30, 2)},
+		"too flat":              {features.Spec{Conv: 8}, images(5, 9, 9, 0)},
+		"from 2 to 15":          {features.Spec{Conv: 8, Patch: 16}, images(5, 9, 9, 1)},
+		"only to a convolution": {features.Spec{Deskew: true}, images(5, 9, 9, 1)},
+		"do not apply":          {features.Spec{Conv: 8, Order: 2}, images(5, 9, 9, 1)},
 	} {
 		if _, err := c.spec.Learn(t.Context(), linalg.Engine{}, c.data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/internal/monomial"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -17,9 +18,9 @@ func TestPolynomialsAreInScikitLearnsOrder(t *testing.T) {
 	m, x := features.Map{Inputs: 3, Order: 3}, linalg.NewView([]uint8{2, 3, 5}, 1, 3)
 	const want = "[2 3 5 4 6 10 9 15 25 8 12 20 18 30 50 27 45 75 125]"
 	precise := ddmat.New(1, m.Size(), true)
-	m.ExpandDD(linalg.Engine{}, precise, x)
+	m.Stages().ExpandDD(linalg.Engine{}, precise, x)
 	var powers []float64
-	for _, e := range features.Exponents(3, 3)[1:] {
+	for _, e := range monomial.Exponents(3, 3)[1:] {
 		powers = append(powers, math.Pow(2, float64(e[0]))*math.Pow(3, float64(e[1]))*math.Pow(5, float64(e[2])))
 	}
 	for _, got := range [][]float64{m.Expand(linalg.Engine{}, x, nil).Clone().Data, precise.Hi.Row(0), powers} {

@@ -2,20 +2,18 @@ package features
 
 import (
 	"context"
-	"math"
+	"errors"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/ddmat"
-	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/finite"
-	"github.com/mnistridge/mnistridge/internal/micro"
-	"github.com/mnistridge/mnistridge/internal/rounding"
-	"github.com/mnistridge/mnistridge/internal/stream"
-	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
+
+// The range of divisors whose squares stay well inside float64's.
+const minDivisor, maxDivisor = 1e-150, 1e150
 
 // A Scaling turns input j into (x − Mean[j] − MeanLow[j]) / Divisor[j]. Any of them
 // may be nil. MeanLow is what rounding a mean to float64 left out, which is no small
@@ -24,126 +22,99 @@ type Scaling struct{ Mean, MeanLow, Divisor []float64 }
 
 // At returns what is taken from input j, in float64, and what it is then divided by.
 func (s Scaling) At(j int) (mean, divisor float64) {
-	divisor = 1
-	if s.Divisor != nil {
-		divisor = s.Divisor[j]
-	}
-	return s.Centre(j).Hi, divisor
+	centre, divisor := (*stage.Scaling)(&s).At(j)
+	return centre.Hi, divisor
 }
 
 // Centre returns all that is taken from input j.
-func (s Scaling) Centre(j int) dd.Float { return ddvec.Vector{Hi: s.Mean, Lo: s.MeanLow}.At(j) }
+func (s Scaling) Centre(j int) dd.Float {
+	centre, _ := (*stage.Scaling)(&s).At(j)
+	return centre
+}
 
-// fits reports whether the scaling has finite means, and one of each part for each input.
-func (s Scaling) fits(inputs int) bool {
-	for _, part := range [][]float64{s.Mean, s.MeanLow, s.Divisor} {
-		if part != nil && len(part) != inputs {
+// length returns the number of inputs that the scaling is for, or zero if it changes none.
+func (s Scaling) length() int { return max(len(s.Mean), len(s.MeanLow), len(s.Divisor)) }
+
+// equal compares two scalings, in which a nil part stands for zeros, or for divisors of 1.
+func (s Scaling) equal(other Scaling) bool {
+	if s.length() > 0 && other.length() > 0 && s.length() != other.length() {
+		return false
+	}
+	for j := range max(s.length(), other.length()) {
+		_, divisor := s.At(j)
+		_, otherDivisor := other.At(j)
+		if s.Centre(j) != other.Centre(j) || divisor != otherDivisor {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(s.Mean, finite.Not) && !slices.ContainsFunc(s.MeanLow, finite.Not)
+	return true
 }
 
-// Standard returns the scaling for inputs with the given means and variances. Stored is
-// the relative error of their type, or zero for float64. An input that is constant, but
-// for that error, is centred and not magnified.
-func Standard(means []dd.Float, variances []float64, stored float64) Scaling {
-	inputs := len(means)
-	s := Scaling{Mean: make([]float64, inputs), MeanLow: make([]float64, inputs), Divisor: make([]float64, inputs)}
-	for j, mean := range means {
-		deviation := math.Sqrt(max(variances[j], 0))
-		s.Mean[j] = mean.Hi
-		if deviation > rounding.Level(stored, mean.Hi, deviation) {
-			s.MeanLow[j], s.Divisor[j] = mean.Lo, deviation
-		} else {
-			s.Divisor[j] = constantDivisor(math.Abs(mean.Hi), deviation)
+func (s Scaling) check(inputs int) error {
+	for _, part := range [][]float64{s.Mean, s.MeanLow, s.Divisor} {
+		if part != nil && len(part) != inputs {
+			return errors.New("the scaling does not fit the inputs")
 		}
 	}
-	return s
-}
-
-// constantDivisor returns the divisor of a constant input, which is usually 1.
-func constantDivisor(size, deviation float64) float64 {
-	const negligible = 1e-12
-	switch {
-	case size > 0 && size < minDivisor:
-		return size // its squares underflowed, and [Map.Check] refuses this
-	case deviation > negligible:
-		return max(size, 1) // the rounding of a large constant must not pass for a feature
+	if slices.ContainsFunc(s.Mean, finite.Not) || slices.ContainsFunc(s.MeanLow, finite.Not) {
+		return errors.New("a mean of the scaling is not finite")
 	}
-	return 1
+	for _, divisor := range s.Divisor {
+		if !(divisor >= minDivisor && divisor <= maxDivisor) {
+			return errors.New(
+				"a scale, or a column's standard deviation, is not between 1e-150 and 1e150; use other units")
+		}
+	}
+	return nil
 }
 
-// standardization finds each input's weighted mean and variance.
-func standardization(ctx context.Context, e linalg.Engine, data datasets.Source) (Scaling, error) {
-	schema, stored := data.Schema(), 0.0
-	m := newMoments(workers.Kernels(e), schema.Features)
-	err := datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
-		stored = max(stored, rounding.Of(block.X))
-		for part := range block.Parts(m.batch.Rows) {
-			m.add(part)
+var scaleKind = kind{
+	of: func(m Map) stage.Stage {
+		if m.Scaling.length() == 0 {
+			return nil
 		}
-		if j := slices.IndexFunc(m.scatters, finite.Not); j >= 0 {
-			return stream.Overflow(block, schema, firstRow, j)
+		return &scale{stage.Scaling(m.Scaling)}
+	},
+	ask: func(m *Map, s Spec, _ datasets.Schema) error {
+		if s.Divisor == 0 {
+			return nil
 		}
+		if s.Standardize {
+			return errors.New("inputs can be divided by a number or standardized, but not both")
+		}
+		m.Scaling.Divisor = slices.Repeat([]float64{s.Divisor}, m.Inputs)
 		return nil
-	})
-	means, variances := make([]dd.Float, schema.Features), make([]float64, schema.Features)
-	for j := 0; m.weight.Hi > 0 && j < schema.Features; j++ {
-		means[j], variances[j] = m.means.At(j), m.scatters[j]/m.weight.Hi
-	}
-	return Standard(means, variances, stored), err
-}
-
-// moments are the running weighted means of columns, and their scatters Σ w·(x − mean)².
-// The means are in double-double, so that x − mean keeps its digits at any offset.
-type moments struct {
-	backend *micro.Backend
-	batch   linalg.Dense
-
-	weight             dd.Float
-	totals, means, old ddvec.Vector // padded to whole vectors, as the batch's rows are
-	scatters           []float64
-}
-
-func newMoments(backend *micro.Backend, cols int) *moments {
-	batch := ddmat.New(min(max(1<<15/cols, 8), 256), cols, false).Hi
-	vectors := ddmat.New(3, backend.WholeStrips(cols), true)
-	return &moments{
-		backend: backend, batch: batch,
-		totals: vectors.Row(0), means: vectors.Row(1), old: vectors.Row(2), scatters: make([]float64, cols),
-	}
-}
-
-// add adds up to a batch of rows. About the new mean, the earlier rows' scatter grows
-// by their weight times the square of the mean's move, so nothing is subtracted.
-func (m *moments) add(part datasets.Block) {
-	rows := m.batch.Slice(0, part.Len(), 0, m.batch.Cols)
-	rows.CopyFrom(part.X)
-	oldWeight := m.weight.Hi
-	for i := range rows.Rows {
-		padded := ddvec.Vector{Hi: rows.Data[i*rows.Stride:][:len(m.totals.Hi)]}
-		weight := dd.Of(part.Weight(i))
-		m.backend.ScaleAddPairs(m.totals, m.totals, padded, weight)
-		m.weight = m.weight.Add(weight)
-	}
-	if m.weight.Hi == 0 {
-		return
-	}
-	m.old.CopyFrom(m.means)
-	m.backend.ScaleAddPairs(m.means, ddvec.Vector{}, m.totals, m.weight.Inverse())
-
-	scatters := m.scatters
-	high, low := m.means.Hi[:len(scatters)], m.means.Lo[:len(scatters)]
-	for j := range scatters {
-		move := (m.old.Hi[j] - high[j]) + (m.old.Lo[j] - low[j])
-		scatters[j] += oldWeight * move * move
-	}
-	for i := range rows.Rows {
-		weight := part.Weight(i)
-		for j, x := range rows.Row(i)[:len(scatters)] {
-			deviation := x - high[j] - low[j]
-			scatters[j] += weight * deviation * deviation
+	},
+	learn: func(ctx context.Context, e linalg.Engine, m *Map, s Spec, data datasets.Source) (err error) {
+		if s.Standardize {
+			m.Scaling, err = standardization(ctx, e, data)
 		}
-	}
+		return err
+	},
+	check: func(m Map, inputs int) error { return m.Scaling.check(inputs) },
+	store: func(m *Map, inputs int, archive stage.Archive) error {
+		archive.Vector("scale_mean", &m.Scaling.Mean, inputs)
+		archive.Vector("scale_mean_low", &m.Scaling.MeanLow, inputs)
+		archive.Vector("scale_divisor", &m.Scaling.Divisor, inputs)
+		return nil
+	},
+	unshare: func(m *Map) {
+		m.Scaling.Mean = slices.Clone(m.Scaling.Mean)
+		m.Scaling.MeanLow = slices.Clone(m.Scaling.MeanLow)
+		m.Scaling.Divisor = slices.Clone(m.Scaling.Divisor)
+	},
+}
+
+// scale is the stage of a [Scaling]. It copies no rows: the next stage scales them as it reads them,
+// and if there is none, a solver folds the scaling into its sums and weights.
+type scale struct{ scaling stage.Scaling }
+
+func (s *scale) Size(inputs int) int { return inputs }
+
+func (s *scale) Names(inputs []string) []string { return inputs }
+
+func (s *scale) Traits() stage.Traits { return stage.Traits{Lazy: true, KeepsInputs: true} }
+
+func (s *scale) Expand(_ linalg.Engine, in stage.Rows, _ *stage.Buffer) stage.Rows {
+	return stage.Rows{X: in.X, Scaling: s.scaling}
 }

@@ -1,11 +1,8 @@
 package features
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -36,24 +33,14 @@ func (s Spec) Learned() bool { return s.Standardize || s.Conv > 0 }
 
 // Fixed returns the part of the map that needs no rows to learn from.
 func (s Spec) Fixed(schema datasets.Schema) (Map, error) {
-	m := Map{Inputs: schema.Features, Order: s.Order}
-	if s.Conv != 0 || s.Patch != 0 || s.Deskew {
-		var err error
-		if m.Conv, err = s.convolution(schema); err != nil {
+	if schema.Features < 1 {
+		return Map{}, fmt.Errorf("%s has no features", schema.Name)
+	}
+	m := Map{Inputs: schema.Features}
+	for _, k := range kinds {
+		if err := k.ask(&m, s, schema); err != nil {
 			return Map{}, err
 		}
-	}
-	if m.Conv != nil && s.Standardize {
-		return Map{}, errConvAlone
-	}
-	if s.Divisor != 0 {
-		if s.Standardize {
-			return Map{}, errors.New("inputs can be divided by a number or standardized, but not both")
-		}
-		m.Scaling.Divisor = slices.Repeat([]float64{s.Divisor}, m.Inputs)
-	}
-	if m.Inputs == 0 {
-		return Map{}, fmt.Errorf("%s has no features", schema.Name)
 	}
 	return m, m.Check()
 }
@@ -64,14 +51,25 @@ func (s Spec) Learn(ctx context.Context, e linalg.Engine, data datasets.Source) 
 		return Map{}, datasets.ErrNoData
 	}
 	m, err := s.Fixed(data.Schema())
-	if err == nil && s.Standardize {
-		if m.Scaling, err = standardization(ctx, e, data); err == nil {
-			err = m.Check()
+	if err != nil {
+		return m, err
+	}
+	for _, k := range kinds {
+		if k.learn == nil {
+			continue
+		}
+		if err := k.learn(ctx, e, &m, s, data); err != nil {
+			return m, err
 		}
 	}
-	if err == nil && m.Conv != nil {
-		err = m.Conv.learn(ctx, e, data, s.Seed)
-		err = cmp.Or(ctx.Err(), err) // a cancelled Cholesky cannot tell a deadline from an interrupt
-	}
-	return m, err
+	return m, m.Check()
 }
+
+// A SpecError means that a field of a [Spec] is out of range for the data, or does not suit another field.
+type SpecError struct {
+	Field   string // the name of the field to change
+	Related string // the name of the field that it does not suit, if there is one
+	Problem string
+}
+
+func (e *SpecError) Error() string { return e.Problem }

@@ -1,49 +1,81 @@
 package features
 
 import (
-	"errors"
+	"context"
 
+	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
-// Stages returns the map as this module's solvers use it.
-func (m Map) Stages() stage.List { return &list{m} }
-
-// Nests reports whether one call of [Map.Expand], on the larger of two maps, serves both.
-func (m Map) Nests(other Map) bool {
-	if !m.Expands() && !other.Expands() {
-		return true
-	}
-	if m.Order > 0 && other.Order > 0 {
-		m.Order = other.Order
-	}
-	return m.Equal(other)
+// kinds lists every kind of stage, in the order in which rows pass through them.
+var kinds = [...]*kind{
+	&scaleKind,
+	&polynomialKind,
+	&convolutionKind,
 }
 
-type list struct{ Map }
-
-func (l *list) Rounds() bool         { return l.Order > 0 }
-func (l *list) Costly() bool         { return l.Conv != nil }
-func (l *list) HidesNonFinite() bool { return l.Conv != nil }
-func (l *list) KeepsInputs() bool    { return l.Conv == nil }
-func (l *list) Degree() int          { return max(l.Order, 1) }
-func (l *list) Exponents() [][]int   { return Exponents(l.Inputs, l.Order)[1:] }
-
-func (l *list) SizeUpTo(degree int) int {
-	if l.Order > 0 {
-		return Monomials(l.Inputs, degree) - 1
-	}
-	return l.Size()
+// A kind ties one kind of stage to its fields in a [Spec] and in a [Map]. Where a function takes inputs,
+// that is the number of the stage's own.
+type kind struct {
+	// of returns the map's stage of this kind, or nil if it has none. [Map.Size] and [Map.Expands] call it
+	// for every kind but scaling, so it should not allocate.
+	of func(m Map) stage.Stage
+	// ask sets what a spec decides with no rows.
+	ask func(m *Map, s Spec, schema datasets.Schema) error
+	// learn sets what depends on the rows. It is nil if nothing can.
+	learn func(ctx context.Context, e linalg.Engine, m *Map, s Spec, data datasets.Source) error
+	// check returns an error if the fields are inconsistent or too large.
+	check func(m Map, inputs int) error
+	// store names what a file holds of the stage.
+	store func(m *Map, inputs int, archive stage.Archive) error
+	// unshare gives the map its own copy of the stage's memory. It is nil if there is none.
+	unshare func(m *Map)
 }
 
-func (l *list) CheckLearned() error {
-	if l.Conv != nil && !l.Conv.Learned() {
-		return errors.New("the convolution has no filters")
+// expansion returns the map's stage of this kind if it has one, and that forms new features.
+func (k *kind) expansion(m Map) stage.Stage {
+	if k == &scaleKind {
+		return nil
 	}
-	return nil
+	return k.of(m)
 }
 
-func (l *list) WithFew(e linalg.Engine, x linalg.View, buffer *stage.Buffer, use func(linalg.View)) {
-	l.Map.WithFew(e, x, (*Buffer)(buffer), use)
+// outputs returns the number of columns after any stage of this kind, given the number before.
+func (k *kind) outputs(m Map, inputs int) int {
+	if s := k.expansion(m); s != nil {
+		return s.Size(inputs)
+	}
+	return inputs
+}
+
+// Stages returns the map in the form that this module's solvers work with. Other programs have no need of it.
+func (m Map) Stages() stage.List {
+	var stages []stage.Stage
+	for _, k := range kinds {
+		if s := k.of(m); s != nil {
+			stages = append(stages, s)
+		}
+	}
+	return stage.NewList(m.Inputs, stages)
+}
+
+// Store writes the map to a file's archive, or else reads the rest of a map that has only its Inputs.
+// It returns the map, which has passed [Map.Check]. It is for package modelfile.
+func (m Map) Store(archive stage.Archive) (Map, error) {
+	if err := m.checkInputs(); err != nil {
+		return Map{}, err
+	}
+	// Each stage is checked before its size is trusted to bound the next one's arrays.
+	inputs := m.Inputs
+	for _, k := range kinds {
+		if err := k.store(&m, inputs, archive); err != nil {
+			return Map{}, err
+		}
+		if err := k.check(m, inputs); err != nil {
+			return Map{}, err
+		}
+		inputs = k.outputs(m, inputs)
+	}
+	return m, nil
 }

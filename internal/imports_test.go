@@ -27,7 +27,7 @@ var layers = []string{
 	"internal/workers internal/rounding linalg/gonumblas",
 	"linalg/gonumlapack internal/ddmat",
 
-	"datasets",
+	"datasets internal/monomial",
 	"internal/stream internal/numpy",
 	"internal/reread datasets/mnist datasets/table datasets/npy",
 	"datasets/classic",
@@ -35,7 +35,8 @@ var layers = []string{
 
 	"features",
 	"metrics",
-	"sums internal/reference",
+	"sums internal/reference internal/archive",
+	"internal/sumsfile",
 
 	"solvers",
 	"selection",

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/mnistridge/mnistridge/datasets/classic"
+	"github.com/mnistridge/mnistridge/internal/archive"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -75,7 +76,7 @@ func TestNewerOrInconsistentFilesAreRefused(t *testing.T) {
 		array numpy.Array
 		want  string
 	}{
-		"format_version": {numpy.Scalar(modelfile.Version+1, true), "upgrade"},
+		"format_version": {numpy.Scalar(archive.Version+1, true), "upgrade"},
 		"metadata":       {numpy.Strings([]string{"{"}), "damaged"},
 		"weights":        {numpy.Vector([]float64{1}), "damaged"},
 		"intercept":      {numpy.Vector([]float64{1}), "damaged"},

@@ -11,6 +11,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/rounding"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -61,12 +62,13 @@ type builder struct {
 	e        linalg.Engine
 	schema   datasets.Schema
 	features features.Map
+	stages   stage.List // of features
 	options  Options
 
 	bytes   *Sums // of blocks that the integer kernels took
 	rounded *Sums // of the rest
 	powers  *powerSums
-	buffer  features.Buffer
+	buffer  stage.Buffer
 }
 
 // newBuilder returns a builder for rows with the given schema.
@@ -75,6 +77,7 @@ func newBuilder(schema datasets.Schema, options Options) *builder {
 	if options.Features != nil {
 		b.features = *options.Features
 	}
+	b.stages = b.features.Stages()
 	if !options.NoGram {
 		b.powers = newPowerSums(b.features, options.Precision)
 	}
@@ -93,7 +96,7 @@ func (b *builder) add(block datasets.Block, firstRow int) error {
 			return err
 		}
 		if b.powers == nil {
-			step = b.features.BlockRows()
+			step = b.stages.BlockRows()
 		}
 	}
 	for part := range block.Parts(step) {
@@ -102,7 +105,7 @@ func (b *builder) add(block datasets.Block, firstRow int) error {
 			return err
 		}
 		target.Schema.Rows += part.Len()
-		if b.features.Conv == nil { // its features are bytes, whatever the images are
+		if !b.stages.Bytes() { // bytes keep nothing of the inputs' rounding
 			target.Rounding = max(target.Rounding, rounding.Of(part.X))
 		}
 		// High powers may overflow and leave low ones of use. Solvers see to that.
@@ -125,11 +128,11 @@ func (b *builder) addPart(part datasets.Block) (*Sums, error) {
 		s := b.start(&b.rounded, DoubleDouble)
 		return s, b.powers.add(b.e, s, part)
 	}
-	if precise && b.features.Order > 0 {
+	if precise && b.stages.Rounds() {
 		s := b.start(&b.rounded, DoubleDouble)
-		return s, s.addPrecisely(b.e, part, b.features, s.hasGram())
+		return s, s.addPrecisely(b.e, part, b.stages, s.hasGram())
 	}
-	part.X = b.features.Expand(b.e, part.X, &b.buffer)
+	part.X = b.stages.Expand(b.e, part.X, &b.buffer)
 	switch onBytes := part.X.IsBytes() && part.Weights == nil; {
 	case onBytes && part.Labels != nil:
 		s := b.start(&b.bytes, Exact)
@@ -143,7 +146,7 @@ func (b *builder) addPart(part datasets.Block) (*Sums, error) {
 	case precise:
 		s := b.start(&b.rounded, DoubleDouble)
 		s.shiftTo(b.e, part, true)
-		return s, s.addPrecisely(b.e, part, features.Map{Inputs: b.features.Size()}, s.hasGram())
+		return s, s.addPrecisely(b.e, part, stage.NewList(b.features.Size(), nil), s.hasGram())
 	case onBytes:
 		b.start(&b.bytes, Float64).shiftTo(b.e, part, false)
 		return b.bytes, b.bytes.add(b.e, part)

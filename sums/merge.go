@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -37,7 +38,7 @@ func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
 	if parts[0].hasGram() {
 		total.Gram = ddmat.New(len(total.Shift), len(total.Shift), total.Precision == DoubleDouble)
 		for i, part := range parts {
-			part.GramAbout(e, total.Gram, Point(total.Shift), i > 0)
+			part.GramAbout(e, total.Gram, ddvec.Floats(total.Shift), i > 0)
 		}
 	}
 	if workers.Of(e).Cancelled() {
@@ -120,7 +121,7 @@ func (s *Sums) withTargetsOf(wanted datasets.Schema) *Sums {
 
 // absorb adds other, moved to the shift of s.
 func (s *Sums) absorb(e linalg.Engine, other *Sums) error {
-	origin := Origin{Point(s.Shift), Point(s.TargetShift)}
+	origin := Origin{ddvec.Floats(s.Shift), ddvec.Floats(s.TargetShift)}
 	cross, outputs := other.CrossAbout(e, origin)
 	if err := s.addOutputs(e, other.Classes, cross, outputs); err != nil {
 		return err

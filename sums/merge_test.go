@@ -11,6 +11,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/sumsfile"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
@@ -54,10 +55,10 @@ func TestMergeMatchesTargetsByName(t *testing.T) {
 }
 
 // stored returns sums as if their Gram matrix were in a file.
-func stored(s *sums.Sums) sums.Stored {
+func stored(s *sums.Sums) sumsfile.Stored {
 	rest := *s
 	rest.Gram = ddmat.Matrix{}
-	return sums.Stored{Sums: &rest, ReadGram: func(visit func(int, ddvec.Vector) error) error {
+	return sumsfile.Stored{Sums: &rest, ReadGram: func(visit func(int, ddvec.Vector) error) error {
 		for i := range s.Shift {
 			if err := visit(i, s.Gram.Row(i)); err != nil {
 				return err
@@ -95,8 +96,8 @@ func TestMergeStoredEqualsMerge(t *testing.T) {
 		for _, second := range makers {
 			want := fixture.Must(sums.Merge(engine, first(), second()))
 			for _, got := range []*sums.Sums{
-				fixture.Must(sums.MergeStored(engine, []sums.Stored{stored(first()), stored(second())}, nil)),
-				fixture.Must(sums.MergeStored(engine, []sums.Stored{stored(first())}, second())),
+				fixture.Must(sumsfile.Merge(engine, []sumsfile.Stored{stored(first()), stored(second())}, nil)),
+				fixture.Must(sumsfile.Merge(engine, []sumsfile.Stored{stored(first())}, second())),
 			} {
 				wantNear(
 					t,

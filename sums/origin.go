@@ -24,15 +24,6 @@ func (s *Sums) Centre() Origin {
 	return o
 }
 
-// Point returns float64 coordinates as part of an [Origin].
-func Point(coordinates []float64) []dd.Float {
-	var point []dd.Float
-	for _, x := range coordinates {
-		point = append(point, dd.Of(x))
-	}
-	return point
-}
-
 func (s *Sums) targetShift(k int) float64 {
 	if k < len(s.TargetShift) {
 		return s.TargetShift[k]

@@ -10,7 +10,9 @@ import (
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/monomial"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -40,7 +42,7 @@ func newSide(first, inputs, order int, exponents [][]int) side {
 	s := side{first: first, inputs: inputs, upTo: make([][]int, inputs+1)}
 	for v := range s.upTo {
 		for k := range 2*order + 2 {
-			s.upTo[v] = append(s.upTo[v], features.Monomials(v, k-1))
+			s.upTo[v] = append(s.upTo[v], monomial.Count(v, k-1))
 		}
 	}
 	s.tails = make([][]int, inputs)
@@ -75,15 +77,15 @@ func newPowerSums(m features.Map, precision Precision) *powerSums {
 		return nil
 	}
 	half, degree, size := m.Inputs/2, 2*m.Order, float64(m.Size())
-	left, right := float64(features.Monomials(half, degree)), float64(features.Monomials(m.Inputs-half, degree))
-	cost := float64(features.Monomials(m.Inputs, degree)) + 8*(left+right)
+	left, right := float64(monomial.Count(half, degree)), float64(monomial.Count(m.Inputs-half, degree))
+	cost := float64(monomial.Count(m.Inputs, degree)) + 8*(left+right)
 	if precision == Float64 {
 		cost *= 8
 	}
 	if cost > size*size/2+24*size || left*right > 4*size*size {
 		return nil
 	}
-	exponents := features.Exponents(m.Inputs, m.Order)
+	exponents := monomial.Exponents(m.Inputs, m.Order)
 	return &powerSums{
 		features: m,
 		left:     newSide(0, half, m.Order, exponents),
@@ -194,7 +196,8 @@ func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) d
 		w.rows.Reset()
 		w.rows.Append(block.X, rows)
 		inputs := w.inputs.Slice(0, w.features.Inputs, 0, n)
-		w.features.ScaleDD(w.backend, inputs, w.rows.View())
+		scaled := stage.Rows{X: w.rows.View(), Scaling: stage.Scaling(w.features.Scaling)}
+		scaled.ByInputDD(w.backend, inputs)
 		lefts, rights := w.monomials(&w.left, w.lefts, inputs, degree), w.monomials(&w.right, w.rights, inputs, degree)
 		w.byRow.Slice(0, n, 0, rights.Hi.Rows).CopyFrom(rights, true)
 
@@ -236,6 +239,6 @@ func (w *powerWorker) monomials(s *side, scratch, inputs ddmat.Matrix, degree in
 	for v := range s.inputs {
 		out.Row(1 + v).CopyFrom(inputs.Row(s.first + v))
 	}
-	features.MultiplyOut(w.backend, out.Slice(1, out.Hi.Rows, 0, n), s.inputs, degree)
+	monomial.MultiplyOut(w.backend, out.Slice(1, out.Hi.Rows, 0, n), s.inputs, degree)
 	return out
 }

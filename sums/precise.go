@@ -2,18 +2,18 @@ package sums
 
 import (
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
-// addPrecisely sums a block in double-double, after m has expanded it.
+// addPrecisely sums a block in double-double, after the stages have expanded it.
 // It leaves the Gram matrix alone unless withGram is set.
-func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Map, withGram bool) error {
+func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, stages stage.List, withGram bool) error {
 	backend, sh, size := workers.Kernels(e), s.newShare(block), len(s.Shift)
 	batch, shift := min(block.Len(), 512), ddvec.Vector{Hi: s.Shift}
 	if !withGram {
@@ -31,7 +31,7 @@ func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, m features.Ma
 	weighteds := ddmat.Over(scratch.Data[(copies-1)*length:], batch, size, true)
 	for part := range block.Parts(batch) {
 		x, weighted := xs.Slice(0, part.Len(), 0, size), weighteds.Slice(0, part.Len(), 0, size)
-		m.ExpandDD(e, x, part.X)
+		stages.ExpandDD(e, x, part.X)
 		for i := range part.Len() {
 			row := weighted.Row(i)
 			backend.ScaleAddPairs(x.Row(i), x.Row(i), shift, dd.Of(-1))
@@ -65,7 +65,7 @@ func (s *Sums) addBytesPrecisely(e linalg.Engine, block datasets.Block) error {
 	if s.hasGram() {
 		e.AddByteSums(s.Gram.Hi, linalg.Upper, linalg.NewDense(1, size), block.X, nil)
 	}
-	return s.addPrecisely(e, block, features.Map{Inputs: size}, false)
+	return s.addPrecisely(e, block, stage.NewList(size, nil), false)
 }
 
 // addClassTotals sums each class's rows in double-double, for sums that have no Gram

@@ -2,7 +2,6 @@ package sums
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -28,16 +27,6 @@ const (
 
 func (p Precision) String() string {
 	return [...]string{"float64", "double-double", "exact"}[p-Float64]
-}
-
-// ParsePrecision returns the precision with the given name.
-func ParsePrecision(name string) (Precision, error) {
-	for p := Float64; p <= Exact; p++ {
-		if p.String() == name {
-			return p, nil
-		}
-	}
-	return 0, fmt.Errorf("there is no precision %q; choose float64 or double-double", name)
 }
 
 // Sums are weighted sums over rows of x, the features less Shift, and y, the

@@ -17,6 +17,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
+	"github.com/mnistridge/mnistridge/internal/monomial"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -153,12 +154,12 @@ func TestMomentsEqualExpandedFeatures(t *testing.T) {
 			for _, data := range []*datasets.Memory{datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y).Weighted(weights)} {
 				options := sums.Options{Engine: linalg.Engine{Backend: backend}, Features: &m, Precision: sums.DoubleDouble}
 				got := fixture.Must(sums.Of(t.Context(), fixture.Streamed(data, 700), options))
-				wantMoments(t, got.Gram, features.Exponents(inputs, order)[1:])
+				wantMoments(t, got.Gram, monomial.Exponents(inputs, order)[1:])
 				options.NoGram = true
 				want := fixture.Must(sums.Of(t.Context(), data, options))
 
 				expanded, weighted := ddmat.New(900, m.Size(), true), ddmat.New(900, m.Size(), true)
-				m.ExpandDD(engine, expanded, x.View())
+				m.Stages().ExpandDD(engine, expanded, x.View())
 				for i := range 900 {
 					workers.Kernels(engine).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, expanded.Row(i), dd.Of(data.All().Weight(i)))
 				}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/internal/sumsfile"
 	"github.com/mnistridge/mnistridge/internal/terminal"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -27,7 +28,7 @@ func (a *app) sumsCommand() *cobra.Command {
 		RunE: func(c *cobra.Command, _ []string) error {
 			var precision *sums.Precision
 			if c.Flags().Changed("precision") {
-				parsed, err := sums.ParsePrecision(name)
+				parsed, err := sumsfile.ParsePrecision(name)
 				if err != nil || parsed == sums.Exact {
 					return errors.New("--precision must be float64 or double-double; bytes are exact under either")
 				}

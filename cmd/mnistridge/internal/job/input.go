@@ -10,10 +10,10 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/archive"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/stream"
-	"github.com/mnistridge/mnistridge/modelfile"
-	"github.com/mnistridge/mnistridge/sums"
+	"github.com/mnistridge/mnistridge/internal/sumsfile"
 )
 
 // Input says which rows a command works on, and how to read them.
@@ -52,7 +52,7 @@ func (in Input) checkStdin() error {
 // loaded is all of a command's DATA.
 type loaded struct {
 	opened
-	sums []sums.Stored
+	sums []sumsfile.Stored
 }
 
 // schema returns the columns of the first DATA.
@@ -100,8 +100,8 @@ func (j *Job) loadTraining(ctx context.Context, acceptSums bool) (*loaded, error
 }
 
 func (j *Job) openSums(l *loaded, name string) error {
-	f, err := modelfile.OpenSums(name)
-	if errors.Is(err, modelfile.ErrForeign) {
+	f, err := sumsfile.Open(name)
+	if errors.Is(err, archive.ErrForeign) {
 		return fmt.Errorf("%w; to train on its arrays, unzip it and use the .npy files inside", err)
 	} else if err != nil {
 		return err

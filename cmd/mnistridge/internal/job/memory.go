@@ -7,10 +7,10 @@ import (
 	"os"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/archive"
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/stream"
-	"github.com/mnistridge/mnistridge/modelfile"
 )
 
 // limit returns the memory that is left for work, beside what the job holds.
@@ -36,7 +36,7 @@ func (j *Job) checkModelSize(path string) error {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	size, err := modelfile.ModelSize(path)
+	size, err := archive.ModelSize(path)
 	if err != nil {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/sumsfile"
 	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
@@ -52,12 +53,12 @@ func (j *Job) sumAll(ctx context.Context, data *loaded, m features.Map, precisio
 			return nil, err
 		}
 	}
-	return sums.MergeStored(e, data.sums, fresh)
+	return sumsfile.Merge(e, data.sums, fresh)
 }
 
-// checkSumsSize holds a merge to the limit on memory. Its arguments are those of [sums.MergeBytes].
-func (j *Job) checkSumsSize(stored []sums.Stored, fresh *sums.Sums) error {
-	return budget.Limit(j.MaxMemory).Check(sums.MergeBytes(stored, fresh), "holding the sums")
+// checkSumsSize holds a merge to the limit on memory. Its arguments are those of [sumsfile.MergeBytes].
+func (j *Job) checkSumsSize(stored []sumsfile.Stored, fresh *sums.Sums) error {
+	return budget.Limit(j.MaxMemory).Check(sumsfile.MergeBytes(stored, fresh), "holding the sums")
 }
 
 // Summed is the report of sums.

@@ -1,4 +1,4 @@
-package sums
+package sumsfile
 
 import (
 	"context"
@@ -8,32 +8,33 @@ import (
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/sums"
 )
 
 // Stored is sums whose Gram matrix is not in memory, as when it is in a file.
 type Stored struct {
-	*Sums // with no Gram matrix
+	*sums.Sums // with no Gram matrix
 	// ReadGram calls visit with each row of the matrix in turn, and stops at its
 	// first error. The rows have low words if the precision is DoubleDouble.
 	ReadGram func(visit func(i int, row ddvec.Vector) error) error
 }
 
-// Check is [Sums.Check] for all but the Gram matrix.
+// Check is [sums.Sums.Check] for all but the Gram matrix.
 func (s Stored) Check() error {
 	// The matrix is checked only for its shape, so one with no elements stands in.
 	shape := linalg.Dense{Rows: len(s.Shift), Cols: len(s.Shift), Data: []float64{}}
 	whole := *s.Sums
 	whole.Gram.Hi = shape
-	if s.Precision == DoubleDouble {
+	if s.Precision == sums.DoubleDouble {
 		whole.Gram.Lo = shape
 	}
 	return whole.Check()
 }
 
 // Load returns the sums with their Gram matrix.
-func (s Stored) Load() (*Sums, error) {
+func (s Stored) Load() (*sums.Sums, error) {
 	whole := *s.Sums
-	whole.Gram = ddmat.New(len(s.Shift), len(s.Shift), s.Precision == DoubleDouble)
+	whole.Gram = ddmat.New(len(s.Shift), len(s.Shift), s.Precision == sums.DoubleDouble)
 	err := s.ReadGram(func(i int, row ddvec.Vector) error {
 		whole.Gram.Row(i).CopyFrom(row)
 		return nil
@@ -44,12 +45,12 @@ func (s Stored) Load() (*Sums, error) {
 	return &whole, nil
 }
 
-// MergeStored is [Merge] in the memory of one Gram matrix. It takes over that of
-// fresh, which must not be used again. Fresh may be nil.
+// Merge is [sums.Merge] in the memory of one Gram matrix. It takes over that of
+// fresh, which must not be used again. Fresh must have one, or else be nil.
 //
 // The merged matrix is the total of the parts' matrices and of their moves to the
 // common shift. A move depends only on a part's Cross, so it is added separately.
-func MergeStored(e linalg.Engine, stored []Stored, fresh *Sums) (*Sums, error) {
+func Merge(e linalg.Engine, stored []Stored, fresh *sums.Sums) (*sums.Sums, error) {
 	if len(stored) == 0 && fresh != nil {
 		return fresh, nil
 	}
@@ -57,21 +58,19 @@ func MergeStored(e linalg.Engine, stored []Stored, fresh *Sums) (*Sums, error) {
 		return stored[0].Load()
 	}
 	parts := partsOf(stored, fresh)
-	total, err := mergeOutputs(e, parts)
+	total, err := sums.Merge(e, parts...)
 	if err != nil {
 		return nil, err
 	}
 
 	size := len(total.Shift)
 	if fresh != nil {
-		if !fresh.hasGram() {
-			return nil, errNoGram
-		}
 		total.Gram = fresh.Gram
 	} else {
 		total.Gram = ddmat.New(size, size, false)
 	}
-	if needsLowWords(parts) && !total.Gram.Precise() {
+	precise := total.Precision == sums.DoubleDouble || needsLowWords(parts)
+	if precise && !total.Gram.Precise() {
 		total.Gram.Lo = ddmat.New(size, size, false).Hi
 	}
 	for _, part := range stored {
@@ -90,10 +89,10 @@ func MergeStored(e linalg.Engine, stored []Stored, fresh *Sums) (*Sums, error) {
 		if !slices.Equal(part.Shift, total.Shift) {
 			moving := *part
 			moving.Gram = total.Gram
-			moving.GramAbout(e, total.Gram, Point(total.Shift), false)
+			moving.GramAbout(e, total.Gram, ddvec.Floats(total.Shift), false)
 		}
 	}
-	if total.Precision != DoubleDouble {
+	if total.Precision != sums.DoubleDouble {
 		total.Gram.Lo = linalg.Dense{}
 	}
 	if workers.Of(e).Cancelled() {
@@ -102,10 +101,10 @@ func MergeStored(e linalg.Engine, stored []Stored, fresh *Sums) (*Sums, error) {
 	return total, nil
 }
 
-// MergeBytes returns about how much memory [MergeStored] needs, with its arguments.
+// MergeBytes returns about how much memory [Merge] needs, with its arguments.
 // Of fresh it reads only the features, the precision and the names, so that sums
 // can be counted before they are made.
-func MergeBytes(stored []Stored, fresh *Sums) float64 {
+func MergeBytes(stored []Stored, fresh *sums.Sums) float64 {
 	parts := partsOf(stored, fresh)
 	var size, outputs, mostOutputs float64
 	for _, part := range parts {
@@ -122,20 +121,25 @@ func MergeBytes(stored []Stored, fresh *Sums) float64 {
 	return gram + 16*size*(outputs+2*mostOutputs)
 }
 
-func partsOf(stored []Stored, fresh *Sums) (parts []*Sums) {
+// needsLowWords reports whether the parts' precisions call for adding their matrices in double-double.
+// That is so even for a float64 total if some parts are better, since those may be far from centred,
+// and then their moves cancel.
+func needsLowWords(parts []*sums.Sums) bool {
+	return slices.ContainsFunc(parts, func(part *sums.Sums) bool {
+		return part.Precision == sums.DoubleDouble || part.Precision != parts[0].Precision
+	})
+}
+
+// partsOf returns all the parts, each without its Gram matrix.
+func partsOf(stored []Stored, fresh *sums.Sums) []*sums.Sums {
+	var parts []*sums.Sums
 	for _, part := range stored {
 		parts = append(parts, part.Sums)
 	}
 	if fresh != nil {
-		parts = append(parts, fresh)
+		rest := *fresh
+		rest.Gram = ddmat.Matrix{}
+		parts = append(parts, &rest)
 	}
 	return parts
-}
-
-// needsLowWords reports whether the parts' matrices must be added in double-double.
-// That is so even for a float64 total if some parts are better, since those may
-// be far from centred, and then their moves cancel.
-func needsLowWords(parts []*Sums) bool {
-	return len(parts) > 0 && mergedPrecision(parts) == DoubleDouble ||
-		slices.ContainsFunc(parts, func(part *Sums) bool { return part.Precision != parts[0].Precision })
 }
