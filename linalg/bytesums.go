@@ -119,7 +119,8 @@ func (e Engine) addByteRows(totals Dense, x *micro.Matrix, groups []int32) {
 			sums.Drain(totals.Data, totals.Stride, totals.Cols)
 		}
 		for task := range tasks {
-			if rows += batch; rows > micro.MaxTotalRows {
+			rows += batch
+			if rows > micro.MaxTotalRows {
 				drain()
 				rows = batch
 			}
@@ -153,8 +154,12 @@ func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
 	backend, size := job.backend, min(job.side, job.x.Cols)
 	depth := min(backend.Sizes().ByteDepth, job.x.Rows)
 	buffers, _ := idleByteBuffers.Get().(*byteBuffers)
-	if buffers == nil || buffers.owner != backend || buffers.size != size || buffers.depth < depth {
-		buffers = &byteBuffers{owner: backend, size: size, depth: depth, a: backend.NewBytePanel(depth, size), sums: backend.NewByteSums(size, size)}
+	reusable := buffers != nil && buffers.owner == backend && buffers.size == size && buffers.depth >= depth
+	if !reusable {
+		buffers = &byteBuffers{
+			owner: backend, size: size, depth: depth,
+			a: backend.NewBytePanel(depth, size), sums: backend.NewByteSums(size, size),
+		}
 	}
 	if offDiagonal && buffers.b == nil {
 		buffers.b = backend.NewBytePanel(buffers.depth, size)
@@ -167,7 +172,8 @@ func (w *byteWorker) add(b tiling.Block, from, to int) {
 	if b != w.block || w.rows+to-from > micro.MaxByteRows {
 		w.drain()
 	}
-	w.block, w.rows = b, w.rows+to-from
+	w.block = b
+	w.rows += to - from
 	if !b.OnDiagonal() {
 		w.pack(w.a, from, to, b.I0, b.I1, false)
 		w.pack(w.b, from, to, b.J0, b.J1, false)

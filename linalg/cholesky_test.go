@@ -55,7 +55,8 @@ func TestCholeskyMeetsLAPACKsCriteria(t *testing.T) {
 				if err != nil {
 					t.Fatalf("n=%d %v: %v", n, kind, err)
 				}
-				if ratio := distance(product(expand(u).T(), expand(u)), a) / norm / (float64(n) * epsilon); !(ratio < 30) {
+				residual := distance(product(expand(u).T(), expand(u)), a)
+				if ratio := residual / norm / (float64(n) * epsilon); !(ratio < 30) {
 					t.Errorf("n=%d %v: the factor's residual ratio is %g", n, kind, ratio)
 				}
 				if !floats.Same(stored.Data, halfOnly(half, asGonum(stored)).Data) {
@@ -65,7 +66,8 @@ func TestCholeskyMeetsLAPACKsCriteria(t *testing.T) {
 				b := product(a, asGonum(normal(random, n, 3)))
 				x := linalg.Dense(mat.DenseCopyOf(b).RawMatrix())
 				e.SolveCholesky(u, x)
-				if ratio := distance(product(a, asGonum(x)), b) / norm / (mat.Norm(asGonum(x), 1) * epsilon); !(ratio < 30) {
+				residual = distance(product(a, asGonum(x)), b)
+				if ratio := residual / norm / (mat.Norm(asGonum(x), 1) * epsilon); !(ratio < 30) {
 					t.Errorf("n=%d %v: the solution's residual ratio is %g", n, kind, ratio)
 				}
 
@@ -74,7 +76,8 @@ func TestCholeskyMeetsLAPACKsCriteria(t *testing.T) {
 					inverse.Row(i)[i] = norm
 				}
 				e.SolveCholesky(u, inverse)
-				if got, want := e.Condition(u, norm, nil), mat.Norm(asGonum(inverse), 1); !(got > want/3 && got < want*1.01) {
+				got, want := e.Condition(u, norm, nil), mat.Norm(asGonum(inverse), 1)
+				if !(got > want/3 && got < want*1.01) {
 					t.Errorf("n=%d %v: the condition estimate is %g, want %g", n, kind, got, want)
 				}
 			}

@@ -16,11 +16,13 @@ func suitsCombining(x View) bool {
 // combine computes a product that is a vector, whose elements are step apart in C,
 // as the sum of x's rows weighted by a column.
 func (p *product) combine(e Engine, x, column View, step int) {
-	backend, depth, cols := p.backend, p.depth, x.stored.Cols
+	backend := p.backend
+	depth, cols := p.depth, x.stored.Cols
 	// The cut decides how sums round, so it ignores the thread count.
 	width := tiling.EvenSize(cols, 8192, 8)
 	height := tiling.EvenSize(depth, tiling.RoundUp(max(128, (1<<17)/width, depth/64), 8), 8)
-	runs, across, stride := tiling.CeilDiv(depth, height), tiling.CeilDiv(cols, width), tiling.OddStride(cols)
+	runs, across := tiling.CeilDiv(depth, height), tiling.CeilDiv(cols, width)
+	stride := tiling.OddStride(cols)
 
 	// Each run of the depth has a row of sums, and a spare one.
 	scratch := memory.Borrow(2*runs*stride + depth)
@@ -45,7 +47,8 @@ func (p *product) combine(e Engine, x, column View, step int) {
 		floats.Add(sums[:cols], sums[2*run*stride:][:cols])
 	}
 	for j, sum := range sums[:cols] {
-		if sum = float64(p.alpha * sum); p.beta != 0 {
+		sum = float64(p.alpha * sum) // the conversions stop Go from fusing the sum
+		if p.beta != 0 {
 			sum += float64(p.beta * p.c.Data[j*step])
 		}
 		p.c.Data[j*step] = sum

@@ -18,7 +18,9 @@ func SymmetricNorm(a Dense, half Half, scale []float64) float64 {
 		from, to := half.band().Span(i, i+1, a.Cols)
 		row := a.Row(i)[from:to]
 		columns, scales := sums[from:][:len(row)], scale[from:][:len(row)]
-		above, own, across := sums[i], scale[i], 0.0
+		// An element counts in its own column, and by symmetry in column i.
+		above, own := sums[i], scale[i]
+		across := 0.0
 		for j, x := range row {
 			x = math.Abs(x) * own * scales[j]
 			across += x
@@ -44,7 +46,8 @@ func (e Engine) Condition(u Triangular, norm float64, scale []float64) float64 {
 	if n == 0 {
 		return 1
 	}
-	x, scale := NewDense(n, 1), onesIfNil(scale, n)
+	scale = onesIfNil(scale, n)
+	x := NewDense(n, 1)
 	work, signs := make([]float64, n), make([]int, n)
 	var state [3]int
 	estimate, request := 0.0, 0

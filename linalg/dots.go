@@ -17,21 +17,33 @@ func (p *product) allowsDots(x *View) bool {
 // cache can afford to read A again.
 func (p *product) suitsEdgeDots(whole int) bool {
 	edge := p.c.Cols - whole
-	return whole > 0 && edge > 0 && 4*edge <= p.backend.Sizes().Strip && min(p.c.Rows, p.depth) >= 64 && p.work() < 2*parallel.WorkPerThread && p.allowsDots(&p.a)
+	thinEdge := whole > 0 && edge > 0 && 4*edge <= p.backend.Sizes().Strip
+	if !thinEdge || min(p.c.Rows, p.depth) < 64 {
+		return false
+	}
+	staysInCache := p.work() < 2*parallel.WorkPerThread
+	return staysInCache && p.allowsDots(&p.a)
 }
 
 // suitsDots reports whether XᵀW is best done as dot products with X in place: W is
 // too narrow to fill a tile, or X is.
 func (p *product) suitsDots(x, w *View) bool {
+	if !p.allowsDots(x) {
+		return false
+	}
 	_, outputs := w.Dims()
-	return p.allowsDots(x) && (outputs <= 12 && p.depth >= 3*outputs+4 || w.transposed && w.inPlace() && x.stored.Rows <= 4)
+	narrowW := outputs <= 12 && p.depth >= 3*outputs+4
+	narrowX := x.stored.Rows <= 4 && w.transposed && w.inPlace()
+	return narrowW || narrowX
 }
 
 // dots computes the product as c = XᵀW, where c is C or its transpose.
 func (p *product) dots(e Engine, x, w View, c micro.Panel) {
 	depth, cols := w.Dims()
-	backend, rows, alpha, beta := p.backend, x.stored.Rows, p.alpha, p.beta
-	if w = w.T(); w.transposed || !w.inPlace() {
+	backend, rows := p.backend, x.stored.Rows
+	alpha, beta := p.alpha, p.beta
+	w = w.T()
+	if w.transposed || !w.inPlace() {
 		stride := tiling.RoundUp(depth, 8)
 		scratch := memory.Borrow(cols * stride)
 		defer scratch.Release()

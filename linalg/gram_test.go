@@ -41,10 +41,12 @@ func checkByteSums(t fataler, engines []linalg.Engine, random *rand.Rand, x lina
 		half := halves[(n+rows)%2]
 		want := linalg.NewDense(cols, cols)
 		setHalf(want, half, gram)
-		got, gotTotals, alone := linalg.NewDense(cols, cols), linalg.NewDense(classes, cols), linalg.NewDense(classes, cols)
+		got := linalg.NewDense(cols, cols)
+		gotTotals, alone := linalg.NewDense(classes, cols), linalg.NewDense(classes, cols)
 		e.AddByteSums(got, half, gotTotals, x, groups)
 		e.AddRows(alone, x, groups)
-		if !slices.Equal(got.Data, want.Data) || !mat.Equal(asGonum(gotTotals), totals) || !mat.Equal(asGonum(alone), totals) {
+		sameTotals := mat.Equal(asGonum(gotTotals), totals) && mat.Equal(asGonum(alone), totals)
+		if !slices.Equal(got.Data, want.Data) || !sameTotals {
 			t.Fatalf("%d×%d on %s with %d threads differs from gonum", rows, cols, e.Kernels().Name(), e.Threads)
 		}
 	}
@@ -54,7 +56,8 @@ func TestByteSumsEqualGonums(t *testing.T) {
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
 		rapid.Check(t, func(t *rapid.T) {
 			random := seeded(rapid.Int().Draw(t, "seed"))
-			x := sparseBytes(random, size(t, "rows")*3-2, size(t, "cols")/2+1, rapid.SampledFrom([]int{1, 5, 100}).Draw(t, "every"))
+			x := sparseBytes(random, size(t, "rows")*3-2, size(t, "cols")/2+1,
+				rapid.SampledFrom([]int{1, 5, 100}).Draw(t, "every"))
 			checkByteSums(t, []linalg.Engine{e}, random, x)
 		})
 	})

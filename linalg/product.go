@@ -95,7 +95,8 @@ func (p *product) blockSize(count int) (height, width int) {
 
 func (p *product) run(e Engine) {
 	team, parts := e.team().Worth(p.work()), p.depthParts()
-	if team.Workers == 1 && parts == 1 && p.c.Rows <= maxBlockRows && e.Cancel == nil {
+	oneTask := team.Workers == 1 && parts == 1 && p.c.Rows <= maxBlockRows
+	if oneTask && e.Cancel == nil {
 		whole := tiling.Block{I1: p.c.Rows, J1: p.c.Cols}
 		p.addBlock(p.backend.Strided(p.c.Data, p.c.Stride, 1), whole, 0, p.depth, p.beta)
 		return
@@ -117,7 +118,8 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 	c := p.backend.Strided(p.c.Data, p.c.Stride, 1)
 
 	team.For(parts*len(blocks), func(task int) {
-		part, b, turn := task/len(blocks), blocks[task%len(blocks)], &turns[task%len(blocks)]
+		part, index := task/len(blocks), task%len(blocks)
+		b, turn := blocks[index], &turns[index]
 		from, to := p.depth/parts*part, p.depth/parts*(part+1)
 		if part == parts-1 {
 			to = p.depth
@@ -157,9 +159,12 @@ func (p *product) layout(b tiling.Block, depth int) layout {
 	if l.sharedB || !p.b.inPlace() || p.b.transposed {
 		return l
 	}
-	short, small := p.c.Rows <= 2*sizes.Strip && p.depth*p.c.Cols > smallOperand, depth*p.b.stored.Stride <= smallOperand
+	// B is read in place if C has too few rows to repay packing it, or if it is small.
+	short := p.c.Rows <= 2*sizes.Strip && p.depth*p.c.Cols > smallOperand
+	small := depth*p.b.stored.Stride <= smallOperand
 	if short {
-		l.depth, l.packA = streams, true
+		l.depth = streams
+		l.packA = true
 	}
 	if short || small {
 		l.inPlaceCols = b.Cols() &^ (sizes.Strip - 1)
@@ -181,7 +186,8 @@ func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta flo
 	defer scratch.Release()
 
 	// Bytes are mostly pixels or counts, and so often zero.
-	sparse := p.a.stored.Kind == micro.Uint8 && p.a.stored.Shift == nil && b.Cols() >= 64 && l.inPlaceCols == 0
+	oftenZero := p.a.stored.Kind == micro.Uint8 && p.a.stored.Shift == nil
+	sparse := oftenZero && b.Cols() >= 64 && l.inPlaceCols == 0
 	step := micro.Product{Rows: b.Rows(), Alpha: p.alpha, Beta: beta, Sparse: sparse}
 	for k := from; k < to; k += l.depth {
 		step.Depth = min(l.depth, to-k)

@@ -36,7 +36,8 @@ func anyView(random *rand.Rand, rows, cols int) linalg.View {
 		integers[float64], integers[float64], integers[float32], integers[float16.Float16], integers[uint8],
 	}[random.IntN(5)](random, rows, cols)
 	if random.IntN(4) == 0 {
-		v = v.Shifted(kerneltest.Fill(random, make([]float64, cols))).Scaled(kerneltest.Fill(random, make([]float64, rows)))
+		v = v.Shifted(kerneltest.Fill(random, make([]float64, cols)))
+		v = v.Scaled(kerneltest.Fill(random, make([]float64, rows)))
 	}
 	if transposed {
 		return v.T()
@@ -57,7 +58,8 @@ func TestProductsEqualGonums(t *testing.T) {
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
 		rapid.Check(t, func(t *rapid.T) {
 			rows, cols, depth := size(t, "rows"), size(t, "cols"), size(t, "depth")
-			alpha, beta := float64(rapid.IntRange(-1, 2).Draw(t, "alpha")), float64(rapid.IntRange(-1, 2).Draw(t, "beta"))
+			alpha := float64(rapid.IntRange(-1, 2).Draw(t, "alpha"))
+			beta := float64(rapid.IntRange(-1, 2).Draw(t, "beta"))
 			random := seeded(rapid.Int().Draw(t, "seed"))
 			a, b := anyView(random, rows, depth), anyView(random, depth, cols)
 			gram, half := rapid.Bool().Draw(t, "gram"), halves[random.IntN(2)]
@@ -119,7 +121,10 @@ func TestSparseBytesTimesManyColumns(t *testing.T) {
 func TestProductsAreRightAndIgnoreThreads(t *testing.T) {
 	skipLarge(t)
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
-		for _, s := range [][3]int{{331, 509, 300}, {1601, 70, 40}, {37, 41, 20_011}, {9001, 10, 101}, {3, 2003, 700}, {97, 97, 97}, {1, 9001, 1003}, {130, 130, 4200}} {
+		for _, s := range [][3]int{
+			{331, 509, 300}, {1601, 70, 40}, {37, 41, 20_011}, {9001, 10, 101},
+			{3, 2003, 700}, {97, 97, 97}, {1, 9001, 1003}, {130, 130, 4200},
+		} {
 			random := seeded(s[0])
 			a, b := normal(random, s[0], s[2]), normal(random, s[2], s[1])
 			side := min(s[0], 1601)
@@ -138,7 +143,8 @@ func TestProductsAreRightAndIgnoreThreads(t *testing.T) {
 				first = slices.Concat(c.Data, gram.Data)
 				want := linalg.NewDense(side, side)
 				setHalf(want, linalg.Lower, product(asGonum(top), asGonum(top).T()))
-				if !mat.EqualApprox(asGonum(c), product(asGonum(a), asGonum(b)), 1e-10) || !floats.EqualApprox(gram.Data, want.Data, 1e-10) {
+				if !mat.EqualApprox(asGonum(c), product(asGonum(a), asGonum(b)), 1e-10) ||
+					!floats.EqualApprox(gram.Data, want.Data, 1e-10) {
 					t.Errorf("%v differs from gonum", s)
 				}
 			}

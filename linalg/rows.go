@@ -36,7 +36,8 @@ func (v View) FindNonFinite() (i, j int, found bool) {
 	defer scratch.Release()
 	for top := 0; top < rows; top += height {
 		batch := Dense{Rows: min(height, rows-top), Cols: cols, Stride: cols, Data: scratch.Data}
-		if part := v.Slice(top, top+batch.Rows, 0, cols); part.inPlace() && !part.transposed {
+		part := v.Slice(top, top+batch.Rows, 0, cols)
+		if part.inPlace() && !part.transposed {
 			batch.Stride, batch.Data = part.stored.Stride, part.stored.Float64s()
 		} else {
 			batch.CopyFrom(part)
@@ -71,7 +72,8 @@ func (b *RowBuffer) Append(v View, rows []int) {
 	m := &b.rows
 	v = v.RowMajor()
 	if m.Rows == 0 {
-		m.Kind, m.Cols, m.Stride = v.stored.Kind, v.stored.Cols, v.stored.Cols
+		m.Kind = v.stored.Kind
+		m.Cols, m.Stride = v.stored.Cols, v.stored.Cols
 	}
 	if m.Cols != v.stored.Cols {
 		panic(errAppend)

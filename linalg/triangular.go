@@ -92,10 +92,14 @@ func (s *substitution) halve(e Engine, t Triangular) {
 		} else {
 			x[i] = s.b.Slice(h[0], h[1], 0, s.b.Cols)
 		}
-		if coupling := s.a.Slice(halves[0][0], halves[0][1], h[0], h[1]); i == 1 && s.transposed {
-			e.MulAdd(x[1], -1, x[0].View(), coupling, 1)
-		} else if i == 1 {
-			e.MulAdd(x[1], -1, coupling.T(), x[0].View(), 1)
+		if i == 1 {
+			// B₂ ← B₂ − A₁₂ᵀX₁
+			coupling := s.a.Slice(halves[0][0], halves[0][1], h[0], h[1])
+			if s.transposed {
+				e.MulAdd(x[1], -1, x[0].View(), coupling, 1)
+			} else {
+				e.MulAdd(x[1], -1, coupling.T(), x[0].View(), 1)
+			}
 		}
 		diagonal := t
 		diagonal.Stored = t.Stored.Slice(h[0], h[1], h[0], h[1])
@@ -106,7 +110,8 @@ func (s *substitution) halve(e Engine, t Triangular) {
 // solveColumns packs columns [j0, j1) of B. It solves them one block of rows at
 // a time, and takes each block's share from the rows that remain.
 func (s *substitution) solveColumns(j0, j1 int) {
-	backend, n, cols := s.backend, s.n, j1-j0
+	backend := s.backend
+	n, cols := s.n, j1-j0
 	sizes := backend.Sizes()
 
 	// Where A's strips run across its rows, either pack them or read so few rows
@@ -120,7 +125,9 @@ func (s *substitution) solveColumns(j0, j1 int) {
 	}
 	scratch := memory.Borrow(sizeA + backend.PanelSize(n, cols))
 	defer scratch.Release()
-	x, b, a := backend.Panel(scratch.Data[sizeA:], n), s.b.View(), s.a.panel(backend)
+	x := backend.Panel(scratch.Data[sizeA:], n)
+	a := s.a.panel(backend)
+	b := s.b.View()
 	if s.transposed {
 		b = b.T()
 	}
@@ -128,7 +135,8 @@ func (s *substitution) solveColumns(j0, j1 int) {
 
 	for done := 0; done < n; done += depth {
 		size := min(depth, n-done)
-		first, rest, remaining := done, done+size, n-done-size
+		remaining := n - done - size
+		first, rest := done, done+size // where the block starts, and where the rows that remain do
 		if s.backward {
 			first, rest = remaining, 0
 		}

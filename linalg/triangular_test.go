@@ -25,7 +25,9 @@ func TestTriangularSolvesHaveSmallResiduals(t *testing.T) {
 				full.Set(i, i, 1+random.Float64())
 			}
 			half := halves[random.IntN(2)]
-			a := linalg.Triangular{Stored: halfOnly(half, full), Half: half, Unit: random.IntN(2) == 0, Transposed: random.IntN(2) == 0}
+			a := linalg.Triangular{
+				Stored: halfOnly(half, full), Half: half, Unit: random.IntN(2) == 0, Transposed: random.IntN(2) == 0,
+			}
 
 			b := normal(random, n, count)
 			solve := func(e linalg.Engine, x linalg.Dense) mat.Matrix {

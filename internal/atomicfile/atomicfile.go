@@ -113,7 +113,8 @@ func Target(path string) (string, error) {
 		if err != nil || isDescriptor(path) {
 			return path, nil
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			// Join would cancel ".." against a folder that may be a link.
 			path = dir + string(filepath.Separator) + link
 		}

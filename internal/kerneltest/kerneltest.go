@@ -37,7 +37,8 @@ func Take[T micro.Element](a *Arena, n int) []T {
 	}
 	size := n * int(unsafe.Sizeof(T(0)))
 	region := a.memory[len(a.memory)-size:]
-	if a.atStart = !a.atStart; a.atStart {
+	a.atStart = !a.atStart
+	if a.atStart {
 		region = a.memory[:size]
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&region[0])), n)

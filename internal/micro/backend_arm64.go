@@ -18,11 +18,16 @@ func nativeBackends() []*Backend {
 		total:      totalNEON,
 		drain:      func(args *drainArgs) { drainPortable(args, neonByteWidth) },
 		pool:       portablePools(neonByteWidth),
-		multiply:   [tileStrips]func(*byteMultiplyArgs){multiplyWords4x8NEON, multiplyWords4x16NEON, multiplyWords4x24NEON},
+		multiply: [tileStrips]func(*byteMultiplyArgs){
+			multiplyWords4x8NEON, multiplyWords4x16NEON, multiplyWords4x24NEON,
+		},
 	}
 	if cpu.ARM64.HasASIMDDP {
-		bytes.group, bytes.interleave = 4, interleaveBytesNEON
-		bytes.multiply = [tileStrips]func(*byteMultiplyArgs){multiplyBytes4x8NEON, multiplyBytes4x16NEON, multiplyBytes4x24NEON}
+		bytes.group = 4
+		bytes.interleave = interleaveBytesNEON
+		bytes.multiply = [tileStrips]func(*byteMultiplyArgs){
+			multiplyBytes4x8NEON, multiplyBytes4x16NEON, multiplyBytes4x24NEON,
+		}
 	}
 	return []*Backend{newBackend("neon", &floats, &bytes)}
 }

@@ -44,16 +44,27 @@ func (p *BytePanel) Append(src *Matrix) {
 	k := p.kernels
 	src.check()
 	cols := roundUp(src.Cols, k.width)
-	if src.Kind != Uint8 || src.Cols == 0 || p.rows%4 != 0 || p.rows > 0 && p.cols != src.Cols ||
-		p.rows+src.Rows > p.depth*k.group || k.group*cols > len(p.spare) {
+	switch {
+	case src.Kind != Uint8:
+		panic(errNotBytes)
+	case src.Cols == 0:
+		panic(errNoColumns)
+	case p.rows%4 != 0:
+		panic(errAppendRows)
+	case p.rows > 0 && p.cols != src.Cols:
+		panic(errAppendWidth)
+	case p.rows+src.Rows > p.depth*k.group, k.group*cols > len(p.spare):
 		panic(errBounds)
 	}
 	first := p.rows / k.group
-	p.rows, p.cols, p.counts = p.rows+src.Rows, src.Cols, p.counts[:0]
+	p.rows += src.Rows
+	p.cols = src.Cols
+	p.counts = p.counts[:0] // the lists of occupied groups are stale
 
 	args := onStack(&interleaveArgs{dstStrip: p.stripBytes(), strips: cols / k.width})
 	pack := func(from *byte, stride, group, groups int) {
-		args.src, args.srcRow, args.groups = unsafe.Pointer(from), stride, groups
+		args.src, args.srcRow = unsafe.Pointer(from), stride
+		args.groups = groups
 		args.dst = unsafe.Pointer(&p.lanes[(first+group)*k.width])
 		k.interleave(args)
 	}
@@ -112,7 +123,12 @@ func (b *Backend) ByteBias() int { return b.bytes.bias }
 // Blocks of A that are all zero cost nothing.
 func (s *ByteSums) Add(a, b *BytePanel, band Band) {
 	k := s.kernels
-	if a.kernels != k || b.kernels != k || a.rows != b.rows || a.cols > s.rows || b.cols > s.cols {
+	switch {
+	case a.kernels != k || b.kernels != k:
+		panic(errOtherBackend)
+	case a.rows != b.rows:
+		panic(errDepth)
+	case a.cols > s.rows || b.cols > s.cols:
 		panic(errBounds)
 	}
 	if a.rows == 0 {
@@ -149,7 +165,9 @@ func (s *ByteSums) Drain(c []float64, stride, top, rows, cols int, band Band) {
 		coreFrom, coreTo := band.core(i, i+k.tileRows, cols)
 		for j := from &^ (w - 1); j < to; j += w {
 			if strips := (coreTo - j) / w; j >= coreFrom && strips > 0 && i+k.tileRows <= rows {
-				_, _ = s.sums[(j+strips*w-w)*s.rows+(i+k.tileRows)*w-1], c[(i+k.tileRows-1)*stride+j+strips*w-1]
+				// The kernel checks no bounds, so check the last element on each side.
+				_ = s.sums[(j+strips*w-w)*s.rows+(i+k.tileRows)*w-1]
+				_ = c[(i+k.tileRows-1)*stride+j+strips*w-1]
 				k.drain(onStack(&drainArgs{
 					src: unsafe.Pointer(&s.sums[j*s.rows+i*w]), dst: unsafe.Pointer(&c[i*stride+j]),
 					srcStrip: 4 * s.rows * w, dstRow: 8 * stride, strips: strips,

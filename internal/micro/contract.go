@@ -16,9 +16,11 @@ const (
 
 // floatKernels is one instruction set's float64 kernels.
 type floatKernels struct {
-	width          int // columns in a strip, and rows in a tile
-	dotRows        int
-	overread       bool                                         // move may read past a row's end; in Go, that would be a data race
+	width   int // columns in a strip, and rows in a tile
+	dotRows int
+	// overread says that move may read past a row's end. In Go, that would be a data race.
+	overread bool
+
 	multiply       [tileHeights][tileStrips]func(*multiplyArgs) // by strips of B, less one
 	multiplyListed [tileStrips]func(*multiplyArgs)              // optional; for packed panels
 	move           [moveModes][kinds]func(*moveArgs)

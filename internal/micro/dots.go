@@ -11,8 +11,13 @@ var tailMask = [2 * maxWidth]int64{maxWidth: -1, -1, -1, -1, -1, -1, -1, -1}
 func (b *Backend) Dots(c Panel, alpha float64, x, w *Matrix, beta float64) {
 	x.check()
 	w.check()
-	if w.Kind != Float64 || w.Cols != x.Cols || x.Cols == 0 || !x.Plain() || !w.Plain() {
-		panic("kernels: unsuitable operands for Dots")
+	switch {
+	case w.Kind != Float64 || !x.Plain() || !w.Plain():
+		panic(errNotPlain)
+	case w.Cols != x.Cols:
+		panic(errDepth)
+	case x.Cols == 0:
+		panic(errNoColumns)
 	}
 	floats := b.floats
 	if x.Cols < floats.width {
@@ -36,10 +41,12 @@ func (b *Backend) Dots(c Panel, alpha float64, x, w *Matrix, beta float64) {
 			for k := range args.out[:outputs] {
 				next := c.offset + i*c.step + (j+k)*c.lane
 				for _, sum := range args.out[k][:rows] {
-					if sum = float64(alpha * sum); beta != 0 {
+					sum = float64(alpha * sum) // the conversions stop Go from fusing the sum
+					if beta != 0 {
 						sum += float64(beta * c.data[next])
 					}
-					c.data[next], next = sum, next+c.step
+					c.data[next] = sum
+					next += c.step
 				}
 			}
 		}

@@ -8,7 +8,8 @@ import (
 // expConstants are the operands of the vector kernel, in the order that it uses them.
 var expConstants = [...]float64{
 	-709, 709, math.Log2E,
-	0x1.8p52 + 1023,                             // adding it rounds to an integer n, and leaves n + 1023 in the low bits
+	// Adding this rounds to an integer n, and leaves n + 1023 in the low bits.
+	0x1.8p52 + 1023,
 	0x1.62e42feep-1, math.Ln2 - 0x1.62e42feep-1, // ln 2, in two parts
 	// The Taylor series, from its 13th term; the remainder is at most ln 2 / 2.
 	1. / 6227020800, 1. / 479001600, 1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320, 1. / 5040,
@@ -20,7 +21,9 @@ var expConstants = [...]float64{
 func (b *Backend) Exp(x []float64) {
 	whole := len(x) &^ (b.floats.width - 1)
 	if whole > 0 {
-		b.floats.exp(onStack(&expArgs{x: unsafe.Pointer(&x[0]), constants: unsafe.Pointer(&expConstants), vectors: whole >> log2(b.floats.width)}))
+		b.floats.exp(onStack(&expArgs{
+			x: unsafe.Pointer(&x[0]), constants: unsafe.Pointer(&expConstants), vectors: whole >> log2(b.floats.width),
+		}))
 	}
 	if whole < len(x) {
 		last := onStack(new([maxWidth]float64))
@@ -43,8 +46,10 @@ func (b *Backend) ExpColumns(x, offsets, tops, totals []float64, cols, stride in
 		panic(errBounds)
 	}
 	b.floats.expColumns(onStack(&expColumnsArgs{
-		x: unsafe.Pointer(&x[0]), offsets: unsafe.Pointer(&offsets[0]), tops: unsafe.Pointer(&tops[0]), totals: unsafe.Pointer(&totals[0]),
-		constants: unsafe.Pointer(&expConstants), step: 8 * stride, rows: len(offsets), strips: cols >> log2(b.floats.width), lowest: math.Inf(-1),
+		x: unsafe.Pointer(&x[0]), offsets: unsafe.Pointer(&offsets[0]),
+		tops: unsafe.Pointer(&tops[0]), totals: unsafe.Pointer(&totals[0]),
+		constants: unsafe.Pointer(&expConstants), lowest: math.Inf(-1),
+		step: 8 * stride, rows: len(offsets), strips: cols >> log2(b.floats.width),
 	}))
 }
 

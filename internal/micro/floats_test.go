@@ -14,7 +14,9 @@ import (
 
 var (
 	allKinds = []micro.Kind{micro.Float64, micro.Float32, micro.Float16, micro.Uint8}
-	allBands = []micro.Band{micro.Everything(), micro.UpperTriangle(), micro.LowerTriangle(), micro.UpperTriangle().From(5, 0)}
+	allBands = []micro.Band{
+		micro.Everything(), micro.UpperTriangle(), micro.LowerTriangle(), micro.UpperTriangle().From(5, 0),
+	}
 )
 
 func inBand(b micro.Band, i, j int) bool { return b.Lo <= j-i && j-i <= b.Hi }
@@ -30,7 +32,10 @@ func eachShape(t *testing.T, test func(t *testing.T, backend *micro.Backend, f f
 	kerneltest.EachBackend(t, func(t *testing.T, public *kernels.Backend) {
 		backend := (*micro.Backend)(public)
 		const size = 1 << 18
-		f := fixture{rand.New(rand.NewPCG(1, 2)), kerneltest.NewArena(t, size), kerneltest.NewArena(t, size), kerneltest.NewArena(t, size)}
+		f := fixture{
+			rand.New(rand.NewPCG(1, 2)),
+			kerneltest.NewArena(t, size), kerneltest.NewArena(t, size), kerneltest.NewArena(t, size),
+		}
 		sizes := backend.Sizes()
 		for rows := 1; rows <= 2*sizes.Strip+1; rows++ {
 			for cols := 1; cols <= sizes.TileCols+2*sizes.Strip+1; cols++ {
@@ -95,7 +100,8 @@ func TestAddRowsToPairs(t *testing.T) {
 			backend.AddRowsToPairs(words, stride, &src, groups)
 			for n, sum := range want {
 				place := n/cols*stride + n%cols
-				if miss := dd.Sum(words[place], words[3*stride+place]).Sub(sum).Hi; !(math.Abs(miss) <= 1e-26*slices.Max(scales)) {
+				miss := dd.Sum(words[place], words[3*stride+place]).Sub(sum).Hi
+				if !(math.Abs(miss) <= 1e-26*slices.Max(scales)) {
 					t.Fatalf("kind %d, %d×%d: element %d is out by %g", kind, rows, cols, n, miss)
 				}
 			}
@@ -128,9 +134,12 @@ func TestAddRows(t *testing.T) {
 
 func TestUnpack(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, cols int) {
-		src := backend.Panel(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, backend.PanelSize(rows, cols))), rows)
+		packed := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, backend.PanelSize(rows, cols)))
+		src := backend.Panel(packed, rows)
 		for n := range 3 * len(allBands) {
-			u := micro.Unpacking{Src: src, Rows: rows, Cols: cols, Band: allBands[n/3], Transpose: n%3 == 1, Add: n%3 == 2}
+			u := micro.Unpacking{
+				Src: src, Rows: rows, Cols: cols, Band: allBands[n/3], Transpose: n%3 == 1, Add: n%3 == 2,
+			}
 			var want []float64
 			if u.Dst, want, u.Stride = f.output(rows, cols); u.Transpose {
 				u.Dst, want, u.Stride = f.output(cols, rows)
@@ -215,7 +224,8 @@ func TestDots(t *testing.T) {
 func TestScaleColumns(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, cols int) {
 		stride := backend.WholeStrips(cols)
-		src, factors := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*stride)), kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.b, stride))
+		src := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*stride))
+		factors := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.b, stride))
 		dst := kerneltest.Take[float64](f.c, len(src))
 		backend.ScaleColumns(dst, src, factors, rows, cols, stride)
 		for n, got := range dst {
@@ -256,7 +266,8 @@ func TestExp(t *testing.T) {
 			}
 		}
 		edges := []float64{0, -1000, math.Inf(-1), 1000, math.NaN()}
-		if backend.Exp(edges); edges[0] != 1 || edges[1] != 0 || edges[2] != 0 || !(edges[3] > 1e307) || !math.IsNaN(edges[4]) {
+		backend.Exp(edges)
+		if edges[0] != 1 || edges[1] != 0 || edges[2] != 0 || !(edges[3] > 1e307) || !math.IsNaN(edges[4]) {
 			t.Fatalf("at the edges it gives %v", edges)
 		}
 	})
@@ -265,9 +276,11 @@ func TestExp(t *testing.T) {
 func TestExpColumns(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, cols int) {
 		stride := backend.WholeStrips(cols)
-		x, offsets := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*stride)), kerneltest.Fill(f.Rand, make([]float64, rows))
+		x := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*stride))
+		offsets := kerneltest.Fill(f.Rand, make([]float64, rows))
 		offsets[0] += float64(1000 * f.IntN(2))
-		before, tops, totals := slices.Clone(x), kerneltest.Take[float64](f.b, stride), kerneltest.Take[float64](f.c, stride)
+		before := slices.Clone(x)
+		tops, totals := kerneltest.Take[float64](f.b, stride), kerneltest.Take[float64](f.c, stride)
 		backend.ExpColumns(x, offsets, tops, totals, cols, stride)
 		for j := range cols {
 			top, total := math.Inf(-1), 0.0
@@ -281,7 +294,8 @@ func TestExpColumns(t *testing.T) {
 				}
 			}
 			if tops[j] != top || totals[j] != total {
-				t.Fatalf("%d×%d: column %d has top %v and total %v, want %v and %v", rows, cols, j, tops[j], totals[j], top, total)
+				t.Fatalf("%d×%d: column %d has top %v and total %v, want %v and %v",
+					rows, cols, j, tops[j], totals[j], top, total)
 			}
 		}
 	})
@@ -329,7 +343,9 @@ func TestFactorAndSubstituteAtHome(t *testing.T) {
 		}
 		home := backend.Strided(data, step, lane)
 		x := backend.Panel(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, backend.PanelSize(rows, cols))), rows)
-		s := micro.Substitution{X: x, T: backend.Strided(u, rows, 1), Home: &home, Rows: rows, Cols: cols, Fresh: fresh, Factor: factor}
+		s := micro.Substitution{
+			X: x, T: backend.Strided(u, rows, 1), Home: &home, Rows: rows, Cols: cols, Fresh: fresh, Factor: factor,
+		}
 		if factor {
 			s.T, solution = x, u
 		}
@@ -343,7 +359,8 @@ func TestFactorAndSubstituteAtHome(t *testing.T) {
 				}
 			}
 		}
-		if good := backend.Substitute(&s); good != rows || !slices.Equal(data, want) || *x.At(rows-1, cols-1) != solution[rows*cols-1] {
+		good := backend.Substitute(&s)
+		if good != rows || !slices.Equal(data, want) || *x.At(rows-1, cols-1) != solution[rows*cols-1] {
 			t.Fatalf("%d×%d is wrong: factor %v, transposed %v, fresh %v", rows, cols, factor, transposed, fresh)
 		}
 	})

@@ -22,14 +22,16 @@ func (b *Backend) FindLeaders(l *Leaders, x []float64, rows, cols, stride int) {
 	}
 	if b.floats.leaders != nil {
 		// The kernel reads whole vectors, which may pass the end of the last rows.
-		for done = rows &^ (w - 1); done > 0 && (done-1)*stride+roundUp(cols, w) > len(x); {
+		done = rows &^ (w - 1)
+		for done > 0 && (done-1)*stride+roundUp(cols, w) > len(x) {
 			done -= w
 		}
 	}
 	if done > 0 {
 		l := onStack(l)
 		b.floats.leaders(onStack(&leadersArgs{
-			x: unsafe.Pointer(&x[0]), best: unsafe.Pointer(&l.Best), top: unsafe.Pointer(&l.Top), second: unsafe.Pointer(&l.Second),
+			x: unsafe.Pointer(&x[0]), best: unsafe.Pointer(&l.Best),
+			top: unsafe.Pointer(&l.Top), second: unsafe.Pointer(&l.Second),
 			step: 8 * stride, down: 8 * w * stride, cols: cols, strips: done >> log2(w), lowest: math.Inf(-1),
 		}))
 	}
@@ -45,8 +47,10 @@ func BestTwo(scores []float64) (best int, top, second float64) {
 		top, second = math.Inf(-1), math.Inf(-1)
 		for k, score := range scores {
 			if score > second {
-				if second = score; score > top {
-					best, top, second = k, score, top
+				second = score
+				if score > top {
+					best = k
+					top, second = score, top
 				}
 			}
 		}
@@ -56,7 +60,8 @@ func BestTwo(scores []float64) (best int, top, second float64) {
 	first, next := int64(math.MinInt64), int64(math.MinInt64)
 	for k, score := range scores {
 		key := ordered(int64(math.Float64bits(score + 0))) // −0 + 0 is 0
-		if next = max(next, min(first, key)); key > first {
+		next = max(next, min(first, key))
+		if key > first {
 			best = k
 		}
 		first = max(first, key)

@@ -107,7 +107,20 @@ func (k Kind) load(p unsafe.Pointer) float64 {
 	}
 }
 
-const errBounds = "kernels: index out of range"
+// What the kernels' callers panic with, for each misuse.
+const (
+	errBounds       = "kernels: index out of range"
+	errLayout       = "kernels: panel has the wrong layout"
+	errNotBytes     = "kernels: matrix must hold bytes"
+	errNoColumns    = "kernels: matrix has no columns"
+	errAppendRows   = "kernels: rows can be added only below a multiple of four"
+	errAppendWidth  = "kernels: new rows must be as wide as the panel's"
+	errOtherBackend = "kernels: panel was packed by another back end"
+	errDepth        = "kernels: operands differ in depth"
+	errNotPlain     = "kernels: operands of Dots must be plain, and W float64"
+	errFactorShape  = "kernels: a factor must be square"
+	errPartialStrip = "kernels: rows must be whole strips"
+)
 
 func (m *Matrix) check() {
 	switch {

@@ -22,7 +22,8 @@ type Product struct {
 // Multiply computes p. Each strip of A stays in the L1 cache while B passes.
 // Depth may be zero only if Beta is one.
 func (b *Backend) Multiply(p *Product) {
-	if p.Rows <= 0 || p.Cols <= 0 || p.Depth == 0 && p.Beta == 1 {
+	unchanged := p.Depth == 0 && p.Beta == 1
+	if p.Rows <= 0 || p.Cols <= 0 || unchanged {
 		return
 	}
 	if p.Depth <= 0 {
@@ -42,7 +43,8 @@ func (b *Backend) Multiply(p *Product) {
 	const fetchStep = 2 // a cache line every fourth step
 	upcoming := p.Upcoming
 	var list *[maxListed]uint32
-	sparse := p.Sparse && b.floats.multiplyListed[0] != nil && p.Depth <= maxListed && p.A.step == w && p.B.step == w
+	packed := p.A.step == w && p.B.step == w
+	sparse := p.Sparse && packed && b.floats.multiplyListed[0] != nil && p.Depth <= maxListed
 	if sparse {
 		list = onStack(new([maxListed]uint32))
 		args.list = unsafe.Pointer(list)
@@ -76,7 +78,8 @@ func (b *Backend) Multiply(p *Product) {
 			args.c = p.C.pointer(i, j)
 			kernels[strips-1](args)
 			// The first tile fetched the next strip of A. The rest are free.
-			if args.fetchStep = 0; len(upcoming) > 0 {
+			args.fetchStep = 0
+			if len(upcoming) > 0 {
 				args.fetch, args.fetchStep = uintptr(unsafe.Pointer(&upcoming[0])), 8*fetchStep
 				if (j + strips*w) < to {
 					upcoming = upcoming[min(fetchStep*p.Depth, len(upcoming)):]
@@ -127,9 +130,11 @@ func (k *floatKernels) tilesOf(rows int) *[tileStrips]func(*multiplyArgs) {
 // multiplyEdge computes a square of which only part may be written.
 func (b *Backend) multiplyEdge(kernel func(*multiplyArgs), args *multiplyArgs, p *Product, i, j int) {
 	var square [maxWidth][maxWidth]float64
-	args.c, args.cStep, args.beta = unsafe.Pointer(onStack(&square)), 8*maxWidth, 0
+	args.c, args.cStep = unsafe.Pointer(onStack(&square)), 8*maxWidth
+	args.beta = 0
 	kernel(args)
-	args.c, args.cStep, args.beta = nil, 8*p.C.step, p.Beta
+	args.c, args.cStep = nil, 8*p.C.step
+	args.beta = p.Beta
 
 	band, cols := p.Band.From(i, j), min(b.floats.width, p.Cols-j)
 	corner, beta := p.C.index(i, j), p.Beta

@@ -34,7 +34,8 @@ func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
 	if src.Rows == 0 || src.Cols == 0 {
 		return
 	}
-	w, last, mode := b.floats.width, lastGroup(groups, src.Rows), moveAdd
+	w := b.floats.width
+	last, mode := lastGroup(groups, src.Rows), moveAdd
 	if groups == nil {
 		last, mode = 1, moveSum
 	}
@@ -92,7 +93,9 @@ var zeros [maxWidth]float64
 
 func (b *Backend) newMover(src *Matrix, mode moveMode) (m mover) {
 	src.check()
-	m.kernel, m.width, m.overread = b.floats.move[mode][src.Kind], b.floats.width, b.floats.overread
+	m.kernel = b.floats.move[mode][src.Kind]
+	m.width = b.floats.width
+	m.overread = b.floats.overread
 	m.args.scale = [...]float64{1, 1, 1, 1, 1, 1, 1, 1}
 	m.args.srcStrip = m.width * src.Kind.Size()
 	m.args.srcAhead = prefetchDistance(src, m.width)
@@ -128,15 +131,21 @@ func (m *mover) readRows(src *Matrix, i int) int {
 func (m *mover) run(src *Matrix, i int, dst unsafe.Pointer) {
 	args, w := onStack(&m.args), m.width
 	rows, cols := min(w, src.Rows-i), roundUp(src.Cols, w)
-	ragged := cols != src.Cols && (!m.overread || !src.holds(i+rows, cols) || src.Shift != nil && len(src.Shift) < cols)
+	ragged := false // the last strip is partial, and cannot be read whole
+	if cols != src.Cols {
+		shortShift := src.Shift != nil && len(src.Shift) < cols
+		ragged = !m.overread || !src.holds(i+rows, cols) || shortShift
+	}
 	if ragged {
 		cols -= w
 	}
-	args.src, args.dst, args.shift = src.row(i), dst, unsafe.Pointer(&zeros)
+	args.src, args.dst = src.row(i), dst
+	args.shift = unsafe.Pointer(&zeros)
 	if src.Shift != nil {
 		args.shift = unsafe.Pointer(&src.Shift[0])
 	}
-	if args.strips = cols >> log2(w); args.strips > 0 {
+	args.strips = cols >> log2(w)
+	if args.strips > 0 {
 		m.kernel(args)
 	}
 	if !ragged {
@@ -157,7 +166,9 @@ func (m *mover) run(src *Matrix, i int, dst unsafe.Pointer) {
 	srcRows := args.srcRows
 	spaceOut(args.srcRows[:w], rows, 8*maxWidth)
 	args.src, args.shift = unsafe.Pointer(onStack(&square)), unsafe.Pointer(onStack(&shift))
-	args.dst, args.strips = unsafe.Add(dst, args.strips*args.dstStrip), 1
+	args.dst = unsafe.Add(dst, args.strips*args.dstStrip)
+	args.strips = 1
 	m.kernel(args)
-	args.src, args.shift, args.srcRows = nil, nil, srcRows
+	args.src, args.shift = nil, nil // the copies end with this call
+	args.srcRows = srcRows
 }

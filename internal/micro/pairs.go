@@ -62,7 +62,8 @@ type PairPanel struct {
 }
 
 func (p *PairPanel) check(rows, cols int) (hi, lo unsafe.Pointer) {
-	if last := (rows-1)*p.Step + (cols-1)*p.Lane; p.Step < 0 || p.Lane < 0 || last >= min(len(p.Hi), len(p.Lo)) {
+	last := (rows-1)*p.Step + (cols-1)*p.Lane
+	if p.Step < 0 || p.Lane < 0 || last >= min(len(p.Hi), len(p.Lo)) {
 		panic(errBounds)
 	}
 	return unsafe.Pointer(&p.Hi[0]), unsafe.Pointer(&p.Lo[0])
@@ -77,7 +78,7 @@ func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int,
 	}
 	w := b.floats.width
 	if right.Lane != 1 || c.Lane != 1 {
-		panic("kernels: panel has the wrong layout")
+		panic(errLayout)
 	}
 	aHi, aLo := left.check(depth, rows)
 	bHi, bLo := right.check(depth, roundUp(cols, w))
@@ -97,7 +98,9 @@ func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int,
 			from &^= w - 1
 			args.strips = roundUp(to-from, w) >> log2(w)
 			spaceOut(args.aLanes[:], args.rows, 8*left.Lane)
-			inA, inB, inC := 8*(k*left.Step+i*left.Lane), 8*(k*right.Step+from), 8*(i*c.Step+from)
+			inA := 8 * (k*left.Step + i*left.Lane)
+			inB := 8 * (k*right.Step + from)
+			inC := 8 * (i*c.Step + from)
 			args.a, args.aLow = unsafe.Add(aHi, inA), unsafe.Add(aLo, inA)
 			args.b, args.bLow = unsafe.Add(bHi, inB), unsafe.Add(bLo, inB)
 			args.c, args.cLow = unsafe.Add(cHi, inC), unsafe.Add(cLo, inC)

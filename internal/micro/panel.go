@@ -86,7 +86,7 @@ func (p *Panel) check(rows, cols int) {
 // checkVectors is check for a panel that kernels access by whole vectors.
 func (p *Panel) checkVectors(rows, cols, width int) {
 	if p.lane != 1 || 1<<p.log != width {
-		panic("kernels: panel has the wrong layout")
+		panic(errLayout)
 	}
 	p.check(rows, cols)
 }

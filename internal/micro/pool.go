@@ -32,7 +32,8 @@ func (s *ByteSums) Pool(pooled []float32, cells int, spots []Spot, down [MaxCell
 	}
 	if w := s.kernels.width; len(spots) > 0 {
 		s.kernels.pool[cells-1](onStack(&poolArgs{
-			c: unsafe.Pointer(&s.sums[0]), spots: unsafe.Pointer(&spots[0]), scales: unsafe.Pointer(&scales[0]), pooled: unsafe.Pointer(&pooled[0]),
+			c: unsafe.Pointer(&s.sums[0]), spots: unsafe.Pointer(&spots[0]),
+			scales: unsafe.Pointer(&scales[0]), pooled: unsafe.Pointer(&pooled[0]),
 			cStrip: 4 * s.rows * w, pooledRow: 4 * s.cols, count: len(spots), strips: s.cols / w, down: down,
 		}))
 	}

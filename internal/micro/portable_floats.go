@@ -123,7 +123,8 @@ func movePortable[T Element](args *moveArgs, mode moveMode) {
 func scalePortable(args *scaleArgs) {
 	factors := unsafe.Slice((*float64)(args.factors), args.strips*portableWidth)
 	for i := range args.rows {
-		dst, src := unsafe.Slice(at[float64](args.dst, i*args.step), len(factors)), unsafe.Slice(at[float64](args.src, i*args.step), len(factors))
+		dst := unsafe.Slice(at[float64](args.dst, i*args.step), len(factors))
+		src := unsafe.Slice(at[float64](args.src, i*args.step), len(factors))
 		for j, factor := range factors {
 			dst[j] = src[j] * factor
 		}

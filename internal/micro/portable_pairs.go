@@ -34,7 +34,9 @@ func mulAddPairsPortable(args *pairArgs) {
 			words[n] = at[[portableWidth]float64](args.arrays[n], vector*args.steps[n])
 		}
 		for i := range portableWidth {
-			w, x, y := dd.Float{Hi: words[2][i], Lo: words[3][i]}, dd.Float{Hi: words[4][i], Lo: words[5][i]}, dd.Float{Hi: words[6][i], Lo: words[7][i]}
+			w := dd.Float{Hi: words[2][i], Lo: words[3][i]}
+			x := dd.Float{Hi: words[4][i], Lo: words[5][i]}
+			y := dd.Float{Hi: words[6][i], Lo: words[7][i]}
 			z := w.Add(x.Mul(y))
 			words[0][i], words[1][i] = z.Hi, z.Lo
 		}

@@ -46,7 +46,8 @@ func solveHomePortable(args *solveArgs) {
 }
 
 func (args *solveArgs) element(strip, i, j int) (x, home *float64) {
-	return at[float64](args.x, strip*args.xStrip+i*args.xStep+8*j), at[float64](args.home, strip*args.homeStrip+i*args.homeStep+j*args.homeLane)
+	return at[float64](args.x, strip*args.xStrip+i*args.xStep+8*j),
+		at[float64](args.home, strip*args.homeStrip+i*args.homeStep+j*args.homeLane)
 }
 
 // factorPortable, unlike the vector kernels, takes a square of any order up to maxWidth.

@@ -9,7 +9,8 @@ func (b *Backend) ScaleColumns(dst, src, factors []float64, rows, cols, stride i
 		return
 	}
 	cols = roundUp(cols, b.floats.width)
-	if end := (rows-1)*stride + cols; stride < cols || end > min(len(dst), len(src)) || cols > len(factors) {
+	end := (rows-1)*stride + cols
+	if stride < cols || end > min(len(dst), len(src)) || cols > len(factors) {
 		panic(errBounds)
 	}
 	b.floats.scale(onStack(&scaleArgs{

@@ -25,12 +25,18 @@ func (b *Backend) NewByteTotals(groups, cols int) *ByteTotals {
 // Add adds row i of src to the total of groups[i], or of group 0 if groups is nil.
 func (t *ByteTotals) Add(src *Matrix, groups []int32) {
 	src.check()
-	if src.Kind != Uint8 || src.Cols > t.stride || src.Cols == 0 || t.groups <= lastGroup(groups, src.Rows) {
+	switch {
+	case src.Kind != Uint8:
+		panic(errNotBytes)
+	case src.Cols == 0:
+		panic(errNoColumns)
+	case src.Cols > t.stride, lastGroup(groups, src.Rows) >= t.groups:
 		panic(errBounds)
 	}
 	k, first := t.kernels, int32(0)
 	args := onStack(&totalArgs{
-		src: src.row(0), srcRow: src.Stride, ahead: prefetchDistance(src, 1), dst: unsafe.Pointer(&t.totals[0]), dstRow: 4 * t.stride,
+		src: src.row(0), srcRow: src.Stride, ahead: prefetchDistance(src, 1),
+		dst: unsafe.Pointer(&t.totals[0]), dstRow: 4 * t.stride,
 		groups: unsafe.Pointer(onStack(&first)), rows: src.Rows, strips: roundUp(src.Cols, k.width) / k.width,
 	})
 	if groups != nil {

@@ -33,15 +33,27 @@ func (b *Backend) Substitute(s *Substitution) int {
 	w, x, t := b.floats.width, &s.X, &s.T
 	x.checkVectors(roundUp(s.Rows, w), roundUp(s.Cols, w), w)
 	t.check(s.Rows, s.Rows)
-	update := onStack(&multiplyArgs{aStep: 8 * t.step, bStep: 8 * x.step, bStrip: 8 * x.strip, cStep: 8 * x.step, cStrip: 8 * x.strip, alpha: -1, beta: 1})
-	solve, mode := onStack(&solveArgs{xStep: 8 * x.step, xStrip: 8 * x.strip}), noHome
+	update := onStack(&multiplyArgs{
+		aStep: 8 * t.step,
+		bStep: 8 * x.step, bStrip: 8 * x.strip,
+		cStep: 8 * x.step, cStrip: 8 * x.strip,
+		alpha: -1, beta: 1,
+	})
+	solve := onStack(&solveArgs{xStep: 8 * x.step, xStrip: 8 * x.strip})
+	mode := noHome
 	whole := roundUp(s.Cols, w)
 	if home := s.Home; home != nil {
-		if home.check(s.Rows, s.Cols); s.Factor && s.Rows != s.Cols || !s.Factor && s.Rows&(w-1) != 0 {
-			panic(errBounds)
+		home.check(s.Rows, s.Cols)
+		if s.Factor && s.Rows != s.Cols {
+			panic(errFactorShape)
 		}
-		mode, whole = straightHome, s.Cols&^(w-1)
-		solve.homeStep, solve.homeLane, solve.homeStrip, solve.homeAhead = 8*home.step, 8*home.lane, 8*home.strip, 8*w*home.step
+		if !s.Factor && s.Rows&(w-1) != 0 {
+			panic(errPartialStrip)
+		}
+		mode = straightHome
+		whole = s.Cols &^ (w - 1)
+		solve.homeStep, solve.homeLane = 8*home.step, 8*home.lane
+		solve.homeStrip, solve.homeAhead = 8*home.strip, 8*w*home.step
 		if home.lane != 1 {
 			mode = transposedHome
 		}
@@ -58,11 +70,14 @@ func (b *Backend) Substitute(s *Substitution) int {
 			update.rows, tiles = rows, b.floats.tilesOf(rows)
 			spaceOut(update.aLanes[:w], rows, 8*t.lane)
 		}
-		update.a, update.depth, update.fetch = t.pointer(0, i), i, uintptr(t.pointer(0, i))
+		update.a = t.pointer(0, i)
+		update.depth = i
+		update.fetch = uintptr(update.a)
 		j, kernel := i, b.floats.solve[mode]
 		if !s.Factor {
 			j = 0
-			if invertible := solve.loadTriangle(t, i, update.rows, s.Unit); !invertible && mode == noHome {
+			invertible := solve.loadTriangle(t, i, update.rows, s.Unit)
+			if !invertible && mode == noHome {
 				kernel = solveByDividing(update.rows, w)
 			}
 		}
@@ -82,8 +97,10 @@ func (b *Backend) Substitute(s *Substitution) int {
 				}
 				j += w
 			}
-			if solve.strips = (min(end, whole) - j) >> x.log; solve.strips > 0 {
-				if solve.x = x.pointer(i, j); mode != noHome {
+			solve.strips = (min(end, whole) - j) >> x.log
+			if solve.strips > 0 {
+				solve.x = x.pointer(i, j)
+				if mode != noHome {
 					solve.home = s.Home.pointer(i, j)
 				}
 				kernel(solve)
@@ -104,8 +121,10 @@ func (b *Backend) solveEdge(args solveArgs, x unsafe.Pointer, home Panel, cols i
 			square[i][j] = home.data[home.offset+i*home.step+j*home.lane]
 		}
 	}
-	args.x, args.home, args.strips = x, unsafe.Pointer(square), 1
-	args.homeStep, args.homeLane, args.homeStrip, args.homeAhead = 8*maxWidth, 8, 0, 0
+	args.x, args.home = x, unsafe.Pointer(square)
+	args.strips = 1
+	args.homeStep, args.homeLane = 8*maxWidth, 8
+	args.homeStrip, args.homeAhead = 0, 0
 	b.floats.solve[straightHome](onStack(&args))
 	for j := range cols {
 		for i := range square[:b.floats.width] {

@@ -19,12 +19,18 @@ func (b *Backend) Unpack(u *Unpacking) {
 	if u.Rows == 0 || u.Cols == 0 {
 		return
 	}
-	w, mode, src := b.floats.width, moveCopy, u.Src
+	w, src := b.floats.width, u.Src
 	src.checkVectors(u.Rows, u.Cols, w)
 	// From here on rows and columns are Dst's, which is written row after row.
-	rows, cols, band, down, across := u.Rows, u.Cols, u.Band, w*src.step, src.strip
+	rows, cols := u.Rows, u.Cols
+	band := u.Band
+	down, across := w*src.step, src.strip // from one square of Src to the next
+	mode := moveCopy
 	if u.Transpose {
-		mode, rows, cols, band, down, across = moveTransposed, cols, rows, Band{-band.Hi, -band.Lo}, across, down
+		mode = moveTransposed
+		rows, cols = cols, rows
+		band = Band{-band.Hi, -band.Lo}
+		down, across = across, down
 	} else if u.Add {
 		mode = moveAdd
 	}
@@ -33,7 +39,8 @@ func (b *Backend) Unpack(u *Unpacking) {
 
 	m := b.newMover(&Matrix{}, mode)
 	args := onStack(&m.args)
-	args.shift, args.srcStrip, args.dstStrip = unsafe.Pointer(&zeros), 8*across, 8*w
+	args.shift = unsafe.Pointer(&zeros)
+	args.srcStrip, args.dstStrip = 8*across, 8*w
 	args.srcAhead, args.dstAhead = 8*down, 8*w*u.Stride
 	spaceOut(args.srcRows[:w], w, 8*src.step)
 	spaceOut(args.dstRows[:w], w, 8*u.Stride)
@@ -42,7 +49,8 @@ func (b *Backend) Unpack(u *Unpacking) {
 		from, to = roundUp(from, w), to&^(w-1)
 		if i+w <= rows && from < to {
 			corner := &src.data[src.offset+i>>src.log*down+from>>src.log*across]
-			args.src, args.dst, args.strips = unsafe.Pointer(corner), dst.pointer(i, from), (to-from)>>src.log
+			args.src, args.dst = unsafe.Pointer(corner), dst.pointer(i, from)
+			args.strips = (to - from) >> src.log
 			m.kernel(args)
 		} else {
 			from, to = 0, 0
@@ -59,13 +67,15 @@ func (b *Backend) Unpack(u *Unpacking) {
 func (u *Unpacking) moveRun(i, from, to int) {
 	src := &u.Src
 	for from < to {
-		end, next, step := min((from>>src.log+1)<<src.log, to), src.index(i, from), 1
+		end := min((from>>src.log+1)<<src.log, to) // of the strip
+		next, step := src.index(i, from), 1
 		if u.Transpose {
 			next, step = src.index(from, i), src.step
 		}
 		row := u.Dst[i*u.Stride:][from:end]
 		for j, old := range row {
-			if row[j] = src.data[next+j*step]; u.Add {
+			row[j] = src.data[next+j*step]
+			if u.Add {
 				row[j] += old
 			}
 		}

@@ -115,14 +115,18 @@ func (p Problem) byCholesky(ctx context.Context, m moments, columns int) (Soluti
 		rest.SetVec(j, mean-shift[j])
 	}
 	sums := mat.NewSymDense(len(shift), nil)
-	err := p.eachWeighted(ctx, shift, func(batch *mat.Dense) { blas64.Syrk(blas.Trans, 1, batch.RawMatrix(), 1, sums.RawSymmetric()) })
+	err := p.eachWeighted(ctx, shift, func(batch *mat.Dense) {
+		blas64.Syrk(blas.Trans, 1, batch.RawMatrix(), 1, sums.RawSymmetric())
+	})
 	if err != nil {
 		return Solution{}, err
 	}
 	sums.SymRankOne(sums, -m.weight, rest)
 	all := mat.NewDense(len(shift), len(shift), sums.RawSymmetric().Data)
 	penalty := func(j int) float64 { return p.penalty(j, columns) }
-	return solveSymmetric(all.Slice(0, columns, 0, columns).(*mat.Dense), penalty, all.Slice(0, columns, columns, len(shift)))
+	gram := all.Slice(0, columns, 0, columns).(*mat.Dense)
+	cross := all.Slice(0, columns, columns, len(shift))
+	return solveSymmetric(gram, penalty, cross)
 }
 
 func (p Problem) byDualCholesky(ctx context.Context, centre []float64, rows, columns int) (Solution, error) {
@@ -155,7 +159,8 @@ func solveSymmetric(a *mat.Dense, penalty func(int) float64, b mat.Matrix) (Solu
 	var cholesky mat.Cholesky
 	var w mat.Dense
 	divide := func(i, _ int, x float64) float64 { return x / roots[i] }
-	if w.Apply(divide, b); !cholesky.Factorize(scaled) || cholesky.SolveTo(&w, &w) != nil {
+	w.Apply(divide, b)
+	if !cholesky.Factorize(scaled) || cholesky.SolveTo(&w, &w) != nil {
 		return Solution{}, ErrUnresolved
 	}
 	w.Apply(divide, &w)

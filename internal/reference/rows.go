@@ -40,7 +40,8 @@ func (p Problem) each(ctx context.Context, centre []float64, visit func(rows *ma
 				floats.Sub(row, centre)
 				weights[i] = part.Weight(i)
 			}
-			if visit(batch.Slice(0, len(weights), 0, len(centre)).(*mat.Dense), weights); ctx.Err() != nil {
+			visit(batch.Slice(0, len(weights), 0, len(centre)).(*mat.Dense), weights)
+			if ctx.Err() != nil {
 				break
 			}
 		}

@@ -130,7 +130,8 @@ func TestProductsFollowOneRuleAtEverySize(t *testing.T) {
 		}
 
 		total := e[0] + e[1] + e[2]
-		problem := fmt.Sprintf("%d×%d×%d %c%c%c, alpha %v, beta %v, powers %v", m, n, k, half, a.op, b.op, alpha, beta, e)
+		problem := fmt.Sprintf("%d×%d×%d %c%c%c, alpha %v, beta %v, powers %v",
+			m, n, k, half, a.op, b.op, alpha, beta, e)
 		alpha, a, b, c = math.Ldexp(alpha, e[0]), a.times(e[1]), b.times(e[2]), c.times(total)
 		if math.IsInf(alpha, 0) && e != [3]int{} {
 			return // no rescaling tells a sum that has underflowed from zero
@@ -215,7 +216,8 @@ func TestSolvesFollowOneRuleAtEverySize(t *testing.T) {
 			}
 		}
 
-		problem := fmt.Sprintf("%d×%d %c%c%c%c, alpha %v, powers %v", m, n, side, half, a.op, diagonal, alpha, e)
+		problem := fmt.Sprintf("%d×%d %c%c%c%c, alpha %v, powers %v",
+			m, n, side, half, a.op, diagonal, alpha, e)
 		alpha, a, b = math.Ldexp(alpha, e[0]), a.times(e[1]), b.times(e[2])
 		impl.Dtrsm(side, half, a.op, diagonal, m, n, alpha, a.data, a.stride, b.data, b.stride)
 		wantSame(t, problem, b, want.times(e[0]-e[1]+e[2]))

@@ -22,14 +22,18 @@ var _ blas.Float64 = Implementation{}
 var minWork = 2400
 
 // Dgemm sets C = alpha·op(A)·op(B) + beta·C, where C is m × n.
-func (impl Implementation) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+func (impl Implementation) Dgemm(
+	tA, tB blas.Transpose, m, n, k int,
+	alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int,
+) {
 	if !fits(tA, m, k, a, lda) || !fits(tB, k, n, b, ldb) || !fits(blas.NoTrans, m, n, c, ldc) {
 		// Either gonum panics, or there are no terms for alpha to scale.
 		gonum.Implementation{}.Dgemm(tA, tB, m, n, k, 0, a, lda, b, ldb, beta, c, ldc)
 		return
 	}
 	var p product
-	p.engine, p.M, p.N, p.K = &impl.Engine, m, n, k
+	p.engine = &impl.Engine
+	p.M, p.N, p.K = m, n, k
 	p.A.Set(a, lda, tA != blas.NoTrans)
 	p.B.Set(b, ldb, tB == blas.NoTrans)
 	p.onKernels = m*k*(n+8) >= minWork && min(m*k, n*k, m*n) >= 8
@@ -37,14 +41,18 @@ func (impl Implementation) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float
 }
 
 // Dsyrk sets one triangle of the n × n matrix C to alpha·op(A)·op(A)ᵀ + beta·C.
-func (impl Implementation) Dsyrk(ul blas.Uplo, tA blas.Transpose, n, k int, alpha float64, a []float64, lda int, beta float64, c []float64, ldc int) {
+func (impl Implementation) Dsyrk(
+	ul blas.Uplo, tA blas.Transpose, n, k int,
+	alpha float64, a []float64, lda int, beta float64, c []float64, ldc int,
+) {
 	if !isHalf(ul) || !fits(tA, n, k, a, lda) || !fits(blas.NoTrans, n, n, c, ldc) {
 		// Either gonum panics, or there are no terms for alpha to scale.
 		gonum.Implementation{}.Dsyrk(ul, tA, n, k, 0, a, lda, beta, c, ldc)
 		return
 	}
 	var p product
-	p.engine, p.M, p.N, p.K = &impl.Engine, n, n, k
+	p.engine = &impl.Engine
+	p.M, p.N, p.K = n, n, k
 	p.A.Set(a, lda, tA != blas.NoTrans)
 	p.B.Set(a, lda, tA != blas.NoTrans)
 	p.Half, p.Lower = true, ul == blas.Lower
@@ -54,8 +62,12 @@ func (impl Implementation) Dsyrk(ul blas.Uplo, tA blas.Transpose, n, k int, alph
 
 // Dtrsm replaces the m × n matrix B with alpha·op(A)⁻¹·B or alpha·B·op(A)⁻¹,
 // for a triangular A.
-func (impl Implementation) Dtrsm(s blas.Side, ul blas.Uplo, tA blas.Transpose, d blas.Diag, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int) {
-	order, count, right := m, n, s == blas.Right
+func (impl Implementation) Dtrsm(
+	s blas.Side, ul blas.Uplo, tA blas.Transpose, d blas.Diag, m, n int,
+	alpha float64, a []float64, lda int, b []float64, ldb int,
+) {
+	right := s == blas.Right
+	order, count := m, n // of A, and of the right-hand sides
 	if right {
 		order, count = n, m
 	}

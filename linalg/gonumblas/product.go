@@ -58,7 +58,9 @@ const (
 // update sets C = alpha·ABᵀ + beta·C. The loops and the kernels apply alpha last,
 // which is right unless ABᵀ leaves float64's range and alpha would bring it back.
 func (p *product) update(c []float64, ldc int, alpha, beta float64) {
-	if size := math.Abs(alpha); size == 0 || size == 1 || size <= modestAlpha && p.provesNoOverflow() {
+	size := math.Abs(alpha)
+	keepsRange := size == 0 || size == 1
+	if keepsRange || (size <= modestAlpha && p.provesNoOverflow()) {
 		p.compute(c, ldc, alpha, beta)
 	} else {
 		p.updateCarefully(c, ldc, alpha, beta)

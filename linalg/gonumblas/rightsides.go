@@ -63,7 +63,8 @@ func (r rightSides) scale(alpha float64) (exponents []int) {
 // digits, or, as a negative number, below it.
 func excessExponent(alpha, x float64) int {
 	size := math.Abs(alpha * x)
-	if x == 0 || finite.Not(alpha) || size >= smallestWhole && size <= math.MaxFloat64 {
+	inRange := size >= smallestWhole && size <= math.MaxFloat64
+	if inRange || x == 0 || finite.Not(alpha) {
 		return 0
 	}
 	exponent := math.Ilogb(alpha) + math.Ilogb(x)

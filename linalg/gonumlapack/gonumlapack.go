@@ -24,7 +24,8 @@ var _ lapack.Float64 = Implementation{}
 // Dpotrf replaces one triangle of the symmetric n × n matrix A with its Cholesky
 // factor, and reports whether A is positive definite.
 func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok bool) {
-	switch valid := isSquare(ul, n, a, lda); {
+	valid := isSquare(ul, n, a, lda)
+	switch {
 	case valid && (n <= 12 || hasExtremeDiagonal(n, a, lda)):
 		lower := tiny.Of(a, lda, ul == blas.Upper)
 		return tiny.Cholesky(&lower, n)
@@ -71,8 +72,11 @@ func (impl Implementation) Dpotrs(ul blas.Uplo, n, nrhs int, a []float64, lda in
 
 // Dpocon estimates the reciprocal of A's condition number, given its factor from
 // Dpotrf and its 1-norm. The Factorize method of mat.Cholesky calls it each time.
-func (impl Implementation) Dpocon(ul blas.Uplo, n int, a []float64, lda int, anorm float64, work []float64, iwork []int) float64 {
-	if n >= 48 && isSquare(ul, n, a, lda) && anorm > 0 && len(work) >= 3*n && len(iwork) >= n {
+func (impl Implementation) Dpocon(
+	ul blas.Uplo, n int, a []float64, lda int, anorm float64, work []float64, iwork []int,
+) float64 {
+	valid := isSquare(ul, n, a, lda) && anorm > 0 && len(work) >= 3*n && len(iwork) >= n
+	if valid && n >= 48 {
 		// Gonum has its own answers where ‖A⁻¹‖ is near overflow, or is not a number.
 		condition := impl.Engine.Condition(factor(ul, n, a, lda), anorm, nil)
 		if inverseNorm := condition / anorm; inverseNorm < 0x1p960 {

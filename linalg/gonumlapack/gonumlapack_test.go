@@ -50,7 +50,8 @@ func TestEqualsGonum(t *testing.T) {
 					return []float64{math.NaN()}
 				}
 				impl.Dpotrs(ul, n, 2, factor, n, x, 2)
-				return append(append(factor, x...), impl.Dpocon(ul, n, factor, n, 100, make([]float64, 3*n), make([]int, n)))
+				reciprocal := impl.Dpocon(ul, n, factor, n, 100, make([]float64, 3*n), make([]int, n))
+				return append(append(factor, x...), reciprocal)
 			}
 			if !floats.EqualApprox(results(gonumlapack.Implementation{}), results(gonum.Implementation{}), 1e-12) {
 				t.Errorf("n=%d, %c differs", n, ul)

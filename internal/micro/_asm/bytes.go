@@ -66,7 +66,8 @@ func (g *generator) interleave() string {
 // total writes the kernel that adds rows of bytes to their groups' totals.
 func (g *generator) total() string {
 	return g.kernel("total", "totalArgs", func() {
-		src, groups, ahead, lanes := g.get(g.field("src")), g.get(g.field("groups")), g.get(g.field("ahead")), g.vector()
+		src, groups, ahead := g.get(g.field("src")), g.get(g.field("groups")), g.get(g.field("ahead"))
+		lanes := g.vector()
 		g.repeat("row", g.get(g.field("rows")), func() {
 			from, to := g.get(src), g.GP64()
 			g.MOVL(operand.Mem{Base: groups}, to.As32())

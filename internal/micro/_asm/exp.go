@@ -5,10 +5,12 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// exponential returns eˣ = 2ⁿ·eʳ, for x = n·ln 2 + r. Its constants are in kernels/exp.go.
+// exponential returns eˣ = 2ⁿ·eʳ, for x = n·ln 2 + r. Its constants are in ../exp.go.
 func (g *generator) exponential(x operand.Op, constants reg.Register) reg.VecPhysical {
 	const terms = 14
-	r, n, power, sum, constant, used := g.vector(), g.vector(), g.vector(), g.vector(), g.vector(), 0
+	r, n, power := g.vector(), g.vector(), g.vector()
+	sum, constant := g.vector(), g.vector()
+	used := 0 // constants loaded so far
 	next := func(v reg.VecPhysical) reg.VecPhysical {
 		g.VBROADCASTSD(operand.Mem{Base: constants, Disp: 8 * used}, v)
 		used++

@@ -35,14 +35,16 @@ func generate() (map[string][]byte, error) {
 		}
 
 		base := strings.ToLower(set.name) + "_amd64"
-		if files[base+".s"], err = printer.NewGoAsm(config).Print(file); err != nil {
+		files[base+".s"], err = printer.NewGoAsm(config).Print(file)
+		if err != nil {
 			return nil, err
 		}
 		stubs, err := printer.NewStubs(config).Print(file)
 		if err != nil {
 			return nil, err
 		}
-		if files[base+".go"], err = format.Source(append(stubs, tables...)); err != nil {
+		files[base+".go"], err = format.Source(append(stubs, tables...))
+		if err != nil {
 			return nil, err
 		}
 	}

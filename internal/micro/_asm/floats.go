@@ -21,7 +21,8 @@ func (g *generator) multiply(rows, strips int) string {
 		depth := g.get(g.field("depth"))
 		sums, row, factor := g.sums(rows, strips), g.vectors(strips), g.vector()
 		step := func() {
-			g.addOuterProduct(sums, lanes, each(strips, func(s int) operand.Mem { return mem(b, bStrip, s) }), row, factor)
+			rowOfB := each(strips, func(s int) operand.Mem { return mem(b, bStrip, s) })
+			g.addOuterProduct(sums, lanes, rowOfB, row, factor)
 			g.PREFETCHT1(operand.Mem{Base: fetch})
 			g.ADDQ(g.field("fetchStep"), fetch)
 			g.ADDQ(g.field("aStep"), a)
@@ -41,7 +42,8 @@ func (g *generator) multiplyListed(strips int) string {
 	return g.kernel(fmt.Sprintf("multiplyListed%dx%d", rows, strips*rows), "multiplyArgs", func() {
 		g.prefetchTile(strips)
 		a, list, offset := g.get(g.field("a")), g.get(g.field("list")), g.GP64()
-		b, lanes := g.stripsOfB(strips, offset), each(rows, func(r int) operand.Mem { return mem(a, offset, 1).Offset(8 * r) })
+		b := g.stripsOfB(strips, offset)
+		lanes := each(rows, func(r int) operand.Mem { return mem(a, offset, 1).Offset(8 * r) })
 		sums, row, factor := g.sums(rows, strips), g.vectors(strips), g.vector()
 		g.repeat("step", g.get(g.field("depth")), func() {
 			g.MOVL(operand.Mem{Base: list}, offset.As32())
@@ -75,7 +77,9 @@ func (g *generator) prefetchTile(strips int) {
 	})
 }
 
-func (g *generator) addOuterProduct(sums [][]reg.VecPhysical, a, b []operand.Mem, row []reg.VecPhysical, factor reg.VecPhysical) {
+func (g *generator) addOuterProduct(
+	sums [][]reg.VecPhysical, a, b []operand.Mem, row []reg.VecPhysical, factor reg.VecPhysical,
+) {
 	for s, v := range row {
 		g.VMOVUPD(b[s], v)
 	}
@@ -200,7 +204,8 @@ func (g *generator) transpose(in, out []reg.VecPhysical) (square, spare []reg.Ve
 // scale writes the kernel that multiplies rows by one vector of factors.
 func (g *generator) scale() string {
 	return g.kernel("scale", "scaleArgs", func() {
-		dst, src, factors, product := g.get(g.field("dst")), g.get(g.field("src")), g.get(g.field("factors")), g.vector()
+		dst, src, factors := g.get(g.field("dst")), g.get(g.field("src")), g.get(g.field("factors"))
+		product := g.vector()
 		g.repeat("row", g.get(g.field("rows")), func() {
 			column := g.zeroed()
 			g.repeat("strip", g.get(g.field("strips")), func() {

@@ -18,7 +18,10 @@ type square struct {
 }
 
 func (g *generator) square(homeMode string) *square {
-	s := &square{generator: g, rows: g.vectors(g.width()), spare: g.vectors(g.width()), transposed: homeMode == "Transposed"}
+	s := &square{
+		generator: g, rows: g.vectors(g.width()), spare: g.vectors(g.width()),
+		transposed: homeMode == "Transposed",
+	}
 	if s.transposed {
 		s.home, s.apart = g.get(g.field("home")), g.get(g.field("homeLane"))
 	} else if homeMode != "" {

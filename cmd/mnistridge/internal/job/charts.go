@@ -28,7 +28,9 @@ func (f figures) ofSweep(ctx context.Context, report *Swept, data *loaded) error
 	for _, o := range report.Orders {
 		onTrain, _ := height(o.Train)
 		onTest, _ := height(o.Test)
-		train.X, train.Y, test.Y = append(train.X, float64(o.Order)), append(train.Y, onTrain), append(test.Y, onTest)
+		train.X = append(train.X, float64(o.Order))
+		train.Y = append(train.Y, onTrain)
+		test.Y = append(test.Y, onTest)
 	}
 	test.X = train.X
 	f["accuracy_by_order"] = plots.Chart{
@@ -57,7 +59,9 @@ func (f figures) ofSweep(ctx context.Context, report *Swept, data *loaded) error
 func (f figures) ofRuns(report *Training) {
 	best := report.Runs[report.Best]
 	if best.Score.Counts != nil {
-		f["cv_confusion"] = plots.Confusion{Title: "Held-out rows, pooled over the folds", Classes: report.RunClasses, Counts: best.Score.Confusion}
+		f["cv_confusion"] = plots.Confusion{
+			Title: "Held-out rows, pooled over the folds", Classes: report.RunClasses, Counts: best.Score.Confusion,
+		}
 	}
 	value, flag := best.Value()
 	if flag == "" {
@@ -78,7 +82,8 @@ func (f figures) ofRuns(report *Training) {
 		series.X, series.Y = append(series.X, x), append(series.Y, y)
 	}
 	f["cv"] = plots.Chart{
-		Title: "Cross-validation of " + report.Model, XLabel: symbol, YLabel: name, LogX: true, Series: []plots.Series{series},
-		Best: &plots.Mark{X: value, Y: top, Text: fmt.Sprintf("best: %s = %g", symbol, value)},
+		Title: "Cross-validation of " + report.Model, XLabel: symbol, YLabel: name, LogX: true,
+		Series: []plots.Series{series},
+		Best:   &plots.Mark{X: value, Y: top, Text: fmt.Sprintf("best: %s = %g", symbol, value)},
 	}
 }

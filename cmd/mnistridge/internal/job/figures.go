@@ -82,7 +82,9 @@ func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded)
 		for i, tap := range c.Filters {
 			filters.Data[i] = float64(tap)
 		}
-		f["filters"] = plots.Images{Title: "The convolution's filters", Height: c.Patch, Width: c.Patch, Pixels: filters, Signed: true}
+		f["filters"] = plots.Images{
+			Title: "The convolution's filters", Height: c.Patch, Width: c.Patch, Pixels: filters, Signed: true,
+		}
 	} else if p.Schema.Height > 0 && !p.Features.Expands() {
 		if err := f.addClassImages(ctx, p, data); err != nil {
 			return err
@@ -95,7 +97,9 @@ func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded)
 	if score == nil {
 		return nil
 	}
-	f["confusion"] = plots.Confusion{Title: fmt.Sprintf("%s on the %s rows", title, part), Classes: p.Classes, Counts: score.Confusion}
+	f["confusion"] = plots.Confusion{
+		Title: fmt.Sprintf("%s on the %s rows", title, part), Classes: p.Classes, Counts: score.Confusion,
+	}
 	if p.Schema.Height > 0 {
 		if err := f.addMistakes(ctx, model, p.Schema, rows, part); err != nil {
 			return err
@@ -104,7 +108,8 @@ func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded)
 	if p.Schema.Features != 2 {
 		return nil
 	}
-	plane, err := newPlane(ctx, rows, p.Classes, fmt.Sprintf("%s: %.1f%% right on the %s rows", title, 100*score.Accuracy(), part))
+	title = fmt.Sprintf("%s: %.1f%% right on the %s rows", title, 100*score.Accuracy(), part)
+	plane, err := newPlane(ctx, rows, p.Classes, title)
 	plane.Classify = model.Classify
 	if p.Method == solvers.NearestMeansName && !p.Features.Expands() {
 		f.addBoundaries(&plane, model, p)
@@ -155,12 +160,17 @@ func (f figures) addBoundaries(plane *plots.Plane, model *solvers.Model, p solve
 		if g.Against >= 0 {
 			file, against = fmt.Sprintf("boundary_%d_%d", g.For+1, g.Against+1), p.Classes[g.Against]
 		}
-		line := plots.Line{Name: p.Classes[g.For] + " against " + against, Normal: [2]float64(g.Weights), Offset: g.Intercept}
+		line := plots.Line{
+			Name: p.Classes[g.For] + " against " + against, Normal: [2]float64(g.Weights), Offset: g.Intercept,
+		}
 		if line.Normal == [2]float64{} {
 			continue // equal means have no boundary
 		}
 		single := *plane
-		single.Title, single.Classify, single.Lines = "The boundary of "+line.Name, nil, []plots.Line{line}
-		f[file], plane.Lines = single, append(plane.Lines, line)
+		single.Title = "The boundary of " + line.Name
+		single.Classify = nil
+		single.Lines = []plots.Line{line}
+		f[file] = single
+		plane.Lines = append(plane.Lines, line)
 	}
 }

@@ -39,7 +39,9 @@ func (f figures) addClassImages(ctx context.Context, p solvers.Parameters, data 
 	if p.Weights.Rows == 0 {
 		return nil
 	}
-	images.Title, images.Pixels, images.Signed = "The weights of "+p.Method+" for each class", p.Weights.Slice(0, shown, 0, p.Weights.Cols), true
+	images.Title = "The weights of " + p.Method + " for each class"
+	images.Pixels = p.Weights.Slice(0, shown, 0, p.Weights.Cols)
+	images.Signed = true
 	if data.sums == nil {
 		// Rarely lit pixels have huge weights that matter little, and would hide the rest.
 		spread, err := features.Spec{Standardize: true}.Learn(ctx, linalg.Engine{}, data.train)
@@ -59,7 +61,9 @@ func (f figures) addClassImages(ctx context.Context, p solvers.Parameters, data 
 }
 
 // addMistakes shows the images whose wrong class beat the right one by the most.
-func (f figures) addMistakes(ctx context.Context, model *solvers.Model, schema datasets.Schema, rows datasets.Source, part string) error {
+func (f figures) addMistakes(
+	ctx context.Context, model *solvers.Model, schema datasets.Schema, rows datasets.Source, part string,
+) error {
 	type mistake struct {
 		margin  float64
 		caption string
@@ -76,15 +80,22 @@ func (f figures) addMistakes(ctx context.Context, model *solvers.Model, schema d
 				continue
 			}
 			margin := scores.At(i, predicted) - scores.At(i, truth)
-			if place, _ := slices.BinarySearchFunc(worst, margin, func(m mistake, margin float64) int { return cmp.Compare(margin, m.margin) }); place < shown {
-				worst = slices.Insert(worst, place, mistake{margin, classes[truth] + " taken for " + classes[predicted], block.Slice(i, i+1).X.Clone().Data})
+			place, _ := slices.BinarySearchFunc(worst, margin, func(m mistake, margin float64) int {
+				return cmp.Compare(margin, m.margin)
+			})
+			if place < shown {
+				caption := classes[truth] + " taken for " + classes[predicted]
+				worst = slices.Insert(worst, place, mistake{margin, caption, block.Slice(i, i+1).X.Clone().Data})
 				worst = worst[:min(len(worst), shown)]
 			}
 		}
 		return nil
 	})
 	if len(worst) > 0 {
-		images := plots.Images{Title: "The worst mistakes on the " + part + " rows", Height: schema.Height, Width: schema.Width, Pixels: linalg.NewDense(len(worst), schema.Features)}
+		images := plots.Images{
+			Title:  "The worst mistakes on the " + part + " rows",
+			Height: schema.Height, Width: schema.Width, Pixels: linalg.NewDense(len(worst), schema.Features),
+		}
 		for i, m := range worst {
 			copy(images.Pixels.Row(i), m.pixels)
 			images.Captions = append(images.Captions, m.caption)
