@@ -67,20 +67,32 @@ func (p polynomial) Names(inputs []string) []string {
 	return names
 }
 
+// polynomialBatch is how many rows are expanded at a time.
+const polynomialBatch = 56
+
 func (p polynomial) Expand(e linalg.Engine, in stage.Rows, buffer *stage.Buffer) stage.Rows {
-	const batch = 56
-	rows, inputs := in.X.Dims()
+	backend, x, scaling := workers.Kernels(e), in.X, in.Scaling
+	rows, inputs := x.Dims()
 	size := p.Size(inputs)
 	out := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: buffer.Floats(rows * size)}
 	runs := monomial.Runs(inputs, p.order)
-	workers.Of(e).Batches(rows, batch, func(from, to int) {
-		scratch := memory.Borrow(ddmat.Size(size, batch, false))
-		defer scratch.Release()
-		byFeature := ddmat.Over(scratch.Data, size, to-from, false).Hi
-		multiplyOut(workers.Kernels(e), byFeature, in.X.Slice(from, to, 0, inputs), in.Scaling, runs)
-		out.Slice(from, to, 0, size).CopyFrom(byFeature.View().T())
-	})
+	if rows == 1 { // sharing out the work would cost more than doing it
+		expandBatch(backend, out, x, scaling, runs)
+	} else {
+		workers.Of(e).Batches(rows, polynomialBatch, func(from, to int) {
+			expandBatch(backend, out.Slice(from, to, 0, size), x.Slice(from, to, 0, inputs), scaling, runs)
+		})
+	}
 	return stage.Rows{X: out.View()}
+}
+
+// expandBatch sets dst to the features of up to polynomialBatch rows.
+func expandBatch(backend *micro.Backend, dst linalg.Dense, x linalg.View, scaling stage.Scaling, runs []monomial.Run) {
+	scratch := memory.Borrow(ddmat.Size(dst.Cols, polynomialBatch, false))
+	defer scratch.Release()
+	byFeature := ddmat.Over(scratch.Data, dst.Cols, dst.Rows, false).Hi
+	multiplyOut(backend, byFeature, x, scaling, runs)
+	dst.CopyFrom(byFeature.View().T())
 }
 
 func (p polynomial) ExpandTransposed(backend *micro.Backend, in stage.Rows, scratch []float64) linalg.View {

@@ -81,7 +81,7 @@ func (b *bank) width() int { return b.starts[len(b.models)] }
 func (b *bank) score(e linalg.Engine, x linalg.View, scores linalg.Dense, classes []int) bool {
 	rows, _ := x.Dims()
 	chunk := min(max(1<<19/b.width()&^7, 48), 960)
-	if b.widest.Expands() {
+	if b.stages.Expands() {
 		chunk = b.stages.FewRows()
 	}
 	if rows <= chunk {
@@ -116,7 +116,7 @@ func (b *bank) scoreChunk(e linalg.Engine, x linalg.View, buffer *stage.Buffer, 
 		scores = linalg.Dense{Rows: rows, Cols: b.width(), Stride: b.width(), Data: scratch.Data[rows:]}
 	}
 	switch {
-	case !b.widest.Expands():
+	case !b.stages.Expands():
 		b.scoreStacks(e, scores, x)
 	case b.stages.HidesNonFinite() && !allFinite(x):
 		return false

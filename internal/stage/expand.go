@@ -59,7 +59,7 @@ func (l List) ExpandDD(e linalg.Engine, dst ddmat.Matrix, x linalg.View) {
 func (l List) FewRows() int {
 	const cachedNumbers = 48 << 10
 	fitting := cachedNumbers / l.size &^ 15
-	return min(max(fitting, 80), 112) + 8 // 8 more, so that a transposed row's length is no power of two
+	return min(max(fitting, 80), 112) + 8
 }
 
 // WithFew calls use with what [List.Expand] returns for up to [List.FewRows] rows,

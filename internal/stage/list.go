@@ -43,6 +43,9 @@ func (t Traits) then(next Traits) Traits {
 	}
 }
 
+// Expands reports whether the features are more than scaled inputs.
+func (l List) Expands() bool { return !l.traits.Lazy }
+
 // Rounds reports whether the features are products that are rounded to float64, so that
 // [List.ExpandDD] gives more digits.
 func (l List) Rounds() bool { return l.products != nil }
