@@ -8,10 +8,14 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
+
+// shiftRows is how many rows a shift is the mean of.
+const shiftRows = 1024
 
 // shiftTo takes the shift from the first rows that have any weight.
 func (s *Sums) shiftTo(e linalg.Engine, block datasets.Block, featuresToo bool) {
@@ -22,7 +26,7 @@ func (s *Sums) shiftTo(e linalg.Engine, block datasets.Block, featuresToo bool) 
 	if s.Weight().Hi > 0 || first == block.Len() {
 		return
 	}
-	block = block.Slice(first, min(first+1024, block.Len()))
+	block = block.Slice(first, min(first+shiftRows, block.Len()))
 	if featuresToo {
 		s.Shift = weightedMean(e, block.X, block.Weights)
 	}
@@ -35,18 +39,25 @@ func (s *Sums) shiftTo(e linalg.Engine, block datasets.Block, featuresToo bool) 
 // It is exact for a constant column. Nil weights are ones.
 func weightedMean(e linalg.Engine, x linalg.View, weights []float64) []float64 {
 	rows, cols := x.Dims()
-	mean, sum, total := x.Slice(0, 1, 0, cols).Clone().Data, linalg.NewDense(1, cols), float64(rows)
-	if x = x.Shifted(mean); weights != nil {
-		x, total = x.Scaled(weights), floats.Sum(weights)
+	// The mean is the first row, plus the mean of the differences from it.
+	mean := x.Slice(0, 1, 0, cols).Clone().Data
+	differences, total := x.Shifted(mean), float64(rows)
+	if weights != nil {
+		differences = differences.Scaled(weights)
+		total = floats.Sum(weights)
 	}
-	e.AddRows(sum, x, nil)
+	sum := linalg.NewDense(1, cols)
+	e.AddRows(sum, differences, nil)
 	floats.AddScaled(mean, 1/total, sum.Data)
 	return mean
 }
 
 // A share is what one block gives to Cross and Outputs. After the constant's, it
 // has a row for each of the block's classes, or for each target.
-type share struct{ cross, outputs ddmat.Matrix }
+type share struct {
+	cross, outputs ddmat.Matrix
+	scratch        *memory.Scratch // holds cross
+}
 
 // newShare returns a share with its outputs summed.
 func (s *Sums) newShare(block datasets.Block) share {
@@ -76,16 +87,20 @@ func (s *Sums) newShare(block datasets.Block) share {
 		}
 	}
 	for group, weight := range weights {
-		if add(0, weight, dd.Of(1)); block.Labels != nil {
+		add(0, weight, dd.Of(1))
+		if block.Labels != nil {
 			add(1+group, weight, dd.Of(1))
 		}
 	}
-	return share{ddmat.New(rows, len(s.Shift), true), outputs}
+	scratch := memory.Borrow(ddmat.Size(rows, len(s.Shift), true))
+	clear(scratch.Data)
+	return share{cross: ddmat.Over(scratch.Data, rows, len(s.Shift), true), outputs: outputs, scratch: scratch}
 }
 
-// addShare adds a share, less its classes that have no weight. For classes, it
+// addShare adds a share, less its classes that have no weight, and releases it. For classes, it
 // fills in the constant's cross sums, which are the total of theirs.
 func (s *Sums) addShare(e linalg.Engine, block datasets.Block, sh share) error {
+	defer sh.scratch.Release()
 	if block.Labels == nil {
 		return s.addOutputs(e, nil, sh.cross, sh.outputs)
 	}
@@ -103,7 +118,8 @@ func (s *Sums) addShare(e linalg.Engine, block datasets.Block, sh share) error {
 
 // add sums a block of features on the integer or the float64 kernels.
 func (s *Sums) add(e linalg.Engine, block datasets.Block) error {
-	sh, x, size := s.newShare(block), block.X, len(s.Shift)
+	sh := s.newShare(block)
+	x, size := block.X, len(s.Shift)
 	outputs := sh.cross.Hi.Slice(1, sh.cross.Hi.Rows, 0, size)
 	totals := outputs
 	if block.Labels == nil {
@@ -112,6 +128,7 @@ func (s *Sums) add(e linalg.Engine, block datasets.Block) error {
 	if slices.ContainsFunc(s.Shift, func(shift float64) bool { return shift != 0 }) {
 		x = x.Shifted(s.Shift)
 	}
+	// Σ w·xxᵀ is the plain Gram matrix of the rows √w·x.
 	weighted, rooted := x, x
 	if block.Weights != nil {
 		roots := make([]float64, len(block.Weights))
@@ -125,7 +142,8 @@ func (s *Sums) add(e linalg.Engine, block datasets.Block) error {
 		e.AddByteSums(s.Gram.Hi, linalg.Upper, totals, x, block.Labels)
 	} else {
 		if s.hasGram() {
-			e.GramAdd(s.Gram.Hi, linalg.Upper, 1, rooted, float64(min(s.Schema.Rows, 1)))
+			beta := float64(min(s.Schema.Rows, 1)) // the first rows overwrite the matrix
+			e.GramAdd(s.Gram.Hi, linalg.Upper, 1, rooted, beta)
 		}
 		e.AddRows(totals, weighted, block.Labels)
 	}

@@ -32,6 +32,21 @@ type Options struct {
 	Memory func(length int) []float64
 }
 
+// featureMap returns the map for rows with the given schema.
+func (o Options) featureMap(schema datasets.Schema) features.Map {
+	if o.Features == nil {
+		return features.Map{Inputs: schema.Features}
+	}
+	return *o.Features
+}
+
+func (o Options) check(schema datasets.Schema) error {
+	if inputs := o.featureMap(schema).Inputs; inputs != schema.Features {
+		return fmt.Errorf("%s has %d columns, but the feature map takes %d", schema.Name, schema.Features, inputs)
+	}
+	return nil
+}
+
 // ErrNoRows means that there was nothing to sum.
 var ErrNoRows = errors.New("there are no rows, or none with a weight above zero")
 
@@ -42,8 +57,8 @@ func Of(ctx context.Context, source datasets.Source, options Options) (*Sums, er
 	if source == nil {
 		return nil, datasets.ErrNoData
 	}
-	if m, schema := options.Features, source.Schema(); m != nil && m.Inputs != schema.Features {
-		return nil, fmt.Errorf("%s has %d columns, but the feature map takes %d", schema.Name, schema.Features, m.Inputs)
+	if err := options.check(source.Schema()); err != nil {
+		return nil, err
 	}
 	options.Engine.Cancel = ctx.Done()
 	b := newBuilder(source.Schema(), options)
@@ -73,15 +88,29 @@ type builder struct {
 
 // newBuilder returns a builder for rows with the given schema.
 func newBuilder(schema datasets.Schema, options Options) *builder {
-	b := &builder{e: options.Engine, schema: schema, options: options, features: features.Map{Inputs: schema.Features}}
-	if options.Features != nil {
-		b.features = *options.Features
-	}
+	b := &builder{e: options.Engine, schema: schema, options: options, features: options.featureMap(schema)}
 	b.stages = b.features.Stages()
 	if !options.NoGram {
 		b.powers = newPowerSums(b.features, options.Precision)
 	}
 	return b
+}
+
+// clone returns a builder with the same rows, which shares no memory that either of them changes.
+func (b *builder) clone() *builder {
+	options := b.options
+	options.Features = new(b.features.Clone())
+	c := newBuilder(b.schema.Clone(), options)
+	if b.bytes != nil {
+		c.start(&c.bytes, b.bytes.Precision).copyTotals(b.bytes)
+	}
+	if b.rounded != nil {
+		c.start(&c.rounded, b.rounded.Precision).copyTotals(b.rounded)
+	}
+	if b.powers != nil {
+		c.powers.moments.CopyFrom(b.powers.moments, false)
+	}
+	return c
 }
 
 // add adds a block, which messages place at the given row of the data.
@@ -91,7 +120,7 @@ func (b *builder) add(block datasets.Block, firstRow int) error {
 		return stream.NoLabels(b.schema)
 	}
 	step := max(block.Len(), 1)
-	if b.features.Expands() {
+	if b.stages.Expands() {
 		if err := stream.CheckFinite(block, b.schema, firstRow); err != nil {
 			return err
 		}
@@ -109,12 +138,13 @@ func (b *builder) add(block datasets.Block, firstRow int) error {
 			target.Rounding = max(target.Rounding, rounding.Of(part.X))
 		}
 		// High powers may overflow and leave low ones of use. Solvers see to that.
-		if j := target.overflowed(); j >= 0 && !b.features.Expands() {
+		if j := target.overflowed(); j >= 0 && !b.stages.Expands() {
 			return stream.Overflow(block, b.schema, firstRow, j)
 		}
 		for k := range target.Outputs.Hi.Rows {
 			if !(math.Abs(target.Outputs.Hi.At(k, 1)) < maxSum) {
-				return fmt.Errorf("%s: the squares of its targets or weights overflow float64; use smaller units", b.schema.Name)
+				return fmt.Errorf("%s: the squares of its targets or weights overflow float64; use smaller units",
+					b.schema.Name)
 			}
 		}
 	}
@@ -133,7 +163,8 @@ func (b *builder) addPart(part datasets.Block) (*Sums, error) {
 		return s, s.addPrecisely(b.e, part, b.stages, s.hasGram())
 	}
 	part.X = b.stages.Expand(b.e, part.X, &b.buffer)
-	switch onBytes := part.X.IsBytes() && part.Weights == nil; {
+	onBytes := part.X.IsBytes() && part.Weights == nil
+	switch {
 	case onBytes && part.Labels != nil:
 		s := b.start(&b.bytes, Exact)
 		return s, s.add(b.e, part)
@@ -156,17 +187,24 @@ func (b *builder) addPart(part datasets.Block) (*Sums, error) {
 	}
 }
 
-func (b *builder) start(s **Sums, precision Precision) *Sums {
-	if *s == nil {
-		*s = newSums(b.schema, b.features, precision, !b.options.NoGram && b.options.Memory == nil)
-		if size, precise := b.features.Size(), precision == DoubleDouble; !b.options.NoGram && b.options.Memory != nil {
-			(*s).Gram = ddmat.Over(b.options.Memory(ddmat.Size(size, size, precise)), size, size, precise)
-			if b.powers == nil { // moments overwrite it
-				(*s).Gram.ClearUpper(b.e)
-			}
+// start returns b.bytes or b.rounded, which it first makes if it has not yet been used.
+func (b *builder) start(slot **Sums, precision Precision) *Sums {
+	if *slot != nil {
+		return *slot
+	}
+	withGram := !b.options.NoGram
+	borrowsGram := withGram && b.options.Memory != nil
+	s := newSums(b.schema, b.features, precision, withGram && !borrowsGram)
+	if borrowsGram {
+		size, precise := b.features.Size(), precision == DoubleDouble
+		buffer := b.options.Memory(ddmat.Size(size, size, precise))
+		s.Gram = ddmat.Over(buffer, size, size, precise)
+		if b.powers == nil { // moments overwrite it
+			s.Gram.ClearUpper(b.e)
 		}
 	}
-	return *s
+	*slot = s
+	return s
 }
 
 // finish returns the sums of all the rows. The builder must not be used again.

@@ -20,17 +20,24 @@ func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, optio
 	options.Engine.Cancel = ctx.Done()
 	schema, builders := source.Schema(), map[Key]*builder{}
 	var buffer datasets.Buffer
-	err := datasets.Each(ctx, source, func(block datasets.Block, firstRow int) error {
+	addGroups := func(block datasets.Block, firstRow int) error {
 		groups, err := split(block, firstRow)
+		if err != nil {
+			return err
+		}
 		for _, key := range slices.Sorted(maps.Keys(groups)) { // the buffer numbers classes as it meets them
 			if builders[key] == nil {
 				builders[key] = newBuilder(schema, options)
 			}
-			if err == nil {
-				err = buffer.Batches(block, groups[key], func(batch datasets.Block) error { return builders[key].add(batch, 0) })
+			add := func(batch datasets.Block) error { return builders[key].add(batch, 0) }
+			if err := buffer.Batches(block, groups[key], add); err != nil {
+				return err
 			}
 		}
-		if err != nil {
+		return nil
+	}
+	err := datasets.Each(ctx, source, func(block datasets.Block, firstRow int) error {
+		if err := addGroups(block, firstRow); err != nil {
 			return cmp.Or(stream.CheckFinite(block, schema, firstRow), err) // a batch does not know its rows' numbers
 		}
 		return nil
@@ -40,11 +47,14 @@ func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, optio
 	}
 	result := make(map[Key]*Sums, len(builders))
 	for key, b := range builders {
-		if s, err := b.finish(); err == nil {
-			result[key] = s
-		} else if !errors.Is(err, ErrNoRows) {
+		s, err := b.finish()
+		if errors.Is(err, ErrNoRows) {
+			continue
+		}
+		if err != nil {
 			return nil, err
 		}
+		result[key] = s
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

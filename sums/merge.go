@@ -67,7 +67,8 @@ func mergeOutputs(e linalg.Engine, parts []*Sums) (*Sums, error) {
 	anchor := ordered[0]
 	for _, part := range ordered {
 		if !first.Features.Equal(part.Features) {
-			return nil, fmt.Errorf("%s was summed with %w than %s", part.Schema.Name, ErrOtherFeatures, first.Schema.Name)
+			return nil, fmt.Errorf("%s was summed with %w than %s",
+				part.Schema.Name, ErrOtherFeatures, first.Schema.Name)
 		}
 		// The shift is that of the heaviest part that has one.
 		if part.Precision != Exact && (anchor.Precision == Exact || part.Weight().Hi > anchor.Weight().Hi) {
@@ -76,7 +77,8 @@ func mergeOutputs(e linalg.Engine, parts []*Sums) (*Sums, error) {
 	}
 
 	total := newSums(first.Schema, first.Features, mergedPrecision(parts), false)
-	total.Shift, total.TargetShift = slices.Clone(anchor.Shift), slices.Clone(anchor.TargetShift)
+	copy(total.Shift, anchor.Shift)
+	copy(total.TargetShift, anchor.TargetShift)
 	for _, part := range ordered {
 		if err := total.absorb(e, part); err != nil {
 			return nil, err
@@ -108,13 +110,11 @@ func (s *Sums) withTargetsOf(wanted datasets.Schema) *Sums {
 	ordered := *s
 	ordered.Schema = stream.WithTargetOrder(s.Schema, order)
 	ordered.TargetShift = make([]float64, len(order))
-	ordered.Cross, ordered.Outputs = ddmat.New(1+len(order), len(s.Shift), true), ddmat.New(1+len(order), 2, true)
-	ordered.Cross.Row(0).CopyFrom(s.Cross.Row(0))
-	ordered.Outputs.Row(0).CopyFrom(s.Outputs.Row(0))
+	ordered.resetOutputs(1 + len(order))
+	ordered.copyOutput(0, s, 0)
 	for to, from := range order {
 		ordered.TargetShift[to] = s.TargetShift[from]
-		ordered.Cross.Row(1 + to).CopyFrom(s.Cross.Row(1 + from))
-		ordered.Outputs.Row(1 + to).CopyFrom(s.Outputs.Row(1 + from))
+		ordered.copyOutput(1+to, s, 1+from)
 	}
 	return &ordered
 }

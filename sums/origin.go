@@ -31,13 +31,15 @@ func (s *Sums) targetShift(k int) float64 {
 	return 0
 }
 
-func newPairs(n int) ddvec.Vector { return ddmat.New(1, n, true).Row(0) }
+func newVector(n int) ddvec.Vector { return ddmat.New(1, n, true).Row(0) }
 
 // offset returns δ, which moves the features from the shift to the origin.
 func (s *Sums) offset(origin []dd.Float) ddvec.Vector {
-	delta := newPairs(len(s.Shift))
+	delta := newVector(len(s.Shift))
 	for j, shift := range s.Shift {
-		if delta.Hi[j] = shift; origin != nil {
+		if origin == nil {
+			delta.Hi[j] = shift
+		} else {
 			delta.Set(j, dd.Of(shift).Sub(origin[j]))
 		}
 	}
@@ -52,19 +54,24 @@ func (s *Sums) offset(origin []dd.Float) ddvec.Vector {
 // to far below one unit.
 func (s *Sums) GramAbout(e linalg.Engine, dst ddmat.Matrix, origin []dd.Float, add bool) {
 	backend, size := workers.Kernels(e), len(s.Shift)
-	sum, delta, moved := s.Cross.Row(0), s.offset(origin), newPairs(size)
+	sum := s.Cross.Row(0)
+	delta := s.offset(origin)
+	moved := newVector(size) // t
 	backend.ScaleAddPairs(moved, sum, delta, s.Weight())
-	shifts, centres := slices.ContainsFunc(delta.Hi, func(x float64) bool { return x != 0 }), true
+	shifts := slices.ContainsFunc(delta.Hi, func(x float64) bool { return x != 0 })
+	centres := true // t is zero but for rounding
 	for j, t := range moved.Hi {
 		centres = centres && math.Abs(t) <= 0x1p-102*math.Abs(sum.Hi[j])
 	}
 
 	batch := max(1<<15/size, 16)
 	workers.Of(e).Batches(size, batch, func(first, end int) {
-		scratch := newPairs(size)
+		scratch := newVector(size)
 		for i := first; i < end; i++ {
 			from := i - min(i, -(size-i)&7) // whole vectors are quicker than a ragged end
-			row, out, partial := s.Gram.Row(i).Slice(from, size), dst.Row(i).Slice(from, size), scratch.Slice(from, size)
+			row := s.Gram.Row(i).Slice(from, size)
+			out := dst.Row(i).Slice(from, size)
+			partial := scratch.Slice(from, size)
 			if add {
 				backend.ScaleAddPairs(partial, out, row, dd.Of(1))
 				row = partial
@@ -83,9 +90,14 @@ func (s *Sums) GramAbout(e linalg.Engine, dst ddmat.Matrix, origin []dd.Float, a
 }
 
 // CrossAbout returns Cross and Outputs as they would be about an origin.
+//
+// Moving x by δ adds δ·Σ w·y to Σ w·yx. Moving y by η then adds η·Σ w·x to that, η·Σ w to Σ w·y,
+// and η times the total of the old and the new Σ w·y to Σ w·y².
 func (s *Sums) CrossAbout(e linalg.Engine, origin Origin) (cross, outputs ddmat.Matrix) {
-	backend, delta, weight := workers.Kernels(e), s.offset(origin.Features), s.Weight()
-	cross, outputs = ddmat.New(s.Cross.Hi.Rows, len(s.Shift), true), ddmat.New(s.Cross.Hi.Rows, 2, true)
+	backend := workers.Kernels(e)
+	delta, weight := s.offset(origin.Features), s.Weight()
+	cross = ddmat.New(s.Cross.Hi.Rows, len(s.Shift), true)
+	outputs = ddmat.New(s.Cross.Hi.Rows, 2, true)
 	for k := range cross.Hi.Rows {
 		sum, squares := s.Outputs.At(k, 0), s.Outputs.At(k, 1)
 		backend.ScaleAddPairs(cross.Row(k), s.Cross.Row(k), delta, sum)
@@ -96,7 +108,8 @@ func (s *Sums) CrossAbout(e linalg.Engine, origin Origin) (cross, outputs ddmat.
 			}
 			backend.ScaleAddPairs(cross.Row(k), cross.Row(k), cross.Row(0), eta)
 			moved := sum.Add(weight.Mul(eta))
-			sum, squares = moved, squares.Add(eta.Mul(sum.Add(moved)))
+			squares = squares.Add(eta.Mul(sum.Add(moved)))
+			sum = moved
 		}
 		outputs.Set(k, 0, sum)
 		outputs.Set(k, 1, squares)

@@ -76,13 +76,19 @@ func newPowerSums(m features.Map, precision Precision) *powerSums {
 	if m.Order < 2 {
 		return nil
 	}
-	half, degree, size := m.Inputs/2, 2*m.Order, float64(m.Size())
-	left, right := float64(monomial.Count(half, degree)), float64(monomial.Count(m.Inputs-half, degree))
-	cost := float64(monomial.Count(m.Inputs, degree)) + 8*(left+right)
+	half, degree := m.Inputs/2, 2*m.Order
+	size := float64(m.Size())
+	left := float64(monomial.Count(half, degree))
+	right := float64(monomial.Count(m.Inputs-half, degree))
+
+	// The costs are in multiply-adds for each row.
+	ofMoments := float64(monomial.Count(m.Inputs, degree)) + 8*(left+right)
 	if precision == Float64 {
-		cost *= 8
+		ofMoments *= 8 // they are in double-double all the same
 	}
-	if cost > size*size/2+24*size || left*right > 4*size*size {
+	ofFeatures := size*size/2 + 24*size
+	tooLarge := left*right > 4*size*size
+	if ofMoments > ofFeatures || tooLarge {
 		return nil
 	}
 	exponents := monomial.Exponents(m.Inputs, m.Order)
@@ -101,9 +107,11 @@ type powerTask struct {
 }
 
 func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
+	// Group k holds the rows of output first + k. The constant and each target have them all.
 	groups, first := stream.ByClass(block), 1
 	if block.Labels == nil {
-		groups, first = slices.Repeat([][]int{indices.Sequence(block.Len())}, 1+block.Targets.Cols), 0
+		groups = slices.Repeat([][]int{indices.Sequence(block.Len())}, 1+block.Targets.Cols)
+		first = 0
 	}
 	var tasks []powerTask
 	for k, rows := range groups {
@@ -131,8 +139,10 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 			}
 
 			turns.Take(n, func() {
-				for l := 0; l < moments.Hi.Rows && !isTarget; l++ {
-					backend.AddPairs(p.moments.Row(l), moments.Row(l))
+				if !isTarget {
+					for l := range moments.Hi.Rows {
+						backend.AddPairs(p.moments.Row(l), moments.Row(l))
+					}
 				}
 				backend.AddPairs(sh.cross.Row(task.output), worker.cross)
 			})
@@ -144,7 +154,8 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 // fillGram copies each moment to its places in the upper half of gram.
 func (p *powerSums) fillGram(e linalg.Engine, gram ddmat.Matrix) {
 	const batch = 32
-	size, stride, hi, lo := gram.Hi.Rows, p.moments.Hi.Stride, p.moments.Hi.Data, p.moments.Lo.Data
+	size, stride := gram.Hi.Rows, p.moments.Hi.Stride
+	hi, lo := p.moments.Hi.Data, p.moments.Lo.Data
 	workers.Of(e).Batches(size, batch, func(from, to int) {
 		all := make([]int, size)
 		for i := from; i < to; i++ {
@@ -176,7 +187,7 @@ type powerWorker struct {
 func (p *powerSums) newWorker(e linalg.Engine) *powerWorker {
 	left, right := p.moments.Hi.Rows, p.moments.Hi.Cols
 	return &powerWorker{
-		powerSums: p, engine: workers.Alone(e), backend: workers.Kernels(e), cross: newPairs(p.features.Size()),
+		powerSums: p, engine: workers.Alone(e), backend: workers.Kernels(e), cross: newVector(p.features.Size()),
 		inputs: ddmat.New(p.features.Inputs, powerBatch, true),
 		lefts:  ddmat.New(left, powerBatch, true), rights: ddmat.New(right, powerBatch, true),
 		byRow: ddmat.New(powerBatch, right, true), partial: ddmat.New(left, right, true),
@@ -198,13 +209,17 @@ func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) d
 		inputs := w.inputs.Slice(0, w.features.Inputs, 0, n)
 		scaled := stage.Rows{X: w.rows.View(), Scaling: stage.Scaling(w.features.Scaling)}
 		scaled.ByInputDD(w.backend, inputs)
-		lefts, rights := w.monomials(&w.left, w.lefts, inputs, degree), w.monomials(&w.right, w.rights, inputs, degree)
+		lefts := w.monomials(&w.left, w.lefts, inputs, degree)
+		rights := w.monomials(&w.right, w.rights, inputs, degree)
 		w.byRow.Slice(0, n, 0, rights.Hi.Rows).CopyFrom(rights, true)
 
-		if weights := lefts.Row(0); isTarget || block.Weights != nil {
+		if isTarget || block.Weights != nil {
+			weights := lefts.Row(0) // the constant, times each row's weight
 			for n, i := range rows {
-				if weights.Set(n, dd.Of(block.Weight(i))); isTarget {
+				if isTarget {
 					weights.Set(n, dd.Product(block.Weight(i), block.Targets.At(i, task.output-1)))
+				} else {
+					weights.Set(n, dd.Of(block.Weight(i)))
 				}
 			}
 			for l := 1; l < lefts.Hi.Rows; l++ {
@@ -213,11 +228,14 @@ func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) d
 		}
 
 		// The higher the degree of l, the fewer r it needs.
-		for l, own := 0, 0; l < lefts.Hi.Rows; {
+		own := 0 // the degree of l
+		for l := 0; l < lefts.Hi.Rows; {
 			for w.left.size(own) <= l {
 				own++
 			}
-			end, cols := min(l+(w.left.size(own)-l+3)&^3, lefts.Hi.Rows), w.right.size(degree-own)
+			count := (w.left.size(own) - l + 3) &^ 3 // the rest of this degree, in whole tiles of 4
+			end := min(l+count, lefts.Hi.Rows)
+			cols := w.right.size(degree - own)
 			ddmat.MulAdd(e, ddmat.Product{
 				C: w.partial.Slice(l, end, 0, cols), A: lefts.Slice(l, end, 0, n), B: w.byRow.Slice(0, n, 0, cols),
 				Sign: 1, Transposed: true,

@@ -14,11 +14,14 @@ import (
 // addPrecisely sums a block in double-double, after the stages have expanded it.
 // It leaves the Gram matrix alone unless withGram is set.
 func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, stages stage.List, withGram bool) error {
-	backend, sh, size := workers.Kernels(e), s.newShare(block), len(s.Shift)
-	batch, shift := min(block.Len(), 512), ddvec.Vector{Hi: s.Shift}
+	backend := workers.Kernels(e)
+	sh := s.newShare(block)
+	size, shift := len(s.Shift), ddvec.Vector{Hi: s.Shift}
+	batch := min(block.Len(), 512)
 	if !withGram {
 		batch = min(batch, max(1<<16/size, 8)) // only a Gram matrix gains from a batch beyond the cache
 	}
+	// With no weights, the weighted rows are the rows themselves, in the same memory.
 	length := ddmat.Size(batch, size, true)
 	copies := 1
 	if block.Weights != nil {
@@ -71,7 +74,8 @@ func (s *Sums) addBytesPrecisely(e linalg.Engine, block datasets.Block) error {
 // addClassTotals sums each class's rows in double-double, for sums that have no Gram
 // matrix and no shift.
 func (s *Sums) addClassTotals(e linalg.Engine, block datasets.Block) error {
-	sh, weighted := s.newShare(block), block.X
+	sh := s.newShare(block)
+	weighted := block.X
 	if block.Weights != nil {
 		weighted = weighted.Scaled(block.Weights)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
@@ -49,13 +50,13 @@ type Sums struct {
 }
 
 func newSums(schema datasets.Schema, m features.Map, precision Precision, gram bool) *Sums {
-	size, outputs := m.Size(), 1+len(schema.Targets)
+	size := m.Size()
 	schema.Rows = 0
 	s := &Sums{
 		Schema: schema, Features: m, Precision: precision,
 		Shift: make([]float64, size), TargetShift: make([]float64, len(schema.Targets)),
-		Cross: ddmat.New(outputs, size, true), Outputs: ddmat.New(outputs, 2, true),
 	}
+	s.resetOutputs(1 + len(schema.Targets))
 	if gram {
 		s.Gram = ddmat.New(size, size, precision == DoubleDouble)
 	}
@@ -70,21 +71,67 @@ func (s *Sums) Check() error {
 	if err := s.Features.Check(); err != nil {
 		return err
 	}
-	size, targets := s.Features.Size(), len(s.Schema.Targets)
-	outputs := 1 + targets + len(s.Classes)
-	is := func(m ddmat.Matrix, rows, cols int, precise bool) bool {
-		return m.Hi.Rows == rows && m.Hi.Cols == cols && m.Precise() == precise && (!precise || m.Lo.Rows == rows && m.Lo.Cols == cols)
-	}
-	if s.Precision < Float64 || s.Precision > Exact || s.Schema.Features != s.Features.Inputs || (targets > 0) == (len(s.Classes) > 0) ||
-		len(s.Shift) != size || len(s.TargetShift) != targets || s.Schema.Rows < 1 ||
-		!is(s.Gram, size, size, s.Precision == DoubleDouble) || !is(s.Cross, outputs, size, true) || !is(s.Outputs, outputs, 2, true) ||
-		!(s.Weight().Hi > 0) {
-		return errors.New("the parts of the sums do not fit together")
-	}
-	if !(s.Rounding >= 0 && s.Rounding < 1) {
+	size, targets, classes := s.Features.Size(), len(s.Schema.Targets), len(s.Classes)
+	outputs := 1 + targets + classes
+	switch {
+	case s.Precision < Float64 || s.Precision > Exact:
+		return errors.New("the precision of the sums is unknown")
+	case s.Schema.Features != s.Features.Inputs:
+		return errors.New("the feature map of the sums does not fit their schema")
+	case targets == 0 && classes == 0:
+		return errors.New("the sums have neither classes nor targets")
+	case targets > 0 && classes > 0:
+		return errors.New("the sums have both classes and targets")
+	case len(s.Shift) != size || len(s.TargetShift) != targets:
+		return errors.New("the shifts of the sums do not fit their features and targets")
+	case !hasShape(s.Gram, size, size, s.Precision == DoubleDouble):
+		return errors.New("the Gram matrix of the sums does not fit their features and precision")
+	case !hasShape(s.Cross, outputs, size, true):
+		return errors.New("the cross sums do not fit the features and outputs")
+	case !hasShape(s.Outputs, outputs, 2, true):
+		return errors.New("the sums of the outputs do not fit the classes or targets")
+	case s.Schema.Rows < 1 || !(s.Weight().Hi > 0):
+		return errors.New("the sums have no rows, or none with a weight above zero")
+	case !(s.Rounding >= 0 && s.Rounding < 1):
 		return errors.New("the rounding of the sums' inputs is not a share")
 	}
 	return nil
+}
+
+// hasShape reports whether m has the given size, and has low words if and only if precise is set.
+func hasShape(m ddmat.Matrix, rows, cols int, precise bool) bool {
+	fits := func(words linalg.Dense) bool { return words.Rows == rows && words.Cols == cols }
+	if precise {
+		return fits(m.Hi) && m.Precise() && fits(m.Lo)
+	}
+	return fits(m.Hi) && !m.Precise()
+}
+
+// copyTotals gives new sums the rows of others, which have the same features and precision.
+func (s *Sums) copyTotals(from *Sums) {
+	s.Schema.Rows = from.Schema.Rows
+	s.Rounding = from.Rounding
+	s.Classes = slices.Clone(from.Classes)
+	copy(s.Shift, from.Shift)
+	copy(s.TargetShift, from.TargetShift)
+	s.resetOutputs(from.Outputs.Hi.Rows)
+	s.Cross.CopyFrom(from.Cross, false)
+	s.Outputs.CopyFrom(from.Outputs, false)
+	if s.hasGram() {
+		s.Gram.CopyFrom(from.Gram, false)
+	}
+}
+
+// resetOutputs makes Cross and Outputs new zeros, for so many outputs.
+func (s *Sums) resetOutputs(outputs int) {
+	s.Cross = ddmat.New(outputs, len(s.Shift), true)
+	s.Outputs = ddmat.New(outputs, 2, true)
+}
+
+// copyOutput sets one output's rows of Cross and Outputs to those of an output of other sums.
+func (s *Sums) copyOutput(to int, other *Sums, from int) {
+	s.Cross.Row(to).CopyFrom(other.Cross.Row(from))
+	s.Outputs.Row(to).CopyFrom(other.Outputs.Row(from))
 }
 
 // Weight returns the total weight of the rows.
@@ -141,10 +188,10 @@ func (s *Sums) numberClasses(classes []string) ([]int, error) {
 		old := *s
 		s.Classes = append(added, s.Classes...)
 		classname.Sort(s.Classes)
-		s.Cross, s.Outputs = ddmat.New(1+len(s.Classes), len(s.Shift), true), ddmat.New(1+len(s.Classes), 2, true)
-		for from, to := range slices.Concat([]int{-1}, indices.Of(old.Classes, s.Classes)) {
-			s.Cross.Row(1 + to).CopyFrom(old.Cross.Row(from))
-			s.Outputs.Row(1 + to).CopyFrom(old.Outputs.Row(from))
+		s.resetOutputs(1 + len(s.Classes))
+		s.copyOutput(0, &old, 0)
+		for from, to := range indices.Of(old.Classes, s.Classes) {
+			s.copyOutput(1+to, &old, 1+from)
 		}
 	}
 	return indices.Of(classes, s.Classes), nil
