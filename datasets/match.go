@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 )
 
 // Match returns an error unless a model of these rows can be scored on other: it
@@ -72,7 +73,7 @@ func (s Schema) matchLabels(other Schema) error {
 	names, otherNames := s.labelNames(), other.labelNames()
 	if names != nil && otherNames != nil && !sameNames(names, otherNames) {
 		err := fmt.Errorf("%s has its labels in %s, but %s has them in %s; name them alike",
-			other.Name, quoteNames(otherNames), s.Name, quoteNames(names))
+			other.Name, phrase.List(otherNames), s.Name, phrase.List(names))
 		return option.AlsoMends(err, option.SameLabel)
 	}
 	if !s.hasPlaces() || !other.hasOnlyPlaces() || s.Layout.Width != other.Layout.Width {
@@ -118,16 +119,3 @@ func isColumnNumber(name string) bool {
 }
 
 func sameNames(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }
-
-// quoteNames returns the first few names, for a message.
-func quoteNames(names []string) string {
-	const most = 8
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("%.40q", name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, "...")
-	}
-	return strings.Join(quoted, ", ")
-}

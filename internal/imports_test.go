@@ -17,7 +17,7 @@ var layers = []string{
 	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile",
 	"internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
 	"internal/ddvec",
-	"internal/option internal/indices",
+	"internal/option internal/indices internal/phrase",
 	"internal/limits",
 	"internal/classname",
 	"internal/micro",
@@ -28,7 +28,7 @@ var layers = []string{
 	"linalg/gonumlapack internal/ddmat",
 
 	"datasets internal/monomial",
-	"internal/stream internal/numpy",
+	"internal/stream internal/numpy internal/roles",
 	"internal/reread datasets/mnist datasets/table datasets/npy",
 	"datasets/classic",
 	"internal/fixture internal/stage",

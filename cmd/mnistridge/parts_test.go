@@ -128,14 +128,15 @@ func TestTheLabelMayBeAPartition(t *testing.T) {
 	}
 
 	species := parts("x,z\n", "c/species=cat", "c/species=dog")
-	s.fails("train "+species, `a partition in its folder's name ("species"); name it with --label`)
-	s.fails("sums -o x.npz "+strings.Fields(species)[0], "name it with --label")
+	const nameIt = "name the label column with --label"
+	s.fails("train "+species, `a partition in its folder's name ("species"); `+nameIt)
+	s.fails("sums -o x.npz "+strings.Fields(species)[0], nameIt)
 	s.run("train --label z "+species, "3 classes")
 	s.fails("train --regress --label species "+species, "must be a finite number")
 	s.fails("train --regress --label species,z "+species, "the only target")
 	s.run("train "+parts("x,label\n", "d/y=2023", "d/y=2024"), "3 classes")
-	s.fails("train "+parts("x,z\n", "e/y=2023", "e/y=2024"), "name it with --label")
-	s.fails("train "+parts("x,y\n", "g/target=arm", "g/target=x86"), "name it with --label")
+	s.fails("train "+parts("x,z\n", "e/y=2023", "e/y=2024"), nameIt)
+	s.fails("train "+parts("x,y\n", "g/target=arm", "g/target=x86"), nameIt)
 	s.run("train g/target=arm/part-0.csv", "2 classes")
 	s.fails("train "+parts("x,z\n", "f/label=a", "f/label=__HIVE_DEFAULT_PARTITION__"), "missing label")
 }

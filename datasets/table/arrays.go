@@ -2,6 +2,7 @@ package table
 
 import (
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/roles"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -19,21 +20,21 @@ type arrays struct {
 }
 
 // reserve makes room for rows.
-func (a *arrays) reserve(rows int, r roles) {
-	a.features, a.outputs = len(r.features), len(r.targets)
+func (a *arrays) reserve(rows int, r roles.Assignment) {
+	a.features, a.outputs = len(r.Features), len(r.Targets)
 	if a.asBytes {
 		resize(&a.bytes, rows*a.features)
 	} else {
 		resize(&a.floats, rows*a.features)
 	}
 	resize(&a.targets, rows*a.outputs)
-	if r.weight != none {
+	if r.Weight != roles.None {
 		resize(&a.weights, rows)
 	}
-	if r.class != none {
+	if r.Class != roles.None {
 		resize(&a.labels, rows)
 	}
-	if r.id != none {
+	if r.ID != roles.None {
 		resize(&a.ids, rows)
 	}
 }

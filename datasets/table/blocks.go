@@ -12,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // A block's text is about blockRows rows, but no less than minBlockBytes and no
@@ -131,7 +132,8 @@ func (r *reader) load(size int64) error {
 		}
 		if length > 0 {
 			r.addChunk(padded[pos:], length)
-			pos, window = pos+length, chunkBytes
+			pos += length
+			window = chunkBytes
 		} else if end < len(text) {
 			window *= 2
 		} else {
@@ -150,7 +152,8 @@ func (r *reader) addChunk(padded string, length int) {
 		r.chunks = append(r.chunks, &chunk{file: r.file, out: &r.out, numbers: map[string]int32{}})
 	}
 	c := r.chunks[n]
-	c.dialect, c.text, c.padded = r.file.dialect, padded[:length], padded
+	c.dialect = r.file.dialect
+	c.text, c.padded = padded[:length], padded
 	c.lines = strings.Count(c.text, "\n")
 }
 
@@ -165,10 +168,13 @@ func (r *reader) parse(asBytes bool) bool {
 	r.out.reserve(rows, r.file.roles)
 	var notBytes atomic.Bool
 	r.team.For(len(r.chunks), func(i int) {
-		if c := r.chunks[i]; !notBytes.Load() {
-			if c.parse(); c.notBytes {
-				notBytes.Store(true)
-			}
+		if notBytes.Load() {
+			return
+		}
+		c := r.chunks[i]
+		c.parse()
+		if c.notBytes {
+			notBytes.Store(true)
 		}
 	})
 	return !notBytes.Load()
@@ -177,14 +183,15 @@ func (r *reader) parse(asBytes bool) bool {
 // gather joins the chunks in order, so that neither the numbers of the classes
 // nor the choice of error depends on which worker was faster.
 func (r *reader) gather() (datasets.Block, error) {
-	f, rows := r.file, 0
+	f := r.file
+	rows := 0
 	for _, c := range r.chunks {
-		if f.roles.class != none {
+		if f.roles.Class != roles.None {
 			r.scratch = c.classes(&r.classes, r.scratch)
 		}
 		if c.fault != nil {
 			line := r.line + strings.Count(c.text[:c.fault.pos], "\n")
-			return datasets.Block{}, f.head.errorAt(line, c.fault.column, "%s", c.fault.reason)
+			return datasets.Block{}, f.head.ErrorAt(line, c.fault.column, "%w", c.fault.reason)
 		}
 		r.out.move(rows, c.firstRow, c.rows)
 		rows += c.rows
@@ -197,9 +204,11 @@ func (r *reader) gather() (datasets.Block, error) {
 	if f.folderLabel != nil {
 		f.folderLabel.fill(&block)
 	}
-	if isWholeSet := f.opts.Like == nil && !f.opts.Part; isWholeSet && r.offset == f.input.size {
+	isWholeSet := f.opts.Like == nil && !f.opts.Part
+	if isWholeSet && r.offset == f.input.size {
 		if err := limits.CheckClassCount(len(block.Classes), r.rows); err != nil {
-			return datasets.Block{}, f.head.errorAt(f.head.line(f.head.rows[0].start), f.roles.class, "%v", err)
+			firstLine := f.head.line(f.head.rows[0].start)
+			return datasets.Block{}, f.head.ErrorAt(firstLine, f.roles.Class, "%w", err)
 		}
 	}
 	return block, nil

@@ -1,9 +1,13 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/mnistridge/mnistridge/internal/phrase"
+	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // A chunk is the whole rows that one worker parses into its part of a block.
@@ -31,7 +35,7 @@ type chunk struct {
 // A fault is a mistake in the text of a chunk.
 type fault struct {
 	pos, column int
-	reason      string
+	reason      error
 }
 
 // mostRows bounds the rows. Blank lines must not each claim room for a wide row.
@@ -41,7 +45,9 @@ func (c *chunk) mostRows() int {
 
 // parse reads rows until the text ends or something stops it.
 func (c *chunk) parse() {
-	c.pos, c.rows, c.badQuote, c.notBytes, c.fault = 0, 0, false, false, nil
+	c.pos, c.rows = 0, 0
+	c.badQuote, c.notBytes = false, false
+	c.fault = nil
 	c.spellings = c.spellings[:0]
 	clear(c.numbers)
 	clear(c.byDigit[:])
@@ -61,7 +67,7 @@ func (c *chunk) parse() {
 		}
 		c.rows++
 	}
-	if c.file.roles.id != none {
+	if c.file.roles.ID != roles.None {
 		detach(c.out.ids[c.firstRow:][:c.rows])
 	}
 }
@@ -94,7 +100,8 @@ func (c *chunk) row(i int) bool {
 		ok := true
 		switch run.role {
 		case featureCell:
-			if at := i*c.out.features + run.dest; c.out.asBytes {
+			at := i*c.out.features + run.dest
+			if c.out.asBytes {
 				ok = c.bytes(c.out.bytes[at:][:run.count], run.column)
 			} else {
 				ok = c.floats(c.out.floats[at:][:run.count], run.column)
@@ -104,10 +111,7 @@ func (c *chunk) row(i int) bool {
 		case classCell:
 			c.out.labels[i], ok = c.label(run.column)
 		case weightCell:
-			start := c.pos
-			if ok = c.floats(c.out.weights[i:i+1], run.column); ok && c.out.weights[i] < 0 {
-				ok = c.fail(start, run.column, fmt.Sprintf("the weight %g is negative; weights must be zero or more", c.out.weights[i]))
-			}
+			ok = c.weight(i, run.column)
 		case skipCell:
 			ok = c.skip(run.count)
 		}
@@ -116,11 +120,23 @@ func (c *chunk) row(i int) bool {
 		}
 	}
 	for column := c.file.cellsPerRow(); !c.rowEnded; column++ {
-		if c.cell() != "" && column >= c.file.head.columnCount() {
+		if c.cell() != "" && column >= c.file.head.Count() {
 			return false
 		}
 	}
 	return !c.badQuote
+}
+
+// weight parses the next cell as the weight of row i.
+func (c *chunk) weight(i, column int) bool {
+	start := c.pos
+	if !c.floats(c.out.weights[i:i+1], column) {
+		return false
+	}
+	if weight := c.out.weights[i]; weight < 0 {
+		return c.fail(start, column, fmt.Errorf("the weight %g is negative; weights must be zero or more", weight))
+	}
+	return true
 }
 
 func (c *chunk) skip(cells int) bool {
@@ -138,7 +154,8 @@ func (c *chunk) bytes(dst []uint8, column int) bool {
 		if c.delimiter != noDelimiter {
 			var n int
 			n, c.pos = scanBytes(dst[j:], c.padded, c.pos, c.delimiter)
-			if j += n; j == len(dst) {
+			j += n
+			if j == len(dst) {
 				break
 			}
 		}
@@ -184,7 +201,8 @@ func (c *chunk) floats(dst []float64, column int) bool {
 			c.pos, c.rowEnded = end+1, text[end] == '\n'
 		} else {
 			cell := c.cell()
-			if x, ok = parseNumber(cell, c.point); !ok {
+			x, ok = parseNumber(cell, c.point)
+			if !ok {
 				return c.fail(start, column+j, c.file.whyNotNumber(cell, column+j))
 			}
 		}
@@ -193,10 +211,13 @@ func (c *chunk) floats(dst []float64, column int) bool {
 	return true
 }
 
-func (c *chunk) fail(pos, column int, reason string) bool {
+func (c *chunk) fail(pos, column int, reason error) bool {
 	c.fault = &fault{pos, column, reason}
 	return false
 }
+
+var errOpenQuote = errors.New(
+	"the quote that opens this cell does not close at its end; close it, and double any quote inside")
 
 // checkShape looks in a failed row for bad quotes or the wrong number of cells.
 // These shift the cells, so they explain any other fault.
@@ -205,24 +226,27 @@ func (c *chunk) checkShape(start int) {
 	cells, filled := 0, 0
 	for !s.rowEnded {
 		pos := s.pos
-		if cells++; s.cell() != "" {
+		cells++
+		if s.cell() != "" {
 			filled = cells
 		}
 		if s.badQuote {
-			c.fail(pos, cells-1, "the quote that opens this cell does not close at its end; close it, and double any quote inside")
+			c.fail(pos, cells-1, errOpenQuote)
 			return
 		}
 	}
 	h := c.file.head
-	want := h.columnCount()
+	want := h.Count()
 	shape := "the other rows have"
-	if h.names != nil {
+	if h.Names != nil {
 		shape = "the header has"
 	}
 	switch {
 	case cells < c.file.cellsPerRow():
-		c.fail(start, cells, fmt.Sprintf("the row has %s, but %s %d; complete or remove it", plural(cells, "cell"), shape, want))
+		const message = "the row has %s, but %s %d; complete or remove it"
+		c.fail(start, cells, fmt.Errorf(message, phrase.Plural(cells, "cell"), shape, want))
 	case filled > want:
-		c.fail(start, want, fmt.Sprintf("the row has %d cells, but %s %d; remove the extra ones, or quote cells that hold the delimiter", filled, shape, want))
+		const message = "the row has %d cells, but %s %d; remove the extra ones, or quote cells that hold the delimiter"
+		c.fail(start, want, fmt.Errorf(message, filled, shape, want))
 	}
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -8,6 +9,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 )
 
 // A spelling is a label as it is written, and where it first is.
@@ -29,12 +32,13 @@ func (c *chunk) label(column int) (int32, bool) {
 	}
 	switch {
 	case label == "":
-		return 0, c.fail(start, column, "the label is empty; fill it in or remove the row")
+		return 0, c.fail(start, column, errors.New("the label is empty; fill it in or remove the row"))
 	case !utf8.ValidString(label):
-		return 0, c.fail(start, column, fmt.Sprintf(notUTF8, quote(label)))
+		return 0, c.fail(start, column, fmt.Errorf(notUTF8, phrase.Quote(label)))
 	case label == "NaN" || label == "nan" || label == "#N/A" || c.file.head.isNumeric(column) && isMissing(label):
 		// Among words, "NA" or "none" may well be a class.
-		return 0, c.fail(start, column, quote(label)+" marks a missing label; fill it in or remove the row")
+		err := fmt.Errorf("%s marks a missing label; fill it in or remove the row", phrase.Quote(label))
+		return 0, c.fail(start, column, err)
 	}
 	number := int32(len(c.spellings))
 	c.numbers[label] = number
@@ -55,7 +59,7 @@ func (c *chunk) classes(index *classname.Index, scratch []int32) []int32 {
 		}
 		number, err := index.Add(label)
 		if err != nil {
-			c.fail(s.pos, c.file.roles.class, err.Error()+"; "+labelRemedy)
+			c.fail(s.pos, c.file.roles.Class, option.Mends(err, option.Label, option.Regress))
 			return scratch
 		}
 		scratch = append(scratch, number)
@@ -66,5 +70,3 @@ func (c *chunk) classes(index *classname.Index, scratch []int32) []int32 {
 	}
 	return scratch
 }
-
-const labelRemedy = "name the column of classes with --label, or pass --regress to predict a number"

@@ -2,14 +2,13 @@ package table
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // A File is an open table. It is a [datasets.Source], and safe for concurrent use.
@@ -18,7 +17,7 @@ type File struct {
 	input       *input
 	opts        Options
 	head        *head
-	roles       roles
+	roles       roles.Assignment
 	plan        []run
 	folderLabel *folderLabel // nil unless the label is a partition
 	emptyRows   atomic.Bool
@@ -67,7 +66,7 @@ func (f *File) examine() (err error) {
 	if err = f.findFolderLabel(); err != nil {
 		return err
 	}
-	if f.roles, err = f.head.assignRoles(f.opts); err != nil {
+	if f.roles, err = f.head.Assign(f.opts.request()); err != nil {
 		return err
 	}
 	return f.prepare()
@@ -75,63 +74,39 @@ func (f *File) examine() (err error) {
 
 // prepare settles how to parse a row, once the columns have their roles.
 func (f *File) prepare() (err error) {
-	if f.opts.Like == nil { // a test file's names are never saved
-		if err := f.checkNames(); err != nil {
-			return err
-		}
-	}
-	f.plan = f.roles.plan(f.head)
+	f.plan = planRow(f.roles, f.head)
 	f.delimiter = f.head.delimiter
-	if f.point = f.opts.Decimal; f.point == 0 {
+	f.point = f.opts.Decimal
+	if f.point == 0 {
 		f.point, err = f.head.findDecimalMark(f.roles)
 	}
 	return err
 }
 
-// checkNames holds the columns in use to the limits on names.
-func (f *File) checkNames() error {
-	for _, columns := range [][]int{f.roles.features, f.roles.labels()} {
-		if err := limits.CheckNames(f.head.namesOf(columns)...); err != nil {
-			return f.head.errorAt(f.head.headerLine, none, "%v; shorten it", err)
-		}
-	}
-	return nil
-}
-
 // Schema implements [datasets.Source]. The number of rows is not known.
 func (f *File) Schema() datasets.Schema {
-	schema := datasets.Schema{
-		Name:     f.input.name,
-		Features: len(f.roles.features),
-		Columns:  f.head.namesOf(f.roles.features),
-		Layout:   new(f.Layout()),
-	}
-	for _, column := range f.roles.targets {
-		name := f.head.name(column)
-		if name == "" {
-			name = fmt.Sprintf("column %d", column+1)
-		}
-		schema.Targets = append(schema.Targets, name)
-	}
-	if f.roles.class != none {
-		schema.Label = f.head.name(f.roles.class)
-	}
+	schema := f.head.Schema(f.roles, f.opts.request())
 	if f.folderLabel != nil {
 		f.folderLabel.describe(&schema)
 	}
 	return schema
 }
 
+// Layout returns the value of [Options.Like] for this file's test sets.
+func (f *File) Layout() datasets.Layout { return *f.Schema().Layout }
+
 // Notes returns a sentence, to show to the user, for each thing that was left
 // out or assumed, such as a title or a row index.
-func (f *File) Notes() []string { return slices.Clone(f.head.notes) }
+func (f *File) Notes() []string { return slices.Clone(f.head.Notes) }
 
 // SkippedEmptyRows reports whether reading has passed over a row whose cells are
 // all empty. Results for each row then do not line up with the file's lines.
 func (f *File) SkippedEmptyRows() bool {
 	above := strings.TrimRight(f.head.text[:f.head.rows[0].start], "\r\n")
-	line := scanner{dialect: f.dialect, text: above[strings.LastIndexAny(above, "\r\n")+1:] + "\n"}
-	return f.emptyRows.Load() || hasCells(line.text) && line.skipBlankRow()
+	lineAbove := above[strings.LastIndexAny(above, "\r\n")+1:] + "\n"
+	s := scanner{dialect: f.dialect, text: lineAbove}
+	firstWasEmpty := hasCells(lineAbove) && s.skipBlankRow()
+	return firstWasEmpty || f.emptyRows.Load()
 }
 
 // Close releases the file.

@@ -5,22 +5,20 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/phrase"
+	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // A head is the start of a file, and what is learned from it.
 type head struct {
-	file      string
+	roles.Header // its Width leaves out a delimiter at the end of a row
+
 	text      string
 	whole     bool // the text is all of the file
 	delimiter byte
 	rows      []record // once the header is found, the data rows only
-	width     int      // cells in a data row, less a delimiter at its end
 	numeric   []bool   // by column
-
-	names      []string // nil if there is no header
-	headerLine int
-	byName     map[string][]int // by folded name; built when first needed
-	notes      []string
 }
 
 // The size of a head. It grows past headBytes until it has minHeadRows.
@@ -32,7 +30,7 @@ const (
 
 // readHead splits the first rows. White space is a delimiter only if spaced is set.
 func readHead(in *input, spaced bool) (*head, error) {
-	h := &head{file: in.name}
+	h := &head{Header: roles.Header{File: in.name}}
 	for limit := int64(headBytes); ; limit *= 8 {
 		size := min(limit, maxLineBytes, in.size)
 		text, err := readText(in, size)
@@ -56,11 +54,11 @@ func readHead(in *input, spaced bool) (*head, error) {
 		}
 	}
 	if len(h.rows) == 0 {
-		return nil, &EmptyError{h}
+		return nil, h.Empty()
 	}
 	for _, row := range h.rows {
 		if len(row.cells) > limits.MaxColumns {
-			return nil, h.errorAt(h.line(row.start), none,
+			return nil, h.ErrorAt(h.line(row.start), roles.None,
 				"there are %d columns, and the limit is %d", row.width, limits.MaxColumns)
 		}
 	}
@@ -81,13 +79,17 @@ func readText(in *input, size int64) (string, error) {
 func (h *head) findDelimiter(spaced bool) {
 	start := len(h.text) - len(strings.TrimPrefix(h.text, "\ufeff"))
 	line, _, _ := strings.Cut(h.text[start:], "\n")
-	if hint, ok := strings.CutPrefix(strings.Trim(line, "\"\r"), "sep="); ok && len(hint) == 1 && isDelimiter(hint[0]) {
-		h.delimiter, h.rows = hint[0], h.split(start+len(line)+1, hint[0])
+	hint, hasHint := strings.CutPrefix(strings.Trim(line, "\"\r"), "sep=") // as Excel reads it
+	if hasHint && len(hint) == 1 && isDelimiter(hint[0]) {
+		h.delimiter = hint[0]
+		h.rows = h.split(start+len(line)+1, h.delimiter)
 		return
 	}
 
-	h.delimiter, h.rows = noDelimiter, h.split(start, noDelimiter)
-	most, settled := -1, !spaced // text has spaces, so they are the last resort
+	h.delimiter = noDelimiter
+	h.rows = h.split(start, noDelimiter)
+	most := -1
+	settled := !spaced // text has spaces, so they are the last resort
 	for _, delimiter := range []byte(delimiters) {
 		if strings.IndexByte(h.text, delimiter) < 0 || delimiter == whiteSpace && settled {
 			continue
@@ -105,7 +107,8 @@ func (h *head) findDelimiter(spaced bool) {
 			}
 		}
 		if 2*split >= len(body(rows)) && numbers > most {
-			h.delimiter, h.rows, most = delimiter, rows, numbers
+			h.delimiter, h.rows = delimiter, rows
+			most = numbers
 			settled = settled || numbers > 0 && split == len(body(rows))
 		}
 	}
@@ -136,16 +139,17 @@ func (h *head) measure() {
 	counts := map[int]int{}
 	usual := 0
 	for _, row := range rows {
-		if counts[row.width]++; counts[row.width] > counts[usual] {
+		counts[row.width]++
+		if counts[row.width] > counts[usual] {
 			usual = row.width
 		}
 	}
 	for _, row := range h.rows {
 		if row.width == usual {
-			h.width = max(h.width, len(row.cells))
+			h.Width = max(h.Width, len(row.cells))
 		}
 	}
-	h.numeric = make([]bool, h.width)
+	h.numeric = make([]bool, h.Width)
 	for column := range h.numeric {
 		lead := 0
 		for _, row := range rows {
@@ -159,15 +163,15 @@ func (h *head) measure() {
 	}
 }
 
-func (h *head) isNumeric(column int) bool { return column < h.width && h.numeric[column] }
+func (h *head) isNumeric(column int) bool { return column < h.Width && h.numeric[column] }
 
 // findDecimalMark chooses the mark that more cells use beyond doubt. It does
 // not guess when all that there is to go on is 1,234, or 1.234 in a file with
 // the semicolons of a country where that is over a thousand.
-func (h *head) findDecimalMark(r roles) (byte, error) {
-	columns := r.numbers()
-	if r.class != none && h.delimiter != ',' && h.isNumeric(r.class) {
-		columns = append(columns, r.class)
+func (h *head) findDecimalMark(r roles.Assignment) (byte, error) {
+	columns := r.Numbers()
+	if r.Class != roles.None && h.delimiter != ',' && h.isNumeric(r.Class) {
+		columns = append(columns, r.Class)
 	}
 	var doubt error
 	var points, commas int
@@ -179,9 +183,9 @@ func (h *head) findDecimalMark(r roles) (byte, error) {
 			case i < 0 || !isNumber(cell):
 			case mayBeThousands(cell[:i], cell[i+1:]) && (cell[i] == ',' || h.delimiter == ';'):
 				if doubt == nil {
-					doubt = h.errorAt(h.line(row.start), column, "%s may have a decimal mark or a thousands separator; "+
-						"pass --decimal %s if it is a decimal mark, or save the file without thousands separators",
-						quote(cell), markName(cell[i]))
+					doubt = h.ErrorAt(h.line(row.start), column, "%s may have a decimal mark or a thousands separator; "+
+						"save the file without thousands separators", phrase.Quote(cell))
+					doubt = option.AlsoMends(doubt, decimalOption(cell[i]))
 				}
 			case cell[i] == ',':
 				commas++

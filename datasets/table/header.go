@@ -7,6 +7,11 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/phrase"
+	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // findHeader takes any title and header off the first rows.
@@ -14,7 +19,7 @@ func (h *head) findHeader(opts Options) error {
 	top := h.rows[0].start
 	h.dropComments(opts.Header != HeaderNo)
 	// What is narrower than the data, and unlike it, may be a title.
-	first := slices.IndexFunc(h.rows, func(row record) bool { return len(row.cells) >= h.width || h.isData(row) })
+	first := slices.IndexFunc(h.rows, func(row record) bool { return len(row.cells) >= h.Width || h.isData(row) })
 	first = max(first, 0)
 
 	hasHeader := opts.Header == HeaderYes
@@ -29,9 +34,10 @@ func (h *head) findHeader(opts Options) error {
 		hasHeader = true
 	case opts.Header == HeaderAuto:
 		var sure bool
-		if hasHeader, sure = h.isHeader(h.rows[first], h.rows[first+1:]); !sure {
-			return h.errorAt(h.line(h.rows[first].start), none,
-				"this row may be column names or data; pass --header or --no-header")
+		hasHeader, sure = h.isHeader(h.rows[first], h.rows[first+1:])
+		if !sure {
+			err := h.ErrorAt(h.line(h.rows[first].start), roles.None, "this row may be column names or data")
+			return option.Mends(err, option.Header)
 		}
 	}
 	// With no header to end it, only a plain title is told from a damaged row.
@@ -40,7 +46,7 @@ func (h *head) findHeader(opts Options) error {
 	}
 	line := h.line(h.rows[0].start)
 	if h.rows[0].start > top {
-		h.note("the table starts at line %d; the text above it is skipped", line)
+		h.Note("the table starts at line %d; the text above it is skipped", line)
 	}
 	if !hasHeader {
 		return nil
@@ -49,14 +55,16 @@ func (h *head) findHeader(opts Options) error {
 	header := h.rows[0]
 	h.rows = h.rows[1:]
 	if len(h.rows) == 0 && !h.whole {
-		return h.errorAt(line, none, "no row of at most %d MiB follows the header", maxLineBytes>>20)
+		return h.ErrorAt(line, roles.None, "no row of at most %d MiB follows the header", maxLineBytes>>20)
 	}
-	if column := slices.IndexFunc(header.cells, func(name string) bool { return !utf8.ValidString(name) }); column >= 0 {
-		return h.errorAt(line, column, notUTF8, quote(header.cells[column]))
+	for column, name := range header.cells {
+		if !utf8.ValidString(name) {
+			return h.ErrorAt(line, column, notUTF8, phrase.Quote(name))
+		}
 	}
-	h.headerLine, h.names = line, header.cells
+	h.Line, h.Names = line, header.cells
 	if len(h.rows) == 0 {
-		return &EmptyError{h}
+		return h.Empty()
 	}
 	return nil
 }
@@ -68,7 +76,7 @@ func (h *head) dropComments(mayBeHeader bool) {
 	for len(h.rows) > 1 && isComment(h.rows[0]) {
 		s := scanner{dialect: dialect{delimiter: h.delimiter}, text: h.text, pos: h.rows[0].start + len("# ")}
 		row, next := s.record(), h.rows[1]
-		if mayBeHeader && len(row.cells) == h.width && !h.isData(row) && !isComment(next) && h.isData(next) {
+		if mayBeHeader && len(row.cells) == h.Width && !h.isData(row) && !isComment(next) && h.isData(next) {
 			h.rows[0].cells = row.cells
 			return
 		}
@@ -105,7 +113,7 @@ func (h *head) isHeader(row record, below []record) (header, sure bool) {
 		return slices.ContainsFunc(below, func(r record) bool { return r.at(column) == row.cells[column] })
 	}
 	for column, cell := range row.cells {
-		if isLabelName(cell) && !recurs(column) {
+		if roles.IsLabelName(cell) && !recurs(column) {
 			// Above words and beside numbers, y may just mean yes.
 			return true, len(cell) > 1 || h.isNumeric(column) || len(numbers) == 0
 		}
@@ -116,18 +124,22 @@ func (h *head) isHeader(row record, below []record) (header, sure bool) {
 		if words > 0 || row.cells[0] == "" && count > 1 {
 			return true, true
 		}
-		fractions := len(below) > 0 && !slices.ContainsFunc(below, func(r record) bool { return !strings.ContainsAny(r.at(0), ".,") })
+		startsWhole := func(r record) bool { return !strings.ContainsAny(r.at(0), ".,") }
+		fractions := len(below) > 0 && !slices.ContainsFunc(below, startsWhole)
 		return false, count < 2 || count == 2 && !fractions
 	}
 	if words == 0 {
 		// Ascending numbers, such as wavelengths, may be names. It is a sign of that if
 		// the word beside them is the only label that never comes again.
-		last, counts := len(row.cells)-1, map[string]int{}
+		last := len(row.cells) - 1
+		counts := map[string]int{}
 		for _, r := range below {
 			counts[r.at(last)]++
 		}
-		ascending := len(numbers) > 1 && slices.IsSorted(numbers) && len(slices.Compact(slices.Clone(numbers))) == len(numbers)
-		lone := len(counts) > 1 && !h.isNumeric(last) && !recurs(last) && slices.Min(slices.Collect(maps.Values(counts))) > 1
+		distinct := len(slices.Compact(slices.Clone(numbers))) == len(numbers)
+		ascending := len(numbers) > 1 && slices.IsSorted(numbers) && distinct
+		othersRecur := len(counts) > 1 && slices.Min(slices.Collect(maps.Values(counts))) > 1
+		lone := othersRecur && !h.isNumeric(last) && !recurs(last)
 		return false, !ascending || !lone
 	}
 	// Names such as years come in order. Otherwise this may be data with a typo.
@@ -149,8 +161,8 @@ func countsFromZero(cells []string) int {
 }
 
 func (h *head) isShortHeader(row record) bool {
-	return len(row.cells) == h.width-1 && !slices.ContainsFunc(row.cells, isNumber) &&
-		(h.width > 2 || h.text[row.start] == '"')
+	return len(row.cells) == h.Width-1 && !slices.ContainsFunc(row.cells, isNumber) &&
+		(h.Width > 2 || h.text[row.start] == '"')
 }
 
 // hasRowNames reports whether the first column holds row names, as R writes
@@ -170,4 +182,18 @@ func (h *head) hasRowNames(rows []record) bool {
 func isTitle(row record) bool {
 	first, _ := utf8.DecodeRuneInString(row.at(0))
 	return len(row.cells) == 1 && unicode.IsLetter(first)
+}
+
+// isHeaderOf reports whether a row has the name of a layout's every feature and
+// label. That tells a header of numbers from data when no rows follow it.
+func isHeaderOf(row record, like *datasets.Layout) bool {
+	if like == nil || len(like.Names) == 0 || len(like.LabelNames) == 0 {
+		return false
+	}
+	cells := map[string]bool{}
+	for _, cell := range row.cells {
+		cells[strings.ToLower(cell)] = true
+	}
+	isMissing := func(name string) bool { return !cells[strings.ToLower(name)] }
+	return !slices.ContainsFunc(slices.Concat(like.Names, like.LabelNames), isMissing)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -31,15 +32,16 @@ func ReadLabels(ctx context.Context, path string, rows int, opts Options) (datas
 			return datasets.Schema{}, datasets.Block{}, err
 		}
 		count += block.Len()
-		all.Labels, all.Classes = append(all.Labels, block.Labels...), block.Classes
+		all.Labels = append(all.Labels, block.Labels...)
+		all.Classes = block.Classes
 		all.Targets.Data = append(all.Targets.Data, block.Targets.Data[:block.Len()*block.Targets.Cols]...)
 	}
 	if count != rows {
-		return datasets.Schema{}, datasets.Block{}, f.head.errorf(
-			"there must be one label for each of the data's %s, but the file has %d", plural(rows, "row"), count)
+		return datasets.Schema{}, datasets.Block{}, f.head.Errorf(
+			"there must be one label for each of the data's %s, but the file has %d", phrase.Plural(rows, "row"), count)
 	}
 	all.X = linalg.NewView([]uint8(nil), rows, 0)
-	if outputs := len(f.roles.targets); outputs > 0 {
+	if outputs := len(f.roles.Targets); outputs > 0 {
 		all.Targets.Rows, all.Targets.Cols, all.Targets.Stride = rows, outputs, outputs
 	}
 	schema := f.Schema()
@@ -53,7 +55,7 @@ func (f *File) examineLabels(rows int) (err error) {
 		return err
 	}
 	// The name of a class may have spaces.
-	if f.head, err = readHead(f.input, opts.regress()); err != nil {
+	if f.head, err = readHead(f.input, opts.request().HasTargets()); err != nil {
 		return err
 	}
 	h := f.head
@@ -66,21 +68,9 @@ func (f *File) examineLabels(rows int) (err error) {
 		return err
 	}
 
-	labels, err := h.findAll(opts.Label, "--label")
-	if err != nil {
+	if f.roles, err = h.AssignLabels(opts.request()); err != nil {
 		return err
 	}
-	if labels == nil {
-		labels = h.dataColumns()
-		if named := h.namedLabel(labels); named != none && !opts.regress() {
-			labels = []int{named}
-		}
-	}
-	if len(labels) == 0 || len(labels) > 1 && !opts.regress() {
-		return h.errorf("a file of classes has one column, not %d; name it label, or pass --regress for several targets", len(labels))
-	}
-	f.roles = roles{class: none, weight: none, id: none}
-	f.roles.setLabels(labels, opts)
 	return f.prepare()
 }
 
@@ -92,15 +82,8 @@ func (f *File) headerByCount(rows int) (Header, error) {
 	if err != nil {
 		return HeaderAuto, err
 	}
-	first, lines := h.rows[0], 0
-	for s := (scanner{dialect: dialect{delimiter: h.delimiter}, text: text, pos: first.start}); s.pos < len(text); {
-		if !s.skipBlankRow() {
-			for s.cell(); !s.rowEnded; {
-				s.cell()
-			}
-			lines++
-		}
-	}
+	first := h.rows[0]
+	lines := countRows(scanner{dialect: dialect{delimiter: h.delimiter}, text: text, pos: first.start})
 	numbered := countsFromZero(first.cells) == len(first.cells) || first.at(0) == ""
 	recurs := slices.ContainsFunc(h.rows[1:], func(row record) bool { return slices.Equal(row.cells, first.cells) })
 	switch {
@@ -110,4 +93,19 @@ func (f *File) headerByCount(rows int) (Header, error) {
 		return HeaderNo, nil
 	}
 	return HeaderAuto, nil
+}
+
+// countRows returns how many rows that are not blank lie ahead of a scanner.
+func countRows(s scanner) (rows int) {
+	for s.pos < len(s.text) {
+		if s.skipBlankRow() {
+			continue
+		}
+		s.rowEnded = false
+		for !s.rowEnded {
+			s.cell()
+		}
+		rows++
+	}
+	return rows
 }

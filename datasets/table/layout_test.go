@@ -40,7 +40,7 @@ func TestLike(t *testing.T) {
 		{"a,s,t\n3,1,2\n", score(targets), "a|3>[2 1]"},
 		{"3,4,\n5,6,u\n7,8,\n9,9,\n", predict(last), "|3 4|5 6|7 8|9 9"},
 		{"id,a,b\n9,3,4\n", Options{Like: last, LabelOptional: true, ID: "id"}, "a b|3 4#9"},
-		{"label,a,b\n9,3,4\n", score(last), "!pass --label"},
+		{"label,a,b\n9,3,4\n", score(last), "!may be the label [Label]"},
 		{"label,a,b\n9,3,4\n", Options{Like: last, Label: []string{"label"}}, "a b|3 4>9"},
 		{"label,a,b\n9,3,4\n", score(array), "a b|3 4>9"},
 		{"a,b\n3,4\n", predict(array), "a b|3 4"},

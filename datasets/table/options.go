@@ -4,10 +4,11 @@ import (
 	"errors"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // maxLineBytes is the length of the longest row. A table is also held to
-// the limits in package datasets.
+// the limits on any data set.
 const maxLineBytes = 32 << 20
 
 // A Header says whether the first row names the columns.
@@ -36,7 +37,7 @@ type Options struct {
 	ID         string   // a column of text that identifies each row
 
 	// Like makes the file a test set: its features are those of the training
-	// file with this layout.
+	// file with this layout, which is its schema's.
 	Like *datasets.Layout
 	// LabelOptional, with Like, is for prediction: the label column may be
 	// empty or absent, and blocks have no labels.
@@ -57,16 +58,17 @@ type Options struct {
 	Progress func(done, total int64)
 }
 
-func (o Options) regress() bool { return o.Regress || o.Like != nil && o.Like.Regress }
+// request returns the options that give the columns their roles.
+func (o Options) request() roles.Request {
+	return roles.Request{
+		Label: o.Label, Columns: o.Columns, Weight: o.Weight, ID: o.ID,
+		Unlabelled: o.Unlabelled, Regress: o.Regress, Like: o.Like, LabelOptional: o.LabelOptional,
+	}
+}
 
 func (o Options) check() error {
-	switch {
-	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+	if o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',' {
 		return errors.New("the decimal mark must be a point or a comma")
-	case len(o.Label) > 0 && o.Unlabelled:
-		return errors.New("labels cannot come from both a column and a file; pass --label or --labels")
-	case o.Like != nil:
-		return checkLayout(o.Like)
 	}
-	return nil
+	return o.request().Check()
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/finite"
+	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/phrase"
+	"github.com/mnistridge/mnistridge/internal/roles"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -56,26 +59,27 @@ func (f *File) findFolderLabel() error {
 	if p == nil {
 		return err
 	}
-	if f.folderLabel, err = newFolderLabel(*p, opts.regress()); err != nil {
-		return f.head.errorf("the %s in its folder's name %v", quote(p.name), err)
+	if f.folderLabel, err = newFolderLabel(*p, opts.request().HasTargets()); err != nil {
+		return f.head.Errorf("the %s in its folder's name %w", phrase.Quote(p.name), err)
 	}
-	f.opts.Label, f.opts.Unlabelled = nil, true
+	f.opts.Label = nil
+	f.opts.Unlabelled = true
 	return nil
 }
 
 // labelPartition returns the partition that is the label, or nil if a column is.
 func (h *head) labelPartition(opts Options) (*partition, error) {
 	// A column that the file still has is read from the file.
-	partitions := slices.DeleteFunc(partitionsOf(h.file), func(p partition) bool {
-		column, _ := h.named(p.name)
-		return column != none
+	partitions := slices.DeleteFunc(partitionsOf(h.File), func(p partition) bool {
+		column, _ := h.Named(p.name)
+		return column != roles.None
 	})
 	if len(partitions) == 0 {
 		return nil, nil
 	}
 	wanted := opts.Label
 	if wanted == nil && opts.Like != nil {
-		if h.names == nil && len(opts.Like.LabelAt) > 0 {
+		if h.Names == nil && len(opts.Like.LabelAt) > 0 {
 			return nil, nil // the label is found by its place
 		}
 		wanted = opts.Like.LabelNames
@@ -87,11 +91,11 @@ func (h *head) labelPartition(opts Options) (*partition, error) {
 		return h.defaultLabelPartition(partitions)
 	}
 	for _, p := range partitions {
-		if !slices.ContainsFunc(wanted, func(name string) bool { return fold(name) == fold(p.name) }) {
+		if !slices.ContainsFunc(wanted, func(name string) bool { return roles.Fold(name) == roles.Fold(p.name) }) {
 			continue
 		}
 		if len(wanted) > 1 {
-			return nil, h.errorf("%s is in its folder's name, so it must be the only target", quote(p.name))
+			return nil, h.Errorf("%s is in its folder's name, so it must be the only target", phrase.Quote(p.name))
 		}
 		return &p, nil
 	}
@@ -105,30 +109,30 @@ func (h *head) defaultLabelPartition(partitions []partition) (*partition, error)
 	var likely []partition
 	for _, p := range partitions {
 		names = append(names, p.name)
-		if isLabelName(p.name) && !strings.EqualFold(p.name, "y") { // y=2024 is a year
+		if roles.IsSureLabelName(p.name) {
 			likely = append(likely, p)
 		}
 	}
-	column := h.namedLabel(h.dataColumns())
+	column := h.NamedLabel(h.DataColumns())
 	switch {
-	case len(likely) == 1 && column == none:
+	case len(likely) == 1 && column == roles.None:
 		return &likely[0], nil
-	case len(likely) == 0 && column != none:
+	case len(likely) == 0 && column != roles.None:
 		return nil, nil
 	}
-	return nil, h.errorf("the label may be one of its columns, or a partition in its folder's name (%s); "+
-		"name it with --label", listNames(names))
+	const message = "the label may be one of its columns, or a partition in its folder's name (%s)"
+	return nil, option.Mends(h.Errorf(message, phrase.List(names)), option.Label)
 }
 
 func newFolderLabel(p partition, regress bool) (*folderLabel, error) {
 	value := strings.TrimSpace(p.value)
 	if value == "" || value == missingPartition || value == "NaN" {
-		return nil, fmt.Errorf("is %s, which marks a missing label; remove those rows", quote(p.value))
+		return nil, fmt.Errorf("is %s, which marks a missing label; remove those rows", phrase.Quote(p.value))
 	}
 	if regress {
 		target, ok := parseNumber(value, '.')
 		if !ok || finite.Not(target) {
-			return nil, fmt.Errorf("is %s, and a target must be a finite number", quote(value))
+			return nil, fmt.Errorf("is %s, and a target must be a finite number", phrase.Quote(value))
 		}
 		return &folderLabel{name: p.name, target: target}, nil
 	}
@@ -141,6 +145,7 @@ func newFolderLabel(p partition, regress bool) (*folderLabel, error) {
 
 // describe adds the label to a schema that has none.
 func (l *folderLabel) describe(schema *datasets.Schema) {
+	schema.Layout.LabelNames = []string{l.name}
 	if l.class != "" {
 		schema.Label = l.name
 	} else {

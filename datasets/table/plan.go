@@ -1,5 +1,7 @@
 package table
 
+import "github.com/mnistridge/mnistridge/internal/roles"
+
 // A role is what the parser does with a cell.
 type role uint8
 
@@ -20,31 +22,32 @@ type run struct {
 	id     bool // the one column is also the row's identifier
 }
 
-// plan returns the runs that make up a row.
-func (r roles) plan(h *head) []run {
-	cells := make([]run, h.columnCount())
+// planRow returns the runs that make up a row.
+func planRow(r roles.Assignment, h *head) []run {
+	cells := make([]run, h.Count())
 	assign := func(role role, columns ...int) {
 		for dest, column := range columns {
-			if column != none {
+			if column != roles.None {
 				cells[column] = run{role: role, dest: dest}
 			}
 		}
 	}
-	assign(featureCell, r.features...)
-	assign(targetCell, r.targets...)
-	assign(classCell, r.class)
-	assign(weightCell, r.weight)
+	assign(featureCell, r.Features...)
+	assign(targetCell, r.Targets...)
+	assign(classCell, r.Class)
+	assign(weightCell, r.Weight)
 
-	if r.predicting {
+	if r.Predicting {
 		// The header may name labels that the rows leave out altogether.
-		for n := len(cells); n > h.width && cells[n-1].role == skipCell && n-1 != r.id; n-- {
+		for n := len(cells); n > h.Width && cells[n-1].role == skipCell && n-1 != r.ID; n-- {
 			cells = cells[:n-1]
 		}
 	}
 
 	var runs []run
 	for column, cell := range cells {
-		cell.column, cell.count, cell.id = column, 1, column == r.id
+		cell.column, cell.count = column, 1
+		cell.id = column == r.ID
 		if n := len(runs); n > 0 && runs[n-1].continuesInto(cell) {
 			runs[n-1].count++
 		} else {

@@ -169,8 +169,10 @@ func (d dialect) rowsEnd(text string) int {
 		if !quoted {
 			return end
 		}
-		if pos += len(plain); d.startsCell(text, pos) {
-			if pos = closingQuote(text, pos); pos < 0 {
+		pos += len(plain)
+		if d.startsCell(text, pos) {
+			pos = closingQuote(text, pos)
+			if pos < 0 {
 				return end
 			}
 		}

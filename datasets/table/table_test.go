@@ -15,6 +15,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/option"
 )
 
 // format writes a block's rows as "features>label*weight#id".
@@ -60,11 +61,19 @@ func read(text string, opts Options) (_ string, err error) {
 	return strings.Join(parts, "|"), nil
 }
 
+// withOptions returns an error's message, followed by the list of options that may mend it.
+func withOptions(err error) string {
+	if mendable, ok := errors.AsType[*option.Error](err); ok {
+		return fmt.Sprint(err, " ", mendable.Options)
+	}
+	return err.Error()
+}
+
 // check compares a result with want, or an error with what follows want's "!".
 func check(t *testing.T, got string, err error, want string) {
 	t.Helper()
 	if part, fails := strings.CutPrefix(want, "!"); fails {
-		if err == nil || !strings.Contains(err.Error(), part) {
+		if err == nil || !strings.Contains(withOptions(err), part) {
 			t.Errorf("got %q, %v; want an error with %q", got, err, part)
 		}
 	} else if err != nil || got != want {
@@ -172,8 +181,8 @@ var cases = []struct {
 	{"Flowers\n1,2,u\n3,4,v\n", Options{}, "|1 2>u|3 4>v"},
 	{"7,8,9\n3,4,5\n", Options{Header: HeaderYes}, "7 8|3 4>5"},
 	{"a,b\n3,4\n", Options{Header: HeaderNo}, `!line 1, column 1: "a" is not`},
-	{"0,1,2\n3,4,5\n", Options{}, "!pass --header or --no-header"},
-	{"0,1\n0.5,1\n", Options{}, "!pass --header or --no-header"},
+	{"0,1,2\n3,4,5\n", Options{}, "![Header]"},
+	{"0,1\n0.5,1\n", Options{}, "![Header]"},
 	{"0,1\n1,3\n", Options{Regress: true}, "|0>[1]|1>[3]"},
 	{"0,1,label\n3,4,u\n", Options{}, "0 1|3 4>u"},
 	{",0,1\n0,4,5\n", Options{}, "0|4>5"},
@@ -200,7 +209,7 @@ var cases = []struct {
 	{"n,a,k,w\nx,1,u,.5\n", Options{ID: "n", Weight: "w"}, "a|1>u*0.5#x"},
 	{"a,k\n01,u\n", Options{ID: "a", Columns: []string{"a"}}, "a|1>u#01"},
 	{"a,b,c\n1,2,3\n", Options{Label: []string{"c", "a"}, Regress: true}, "b|2>[3 1]"},
-	{"a,b,c\n1,2,3\n", Options{Label: []string{"1-2"}}, "!--regress"},
+	{"a,b,c\n1,2,3\n", Options{Label: []string{"1-2"}}, "![Label Regress]"},
 	{"a,b,c\n1,2,3\n", Options{Label: []string{"z"}}, `!no column is named "z"`},
 	{"a,b,c\n1,2,3\n", Options{Columns: []string{"2-9"}}, "!from 1 to 3"},
 	{"a,b,c\n1,2,3\n", Options{Columns: []string{"a"}, Label: []string{"a"}}, "!used twice"},
@@ -215,8 +224,8 @@ var cases = []struct {
 	{"a,y\n$1,u\n$2,v\n", Options{}, "!currency sign"},
 	{"a,y\n1,NA\n2,EU\n", Options{}, "a|1>NA|2>EU"},
 	{"a,y\n1,u;v\n2,u;w\n", Options{}, "a|1>u;v|2>u;w"},
-	{"a;y\n1,234;u\n", Options{}, "!--decimal comma"},
-	{"a;y\n1.234;u\n", Options{}, "!--decimal point"},
+	{"a;y\n1,234;u\n", Options{}, "![DecimalComma]"},
+	{"a;y\n1.234;u\n", Options{}, "![DecimalPoint]"},
 	{"a;y\n1,234;u\n", Options{Decimal: ','}, "a|1.234>u"},
 	{"a;y\n1,5;u\n1.234;v\n", Options{}, "!line 3, column 1 (\"a\"): \"1.234\" has a point"},
 	{"a,y\n1.5,u\n\"1,234.5\",v\n", Options{}, "!thousands separators"},
@@ -225,7 +234,7 @@ var cases = []struct {
 	{"a,y\n1,u\n0x10,v\n2,u\n3,u\n", Options{}, "!line 3"},
 	{"a,y\n1,u\n1_0,v\n2,u\n3,u\n", Options{}, "!line 3"},
 	{"a,y\n1,u\n1e999,v\n2,u\n3,u\n", Options{}, "!line 3"},
-	{"k,a,b\nu,1,2\n", Options{}, "!--label"},
+	{"k,a,b\nu,1,2\n", Options{}, "![Label Columns]"},
 	{"a,y\n1,\"u\nv\"\n2,\n", Options{}, "!line 4, column 2 (\"y\"): the label is empty"},
 	{"a,y\n1,0\n2,NA\n3,1\n", Options{}, "!missing label"},
 	{"a,y\n1,caf\xe9\n", Options{}, "!is not UTF-8"},

@@ -2,11 +2,14 @@ package numpy
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mnistridge/mnistridge/internal/option"
 )
 
 func must(t testing.TB, err error) {
@@ -92,7 +95,11 @@ func wantRefusal(t *testing.T, path string, opts Options, culprit, want string) 
 		_, err = readAll(t, f)
 		must(t, f.Close())
 	}
-	if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), culprit) {
+	message := fmt.Sprint(err)
+	if mendable, ok := errors.AsType[*option.Error](err); ok {
+		message += fmt.Sprint(mendable.Options)
+	}
+	if err == nil || !strings.Contains(message, want) || !strings.Contains(message, culprit) {
 		t.Errorf("got the error %v, want one with %q", err, want)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -79,7 +80,8 @@ func (l *labeller) readOneHot(from, to int) error {
 		row := values.Row(i)
 		hot := slices.IndexFunc(row, nonZero)
 		if hot < 0 || row[hot] != 1 || slices.ContainsFunc(row[hot+1:], nonZero) {
-			return fmt.Errorf("row %d is not one-hot; save one class per row, or use --regress for real-valued targets", from+i+1)
+			err := fmt.Errorf("row %d is not one-hot; save one class per row", from+i+1)
+			return option.AlsoMends(err, option.Regress)
 		}
 		l.labels[i] = int32(hot)
 	}
@@ -101,7 +103,7 @@ func (l *labeller) readNames(from, to int) error {
 			}
 			class, err = l.index.Add(name)
 			if errors.Is(err, limits.ErrTooManyClasses) {
-				return fmt.Errorf("%w; use --regress for real-valued targets", err)
+				return option.Mends(err, option.Regress)
 			} else if err != nil {
 				return fmt.Errorf("row %d: %w", from+i+1, err)
 			}
@@ -151,7 +153,8 @@ func trimLabel(padded string, row int) (string, error) {
 		return "", fmt.Errorf("row %d has an empty label; drop that row or fill it in", row+1)
 	}
 	if !utf8.ValidString(label) {
-		return "", fmt.Errorf("row %d has a label that is not UTF-8; decode the labels to str and save them again", row+1)
+		const message = "row %d has a label that is not UTF-8; decode the labels to str and save them again"
+		return "", fmt.Errorf(message, row+1)
 	}
 	return label, nil
 }
@@ -165,8 +168,11 @@ func (l *labeller) checkAll(step int) error {
 		}
 	}
 	const fewRows = 20
-	if classes := len(block.Classes); l.class == classFloat && l.cols == 1 && l.rows > fewRows && classes > l.rows-l.rows/10 {
-		return fmt.Errorf("its %d labels take %d different values; use --regress for real-valued targets, or save classes as integers", l.rows, classes)
+	classes := len(block.Classes)
+	nearlyAllDiffer := l.rows > fewRows && classes > l.rows-l.rows/10
+	if l.class == classFloat && l.cols == 1 && nearlyAllDiffer {
+		err := fmt.Errorf("its %d labels take %d different values; save classes as integers", l.rows, classes)
+		return option.AlsoMends(err, option.Regress)
 	}
 	return nil
 }
@@ -174,7 +180,11 @@ func (l *labeller) checkAll(step int) error {
 // ReadLabels reads the labels of so many rows, for features that are kept elsewhere.
 // They are as for [Options.Labels]. The block's X has no columns.
 func ReadLabels(path string, rows int, regress bool) (datasets.Schema, datasets.Block, error) {
-	f := &File{options: Options{Regress: regress}, schema: datasets.Schema{Name: "the data", Rows: rows}, features: &array{cols: 1, inPlace: true}}
+	f := &File{
+		options:  Options{Regress: regress},
+		schema:   datasets.Schema{Name: "the data", Rows: rows},
+		features: &array{cols: 1, inPlace: true},
+	}
 	defer f.Close() //nolint:errcheck // it was only read
 	block := datasets.Block{X: linalg.NewView[uint8](nil, rows, 0)}
 	err := f.openLabels(path)

@@ -68,6 +68,6 @@ func TestTargetsMistakenForClasses(t *testing.T) {
 			values[i] = float64(i) / 7
 		}
 		path := save(t, encode("<f8", values, rows))
-		wantRefusal(t, path, Options{Labels: path}, "--regress", want)
+		wantRefusal(t, path, Options{Labels: path}, "[Regress]", want)
 	}
 }

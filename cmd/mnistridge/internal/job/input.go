@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/internal/archive"
-	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/roles"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/sumsfile"
 )
@@ -243,26 +242,14 @@ func (j *Job) split(ctx context.Context, l *loaded, fraction float64) error {
 // chooseColumns does for arrays and built-in sets what the table reader does for
 // files: it applies --columns, or else finds the features of the training rows.
 func (j *Job) chooseColumns(source datasets.Source, like *datasets.Schema) (datasets.Source, error) {
-	schema, list := source.Schema(), j.Input.Columns
-	switch {
-	case list != nil && (like == nil || j.Input.forModel):
+	var list []string
+	if like == nil || j.Input.forModel {
+		list = j.Input.Columns
 		j.uses("columns")
-	case like == nil:
-		return source, nil
-	case like.Columns != nil && schema.Columns != nil && !slices.EqualFunc(like.Columns, schema.Columns, strings.EqualFold):
-		list = like.Columns
-	default:
-		layout := like.Like()
-		if layout.Width == schema.Features && layout.LabelAt == nil && len(layout.FeatureAt) == like.Features &&
-			slices.Min(layout.FeatureAt) >= 0 && slices.Max(layout.FeatureAt) < layout.Width &&
-			!slices.Equal(layout.FeatureAt, indices.Sequence(layout.Width)) {
-			return stream.SelectColumns(source, layout.FeatureAt), nil
-		}
-		return source, nil
 	}
-	columns, err := table.FindColumns(schema, list)
-	if err != nil {
-		return nil, err
+	columns, err := roles.ChooseFeatures(source.Schema(), list, like)
+	if columns == nil {
+		return source, err
 	}
 	return stream.SelectColumns(source, columns), nil
 }

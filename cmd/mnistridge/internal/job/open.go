@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/remedy"
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/npy"
 	"github.com/mnistridge/mnistridge/datasets/table"
@@ -167,7 +168,7 @@ func (j *Job) openTable(ctx context.Context, name string, unlabelled bool, r rol
 	}
 	j.closers = append(j.closers, f)
 	for _, note := range f.Notes() {
-		j.notef("%s", note)
+		j.notef("%s", remedy.ExplainNote(note))
 	}
 	if width := f.Layout().Width; r == training && like != nil && options.Like.Width > 0 && width > options.Like.Width {
 		j.notef("%s has more columns than %s, and the extra ones are not used", name, like.Name)

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/roles"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
@@ -27,7 +27,7 @@ type emptyPart struct {
 
 // checkEmpty returns an error unless the part may be left out of data with the given schema.
 func (j *Job) checkEmpty(ctx context.Context, part emptyPart, like datasets.Schema) error {
-	if empty, ok := errors.AsType[*table.EmptyError](part.err); ok {
+	if empty, ok := errors.AsType[*roles.EmptyError](part.err); ok {
 		if err := empty.Match(like.Like()); err != nil {
 			return err
 		}

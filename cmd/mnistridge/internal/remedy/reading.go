@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // readingRemedies says how each option for reading data is set.
 var readingRemedies = map[option.Name]string{
 	option.Label:        "name the label column with --label",
-	option.Labels:       "give a file of labels for each DATA with --labels",
+	option.Labels:       "give a file of labels with --labels, once for each DATA",
 	option.Columns:      "choose the features with --columns",
 	option.Weight:       "name the column of weights with --weight",
 	option.ID:           "name the column of identifiers with predict's --id",
@@ -37,4 +38,12 @@ func forReading(err error) string {
 		return "or " + strings.Join(remedies, ", or ")
 	}
 	return strings.Join(remedies, ", or ")
+}
+
+// ExplainNote returns a reader's note, followed by the flag that changes what it assumed, if there is one.
+func ExplainNote(note string) string {
+	if strings.HasSuffix(note, roles.LastIsLabel) {
+		return note + "; --label names another"
+	}
+	return note
 }
