@@ -22,6 +22,9 @@ type Memory struct {
 // ErrNoData means that a source is nil.
 var ErrNoData = errors.New("there is no data")
 
+// unnamed is how messages refer to rows that have no name.
+const unnamed = "the data"
+
 // orMissing returns m, or a faulty source in place of nil, which [Load] returns for too many rows.
 func (m *Memory) orMissing() *Memory {
 	if m == nil {
@@ -35,7 +38,7 @@ func (m *Memory) orMissing() *Memory {
 func InMemory(schema Schema, rows Block) *Memory {
 	schema.Rows, schema.Features = rows.X.Dims()
 	if schema.Name == "" {
-		schema.Name = "the data"
+		schema.Name = unnamed
 	}
 	if len(schema.Targets) == 0 {
 		schema.Targets = TargetNames(rows.Targets.Cols)

@@ -10,7 +10,10 @@ import (
 	"testing"
 )
 
-const module = "github.com/mnistridge/mnistridge/"
+const (
+	root   = "github.com/mnistridge/mnistridge"
+	module = root + "/"
+)
 
 // A package may import only those in the rows above its own.
 var layers = []string{
@@ -31,6 +34,8 @@ var layers = []string{
 	"internal/stream internal/numpy internal/roles",
 	"internal/reread datasets/mnist datasets/table datasets/npy",
 	"datasets/classic",
+	"internal/input",
+	".",
 	"internal/fixture internal/stage",
 
 	"features",
@@ -68,20 +73,22 @@ func goList(t *testing.T, args ...string) []string {
 }
 
 func layerOf(path string) int {
-	return slices.IndexFunc(layers, func(row string) bool {
-		return slices.Contains(strings.Fields(row), strings.TrimPrefix(path, module))
-	})
+	name := strings.TrimPrefix(path, module)
+	if path == root {
+		name = "."
+	}
+	return slices.IndexFunc(layers, func(row string) bool { return slices.Contains(strings.Fields(row), name) })
 }
 
 func TestImportsFollowTheLayers(t *testing.T) {
-	for _, line := range goList(t, "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, module+"...") {
+	for _, line := range goList(t, "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, root+"/...") {
 		paths := strings.Fields(line)
 		own := layerOf(paths[0])
 		if own < 0 {
 			t.Errorf("%s is in no layer", paths[0])
 		}
 		for _, imported := range paths[1:] {
-			if imported == "C" || strings.HasPrefix(imported, module) && layerOf(imported) >= own {
+			if imported == "C" || strings.HasPrefix(imported, root) && layerOf(imported) >= own {
 				t.Errorf("%s may not import %s", paths[0], imported)
 			}
 		}
@@ -92,6 +99,15 @@ func TestLibrariesLinkNoPlottingHTTPOrCLICode(t *testing.T) {
 	for _, path := range goList(t, "-deps", module+"linalg", module+"solvers", module+"modelfile") {
 		if path == "net/http" || strings.Contains(path, "gonum.org/v1/plot") || strings.Contains(path, "cobra") {
 			t.Errorf("they link %s", path)
+		}
+	}
+}
+
+func TestLinalgLinksNoFileFormats(t *testing.T) {
+	for _, path := range goList(t, "-deps", module+"linalg") {
+		isOurs := strings.HasPrefix(path, root) && layerOf(path) >= layerOf(module+"datasets")
+		if isOurs || strings.HasPrefix(path, "archive/") || strings.Contains(path, "compress/") {
+			t.Errorf("it links %s", path)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // TargetOrder returns the place among other's targets of each of those of s, if they
@@ -38,4 +39,25 @@ func permuted[T any](list []T, order []int) []T {
 		return list
 	}
 	return indices.Pick(list, order)
+}
+
+// OrderTargets returns the rows with their targets in the order of a schema's, if
+// they are the same ones in another order.
+func OrderTargets(source datasets.Source, like datasets.Schema) datasets.Source {
+	order := TargetOrder(like, source.Schema())
+	if order == nil {
+		return source
+	}
+	return Derive(source, WithTargetOrder(source.Schema(), order), func() Step {
+		return func(block datasets.Block, _ int, emit func(datasets.Block) error) error {
+			targets := linalg.NewDense(block.Len(), len(order))
+			for i := range targets.Rows {
+				for to, from := range order {
+					targets.Row(i)[to] = block.Targets.At(i, from)
+				}
+			}
+			block.Targets = targets
+			return emit(block)
+		}
+	})
 }

@@ -14,13 +14,7 @@ import (
 )
 
 // limit returns the memory that is left for work, beside what the job holds.
-func (j *Job) limit() budget.Limit {
-	if j.held == 0 {
-		return budget.Limit(j.MaxMemory)
-	}
-	left := budget.Limit(j.MaxMemory).Bytes() - float64(j.held)
-	return budget.Limit(min(max(left, 1), 1<<62)) // zero would mean the default
-}
+func (j *Job) limit() budget.Limit { return budget.Limit(j.MaxMemory).Less(j.held) }
 
 // Explain adds to a refusal for lack of memory why its limit is not the one that was set.
 func (j *Job) Explain(err error) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets/mnist"
 	"github.com/mnistridge/mnistridge/internal/atomicfile"
+	"github.com/mnistridge/mnistridge/internal/input"
 )
 
 // Files are all that a command reads and writes, besides the job's [Input].
@@ -67,9 +68,9 @@ func (j *Job) CheckFiles(f Files) error {
 
 func checkClaims(outputs, inputs []claim) error {
 	for i, output := range outputs {
-		for _, input := range inputs {
-			path, shared := output.shares(input)
-			if shared && (!output.addsToSums || !isSums(path)) {
+		for _, read := range inputs {
+			path, shared := output.shares(read)
+			if shared && (!output.addsToSums || !input.IsArchive(path)) {
 				return fmt.Errorf("%s is also an input, and writing it would lose that; name another file", path)
 			}
 		}
@@ -101,7 +102,7 @@ func checkWritable(path string) error {
 	return nil
 }
 
-// claimInput returns the files behind a name, which it understands as [Job.open] does.
+// claimInput returns the files behind a name, which it understands as package input does.
 func (j *Job) claimInput(name string) claim {
 	if name == "-" {
 		return claimStream("standard input", j.Stdin)
@@ -110,7 +111,7 @@ func (j *Job) claimInput(name string) claim {
 	switch {
 	case err == nil && info.IsDir():
 		return claimFolder(name, name, mnist.IsFileName)
-	case err != nil && slices.Contains(Builtins, name):
+	case err != nil && slices.Contains(input.Builtins, name):
 		return j.claimBuiltin(name)
 	}
 	return claimFile(name, name)
@@ -121,7 +122,7 @@ func (j *Job) claimBuiltin(name string) claim {
 	if !slices.Contains(mnist.Names(), name) {
 		return claim{}
 	}
-	folder, err := j.cache().Folder(name)
+	folder, err := mnist.Cache{}.Folder(name)
 	if err != nil {
 		return claim{}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/input"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/terminal"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -22,7 +23,9 @@ import (
 )
 
 // openForModel loads a model, and opens all DATA with its columns.
-func (j *Job) openForModel(ctx context.Context, path string, r role) (model *solvers.Model, data datasets.Source, err error) {
+func (j *Job) openForModel(
+	ctx context.Context, path string, purpose input.Purpose,
+) (model *solvers.Model, data datasets.Source, err error) {
 	err = j.phase(ctx, "load", func(ctx context.Context) error {
 		if err := j.checkModelSize(path); err != nil {
 			return err
@@ -30,20 +33,11 @@ func (j *Job) openForModel(ctx context.Context, path string, r role) (model *sol
 		if model, err = modelfile.Load(path); err != nil {
 			return err
 		}
-		if err := j.Input.checkStdin(); err != nil {
+		model = model.On(j.Engine)
+		err = j.read(func(r *input.Reader) error {
+			data, err = r.ForModel(ctx, j.Input.Data, model.Schema(), purpose)
 			return err
-		}
-		if len(j.Input.Labels) > 0 && len(j.Input.Labels) != len(j.Input.Data) {
-			return errors.New("--labels must be given once for each DATA")
-		}
-		model, j.Input.forModel = model.On(j.Engine), true
-		parts := make([]datasets.Source, len(j.Input.Data))
-		for i, name := range j.Input.Data {
-			if parts[i], err = j.openTest(ctx, name, at(j.Input.Labels, i), r, model.Schema()); err != nil {
-				return err
-			}
-		}
-		data, err = datasets.Concat(parts...)
+		})
 		return cmp.Or(err, j.checkFlags())
 	})
 	return model, data, err
@@ -53,7 +47,7 @@ func (j *Job) openForModel(ctx context.Context, path string, r role) (model *sol
 func (j *Job) Evaluate(
 	ctx context.Context, path string, out Outputs,
 ) (model *solvers.Model, score *metrics.Score, err error) {
-	model, data, err := j.openForModel(ctx, path, testing)
+	model, data, err := j.openForModel(ctx, path, input.Testing)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -74,7 +68,7 @@ type Columns struct{ Scores, Probabilities bool }
 
 // Predict writes a saved model's predictions as CSV, to a file or else to stdout.
 func (j *Job) Predict(ctx context.Context, path string, columns Columns, file string, stdout io.Writer) error {
-	model, data, err := j.openForModel(ctx, path, predicting)
+	model, data, err := j.openForModel(ctx, path, input.Predicting)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/mnistridge/mnistridge/internal/input"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/roles"
 )
@@ -26,6 +27,9 @@ var readingRemedies = map[option.Name]string{
 }
 
 func forReading(err error) string {
+	if errors.Is(err, input.ErrArchive) {
+		return "sums serve only ridge train and sums"
+	}
 	mendable, ok := errors.AsType[*option.Error](err)
 	if !ok {
 		return ""

@@ -1,0 +1,100 @@
+package mnistridge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/datasets/table"
+	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/input"
+	"github.com/mnistridge/mnistridge/internal/option"
+)
+
+// Options say how to open data. The zero value suits most, and an option that the data has no use for is an error.
+//
+// A column is given by its name, in any letter case, or else by its number, from 1.
+type Options struct {
+	// Label is a table's label column; with Regress there may be several. The default is
+	// one named label, class, target or y, and otherwise the last.
+	Label []string
+	// Labels has a file of labels, as text or .npy, for each file of rows. Patterns are expanded here too.
+	Labels  []string
+	Regress bool     // labels are real-valued targets, not classes
+	Columns []string // the features, also as ranges such as 2-5; nil means all the rest
+	Weight  string   // a table's column of row weights
+	ID      string   // a table's column of text that identifies each row
+
+	Header  table.Header // whether a table's first row names the columns, where that is unclear
+	Decimal byte         // a table's decimal mark, '.' or ',', where that is unclear
+
+	// Test names test rows, which are matched to the training columns. TestLabels is their file of labels.
+	Test, TestLabels string
+	// TestSize, in place of Test, holds out the rows that scikit-learn's
+	// train_test_split(test_size=TestSize, random_state=Seed) does.
+	TestSize float64
+	// Seed also drives the built-in sets that are generated.
+	Seed uint32
+
+	// Like opens rows for a model that has this schema. They are matched to its columns, and go in [Data.Test].
+	// A set that has two parts gives its test part.
+	Like *datasets.Schema
+	// LabelOptional, with Like, is for prediction: the rows need no labels.
+	LabelOptional bool
+
+	Stdin   io.Reader // what "-" stands for; the default is [os.Stdin]
+	Threads int       // the most goroutines that read; the default is GOMAXPROCS
+	// MaxMemory is the most bytes that unpacked IDX files may take. The default is half of the memory that the
+	// machine, or its container, has.
+	MaxMemory int64
+}
+
+func (o Options) check() error {
+	asksForTest := o.Test != "" || o.TestLabels != "" || o.TestSize != 0
+	switch {
+	case o.Like != nil && asksForTest:
+		return errors.New("with Like the rows are the test rows, so Test, TestLabels and TestSize do not apply")
+	case o.Like == nil && o.LabelOptional:
+		return errors.New("the option LabelOptional needs Like, the schema of the model that is to predict")
+	}
+	return nil
+}
+
+// checkUsed refuses an option that was set to no effect.
+func (o Options) checkUsed(used []option.Name, data string) error {
+	for _, given := range []struct {
+		name  option.Name
+		isSet bool
+	}{
+		{option.Label, len(o.Label) > 0},
+		{option.Regress, o.Regress},
+		{option.Columns, len(o.Columns) > 0},
+		{option.Weight, o.Weight != ""},
+		{option.ID, o.ID != ""},
+		{option.Header, o.Header != table.HeaderAuto},
+		{option.Decimal, o.Decimal != 0},
+	} {
+		if given.isSet && !slices.Contains(used, given.name) {
+			return fmt.Errorf("the option %s does not apply to %s", given.name, data)
+		}
+	}
+	return nil
+}
+
+func (o Options) reader() *input.Reader {
+	return &input.Reader{
+		Options: input.Options{
+			Label: o.Label, Labels: expand(o.Labels), Regress: o.Regress,
+			Columns: o.Columns, Weight: o.Weight, ID: o.ID,
+			Header: o.Header, Decimal: o.Decimal,
+			Test: o.Test, TestLabels: o.TestLabels, TestSize: o.TestSize, Seed: o.Seed,
+		},
+		Stdin:     cmp.Or[io.Reader](o.Stdin, os.Stdin),
+		Threads:   o.Threads,
+		MaxMemory: budget.Limit(o.MaxMemory),
+	}
+}
