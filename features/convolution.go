@@ -92,6 +92,8 @@ func askForConvolution(m *Map, s Spec, schema datasets.Schema) error {
 		return &SpecError{Field: "Deskew", Related: "Conv", Problem: "deskewing applies only to a convolution"}
 	case s.Conv == 0:
 		return nil
+	case s.Order != 0:
+		return notWithConvolution("Order")
 	case s.Standardize:
 		return notWithConvolution("Standardize")
 	}

@@ -42,7 +42,8 @@ func byDefinition(c *features.Convolution, image []float64) (out []float64) {
 	for spot := range down * across {
 		for t := range patch {
 			y, x := spot/across+t/k-3, spot%across+t%k-3
-			if patch[t] = 0; y >= 0 && y < c.Height && x >= 0 && x < c.Width {
+			patch[t] = 0
+			if y >= 0 && y < c.Height && x >= 0 && x < c.Width {
 				patch[t] = image[y*c.Width+x]
 			}
 		}
@@ -53,10 +54,12 @@ func byDefinition(c *features.Convolution, image []float64) (out []float64) {
 		for f := range pooled.Cols {
 			var response, squares float64
 			for t, tap := range c.Filters[f*k*k:][:k*k] {
-				response, squares = response+float64(tap)*patch[t], squares+float64(tap)*float64(tap)
+				response += float64(tap) * patch[t]
+				squares += float64(tap) * float64(tap)
 			}
 			for row := range pooled.Rows {
-				pooled.Row(row)[f] += weights[row/2] * max(0, float64(1-row%2*2)*response/math.Sqrt(squares)-c.Threshold*spread)
+				sign := float64(1 - row%2*2)
+				pooled.Row(row)[f] += weights[row/2] * max(0, sign*response/math.Sqrt(squares)-c.Threshold*spread)
 			}
 		}
 	}
@@ -72,14 +75,18 @@ func byDefinition(c *features.Convolution, image []float64) (out []float64) {
 
 func TestConvolutionFollowsItsDefinition(t *testing.T) {
 	kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
-		for _, c := range [][4]int{{12, 12, 5, 450}, {28, 28, 9, 70}, {30, 31, 5, 99}, {8, 8, 3, 5}, {17, 23, 4, 133}, {9, 230, 8, 40}, {20, 20, 25, 64}} {
-			e, data := linalg.Engine{Backend: backend}, images(2, c[0], c[1], 1)
-			m := fixture.Must(features.Spec{Conv: c[3], Patch: c[2]}.Learn(t.Context(), e, data))
+		for _, c := range []struct{ height, width, patch, size int }{
+			{12, 12, 5, 450}, {28, 28, 9, 70}, {30, 31, 5, 99}, {8, 8, 3, 5},
+			{17, 23, 4, 133}, {9, 230, 8, 40}, {20, 20, 25, 64},
+		} {
+			e, data := linalg.Engine{Backend: backend}, images(2, c.height, c.width, 1)
+			m := fixture.Must(features.Spec{Conv: c.size, Patch: c.patch}.Learn(t.Context(), e, data))
 			got := m.Expand(e, data.All().X, nil).Clone()
 			for i := range got.Rows {
 				want := byDefinition(m.Conv, data.All().X.Clone().Row(i))
 				if worst := floats.Distance(got.Row(i), want, math.Inf(1)); worst > 0.75 || floats.Max(want) < 100 {
-					t.Errorf("%v, image %d: a feature is off by %.2f; the largest is %.0f", c, i, worst, floats.Max(want))
+					t.Errorf("%v, image %d: a feature is off by %.2f; the largest is %.0f",
+						c, i, worst, floats.Max(want))
 				}
 			}
 		}
@@ -121,7 +128,8 @@ func TestUnsuitableImagesAreRefused(t *testing.T) {
 		"only to a convolution": {features.Spec{Deskew: true}, images(5, 9, 9, 1)},
 		"do not apply":          {features.Spec{Conv: 8, Order: 2}, images(5, 9, 9, 1)},
 	} {
-		if _, err := c.spec.Learn(t.Context(), linalg.Engine{}, c.data); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := c.spec.Learn(t.Context(), linalg.Engine{}, c.data)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

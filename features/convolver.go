@@ -38,19 +38,30 @@ func newConvolver(backend *micro.Backend, c *Convolution) *convolver {
 	v := &convolver{canvas: newCanvas(c), excess: int32(128 - backend.ByteBias())}
 	v.down, v.across = c.spots()
 	v.band = min(max(bandSpots/v.across, 1), v.down)
-	taps, filters, spots := c.Patch*c.Patch, c.filters(), v.band*v.across
-	v.shifted, v.taps = make([]uint8, c.Patch*(c.Height+2*padding)*v.across), make([]uint8, taps*spots+64)
-	v.patches, v.bank, v.sums = backend.NewBytePanel(taps, spots), backend.NewBytePanel(taps, filters), backend.NewByteSums(spots, filters)
-	v.columns, v.spots = make([]inkSums, v.stride), make([]micro.Spot, v.across)
-	v.downWeights, v.acrossWeights = tents(v.down, c.cells()), tents(v.across, c.cells())
-	v.scales, v.pooled = memory.Aligned[float32](v.sums.Cols()), memory.Aligned[float32](2*c.cells()*c.cells()*v.sums.Cols())
+	taps := c.Patch * c.Patch
+	spots := v.band * v.across
+	filters, cells := c.filters(), c.cells()
 
-	// Panels hold unsigned bytes, so the filters go in with 128 added.
+	v.shifted = make([]uint8, c.Patch*(c.Height+2*padding)*v.across)
+	v.taps = make([]uint8, taps*spots+64)
+	v.patches = backend.NewBytePanel(taps, spots)
+	v.bank = backend.NewBytePanel(taps, filters)
+	v.sums = backend.NewByteSums(spots, filters)
+
+	v.columns = make([]inkSums, v.stride)
+	v.spots = make([]micro.Spot, v.across)
+	v.downWeights = tents(v.down, cells)
+	v.acrossWeights = tents(v.across, cells)
+	v.scales = memory.Aligned[float32](v.sums.Cols())
+	v.pooled = memory.Aligned[float32](2 * cells * cells * v.sums.Cols())
+
+	// Panels hold unsigned bytes, so the filters go in with 128 added. A filter's scale is 1/‖w‖.
 	unsigned := make([]uint8, taps*filters)
 	for f := range filters {
 		squares := 0
 		for t, tap := range c.Filters[f*taps:][:taps] {
-			unsigned[t*filters+f], squares = uint8(int(tap)+128), squares+int(tap)*int(tap)
+			unsigned[t*filters+f] = uint8(int(tap) + 128)
+			squares += int(tap) * int(tap)
 		}
 		v.scales[f] = float32(1 / math.Sqrt(float64(max(squares, 1))))
 	}
@@ -60,7 +71,8 @@ func newConvolver(backend *micro.Backend, c *Convolution) *convolver {
 
 // tents returns each of n positions' weight in each cell. Neighbouring cells overlap.
 func tents(n, cells int) [][micro.MaxCells]float32 {
-	weights, side := make([][micro.MaxCells]float32, n), float64(n)/float64(cells)
+	weights := make([][micro.MaxCells]float32, n)
+	side := float64(n) / float64(cells)
 	for i := range weights {
 		for j := range cells {
 			centre := (float64(j)+0.5)*side - 0.5
@@ -97,10 +109,12 @@ func (v *convolver) convolve(x linalg.View) {
 
 // multiply finds the responses to so many patches, from the start of row top.
 func (v *convolver) multiply(top, spots int) {
-	height, taps := v.Height+2*padding, v.taps
+	height := v.Height + 2*padding
+	rest := v.taps
 	for dy := range v.Patch {
 		for dx := range v.Patch {
-			taps = taps[copy(taps, v.shifted[(dx*height+top+dy)*v.across:][:spots]):]
+			copy(rest, v.shifted[(dx*height+top+dy)*v.across:][:spots])
+			rest = rest[spots:]
 		}
 	}
 	patches := micro.MatrixOf(v.taps, v.Patch*v.Patch, spots, spots)
@@ -113,30 +127,38 @@ func (v *convolver) multiply(top, spots int) {
 // addRow adds a row of pixels to the columns' sums, or takes it away.
 func (v *convolver) addRow(y int, sign int32) {
 	for x, pixel := range v.pixels[y*v.stride:][:len(v.columns)] {
-		column, ink := &v.columns[x], sign*int32(pixel)
-		column.sum, column.squares = column.sum+ink, column.squares+ink*int32(pixel)
+		column := &v.columns[x]
+		ink := sign * int32(pixel)
+		column.sum += ink
+		column.squares += ink * int32(pixel)
 	}
 }
 
 // inkedSpots returns the patches of one row that are not blank, which alone respond.
 func (v *convolver) inkedSpots(first int) []micro.Spot {
 	var patch inkSums
-	count, taps := 0, int64(v.Patch*v.Patch)
+	count := 0
+	taps := int64(v.Patch * v.Patch)
 	factor := float32(v.Threshold / float64(v.Patch))
 	for right, column := range v.columns {
-		patch.sum, patch.squares = patch.sum+column.sum, patch.squares+column.squares
+		patch.sum += column.sum
+		patch.squares += column.squares
 		x := right - v.Patch + 1
 		if x < 0 {
 			continue
 		}
 		if patch.sum > 0 {
+			// taps·‖x − mean(x)‖² = taps·Σx² − (Σx)², which is exact in integers.
 			spread := float32(taps*int64(patch.squares) - int64(patch.sum)*int64(patch.sum))
 			spot := &v.spots[count]
-			spot.Row, spot.Excess, spot.Threshold = int32(first+x), v.excess*patch.sum, factor*float32(math.Sqrt(float64(spread)))
+			spot.Row = int32(first + x)
+			spot.Excess = v.excess * patch.sum
+			spot.Threshold = factor * float32(math.Sqrt(float64(spread)))
 			spot.Across = v.acrossWeights[x]
 			count++
 		}
-		patch.sum, patch.squares = patch.sum-v.columns[x].sum, patch.squares-v.columns[x].squares
+		patch.sum -= v.columns[x].sum
+		patch.squares -= v.columns[x].squares
 	}
 	return v.spots[:count]
 }
@@ -153,7 +175,9 @@ var roots = sync.OnceValue(func() *[1 << 16]uint8 {
 // quantize sets dst to the features: cell by cell, then by sign, then by filter.
 // If Size is short of them all, the last filter is left out of the last cells.
 func (v *convolver) quantize(dst []uint8) {
-	table, gain, rows := roots(), float32(v.Gain), 2*v.cells()*v.cells()
+	table := roots()
+	gain := float32(v.Gain)
+	rows := 2 * v.cells() * v.cells()
 	for row := range rows {
 		count := (v.Size + rows - 1 - row) / rows
 		out := dst[:count]

@@ -31,7 +31,8 @@ func TestPolynomialsAreInScikitLearnsOrder(t *testing.T) {
 }
 
 func TestStandardizationIsOfThePopulation(t *testing.T) {
-	data := datasets.Labelled(linalg.NewView([]float64{1e9, 7, 1e9 + 2, 7, 1e9 + 4, 7}, 3, 2), []int{0, 1, 0}).Weighted([]float64{1, 0, 1})
+	x := linalg.NewView([]float64{1e9, 7, 1e9 + 2, 7, 1e9 + 4, 7}, 3, 2)
+	data := datasets.Labelled(x, []int{0, 1, 0}).Weighted([]float64{1, 0, 1})
 	m := fixture.Must(features.Spec{Standardize: true}.Learn(t.Context(), linalg.Engine{}, data))
 	if got, want := fmt.Sprint(m.Scaling), "{[1.000000002e+09 7] [0 0] [2 1]}"; got != want {
 		t.Errorf("got %s, want %s", got, want)

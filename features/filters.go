@@ -43,7 +43,8 @@ func (c *Convolution) learn(ctx context.Context, e linalg.Engine, data datasets.
 	}
 
 	// The brightest feature in a part of the sample becomes 255.
-	v, brightest := newConvolver(workers.Kernels(e), c), float32(0)
+	v := newConvolver(workers.Kernels(e), c)
+	var brightest float32
 	for i := 0; i < sample.Rows; i += 1 + sample.Rows/256 {
 		v.convolve(sample.Slice(i, i+1, 0, sample.Cols).View())
 		brightest = max(brightest, slices.Max(v.pooled))
@@ -52,13 +53,15 @@ func (c *Convolution) learn(ctx context.Context, e linalg.Engine, data datasets.
 	return ctx.Err()
 }
 
+// sampleRows returns rows that are drawn at random, in the order of the data.
 func sampleRows(ctx context.Context, data datasets.Source, random *legacyrand.Stream) (linalg.Dense, error) {
 	rows, err := datasets.Count(ctx, data)
 	if err != nil {
 		return linalg.Dense{}, err
 	}
 	// Large images need fewer of them.
-	count, chosen := min(rows, sampleImages, 16+1<<22/data.Schema().Features), map[int]bool{}
+	count := min(rows, sampleImages, 16+1<<22/data.Schema().Features)
+	chosen := map[int]bool{}
 	for last := rows - count; last < rows; last++ { // Floyd's method
 		if row := random.Below(last + 1); chosen[row] {
 			chosen[last] = true
@@ -66,11 +69,13 @@ func sampleRows(ctx context.Context, data datasets.Source, random *legacyrand.St
 			chosen[row] = true
 		}
 	}
-	sample, n := linalg.NewDense(count, data.Schema().Features), 0
+	sample := linalg.NewDense(count, data.Schema().Features)
+	n := 0 // the rows copied so far
 	wanted := slices.Sorted(maps.Keys(chosen))
 	err = datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
 		for ; n < count && wanted[n] < firstRow+block.Len(); n++ {
-			sample.Slice(n, n+1, 0, sample.Cols).CopyFrom(block.Slice(wanted[n]-firstRow, wanted[n]-firstRow+1).X)
+			i := wanted[n] - firstRow
+			sample.Slice(n, n+1, 0, sample.Cols).CopyFrom(block.Slice(i, i+1).X)
 		}
 		return stream.CheckFinite(block, data.Schema(), firstRow)
 	})
@@ -87,15 +92,18 @@ func (c *Convolution) findRange(sample linalg.Dense) float64 {
 		return floats.Max(sample.Data)
 	}
 	if low, high := floats.Min(sample.Data), floats.Max(sample.Data); high > low {
-		c.Black, c.Step = low, high/math.MaxUint8-low/math.MaxUint8
+		c.Black = low
+		c.Step = high/math.MaxUint8 - low/math.MaxUint8
 	}
 	return math.MaxUint8
 }
 
 // samplePatches returns patches with some contrast, less their means, in random order.
 func (c *Convolution) samplePatches(sample linalg.Dense, brightest float64, random *legacyrand.Stream) linalg.Dense {
-	taps, wanted := c.Patch*c.Patch, max(samplePatches, 2*c.filters())
-	patches, image := linalg.NewDense(wanted+sample.Rows, taps), newCanvas(c)
+	taps := c.Patch * c.Patch
+	wanted := max(samplePatches, 2*c.filters())
+	patches := linalg.NewDense(wanted+sample.Rows, taps)
+	image := newCanvas(c)
 	down, across := c.spots()
 	found := 0
 	for i := range sample.Rows {
@@ -155,7 +163,8 @@ func largestEigenvalue(e linalg.Engine, a linalg.Dense) (value float64) {
 	}
 	for range 50 {
 		e.Mul(next, a.View(), v.View())
-		if value = floats.Norm(next.Data, 2); value == 0 {
+		value = floats.Norm(next.Data, 2)
+		if value == 0 {
 			break
 		}
 		floats.ScaleTo(v.Data, 1/value, next.Data)

@@ -16,7 +16,12 @@ type canvas struct {
 
 func newCanvas(c *Convolution) canvas {
 	stride := c.Width + 2*padding
-	return canvas{c, stride, make([]uint8, stride*(c.Height+2*padding)), linalg.NewDense(1, c.Height*c.Width)}
+	return canvas{
+		Convolution: c,
+		stride:      stride,
+		pixels:      make([]uint8, stride*(c.Height+2*padding)),
+		inputs:      linalg.NewDense(1, c.Height*c.Width),
+	}
 }
 
 // paint puts one row of inputs on the canvas.
@@ -37,9 +42,10 @@ func (c *canvas) paint(x linalg.View) {
 		slide := min(max(slant*float64(y)+offset, -float64(c.Width)-1), float64(c.Width)+1)
 		whole := math.Floor(slide)
 		fraction, first := slide-whole, int(whole)
-		in, out := values[y*c.Width:][:c.Width], c.pixels[(y+padding)*c.stride+padding:][:c.Width]
+		in := values[y*c.Width:][:c.Width]
+		out := c.pixels[(y+padding)*c.stride+padding:][:c.Width]
 		for x := range out {
-			value := 0.5
+			value := 0.5 // so that truncating it rounds
 			if left := x + first; uint(left) < uint(len(in)) {
 				value += (1 - fraction) * in[left]
 			}
@@ -52,16 +58,21 @@ func (c *canvas) paint(x linalg.View) {
 }
 
 // skew returns the slide of row y, slant·y + offset, that stands the ink upright
-// and centres it from left to right.
+// and centres it from left to right. The slant is cov(x, y)/var(y), with the ink as weights.
 func (c *canvas) skew(values []float64) (slant, offset float64) {
 	var mass, sumX, sumY, sumXY, sumYY float64
 	for row := range c.Height {
 		var ink, moment float64
 		for x, value := range values[row*c.Width:][:c.Width] {
-			ink, moment = ink+value, moment+value*float64(x)
+			ink += value
+			moment += value * float64(x)
 		}
 		y := float64(row)
-		mass, sumX, sumY, sumXY, sumYY = mass+ink, sumX+moment, sumY+y*ink, sumXY+y*moment, sumYY+y*y*ink
+		mass += ink
+		sumX += moment
+		sumY += y * ink
+		sumXY += y * moment
+		sumYY += y * y * ink
 	}
 	if !(mass > 0) {
 		return 0, 0

@@ -67,7 +67,7 @@ func (m Map) Names(inputs []string) []string { return m.Stages().Names(inputs) }
 // Pending returns the scaling that [Map.Expand] leaves to its caller: all of it
 // if no stage follows it, and otherwise none.
 func (m Map) Pending() Scaling {
-	for _, k := range kinds[slices.Index(kinds[:], &scaleKind)+1:] {
+	for _, k := range kinds[slices.Index(kinds, &scaleKind)+1:] {
 		if k.of(m) != nil {
 			return Scaling{}
 		}

@@ -75,14 +75,14 @@ var scaleKind = kind{
 		}
 		return &scale{stage.Scaling(m.Scaling)}
 	},
-	ask: func(m *Map, s Spec, _ datasets.Schema) error {
+	ask: func(m *Map, s Spec, schema datasets.Schema) error {
 		if s.Divisor == 0 {
 			return nil
 		}
 		if s.Standardize {
 			return errors.New("inputs can be divided by a number or standardized, but not both")
 		}
-		m.Scaling.Divisor = slices.Repeat([]float64{s.Divisor}, m.Inputs)
+		m.Scaling.Divisor = slices.Repeat([]float64{s.Divisor}, schema.Features)
 		return nil
 	},
 	learn: func(ctx context.Context, e linalg.Engine, m *Map, s Spec, data datasets.Source) (err error) {

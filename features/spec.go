@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -41,6 +42,7 @@ func (s Spec) Fixed(schema datasets.Schema) (Map, error) {
 		if err := k.ask(&m, s, schema); err != nil {
 			return Map{}, err
 		}
+		schema.Features = k.outputs(m, schema.Features)
 	}
 	return m, m.Check()
 }
@@ -54,12 +56,18 @@ func (s Spec) Learn(ctx context.Context, e linalg.Engine, data datasets.Source) 
 	if err != nil {
 		return m, err
 	}
+	// Each stage learns from the outputs of those before it.
+	inputs := data
+	var learned []stage.Stage
 	for _, k := range kinds {
-		if k.learn == nil {
-			continue
+		if k.learn != nil {
+			if err := k.learn(ctx, e, &m, s, data); err != nil {
+				return m, err
+			}
 		}
-		if err := k.learn(ctx, e, &m, s, data); err != nil {
-			return m, err
+		if own := k.of(m); own != nil {
+			learned = append(learned, own)
+			data = stage.NewList(m.Inputs, learned).Expanded(e, inputs)
 		}
 	}
 	return m, m.Check()

@@ -9,7 +9,7 @@ import (
 )
 
 // kinds lists every kind of stage, in the order in which rows pass through them.
-var kinds = [...]*kind{
+var kinds = []*kind{
 	&scaleKind,
 	&polynomialKind,
 	&convolutionKind,
@@ -21,7 +21,7 @@ type kind struct {
 	// of returns the map's stage of this kind, or nil if it has none. [Map.Size] and [Map.Expands] call it
 	// for every kind but scaling, so it should not allocate.
 	of func(m Map) stage.Stage
-	// ask sets what a spec decides with no rows.
+	// ask sets what a spec decides with no rows. The schema's Features are the stage's inputs.
 	ask func(m *Map, s Spec, schema datasets.Schema) error
 	// learn sets what depends on the rows. It is nil if nothing can.
 	learn func(ctx context.Context, e linalg.Engine, m *Map, s Spec, data datasets.Source) error

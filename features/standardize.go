@@ -27,7 +27,8 @@ func Standard(means []dd.Float, variances []float64, stored float64) Scaling {
 		deviation := math.Sqrt(max(variances[j], 0))
 		s.Mean[j] = mean.Hi
 		if deviation > rounding.Level(stored, mean.Hi, deviation) {
-			s.MeanLow[j], s.Divisor[j] = mean.Lo, deviation
+			s.MeanLow[j] = mean.Lo
+			s.Divisor[j] = deviation
 		} else {
 			s.Divisor[j] = constantDivisor(math.Abs(mean.Hi), deviation)
 		}
@@ -49,7 +50,8 @@ func constantDivisor(size, deviation float64) float64 {
 
 // standardization finds each input's weighted mean and variance.
 func standardization(ctx context.Context, e linalg.Engine, data datasets.Source) (Scaling, error) {
-	schema, stored := data.Schema(), 0.0
+	schema := data.Schema()
+	var stored float64 // the coarsest rounding of any block
 	m := newMoments(workers.Kernels(e), schema.Features)
 	err := datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
 		stored = max(stored, rounding.Of(block.X))
@@ -62,8 +64,11 @@ func standardization(ctx context.Context, e linalg.Engine, data datasets.Source)
 		return nil
 	})
 	means, variances := make([]dd.Float, schema.Features), make([]float64, schema.Features)
-	for j := 0; m.weight.Hi > 0 && j < schema.Features; j++ {
-		means[j], variances[j] = m.means.At(j), m.scatters[j]/m.weight.Hi
+	if m.weight.Hi > 0 {
+		for j := range means {
+			means[j] = m.means.At(j)
+			variances[j] = m.scatters[j] / m.weight.Hi
+		}
 	}
 	return Standard(means, variances, stored), err
 }

@@ -38,11 +38,13 @@ func ExampleDecode() {
 func TestReleasedFilesKeepOpening(t *testing.T) {
 	iris := classic.Iris()
 	for name, want := range map[string]int{"v1-ridge.npz": 147, "v1-qda.npz": 147} {
-		if got := fixture.Must(fixture.Must(modelfile.Load("testdata/"+name)).Evaluate(t.Context(), iris)); got.Correct != want {
+		model := fixture.Must(modelfile.Load("testdata/" + name))
+		if got := fixture.Must(model.Evaluate(t.Context(), iris)); got.Correct != want {
 			t.Errorf("%s gets %d right, want %d", name, got.Correct, want)
 		}
 	}
-	fromSums := fixture.Must(solvers.Ridge{}.FitSums(t.Context(), fixture.Must(modelfile.LoadSums("testdata/v1-sums.npz"))))
+	saved := fixture.Must(modelfile.LoadSums("testdata/v1-sums.npz"))
+	fromSums := fixture.Must(solvers.Ridge{}.FitSums(t.Context(), saved))
 	if got := fixture.Must(fromSums.Evaluate(t.Context(), iris)); got.Correct != 127 {
 		t.Errorf("the sums get %d right, want 127", got.Correct)
 	}
@@ -52,7 +54,8 @@ func TestReleasedFilesKeepOpening(t *testing.T) {
 		strokes.Row(0)[12+i], strokes.Row(1)[6*i+2] = 200, 200
 	}
 	classes, conv := make([]int, 2), fixture.Must(modelfile.Load("testdata/v1-conv.npz"))
-	if err := conv.Classify(classes, strokes.View()); err != nil || conv.ClassName(classes[0]) != "across" || conv.ClassName(classes[1]) != "down" {
+	err := conv.Classify(classes, strokes.View())
+	if err != nil || conv.ClassName(classes[0]) != "across" || conv.ClassName(classes[1]) != "down" {
 		t.Errorf("the strokes are in classes %v (%v)", classes, err)
 	}
 }
@@ -131,7 +134,8 @@ func FuzzDecode(f *testing.F) {
 			t.Skip()
 		}
 		model, err := modelfile.Decode(rewritten(embedded, func(arrays map[string]numpy.Array) {
-			arrays["metadata"], arrays[name] = numpy.Strings([]string{metadata}), numpy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
+			arrays["metadata"] = numpy.Strings([]string{metadata})
+			arrays[name] = numpy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
 		}))
 		if err == nil && model.Classes() != nil {
 			if _, err := model.Predict(make([]float64, model.Schema().Features)); err != nil {
@@ -149,7 +153,8 @@ func FuzzLoadSums(f *testing.F) {
 			t.Skip()
 		}
 		if err := os.WriteFile(path, rewritten(original, func(arrays map[string]numpy.Array) {
-			arrays["metadata"], arrays[name] = numpy.Strings([]string{metadata}), numpy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
+			arrays["metadata"] = numpy.Strings([]string{metadata})
+			arrays[name] = numpy.Matrix(linalg.NewDense(int(rows), int(cols)).View())
 		}), 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -66,7 +66,7 @@ func Of(ctx context.Context, source datasets.Source, options Options) (*Sums, er
 		return nil, err
 	}
 	s, err := b.finish()
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	return s, nil

@@ -73,7 +73,8 @@ func (s *side) addPlaces(places []int, i, j, stride int) {
 
 // newPowerSums returns nil unless moments are the quickest way to the precision.
 func newPowerSums(m features.Map, precision Precision) *powerSums {
-	if m.Order < 2 {
+	onlyPolynomial := features.Map{Inputs: m.Inputs, Scaling: m.Scaling, Order: m.Order}
+	if m.Order < 2 || !m.Equal(onlyPolynomial) {
 		return nil
 	}
 	half, degree := m.Inputs/2, 2*m.Order

@@ -79,16 +79,20 @@ func TestMergingEqualsSummingTogether(t *testing.T) {
 	}
 	far := datasets.Labelled(x.View(), slices.Repeat([]string{"b", "d", "d"}, 30))
 	targets := datasets.WithTargets(x.View(), y)
+	byteTargets := datasets.WithTargets(pixels(1, 90, "a").All().X, y)
 	for name, c := range map[string]struct {
 		parts []datasets.Source
 		exact bool
 	}{
 		"bytes, with a late class": {[]datasets.Source{pixels(1, 60, "10", "b"), pixels(2, 90, "b", "2", "a")}, true},
 		"floats far from zero":     {[]datasets.Source{far.Pick(indices.Sequence(40)), far}, false},
-		"bytes and floats":         {[]datasets.Source{pixels(1, 60, "a", "b"), far.Weighted(y.Data[:90]), pixels(2, 30, "c")}, false},
-		"targets":                  {[]datasets.Source{targets.Pick([]int{3, 4}), targets, datasets.WithTargets(pixels(1, 90, "a").All().X, y)}, false},
+		"bytes and floats": {
+			parts: []datasets.Source{pixels(1, 60, "a", "b"), far.Weighted(y.Data[:90]), pixels(2, 30, "c")},
+		},
+		"targets": {parts: []datasets.Source{targets.Pick([]int{3, 4}), targets, byteTargets}},
 	} {
-		whole := fixture.Must(sums.Of(t.Context(), fixture.Must(datasets.Concat(c.parts...)), sums.Options{Precision: sums.DoubleDouble}))
+		all := fixture.Must(datasets.Concat(c.parts...))
+		whole := fixture.Must(sums.Of(t.Context(), all, sums.Options{Precision: sums.DoubleDouble}))
 		for precision, tolerance := range map[sums.Precision]float64{sums.Float64: 1e-13, sums.DoubleDouble: 1e-27} {
 			var parts []*sums.Sums
 			for _, part := range c.parts {
@@ -100,7 +104,8 @@ func TestMergingEqualsSummingTogether(t *testing.T) {
 			}
 			for range 2 {
 				merged := fixture.Must(sums.Merge(engine, parts...))
-				if wantNear(t, name, merged, whole, tolerance); merged.Precision != want {
+				wantNear(t, name, merged, whole, tolerance)
+				if merged.Precision != want {
 					t.Errorf("%s: the precision is %v, want %v", name, merged.Precision, want)
 				}
 				slices.Reverse(parts)
@@ -110,14 +115,18 @@ func TestMergingEqualsSummingTogether(t *testing.T) {
 }
 
 func TestCentringABillionRowsIsExact(t *testing.T) {
-	one := fixture.Must(sums.Of(t.Context(), datasets.Labelled(linalg.NewView([]uint8{255, 254}, 1, 2), []int{0}), sums.Options{}))
-	total := fixture.Must(sums.Of(t.Context(), datasets.Labelled(linalg.NewView([]uint8{255, 255}, 1, 2), []int{1}), sums.Options{}))
+	ofRow := func(label int, row ...uint8) *sums.Sums {
+		data := datasets.Labelled(linalg.NewView(row, 1, len(row)), []int{label})
+		return fixture.Must(sums.Of(t.Context(), data, sums.Options{}))
+	}
+	one, total := ofRow(0, 255, 254), ofRow(1, 255, 255)
 	for range 30 {
 		total = fixture.Must(sums.Merge(engine, total, total))
 	}
 	total = fixture.Must(sums.Merge(engine, total, one))
 	want, _ := big.NewRat(1<<30, 1<<30+1).Float64()
-	if got := centred(total); total.Precision != sums.Exact || got[0].Hi != 0 || math.Abs(got[1].Hi) > 1e-17 || got[2].Hi != want {
+	got := centred(total)
+	if total.Precision != sums.Exact || got[0].Hi != 0 || math.Abs(got[1].Hi) > 1e-17 || got[2].Hi != want {
 		t.Errorf("the centred Gram matrix is %v, want 0, 0 and %v", got[:3], want)
 	}
 }
@@ -150,9 +159,13 @@ func TestMomentsEqualExpandedFeatures(t *testing.T) {
 			x, labels := fixture.Clouds(inputs, 900, inputs, 3)
 			y, _ := fixture.Clouds(1, 900, 2, 3)
 			weights := slices.Repeat([]float64{0.3, 0, 2}, 300)
-			m := features.Map{Inputs: inputs, Order: order, Scaling: features.Scaling{Divisor: slices.Repeat([]float64{7}, inputs)}}
-			for _, data := range []*datasets.Memory{datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y).Weighted(weights)} {
-				options := sums.Options{Engine: linalg.Engine{Backend: backend}, Features: &m, Precision: sums.DoubleDouble}
+			scaling := features.Scaling{Divisor: slices.Repeat([]float64{7}, inputs)}
+			m := features.Map{Inputs: inputs, Order: order, Scaling: scaling}
+			for _, data := range []*datasets.Memory{
+				datasets.Labelled(x.View(), labels),
+				datasets.WithTargets(x.View(), y).Weighted(weights),
+			} {
+				options := sums.Options{Engine: linalg.Engine{Backend: backend}, Features: &m}
 				got := fixture.Must(sums.Of(t.Context(), fixture.Streamed(data, 700), options))
 				wantMoments(t, got.Gram, monomial.Exponents(inputs, order)[1:])
 				options.NoGram = true
@@ -161,7 +174,8 @@ func TestMomentsEqualExpandedFeatures(t *testing.T) {
 				expanded, weighted := ddmat.New(900, m.Size(), true), ddmat.New(900, m.Size(), true)
 				m.Stages().ExpandDD(engine, expanded, x.View())
 				for i := range 900 {
-					workers.Kernels(engine).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, expanded.Row(i), dd.Of(data.All().Weight(i)))
+					weight := dd.Of(data.All().Weight(i))
+					workers.Kernels(engine).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, expanded.Row(i), weight)
 				}
 				want.Gram = ddmat.New(m.Size(), m.Size(), true)
 				ddmat.MulAdd(engine, ddmat.Product{C: want.Gram, A: weighted, B: expanded, Sign: 1})
@@ -175,12 +189,16 @@ func TestOtherColumnsOrFeaturesAreRefused(t *testing.T) {
 	of := func(m features.Map, columns ...string) *sums.Sums {
 		rows := fixture.Labelled(1, 9, len(columns), 2).All()
 		m.Inputs = len(columns)
-		return fixture.Must(sums.Of(t.Context(), datasets.InMemory(datasets.Schema{Columns: columns}, rows), sums.Options{Features: &m}))
+		data := datasets.InMemory(datasets.Schema{Columns: columns}, rows)
+		return fixture.Must(sums.Of(t.Context(), data, sums.Options{Features: &m}))
 	}
 	for want, other := range map[string]*sums.Sums{
-		"3 features": of(features.Map{}, "a", "b", "c"), "same columns": of(features.Map{}, "b", "a"), "scaling or order": of(features.Map{Order: 2}, "a", "b"),
+		"3 features":       of(features.Map{}, "a", "b", "c"),
+		"same columns":     of(features.Map{}, "b", "a"),
+		"scaling or order": of(features.Map{Order: 2}, "a", "b"),
 	} {
-		if _, err := sums.Merge(engine, of(features.Map{}, "a", "b"), other); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := sums.Merge(engine, of(features.Map{}, "a", "b"), other)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

@@ -23,7 +23,8 @@ func (j *Job) summer(ctx context.Context, data *loaded, m features.Map) solvers.
 		if total != nil && total.Precision >= precision {
 			return total, nil
 		}
-		if total, err = j.sumAll(ctx, data, m, precision); err != nil {
+		total, err = j.sumAll(ctx, data, m, precision)
+		if err != nil {
 			return nil, err
 		}
 		return total, judgeClasses(total)
@@ -49,7 +50,8 @@ func (j *Job) sumAll(ctx context.Context, data *loaded, m features.Map, precisio
 	if data.train != nil {
 		var err error
 		fresh, err = sums.Of(ctx, data.train, sums.Options{Engine: e, Features: &m, Precision: precision})
-		if addsNothing := errors.Is(err, sums.ErrNoRows) && data.sums != nil; err != nil && !addsNothing {
+		addsNothing := errors.Is(err, sums.ErrNoRows) && data.sums != nil
+		if err != nil && !addsNothing {
 			return nil, err
 		}
 	}
@@ -110,8 +112,8 @@ func (j *Job) noteUnsolvable(s *sums.Sums) {
 			rows, len(s.Classes))
 	}
 	if rows <= size {
-		j.notef("%d rows have %d features; keep the rows, which train can solve where their sums are too ill-conditioned",
-			rows, size)
+		j.notef("%d rows have %d features; keep the rows, "+
+			"which train can solve where their sums are too ill-conditioned", rows, size)
 	}
 }
 
@@ -126,23 +128,27 @@ func (j *Job) reads(path string) bool {
 
 func (j *Job) sum(ctx context.Context, s Settings, precision *sums.Precision) (*sums.Sums, error) {
 	data, setup, err := j.begin(ctx, s, Outputs{}, true)
-	if err = cmp.Or(err, j.checkFlags()); err != nil {
+	if err := cmp.Or(err, j.checkFlags()); err != nil {
 		return nil, err
 	}
 	if setup.Features.Standardize && setup.Features.Order == 0 {
 		return nil, errors.New("--scale standard is applied when solving; leave it out here, and give it to train")
-	} else if setup.LearnsFromRows() {
-		return nil, errors.New("sums that merge cannot use what must first be learned from all the rows: --scale standard with --order, --conv or --class-weight")
+	}
+	if setup.LearnsFromRows() {
+		return nil, errors.New("sums that merge cannot use what must first be learned from all the rows: " +
+			"--scale standard with --order, --conv or --class-weight")
 	}
 	m, err := setup.Features.Fixed(data.schema())
 	if err != nil {
 		return nil, err
 	}
 	if data.sums != nil {
-		if saved := data.sums[0].Features; setup.Features == (features.Spec{}) {
-			m = saved
-		} else if !m.Equal(saved) {
-			return nil, fmt.Errorf("%s was summed with %w than these flags ask for", data.sums[0].Schema.Name, sums.ErrOtherFeatures)
+		saved := data.sums[0]
+		if setup.Features == (features.Spec{}) {
+			m = saved.Features
+		} else if !m.Equal(saved.Features) {
+			return nil, fmt.Errorf("%s was summed with %w than these flags ask for",
+				saved.Schema.Name, sums.ErrOtherFeatures)
 		}
 	}
 	if precision == nil {
