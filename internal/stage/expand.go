@@ -8,6 +8,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
 // run takes rows through stages. Each that forms outputs has a buffer of its own. The buffer may be nil.
@@ -84,22 +85,25 @@ func (l List) Radii(radii []float64, x linalg.View) (largest float64) {
 		}
 		return math.MaxUint8
 	}
-	factors := l.beforeProducts(linalg.Engine{Threads: 1}, x, nil)
-	if l.products == nil {
-		factors.Scaling = Scaling{} // it is folded into the weights
+	var scaling Scaling
+	if !l.traits.Lazy {
+		factors := l.beforeProducts(linalg.Engine{Threads: 1}, x, nil)
+		x = factors.X
+		scaling = factors.Scaling
 	}
 
 	// With a row for each input, the loops are long however few the inputs are.
-	_, inputs := factors.X.Dims()
+	_, inputs := x.Dims()
 	scratch := memory.Borrow(len(radii) * inputs)
 	defer scratch.Release()
 	byInput := linalg.Dense{Rows: inputs, Cols: len(radii), Stride: len(radii), Data: scratch.Data}
-	byInput.CopyFrom(factors.X.T())
+	byInput.CopyFrom(x.T())
 	clear(radii)
 	for j := range inputs {
-		centre, divisor := factors.Scaling.At(j)
-		factor := 1.0
-		if divisor != 1 {
+		centre, factor := dd.Float{}, 1.0
+		if l.products != nil { // a scaling that no stage follows is folded into the weights
+			var divisor float64
+			centre, divisor = scaling.At(j)
 			factor = 1 / divisor
 		}
 		for i, input := range byInput.Row(j) {
