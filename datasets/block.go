@@ -1,14 +1,9 @@
 package datasets
 
 import (
-	"cmp"
-	"fmt"
 	"iter"
-	"math"
-	"unicode/utf8"
 
 	"github.com/mnistridge/mnistridge/internal/classname"
-	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -64,78 +59,6 @@ func (b Block) Weight(i int) float64 {
 		return 1
 	}
 	return b.Weights[i]
-}
-
-// checkLengths returns an error unless each part of the block has one element for each row.
-func (b Block) checkLengths(name string) error {
-	if err := b.Targets.Check(); err != nil {
-		return fmt.Errorf("the targets of %s are not a matrix: %w", name, err)
-	}
-	rows := b.Len()
-	for _, part := range []struct {
-		name    string
-		present bool
-		rows    int
-	}{
-		{"labels", b.Labels != nil, len(b.Labels)},
-		{"rows of targets", b.Targets.Cols > 0, b.Targets.Rows},
-		{"weights", b.Weights != nil, len(b.Weights)},
-		{"IDs", b.IDs != nil, len(b.IDs)},
-	} {
-		if part.present && part.rows != rows {
-			return fmt.Errorf("%s has %d rows but %d %s", name, rows, part.rows, part.name)
-		}
-	}
-	return nil
-}
-
-// checkNames holds labelled rows to the limits on names. Rows to predict are
-// spared, since a saved model may have longer names.
-func (b Block) checkNames(schema Schema) error {
-	if b.Labels == nil && schema.Targets == nil {
-		return nil
-	}
-	return cmp.Or(
-		limits.CheckNames(schema.Columns...), limits.CheckNames(schema.Targets...), limits.CheckNames(schema.Label), limits.CheckNames(b.Classes...))
-}
-
-// check finds what a reader of files would have refused. X is not searched for
-// NaN, since any sum over it shows one for free.
-func (b Block) check(schema Schema, firstRow int) error {
-	if err := b.checkLengths(schema.Name); err != nil {
-		return err
-	}
-	if b.Labels != nil && schema.Targets != nil {
-		return fmt.Errorf("%s has both class labels and real-valued targets; give one or the other", schema.Name)
-	}
-	_, cols := b.X.Dims()
-	if cols != schema.Features || len(schema.Targets) != b.Targets.Cols || schema.Columns != nil && len(schema.Columns) != schema.Features {
-		return fmt.Errorf("the columns of %s do not fit its schema", schema.Name)
-	}
-	if err := b.checkNames(schema); err != nil {
-		return fmt.Errorf("%s: %w", schema.Name, err)
-	}
-	seen := make(map[string]bool, len(b.Classes))
-	for _, name := range b.Classes {
-		if seen[name] || !utf8.ValidString(name) || ClassName(name) != name {
-			return fmt.Errorf("%s: the class %q is repeated, is not UTF-8, or is not spelled as ClassName spells it", schema.Name, name)
-		}
-		seen[name] = true
-	}
-	for i, label := range b.Labels {
-		if label < 0 || int(label) >= len(b.Classes) {
-			return fmt.Errorf("%s, row %d: there is no class number %d", schema.Name, firstRow+i+1, label)
-		}
-	}
-	for i, weight := range b.Weights {
-		if !(weight >= 0 && weight <= math.MaxFloat64) {
-			return fmt.Errorf("%s, row %d: the weight %v is not a finite number, zero or more", schema.Name, firstRow+i+1, weight)
-		}
-	}
-	if i, j, found := b.Targets.View().FindNonFinite(); found {
-		return fmt.Errorf("%s, row %d: the target %v is not a finite number", schema.Name, firstRow+i+1, b.Targets.At(i, j))
-	}
-	return nil
 }
 
 // Parts returns the block in runs of at most so many rows, and at least one.

@@ -30,7 +30,8 @@ func (b *Buffer) reset() {
 
 // add adds the listed rows of a block.
 func (b *Buffer) add(from Block, rows []int) error {
-	to, before := &b.rest, b.block().Len()
+	to := &b.rest
+	before := b.block().Len()
 	count := from.Len()
 	for _, i := range rows {
 		if i < 0 || i >= count {
@@ -38,7 +39,7 @@ func (b *Buffer) add(from Block, rows []int) error {
 		}
 	}
 	b.x.Append(from.X, rows)
-	ids := slices.Repeat([]int32{-1}, len(from.Classes))
+	ids := slices.Repeat([]int32{-1}, len(from.Classes)) // the buffer's number for each class, once it is met
 	for _, i := range rows {
 		if from.Labels != nil {
 			label := from.Labels[i]
@@ -58,13 +59,14 @@ func (b *Buffer) add(from Block, rows []int) error {
 		}
 	}
 	if from.Weights != nil || to.Weights != nil {
+		// Earlier rows that had no weights get weight 1.
 		to.Weights = append(to.Weights, slices.Repeat([]float64{1}, before-len(to.Weights))...)
 		for _, i := range rows {
 			to.Weights = append(to.Weights, from.Weight(i))
 		}
 	}
 	if cols := from.Targets.Cols; cols > 0 {
-		to.Targets.Rows, to.Targets.Cols, to.Targets.Stride = before+len(rows), cols, cols
+		to.Targets = linalg.Dense{Rows: before + len(rows), Cols: cols, Stride: cols, Data: to.Targets.Data}
 	}
 	return nil
 }
@@ -72,7 +74,8 @@ func (b *Buffer) add(from Block, rows []int) error {
 // block returns the rows. It is valid until the buffer changes.
 func (b *Buffer) block() Block {
 	block := b.rest
-	block.X, block.Classes = b.x.View(), b.classes.Names()
+	block.X = b.x.View()
+	block.Classes = b.classes.Names()
 	return block
 }
 
@@ -141,10 +144,14 @@ func (m *Memory) Pick(rows []int) *Memory {
 	return buffer.memory(m.schema)
 }
 
+// memory returns the rows as a source. With none, it still has the schema's columns.
 func (b *Buffer) memory(schema Schema) *Memory {
 	block := b.block()
 	if block.Len() == 0 {
-		block = Block{X: linalg.NewView[uint8](nil, 0, schema.Features), Targets: linalg.NewDense(0, len(schema.Targets))}
+		block = Block{
+			X:       linalg.NewView[uint8](nil, 0, schema.Features),
+			Targets: linalg.NewDense(0, len(schema.Targets)),
+		}
 	}
 	return InMemory(schema, block)
 }

@@ -16,7 +16,7 @@ import (
 
 func TestClassNames(t *testing.T) {
 	var index classname.Index
-	for _, label := range []string{"10", "b", "1.0", "2", "1", "1e0", "-0.50", "A", "9007199254740993", "9007199254740992", "0x10"} {
+	for _, label := range strings.Fields("10 b 1.0 2 1 1e0 -0.50 A 9007199254740993 9007199254740992 0x10") {
 		fixture.Must(index.Add(label))
 	}
 	got := slices.Clone(index.Names())
@@ -53,13 +53,15 @@ func TestDerivedSources(t *testing.T) {
 	bytes := datasets.Labelled(linalg.NewView([]uint8{1, 2, 3, 4}, 2, 2), []string{"a", "b"})
 	floats := datasets.Labelled(linalg.NewView([]float32{0.5, 6}, 1, 2), []string{"b"}).Weighted([]float64{3})
 	all := fixture.Must(datasets.Concat(bytes, floats, bytes))
+	filtered := stream.Filter(all, 5, func(row int) bool { return row == 1 || row == 2 })
+	balanced := fixture.Must(stream.Balanced(t.Context(), fixture.Must(datasets.Concat(bytes, floats))))
 	for want, source := range map[string]datasets.Source{
 		"[1 2 3 4 0.5 6 1 2 3 4] [a b b a b] [1 1 3 1 1]": all,
-		"[3 4 0.5 6] [b b] [1 3]":                         stream.Filter(all, 5, func(row int) bool { return row == 1 || row == 2 }),
+		"[3 4 0.5 6] [b b] [1 3]":                         filtered,
 		"[2 1 4 3] [a b] []":                              stream.SelectColumns(bytes, []int{1, 0}),
 		"[3 4 1 2] [b a] []":                              bytes.Pick([]int{1, 0}),
 		"[1 2 3 4 0.5 6] [a b b] [1 1 3]":                 fixture.Must(datasets.Head(t.Context(), all, 3)),
-		"[1 2 3 4 0.5 6] [a b b] [2.5 0.625 1.875]":       fixture.Must(stream.Balanced(t.Context(), fixture.Must(datasets.Concat(bytes, floats)))),
+		"[1 2 3 4 0.5 6] [a b b] [2.5 0.625 1.875]":       balanced,
 	} {
 		if got := contents(t, source); got != want {
 			t.Errorf("got %s, want %s", got, want)

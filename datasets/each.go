@@ -11,22 +11,24 @@ func Each(ctx context.Context, source Source, visit func(block Block, firstRow i
 	if source == nil {
 		return ErrNoData
 	}
-	row, schema := 0, source.Schema()
-	_, checked := source.(*Memory)
+	schema := source.Schema()
+	_, checked := source.(*Memory) // when it was made
+	firstRow := 0
 	for block, err := range source.Blocks(ctx) {
 		if err == nil && block.Len() == 0 {
 			continue
 		}
 		if err == nil && !checked {
-			block.X, err = block.X.RowMajor(), block.check(schema, row)
+			err = block.check(schema, firstRow)
+			block.X = block.X.RowMajor()
 		}
 		if err == nil {
-			err = visit(block, row)
+			err = visit(block, firstRow)
 		}
 		if err != nil {
 			return cmp.Or(ctx.Err(), err) // cancelled kernels leave arbitrary results
 		}
-		row += block.Len()
+		firstRow += block.Len()
 	}
 	return ctx.Err()
 }
@@ -36,8 +38,8 @@ func Count(ctx context.Context, source Source) (rows int, err error) {
 	if source == nil {
 		return 0, ErrNoData
 	}
-	if rows = source.Schema().Rows; rows > 0 {
-		return rows, nil
+	if known := source.Schema().Rows; known > 0 {
+		return known, nil
 	}
 	err = Each(ctx, source, func(block Block, _ int) error {
 		rows += block.Len()

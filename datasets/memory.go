@@ -61,23 +61,32 @@ func TargetNames(count int) (names []string) {
 // Labelled returns a source in which row i of x has the class labels[i].
 func Labelled[L ~string | ~int | ~int32 | ~int64 | ~uint8 | ~float64](x linalg.View, labels []L) *Memory {
 	var classes classname.Index
-	var err error
-	ids, seen := make([]int32, len(labels)), map[L]int32{}
-	for i := 0; i < len(labels) && err == nil; i++ {
-		id, ok := seen[labels[i]]
-		if label := labels[i]; label != label { //nolint:staticcheck // true of NaN
-			err = fmt.Errorf("the label of row %d is NaN", i+1)
-		} else if !ok {
-			id, err = classes.Add(fmt.Sprint(label))
-			seen[label] = id
-		}
-		ids[i] = id
-	}
+	ids := make([]int32, len(labels))
+	err := numberLabels(ids, labels, &classes)
 	m := InMemory(Schema{}, Block{X: x, Labels: ids, Classes: classes.Names()})
 	if err != nil {
 		m.err = err
 	}
 	return m
+}
+
+// numberLabels sets ids[i] to the number of the class of labels[i]. It spells each distinct label once.
+func numberLabels[L comparable](ids []int32, labels []L, classes *classname.Index) (err error) {
+	known := map[L]int32{}
+	for i, label := range labels {
+		id, ok := known[label]
+		if !ok {
+			if label != label { //nolint:staticcheck // true of NaN
+				return fmt.Errorf("the label of row %d is NaN", i+1)
+			}
+			if id, err = classes.Add(fmt.Sprint(label)); err != nil {
+				return err
+			}
+			known[label] = id
+		}
+		ids[i] = id
+	}
+	return nil
 }
 
 // WithTargets returns a source for regression, with a column of y for each target.

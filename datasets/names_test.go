@@ -18,7 +18,8 @@ func TestRowsInMemoryHaveALimitOnNames(t *testing.T) {
 		"column": datasets.InMemory(datasets.Schema{Columns: long}, labelled),
 		"target": datasets.InMemory(datasets.Schema{Targets: long}, datasets.Block{X: x.View(), Targets: x}),
 	} {
-		if _, err := datasets.Load(t.Context(), rows, 1); err == nil || !strings.Contains(err.Error(), "limit is 1000") {
+		_, err := datasets.Load(t.Context(), rows, 1)
+		if err == nil || !strings.Contains(err.Error(), "limit is 1000") {
 			t.Errorf("a long %s: got %v", name, err)
 		}
 	}

@@ -15,7 +15,7 @@ var ErrEmpty = errors.New("is empty")
 // ErrNoLabels means that rows should have labels, and have none. It is wrapped after their name.
 var ErrNoLabels = option.Mends(errors.New("has no labels"), option.Labels)
 
-// A Source is a data set that can be read any number of times.
+// A Source is a data set that can be read any number of times. [FromSeq] makes one of rows that cannot.
 type Source interface {
 	Schema() Schema
 	// Blocks reads the rows from the first to the last, in the same blocks

@@ -16,7 +16,8 @@ import (
 func Split(rows int, fraction float64, seed uint32) (train, test []int, err error) {
 	size := math.Ceil(fraction * float64(rows))
 	if !(size >= 1 && size < float64(rows)) {
-		return nil, nil, fmt.Errorf("a test size of %v leaves one part of %d rows empty; give a fraction between 0 and 1", fraction, rows)
+		const message = "a test size of %v leaves one part of %d rows empty; give a fraction between 0 and 1"
+		return nil, nil, fmt.Errorf(message, fraction, rows)
 	}
 	order := legacyrand.New(seed).Permutation(rows)
 	return order[int(size):], order[:int(size)], nil
@@ -43,7 +44,8 @@ func Folds(ctx context.Context, source Source, count int, seed uint32) (folds []
 			}
 			number, ok := numbers[class]
 			if !ok {
-				number, sizes = int32(len(sizes)), append(sizes, 0)
+				number = int32(len(sizes))
+				sizes = append(sizes, 0)
 				numbers[class] = number
 			}
 			folds = append(folds, number)
@@ -55,23 +57,13 @@ func Folds(ctx context.Context, source Source, count int, seed uint32) (folds []
 		return nil, nil, err
 	}
 	if count < 2 || count > len(folds) {
-		return nil, nil, fmt.Errorf("%d rows cannot be cut into %d folds; use from 2 folds to one a row", len(folds), count)
+		const message = "%d rows cannot be cut into %d folds; use from 2 folds to one a row"
+		return nil, nil, fmt.Errorf(message, len(folds), count)
 	}
 
-	// The rows, sorted by class, are dealt to the folds like cards. That fixes
-	// each fold's share of a class; a shuffle decides which rows make it up.
-	random, dealt := legacyrand.New(seed), 0
-	shares := make([][]int32, len(sizes))
-	for class, size := range sizes {
-		shares[class] = make([]int32, 0, size)
-		for fold := range count {
-			before := func(n int) int { return (n + count - 1 - fold) / count }
-			for range before(dealt+size) - before(dealt) {
-				shares[class] = append(shares[class], int32(fold))
-			}
-		}
-		dealt += size
-	}
+	// Dealing fixes each fold's share of a class; a shuffle decides which rows make it up.
+	shares := deal(sizes, count)
+	random := legacyrand.New(seed)
 	if source.Schema().Targets != nil {
 		for i, row := range random.Permutation(len(folds)) {
 			folds[row] = shares[0][i]
@@ -82,9 +74,29 @@ func Folds(ctx context.Context, source Source, count int, seed uint32) (folds []
 		legacyrand.Shuffle(random, share)
 	}
 	for i, class := range folds {
-		folds[i], shares[class] = shares[class][0], shares[class][1:]
+		folds[i] = shares[class][0]
+		shares[class] = shares[class][1:]
 	}
 	classes = slices.Collect(maps.Keys(numbers))
 	classname.Sort(classes)
 	return folds, classes, nil
+}
+
+// deal deals rows, sorted by class, to so many folds like cards. Class k has sizes[k] rows.
+// It returns for each class the folds that its rows went to, in ascending order.
+func deal(sizes []int, folds int) [][]int32 {
+	// Of the first n rows, fold f gets those numbered f, f + folds, and so on: ⌈(n − f) / folds⌉.
+	received := func(fold, n int) int { return (n - fold + folds - 1) / folds }
+	shares := make([][]int32, len(sizes))
+	dealt := 0
+	for class, size := range sizes {
+		shares[class] = make([]int32, 0, size)
+		for fold := range folds {
+			for range received(fold, dealt+size) - received(fold, dealt) {
+				shares[class] = append(shares[class], int32(fold))
+			}
+		}
+		dealt += size
+	}
+	return shares
 }

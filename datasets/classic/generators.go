@@ -28,7 +28,8 @@ func draw(name string, seed uint32, clouds []cloud, round func(float64) float64)
 				x[j] = c.mean[j] + float64(float64(z0*c.factor[0][j])+float64(z1*c.factor[1][j]))
 			}
 			if math.Hypot(x[0]-c.mean[0], x[1]-c.mean[1]) >= c.hole {
-				cells, labels = append(cells, round(x[0]), round(x[1])), append(labels, c.class)
+				cells = append(cells, round(x[0]), round(x[1]))
+				labels = append(labels, c.class)
 			}
 		}
 	}

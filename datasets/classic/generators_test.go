@@ -39,7 +39,8 @@ func TestGeneratorsDrawWhatNumPyDraws(t *testing.T) {
 func TestGeneratorsEqualNumPysFiles(t *testing.T) {
 	train, test := classic.Blobs(0)
 	for name, generated := range map[string]*datasets.Memory{
-		"sweep/blobs-train.csv": train, "sweep/blobs-test.csv": test, "exercises/gaussians-521.csv": classic.Gaussians(521),
+		"sweep/blobs-train.csv": train, "sweep/blobs-test.csv": test,
+		"exercises/gaussians-521.csv": classic.Gaussians(521),
 	} {
 		got, want := generated.All(), fixture.Table(t, name, table.Options{}).All()
 		if !floats.EqualApprox(got.X.Clone().Data, want.X.Clone().Data, 1e-14) {

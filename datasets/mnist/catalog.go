@@ -53,10 +53,22 @@ func catalog() []builtin {
 			"https://ossci-datasets.s3.amazonaws.com/mnist/",
 		},
 		files: [...]pinnedFile{
-			{"train-images-idx3-ubyte", 47040016, 0x4a3f341c, "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db"},
-			{"train-labels-idx1-ubyte", 60008, 0x088af3f2, "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5"},
-			{"t10k-images-idx3-ubyte", 7840016, 0x665d7b9b, "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7"},
-			{"t10k-labels-idx1-ubyte", 10008, 0x02e50741, "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"},
+			{
+				"train-images-idx3-ubyte", 47040016, 0x4a3f341c,
+				"ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
+			},
+			{
+				"train-labels-idx1-ubyte", 60008, 0x088af3f2,
+				"65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
+			},
+			{
+				"t10k-images-idx3-ubyte", 7840016, 0x665d7b9b,
+				"0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+			},
+			{
+				"t10k-labels-idx1-ubyte", 10008, 0x02e50741,
+				"ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
+			},
 		},
 	}, {
 		name: "fashion-mnist",
@@ -65,10 +77,22 @@ func catalog() []builtin {
 			"http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
 		},
 		files: [...]pinnedFile{
-			{"train-images-idx3-ubyte", 47040016, 0x708a0396, "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888"},
-			{"train-labels-idx1-ubyte", 60008, 0x8784e2a5, "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9"},
-			{"t10k-images-idx3-ubyte", 7840016, 0x6e988227, "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b"},
-			{"t10k-labels-idx1-ubyte", 10008, 0x630b04d0, "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34"},
+			{
+				"train-images-idx3-ubyte", 47040016, 0x708a0396,
+				"c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888",
+			},
+			{
+				"train-labels-idx1-ubyte", 60008, 0x8784e2a5,
+				"bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9",
+			},
+			{
+				"t10k-images-idx3-ubyte", 7840016, 0x6e988227,
+				"5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
+			},
+			{
+				"t10k-labels-idx1-ubyte", 10008, 0x630b04d0,
+				"0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
+			},
 		},
 	}}
 }

@@ -67,12 +67,15 @@ func findFiles(dir string) (layout, error) {
 		if first == "" {
 			first, setPrefix = name, prefix
 		}
-		if prefix != setPrefix || part != "train" && testWord != "" && part != testWord {
-			return layout{}, fmt.Errorf("%s holds more than one set, such as %s and %s; give each its own folder", dir, first, name)
+		secondTestPart := part != "train" && testWord != "" && part != testWord
+		if prefix != setPrefix || secondTestPart {
+			const message = "%s holds more than one set, such as %s and %s; give each its own folder"
+			return layout{}, fmt.Errorf(message, dir, first, name)
 		}
 		index := trainImages
 		if part != "train" {
-			index, testWord = testImages, part
+			index = testImages
+			testWord = part
 		}
 		if role == "labels" {
 			index++
@@ -84,7 +87,8 @@ func findFiles(dir string) (layout, error) {
 	}
 
 	if first == "" {
-		return layout{}, fmt.Errorf("%s has no IDX files with names like train-images-idx3-ubyte and train-labels-idx1-ubyte", dir)
+		const message = "%s has no IDX files with names like train-images-idx3-ubyte and train-labels-idx1-ubyte"
+		return layout{}, fmt.Errorf(message, dir)
 	}
 	for _, i := range []int{trainImages, testImages} {
 		switch images, labels := paths[i], paths[i+1]; {

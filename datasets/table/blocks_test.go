@@ -63,12 +63,14 @@ func TestManyBlocks(t *testing.T) {
 	var text strings.Builder
 	text.WriteString("a,note,id,y\r")
 	for i := range rows {
-		fmt.Fprintf(&text, "%d,\"%s\",%d\",c%d\r\n%s", i, strings.Repeat("1,\"\"x\"\",2,c0\n", i%40), i, i%7, "\r"[:i%2])
+		quotedRows := strings.Repeat("1,\"\"x\"\",2,c0\n", i%40)
+		fmt.Fprintf(&text, "%d,\"%s\",%d\",c%d\r\n%s", i, quotedRows, i, i%7, "\r"[:i%2])
 	}
 	var sizes [2][]int
 	for k, threads := range []int{1, 3} {
 		var done, total int64
-		opts := Options{Columns: []string{"a"}, ID: "id", Threads: threads, Progress: func(d, t int64) { done, total = d, t }}
+		opts := Options{Columns: []string{"a"}, ID: "id", Threads: threads}
+		opts.Progress = func(d, t int64) { done, total = d, t }
 		f := must(Read(t.Context(), "t.csv", strings.NewReader(text.String()), opts))
 		var got []string
 		for block, err := range f.Blocks(t.Context()) {

@@ -30,13 +30,14 @@ func (c *chunk) label(column int) (int32, bool) {
 	if number, ok := c.numbers[label]; ok {
 		return number, true
 	}
+	// Among words, "NA" or "none" may well be a class.
+	alwaysMissing := label == "NaN" || label == "nan" || label == "#N/A"
 	switch {
 	case label == "":
 		return 0, c.fail(start, column, errors.New("the label is empty; fill it in or remove the row"))
 	case !utf8.ValidString(label):
 		return 0, c.fail(start, column, fmt.Errorf(notUTF8, phrase.Quote(label)))
-	case label == "NaN" || label == "nan" || label == "#N/A" || c.file.head.isNumeric(column) && isMissing(label):
-		// Among words, "NA" or "none" may well be a class.
+	case alwaysMissing || c.file.head.isNumeric(column) && isMissing(label):
 		err := fmt.Errorf("%s marks a missing label; fill it in or remove the row", phrase.Quote(label))
 		return 0, c.fail(start, column, err)
 	}

@@ -18,6 +18,13 @@ func (h *head) errTooLong(line int) error {
 	return h.ErrorAt(line, roles.None, message, maxLineBytes>>20)
 }
 
+// errDoubtfulMark returns the error for a cell in which a point or a comma may be either of two things.
+func (h *head) errDoubtfulMark(row record, column int, mark byte) error {
+	const message = "%s may have a decimal mark or a thousands separator; save the file without thousands separators"
+	err := h.ErrorAt(h.line(row.start), column, message, phrase.Quote(row.at(column)))
+	return option.AlsoMends(err, decimalOption(mark))
+}
+
 // decimalOption returns the option that makes a character the decimal mark.
 func decimalOption(point byte) option.Name {
 	if point == ',' {
@@ -56,7 +63,8 @@ func (f *File) whyNotNumber(cell string, column int) error {
 		err := fmt.Errorf("%s is not a plain number; remove any unit, currency sign or brackets", quoted)
 		return option.AlsoMends(err, option.Label, option.Columns)
 	case amongText && f.opts.Like == nil:
-		return option.Mends(fmt.Errorf("%s is not a number, as a feature must be", quoted), option.Label, option.Columns)
+		err := fmt.Errorf("%s is not a number", quoted)
+		return option.Mends(err, option.Label, option.Columns)
 	}
 	return fmt.Errorf("%s is not a decimal number in the range of float64; correct it or remove the row", quoted)
 }

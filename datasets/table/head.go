@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge/internal/limits"
-	"github.com/mnistridge/mnistridge/internal/option"
-	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
@@ -183,9 +181,7 @@ func (h *head) findDecimalMark(r roles.Assignment) (byte, error) {
 			case i < 0 || !isNumber(cell):
 			case mayBeThousands(cell[:i], cell[i+1:]) && (cell[i] == ',' || h.delimiter == ';'):
 				if doubt == nil {
-					doubt = h.ErrorAt(h.line(row.start), column, "%s may have a decimal mark or a thousands separator; "+
-						"save the file without thousands separators", phrase.Quote(cell))
-					doubt = option.AlsoMends(doubt, decimalOption(cell[i]))
+					doubt = h.errDoubtfulMark(row, column, cell[i])
 				}
 			case cell[i] == ',':
 				commas++

@@ -42,7 +42,9 @@ func TestScanDecimalRoundsCorrectly(t *testing.T) {
 }
 
 func FuzzScanDecimal(f *testing.F) {
-	for _, cell := range []string{"-0", "0.1", "9007199254740993", "9999999999999999999", "1.5e-07", "0.000000000000000000000000"} {
+	for _, cell := range []string{
+		"-0", "0.1", "9007199254740993", "9999999999999999999", "1.5e-07", "0.000000000000000000000000",
+	} {
 		f.Add(cell)
 	}
 	f.Fuzz(func(t *testing.T, cell string) { checkDecimal(t, cell) })

@@ -123,10 +123,13 @@ func (a Array) Write(w io.Writer) error {
 		shape += strconv.Itoa(n) + ", "
 	}
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, shape)
-	header += strings.Repeat(" ", -(len(magic)+5+len(header))&63) + "\n" // the data starts on 64 bytes
+	// The data starts on 64 bytes, after the magic, the version, the header's length, the header and a newline.
+	const framing = len(magic) + 2 + 2 + 1
+	header += strings.Repeat(" ", -(framing+len(header))&63) + "\n"
+	start := binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(header)))
 
 	out := bufio.NewWriter(w) // it keeps the first error for Flush
-	_, _ = out.Write(append(binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(header))), header...))
+	_, _ = out.Write(append(start, header...))
 	for _, text := range a.Text {
 		padded := make([]rune, length)
 		copy(padded, []rune(text))

@@ -38,23 +38,16 @@ func TestAnArchiveCanBeReadAsAStream(t *testing.T) {
 	if !slices.Equal(names, []string{"a.npy", "b.npy", "c.npy"}) || !bytes.HasPrefix(rest, []byte("PK\x01\x02")) {
 		t.Errorf("the stream has only %v before its directory", names)
 	}
-	if got, err := ReadArchive(
-		bytes.NewReader(file.Bytes()),
-		int64(file.Len()),
-	); err != nil ||
-		!reflect.DeepEqual(got, arrays) {
+	got, err := ReadArchive(bytes.NewReader(file.Bytes()), int64(file.Len()))
+	if err != nil || !reflect.DeepEqual(got, arrays) {
 		t.Errorf("the arrays changed on their way through (%v)", err)
 	}
 }
 
 func TestAHugeMemberHasItsSizeInItsHeader(t *testing.T) {
 	const size = "\x00\x00\x00\x40\x01\x00\x00\x00" // 5 GiB
-	if header := localHeader(
-		"a.npy",
-		5<<30,
-		0,
-	); string(header.Extra) != "\x01\x00\x10\x00"+size+size ||
-		header.ReaderVersion != 45 {
+	header := localHeader("a.npy", 5<<30, 0)
+	if string(header.Extra) != "\x01\x00\x10\x00"+size+size || header.ReaderVersion != 45 {
 		t.Errorf("the header is %+v", header)
 	}
 }
@@ -81,11 +74,8 @@ func TestMembersOfOtherTypesAndOrders(t *testing.T) {
 		"{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3)}":  "\x00\x01\x00\x04\x00\x02\x00\x05\x00\x03\x00\x06",
 	} {
 		r := compressed(t, header, data)
-		if got, err := ReadArchive(
-			r,
-			r.Size(),
-		); err != nil ||
-			!slices.Equal(got["a"].Numbers, []float64{1, 2, 3, 4, 5, 6}) {
+		got, err := ReadArchive(r, r.Size())
+		if err != nil || !slices.Equal(got["a"].Numbers, []float64{1, 2, 3, 4, 5, 6}) {
 			t.Errorf("%s: got %v, %v", header, got, err)
 		}
 	}

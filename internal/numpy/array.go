@@ -71,12 +71,14 @@ func (h header) cells(size int) (int, error) {
 	cells := 1
 	for _, length := range h.shape {
 		if length > size/h.size/cells {
-			return 0, fmt.Errorf("it is too short for the shape %v that its header claims; copy or save it again", h.shape)
+			const message = "it is too short for the shape %v that its header claims; copy or save it again"
+			return 0, fmt.Errorf(message, h.shape)
 		}
 		cells *= length
 	}
 	if extra := size - cells*h.size; extra > 0 {
-		return 0, fmt.Errorf("it has %d bytes beyond the shape %v that its header claims; save one array per file", extra, h.shape)
+		const message = "it has %d bytes beyond the shape %v that its header claims; save one array per file"
+		return 0, fmt.Errorf(message, extra, h.shape)
 	}
 	return cells, nil
 }

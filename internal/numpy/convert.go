@@ -90,8 +90,9 @@ func (c *converter) floats(from, to int) (linalg.Dense, error) {
 		}
 	})
 	if len(rounded) > 0 {
-		return linalg.Dense{}, fmt.Errorf("row %d has an integer that float64 cannot hold exactly; subtract an offset, or round it with astype(float)",
-			from+slices.Min(rounded)/c.cols+1)
+		row := from + slices.Min(rounded)/c.cols
+		return linalg.Dense{}, fmt.Errorf("row %d has an integer that float64 cannot hold exactly; "+
+			"subtract an offset, or round it with astype(float)", row+1)
 	}
 	return linalg.Dense{Rows: to - from, Cols: c.cols, Stride: c.cols, Data: out}, nil
 }

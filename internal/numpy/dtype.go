@@ -44,14 +44,16 @@ func (d dtype) isText() bool { return d.class == classBytes || d.class == classU
 func parseDtype(descr string) (dtype, error) {
 	name := strings.TrimLeft(descr, "<>|=")
 	if strings.HasPrefix(name, "O") {
-		return dtype{}, errors.New("it holds pickled Python objects; convert it with astype(float), or astype(str) for labels, and save it again")
+		return dtype{}, errors.New("it holds pickled Python objects; " +
+			"convert it with astype(float), or astype(str) for labels, and save it again")
 	}
 	d, ok := numberType(name)
 	if !ok {
 		d, ok = textType(name)
 	}
 	if !ok {
-		return dtype{}, fmt.Errorf("its dtype %.20q is not supported; convert it with astype(float) and save it again", descr)
+		const message = "its dtype %.20q is not supported; convert it with astype(float) and save it again"
+		return dtype{}, fmt.Errorf(message, descr)
 	}
 	d.class = name[0]
 	foreignOrder := ">"

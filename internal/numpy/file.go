@@ -88,7 +88,8 @@ func (f *File) openLabels(path string) error {
 		return err
 	}
 	if a.rows != f.schema.Rows {
-		return fmt.Errorf("%s has %d rows but %s has %d; give one label per row", f.schema.Name, f.schema.Rows, path, a.rows)
+		const message = "%s has %d rows but %s has %d; give one label per row"
+		return fmt.Errorf(message, f.schema.Name, f.schema.Rows, path, a.rows)
 	}
 	if err := checkLabelShape(a, f.options.Regress); err != nil {
 		return inFile(path, err)

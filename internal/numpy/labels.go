@@ -57,7 +57,8 @@ func (l *labeller) label(block *datasets.Block, from, to int) (err error) {
 	} else {
 		err = l.readOneHot(from, to)
 	}
-	block.Labels, block.Classes = l.labels, l.index.Names()
+	block.Labels = l.labels
+	block.Classes = l.index.Names()
 	return err
 }
 

@@ -30,7 +30,8 @@ func TestClasses(t *testing.T) {
 
 func TestTargets(t *testing.T) {
 	opts := Options{Labels: save(t, encode(">i2 F", []int16{1, 2, 3, -4, -5, -6}, 3, 2)), Regress: true}
-	if got := load(t, threeRows, opts); !slices.Equal(got.targets, []float64{1, -4, 2, -5, 3, -6}) || got.labels != nil {
+	got := load(t, threeRows, opts)
+	if !slices.Equal(got.targets, []float64{1, -4, 2, -5, 3, -6}) || got.labels != nil {
 		t.Errorf("got %+v", got)
 	}
 	if names := open(t, threeRows, opts).Schema().Targets; !slices.Equal(names, []string{"target1", "target2"}) {

@@ -65,7 +65,8 @@ func appendCells(cells []uint64, block datasets.Block, most int) []uint64 {
 	sampled := min(cols, sampledColumns)
 	for i := range min(rows, most) {
 		for n := range sampled {
-			cells = append(cells, math.Float64bits(block.X.At(i, (2*n+1)*cols/(2*sampled))))
+			column := (2*n + 1) * cols / (2 * sampled) // the middle of the nth of so many equal bands
+			cells = append(cells, math.Float64bits(block.X.At(i, column)))
 		}
 	}
 	return cells
@@ -77,7 +78,8 @@ func (c *checked) compare(opening []uint64, rows int, ended bool) error {
 	defer c.mu.Unlock()
 	shared := min(len(opening), len(c.opening))
 	beginsAlike := slices.Equal(opening[:shared], c.opening[:shared])
-	endsEarly, endsLate := ended && rows < c.leastRows, c.complete && rows > c.leastRows
+	endsEarly := ended && rows < c.leastRows
+	endsLate := c.complete && rows > c.leastRows
 	if !beginsAlike || endsEarly || endsLate {
 		return fmt.Errorf("%w, or can be read only once; every reading must give the same rows from the first, "+
 			"so load such rows into memory, or sum them", stream.Changed(c.Schema()))
@@ -85,6 +87,7 @@ func (c *checked) compare(opening []uint64, rows int, ended bool) error {
 	if len(opening) > shared {
 		c.opening = opening
 	}
-	c.leastRows, c.complete = max(c.leastRows, rows), c.complete || ended
+	c.leastRows = max(c.leastRows, rows)
+	c.complete = c.complete || ended
 	return nil
 }

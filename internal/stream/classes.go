@@ -29,9 +29,10 @@ func Classes(ctx context.Context, source datasets.Source) (names []string, weigh
 		if block.Labels == nil {
 			return NoLabels(source.Schema())
 		}
+		weightless := func(i int) bool { return block.Weight(i) == 0 }
 		for k, rows := range ByClass(block) {
 			if rows != nil {
-				counts[block.Classes[k]] += len(slices.DeleteFunc(rows, func(i int) bool { return block.Weight(i) == 0 }))
+				counts[block.Classes[k]] += len(slices.DeleteFunc(rows, weightless))
 			}
 		}
 		return nil
@@ -47,7 +48,8 @@ func Classes(ctx context.Context, source datasets.Source) (names []string, weigh
 // Balanced returns the rows reweighted so that every class has the same total
 // weight, and all of them together the weight that they had. It reads them once.
 func Balanced(ctx context.Context, source datasets.Source) (datasets.Source, error) {
-	byClass, total := map[string]float64{}, 0.0
+	byClass := map[string]float64{}
+	total := 0.0
 	err := datasets.Each(ctx, source, func(block datasets.Block, _ int) error {
 		for i, label := range block.Labels {
 			if weight := block.Weight(i); weight > 0 {

@@ -23,8 +23,8 @@ func Overflow(b datasets.Block, schema datasets.Schema, firstRow, j int) error {
 	if err := CheckFinite(b, schema, firstRow); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s, %s: the squares of its numbers overflow float64; look for a wrong cell, or use smaller units",
-		schema.Name, schema.ColumnName(j))
+	const message = "%s, %s: the squares of its numbers overflow float64; look for a wrong cell, or use smaller units"
+	return fmt.Errorf(message, schema.Name, schema.ColumnName(j))
 }
 
 // Changed returns the error for a source that has other rows than when it was last read.
