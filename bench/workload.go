@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/selection"
-	"github.com/mnistridge/mnistridge/solvers"
 )
 
 // The ways in which a workload can be done.
@@ -98,7 +98,7 @@ func parseShape(shape string, count int) ([]int, error) {
 	if count > 1 {
 		side = float64(slices.Sorted(slices.Values(sizes))[count-2])
 	}
-	return sizes, solvers.Setup{}.CheckMemory(32*side*float64(slices.Max(sizes)), "the shape "+shape)
+	return sizes, budget.Limit(0).Check(32*side*float64(slices.Max(sizes)), "the shape "+shape)
 }
 
 // time does the job once in the given way, and returns how long that took.

@@ -43,6 +43,9 @@ var layers = []string{
 	"sums internal/reference internal/archive",
 	"internal/sumsfile",
 
+	"solvers/internal/ladder solvers/internal/rescale solvers/internal/training",
+	"solvers/internal/scoring solvers/internal/moments",
+	"solvers/internal/ridge solvers/internal/gaussian solvers/internal/logistic",
 	"solvers",
 	"selection",
 

@@ -65,13 +65,10 @@ func readModel(r *archive.Reader) (*solvers.Model, error) {
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	size, outputs := p.Features.Size(), p.Outputs()
-	scores, factors := outputs, 0
-	switch p.Method {
-	case solvers.PairwiseName:
-		scores = outputs * (outputs - 1) / 2
-	case solvers.QDAName:
-		factors = outputs
+	size, outputs := p.Features.Size(), len(p.Classes)+len(p.Schema.Targets)
+	scores, factors, err := p.Counts()
+	if err != nil {
+		return nil, r.Damaged(err)
 	}
 	p.Intercept = r.Numbers("intercept", scores)
 	p.InterceptLow = r.Numbers("intercept_low", scores)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -33,6 +35,7 @@ type CrossValidation struct {
 // all the data's classes, sorted.
 type Run struct {
 	solvers.HeldOut
+	Lambda     float64 // if the run is from [CrossValidation.Ridge]
 	Iterations float64 // the mean, for an iterative method
 	Capped     int     // folds whose iterations stopped at their limit
 }
@@ -85,19 +88,18 @@ func (c CrossValidation) begin(ctx context.Context, setup solvers.Setup, data da
 	}
 	v := &validation{data: data, folds: cmp.Or(c.Folds, 5), runs: make([]Run, settings)}
 	if c.Folds == LeaveOneOut {
-		if v.folds, err = datasets.Count(ctx, data); v.folds > maxRefits {
-			return nil, fmt.Errorf("leave-one-out would refit %d times, and the limit is %d; it has a closed form only for ridge "+
-				"without --scale standard, --conv or --class-weight, so use --folds 10", v.folds, maxRefits)
+		v.folds, err = datasets.Count(ctx, data)
+		if v.folds > maxRefits {
+			err := fmt.Errorf("leave-one-out would refit %d times, and the limit is %d; it has a closed form only for "+
+				"ridge with no standardizing, convolution or class weights", v.folds, maxRefits)
+			return nil, option.Mends(err, option.FewerFolds)
 		}
 	}
 	if err == nil {
 		v.fold, v.classes, err = datasets.Folds(ctx, data, v.folds, c.Seed)
 	}
-	if err = cmp.Or(err, setup.CheckScores(settings, len(v.classes))); err != nil {
+	if err = cmp.Or(err, budget.Limit(setup.MaxMemory).CheckScores(settings, len(v.classes))); err != nil {
 		return nil, err
-	}
-	for i := range v.runs {
-		v.runs[i].Score = metrics.Empty(len(v.classes), len(data.Schema().Targets))
 	}
 	return v, nil
 }
@@ -130,6 +132,9 @@ func ofOneSetting(err error) bool {
 // eachFold fits every setting without each fold, and scores it on that fold.
 // Folds of small data, which one thread would do alone, run side by side.
 func (v *validation) eachFold(ctx context.Context, e linalg.Engine, fit func(train datasets.Source) ([]solvers.Fit, error)) ([]Run, error) {
+	for i := range v.runs {
+		v.runs[i].Score = metrics.Empty(len(v.classes), len(v.data.Schema().Targets))
+	}
 	team := workers.Of(e)
 	if len(v.fold)*v.data.Schema().Features > smallCells/16 {
 		team.Workers = 1
@@ -147,7 +152,7 @@ func (v *validation) eachFold(ctx context.Context, e linalg.Engine, fit func(tra
 					continue
 				}
 				// Each setting may have learned features of its own.
-				err := solvers.AddScores(ctx, []*metrics.Score{&v.runs[i].Score}, v.classes, []*solvers.Model{f.Model}, v.rows(first+n, true))
+				err := f.Model.EvaluateInto(ctx, &v.runs[i].Score, v.classes, v.rows(first+n, true))
 				if err != nil {
 					return nil, v.explain(ctx, err)
 				}
@@ -159,7 +164,10 @@ func (v *validation) eachFold(ctx context.Context, e linalg.Engine, fit func(tra
 
 // rows returns a fold, or all the rows outside it.
 func (v *validation) rows(fold int, inside bool) datasets.Source {
-	return stream.Filter(v.data, len(v.fold), func(row int) bool { return int(v.fold[row]) == fold == inside })
+	return stream.Filter(v.data, len(v.fold), func(row int) bool {
+		inFold := int(v.fold[row]) == fold
+		return inFold == inside
+	})
 }
 
 // record notes how a setting's fit on one fold went, and reports whether to score it.

@@ -41,7 +41,7 @@ func checkAgainstRefits(t *testing.T, name string, data *datasets.Memory, ridge 
 				return data.Pick(slices.DeleteFunc(indices.Sequence(rows), func(i int) bool { return (foldOf[i] == fold) != inside }))
 			}
 			ridge.Lambda = &lambdas[i]
-			err = solvers.AddScores(t.Context(), []*metrics.Score{&want}, classes, []*solvers.Model{fixture.Must(ridge.Fit(t.Context(), pick(false)))}, pick(true))
+			err = fixture.Must(ridge.Fit(t.Context(), pick(false))).EvaluateInto(t.Context(), &want, classes, pick(true))
 		}
 		got := runs[i].Score
 		if runs[i].Err != nil || got.Total != rows || classes != nil && !slices.EqualFunc(got.Confusion, want.Confusion, slices.Equal) ||

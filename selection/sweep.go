@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -48,7 +49,7 @@ func (s Sweep) Run(ctx context.Context, train, test datasets.Source) (orders []O
 	if models == nil {
 		return nil, 0, fits[0].Err
 	}
-	if err := s.Ridge.CheckScores(2*len(models), len(models[0].Classes())); err != nil {
+	if err := budget.Limit(s.Ridge.MaxMemory).CheckScores(2*len(models), len(models[0].Classes())); err != nil {
 		return nil, 0, err
 	}
 	var scores [2][]metrics.Score

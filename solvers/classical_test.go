@@ -118,7 +118,7 @@ func TestIterationsAndLeveragesIgnoreThreads(t *testing.T) {
 	data := fixture.Labelled(1, 3000, 5, 3)
 	results := func(threads int) string {
 		setup := solvers.Setup{Engine: linalg.Engine{Threads: threads}}
-		held := fixture.Must(solvers.Ridge{Setup: setup}.LeaveOut(t.Context(), data, nil, []float64{1, 1e4}))
+		held := fixture.Must(solvers.Ridge{Setup: setup}.LeaveOut(t.Context(), data, nil, nil, []float64{1, 1e4}))
 		return fmt.Sprint(fit(t, solvers.Softmax{Setup: setup}, data).Parameters().Weights, held[0].Score.Confusion, held[1].Score.Confusion)
 	}
 	if one, three := results(1), results(3); one != three {
@@ -179,7 +179,7 @@ func TestSoftmaxSeesPastAnOutlier(t *testing.T) {
 		x, labels := fixture.Clouds(1, shape[0], shape[1], 3)
 		rest := fit(t, solvers.Softmax{}, datasets.Labelled(x.Slice(1, x.Rows, 0, x.Cols).View(), labels[1:]))
 		copy(x.Row(0), slices.Repeat([]float64{999999999}, x.Cols))
-		labels[0] = solvers.Max.Decide(scoresOf(t, rest, x.View()).Row(0))
+		labels[0] = floats.MaxIdx(scoresOf(t, rest, x.View()).Row(0))
 		got, want := *fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels)).Summary().Objective, *rest.Summary().Objective
 		if !(math.Abs(got/want-1) < 1e-4) {
 			t.Errorf("%v: the objective is %v, want %v", shape, got, want)

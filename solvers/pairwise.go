@@ -3,13 +3,14 @@ package solvers
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
+	"gonum.org/v1/gonum/floats"
 )
+
+var pairwiseMethod = Descriptor{Name: "pairwise", kind: scoring.Pairwise}
 
 // A Discriminant is g(x) = Weights·x + Intercept, which is positive where class
 // For beats class Against. Classes are given by their numbers.
@@ -27,58 +28,51 @@ func FromPairs(classes []string, pairs []Discriminant) (*Model, error) {
 	if n < 2 || len(pairs) != n*(n-1)/2 {
 		return nil, errors.New("there must be two or more classes, and a discriminant for each pair")
 	}
-	p, seen := given(PairwiseName, classes, len(pairs[0].Weights)), make([]bool, len(pairs))
-	p.Rule, p.Weights, p.Intercept = OneVsRest, linalg.NewDense(len(pairs), p.Features.Inputs), make([]float64, len(pairs))
+	inputs := len(pairs[0].Weights)
+	weights, intercepts := linalg.NewDense(len(pairs), inputs), make([]float64, len(pairs))
+	seen := make([]bool, len(pairs))
 	for _, g := range pairs {
 		i, j, sign := g.For, g.Against, 1.0
 		if i > j {
 			i, j, sign = j, i, -1
 		}
 		row := j*(j-1)/2 + i
-		if i < 0 || i == j || j >= n || seen[row] || len(g.Weights) != p.Weights.Cols {
-			return nil, fmt.Errorf("the discriminant for classes %d and %d is repeated, out of range or of another length", g.For, g.Against)
+		if i < 0 || i == j || j >= n || seen[row] || len(g.Weights) != inputs {
+			return nil, fmt.Errorf("the discriminant for classes %d and %d is repeated, out of range or of another length",
+				g.For, g.Against)
 		}
-		floats.ScaleTo(p.Weights.Row(row), sign, g.Weights)
-		p.Intercept[row], seen[row] = sign*g.Intercept, true
+		seen[row] = true
+		floats.ScaleTo(weights.Row(row), sign, g.Weights)
+		intercepts[row] = sign * g.Intercept
 	}
-	return NewModel(p)
-}
-
-// worstPairs sets each class's score to its least discriminant. The pairs are in
-// the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
-func worstPairs(scores, pairs linalg.Dense) {
-	for r := range scores.Rows {
-		worst, g := scores.Row(r), pairs.Row(r)
-		for j := range worst {
-			worst[j] = math.Inf(1)
-			for i := range j {
-				worst[i], worst[j] = min(worst[i], g[i]), min(worst[j], -g[i])
-			}
-			g = g[j:]
-		}
-	}
+	d := pairwiseMethod.given(classes, inputs, OneVsRest)
+	d.Weights.Hi, d.Intercept.Hi = weights, intercepts
+	return pairwiseMethod.define(d)
 }
 
 // Boundaries returns a linear classifier's two-class discriminants, on its inputs
 // as they are given. Under [OneVsRest] there is one for each class, with Against
 // −1. It returns nil if the boundaries are not straight.
 func (m *Model) Boundaries() []Discriminant {
-	if m.linear == nil || m.p.Features.Expands() {
+	w, b, ok := m.core.Folded()
+	if !ok || m.core.Features.Stages().Expands() {
 		return nil
 	}
-	w, b := m.linear.weights.Hi, m.linear.intercept.Hi
+	isPairwise := m.core.Kind == scoring.Pairwise
 	var found []Discriminant
-	for j := range m.p.Classes {
-		if m.p.Rule == OneVsRest && m.p.Method != PairwiseName {
+	for j := range m.core.Classes {
+		if m.core.Rule == scoring.OneVsRest && !isPairwise {
 			found = append(found, Discriminant{j, -1, slices.Clone(w.Row(j)), b[j]})
 			continue
 		}
 		for i := range j {
-			if row := len(found); m.p.Method == PairwiseName {
-				found = append(found, Discriminant{i, j, slices.Clone(w.Row(row)), b[row]})
+			g := Discriminant{For: i, Against: j}
+			if isPairwise {
+				g.Weights, g.Intercept = slices.Clone(w.Row(len(found))), b[len(found)]
 			} else {
-				found = append(found, Discriminant{i, j, floats.SubTo(make([]float64, w.Cols), w.Row(i), w.Row(j)), b[i] - b[j]})
+				g.Weights, g.Intercept = floats.SubTo(make([]float64, w.Cols), w.Row(i), w.Row(j)), b[i]-b[j]
 			}
+			found = append(found, g)
 		}
 	}
 	return found

@@ -9,32 +9,20 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
-	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/metrics"
-)
-
-// The methods' names.
-const (
-	RidgeName        = "ridge"
-	NearestMeansName = "nearest-means"
-	QDAName          = "qda"
-	LDAName          = "lda"
-	SoftmaxName      = "softmax"
-	SigmoidName      = "sigmoid"
-	PairwiseName     = "pairwise"
+	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 )
 
 // Parameters are all that a model needs in order to predict.
 type Parameters struct {
-	Method   string
+	Method   string          // as [Model.Method] returns it
 	Schema   datasets.Schema // of the training rows
 	Features features.Map
 	Classes  []string // nil for a regression, whose outputs are Schema.Targets
 	Rule     Rule
 
 	// A linear model's outputs are Weights·features + Intercept. Weights has a row
-	// for each class or target or, for [PairwiseName], for each pair of classes.
+	// for each class or target or, from [FromPairs], for each pair of classes.
 	Weights   linalg.Dense
 	Intercept []float64
 	// A model whose scores may cancel in float64 keeps the low words too.
@@ -51,130 +39,92 @@ type Parameters struct {
 	FactorsLow []linalg.Dense
 }
 
-// Outputs returns the number of classes or of targets.
-func (p *Parameters) Outputs() int { return len(p.Classes) + len(p.Schema.Targets) }
+// Counts returns how many intercepts and factors a model with this method, classes and targets has.
+func (p *Parameters) Counts() (intercepts, factors int, err error) {
+	method, err := methodNamed(p.Method)
+	if err != nil {
+		return 0, 0, err
+	}
+	shape := method.kind.Shape(len(p.Classes) + len(p.Schema.Targets))
+	return shape.Intercepts, shape.Factors, nil
+}
 
-func (p *Parameters) check() error {
-	if err := p.Features.Check(); err != nil {
-		return err
+// NewModel returns the model with a copy of the given parameters.
+func NewModel(p Parameters) (*Model, error) {
+	method, err := methodNamed(p.Method)
+	if err != nil {
+		return nil, err
 	}
-	if err := p.Features.Stages().CheckLearned(); err != nil {
-		return err
-	}
-	if !slices.Contains([]string{RidgeName, NearestMeansName, QDAName, LDAName, SoftmaxName, SigmoidName, PairwiseName}, p.Method) {
-		return fmt.Errorf("there is no model %q", p.Method)
-	}
-	if err := p.Rule.check(); err != nil {
-		return err
-	}
-	if err := p.checkShapes(); err != nil {
-		return fmt.Errorf("the model's parts do not fit together: %w", err)
-	}
-	if len(slices.Compact(slices.Sorted(slices.Values(p.Classes)))) < len(p.Classes) {
-		return errors.New("two of the model's classes have the same name")
-	}
-	numbers := slices.Concat(p.Factors, p.FactorsLow,
-		[]linalg.Dense{p.Weights, p.WeightsLow, p.Means, p.MeansLow, asRow(p.Intercept), asRow(p.InterceptLow)})
-	for _, d := range numbers {
-		if !allFinite(d.View()) {
-			return errors.New("the model's weights overflow float64; use smaller units, or --scale standard")
+	matrices := slices.Concat([]linalg.Dense{p.Weights, p.WeightsLow, p.Means, p.MeansLow}, p.Factors, p.FactorsLow)
+	for _, matrix := range matrices {
+		if err := matrix.Check(); err != nil {
+			return nil, fmt.Errorf("one of the model's parts is not a matrix: %w", err)
 		}
 	}
-	return nil
-}
-
-func (p *Parameters) checkShapes() error {
-	size, outputs, classes := p.Features.Size(), p.Outputs(), len(p.Classes)
-	weightRows, factors := outputs, 0
-	switch p.Method {
-	case PairwiseName:
-		outputs = outputs * (outputs - 1) / 2
-		weightRows = outputs
-	case QDAName:
-		weightRows, factors = 0, classes
+	if len(p.Classes) == 0 && !method.Regresses {
+		return nil, fmt.Errorf("the model's parts do not fit together: %s needs classes", p.Method)
 	}
-	has := func(d linalg.Dense, rows int) bool { return d.Rows == rows && (rows == 0 || d.Cols == size) }
-	notSquare := func(u linalg.Dense) bool { return !has(u, size) }
-	lowRows := len(p.InterceptLow)
-
-	switch {
-	case p.Schema.Features != p.Features.Inputs, p.Schema.Columns != nil && len(p.Schema.Columns) != p.Schema.Features:
-		return errors.New("its columns are not its feature map's inputs")
-	case (classes > 0) == (len(p.Schema.Targets) > 0), classes == 0 && p.Method != RidgeName:
-		return errors.New("it must have classes or, for ridge, targets in their place")
-	case classes == 1 || classes > limits.MaxClasses:
-		return fmt.Errorf("it must have from 2 to %d classes", limits.MaxClasses)
-	case !has(p.Weights, weightRows) || len(p.Intercept) != outputs:
-		return errors.New("its weights or intercepts have the wrong shape")
-	case lowRows != 0 && lowRows != weightRows, !has(p.WeightsLow, lowRows):
-		return errors.New("the low words of its weights have the wrong shape")
-	case !has(p.Means, outputs) && (factors > 0 || !has(p.Means, 0)), !has(p.MeansLow, 0) && !has(p.MeansLow, p.Means.Rows):
-		return errors.New("its means have the wrong shape")
-	case len(p.Factors) != factors, p.FactorsLow != nil && len(p.FactorsLow) != factors,
-		slices.ContainsFunc(p.Factors, notSquare), slices.ContainsFunc(p.FactorsLow, notSquare):
-		return errors.New("its covariances' factors have the wrong shape")
+	if p.FactorsLow != nil && len(p.FactorsLow) != len(p.Factors) {
+		return nil, errors.New("the model's parts do not fit together: only some of its factors have low words")
 	}
-	return nil
-}
 
-// setWeights sets the weights and the intercept, with their low words only if those are needed.
-func (p *Parameters) setWeights(weights ddmat.Matrix, intercept ddvec.Vector, withLowWords bool) {
-	p.Weights, p.Intercept = weights.Hi, intercept.Hi
-	if withLowWords {
-		p.WeightsLow, p.InterceptLow = weights.Lo, intercept.Lo
+	d := scoring.Definition{
+		Kind: method.kind, Rule: scoring.Rule(p.Rule),
+		Schema: p.Schema.Clone(), Features: p.Features.Clone(), Classes: slices.Clone(p.Classes),
+		Weights:   ddmat.Matrix{Hi: clone(p.Weights), Lo: clone(p.WeightsLow)},
+		Intercept: ddvec.Vector{Hi: slices.Clone(p.Intercept), Lo: append([]float64(nil), p.InterceptLow...)},
+		Means:     ddmat.Matrix{Hi: clone(p.Means), Lo: clone(p.MeansLow)},
+		Factors:   make([]ddmat.Matrix, len(p.Factors)),
 	}
+	for k, u := range p.Factors {
+		d.Factors[k].Hi = clone(u)
+	}
+	for k, low := range p.FactorsLow {
+		d.Factors[k].Lo = clone(low)
+	}
+	return method.define(d)
 }
 
-func asRow(x []float64) linalg.Dense {
-	return linalg.Dense{Rows: 1, Cols: len(x), Stride: len(x), Data: x}
+// define returns a model that was not fitted to rows.
+func (method *Descriptor) define(d scoring.Definition) (*Model, error) {
+	core, err := scoring.New(d, linalg.Engine{})
+	if err != nil {
+		return nil, err
+	}
+	return &Model{method: method, core: core}, nil
 }
 
-func (p Parameters) clone() Parameters {
-	copied := func(d linalg.Dense) linalg.Dense {
-		if d.Rows == 0 {
-			return linalg.Dense{}
+// given starts the definition of such a model.
+func (method *Descriptor) given(classes []string, inputs int, rule Rule) scoring.Definition {
+	d := scoring.Define(method.kind, datasets.Schema{Features: inputs}, features.Map{Inputs: inputs}, slices.Clone(classes))
+	d.Rule = scoring.Rule(rule)
+	return d
+}
+
+// Parameters returns a copy of the model's parameters. Its weights apply to the features, which
+// may be scaled; see [Model.Coefficients].
+func (m *Model) Parameters() Parameters {
+	d := &m.core.Definition
+	p := Parameters{
+		Method: m.Method(), Rule: Rule(d.Rule),
+		Schema: m.Schema(), Features: d.Features.Clone(), Classes: m.Classes(),
+		Weights: clone(d.Weights.Hi), WeightsLow: clone(d.Weights.Lo),
+		Intercept: slices.Clone(d.Intercept.Hi), InterceptLow: slices.Clone(d.Intercept.Lo),
+		Means: clone(d.Means.Hi), MeansLow: clone(d.Means.Lo),
+	}
+	for _, u := range d.Factors {
+		p.Factors = append(p.Factors, clone(u.Hi))
+		if u.Precise() {
+			p.FactorsLow = append(p.FactorsLow, clone(u.Lo))
 		}
-		return d.View().Clone()
 	}
-	p.Schema, p.Features, p.Classes = p.Schema.Clone(), p.Features.Clone(), slices.Clone(p.Classes)
-	copiedEach := func(list []linalg.Dense) (copies []linalg.Dense) {
-		for _, d := range list {
-			copies = append(copies, copied(d))
-		}
-		return copies
-	}
-	p.Weights, p.WeightsLow = copied(p.Weights), copied(p.WeightsLow)
-	p.Intercept, p.InterceptLow = slices.Clone(p.Intercept), slices.Clone(p.InterceptLow)
-	p.Means, p.MeansLow = copied(p.Means), copied(p.MeansLow)
-	p.Factors, p.FactorsLow = copiedEach(p.Factors), copiedEach(p.FactorsLow)
 	return p
 }
 
-// A Summary says how a model was fitted. Fields that do not apply are zero, and
-// all of them are for a model that was built from its parameters.
-type Summary struct {
-	Rows      int
-	Form      Form
-	Intercept Intercept
-	Precision string // "float64" or "double-double"
-	Lambda    *float64
-	Objective *float64 // what the method minimized; nil if it is lost in rounding
-
-	// Train is the score on the training rows, if the fit had their features at
-	// hand and they would be costly to form again.
-	Train *metrics.Score
-
-	Dropped      int      // features that LDA left out, as constant or dependent
-	DroppedNames []string // as [features.Map.Names] has them
-
-	// History is the objective at the start, and after each iteration.
-	History []float64
-	Eta     float64 // the step, if that was by gradient descent
-	Capped  bool    // the iterations stopped at their limit
-	// Gap bounds how far softmax's objective is above its minimum. It is nil if the iterations
-	// were capped, or if there is no penalty and the weights are too many for Newton's method.
-	Gap *float64
+// clone copies a matrix. One with no rows becomes the zero value.
+func clone(d linalg.Dense) linalg.Dense {
+	if d.Rows == 0 {
+		return linalg.Dense{}
+	}
+	return d.View().Clone()
 }
-
-// Iterations returns how many times an iterative method updated its weights.
-func (s Summary) Iterations() int { return max(len(s.History)-1, 0) }

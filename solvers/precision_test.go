@@ -345,7 +345,7 @@ func checkHarshProblem(t *testing.T, p *harshProblem, method harshCase) bool {
 		if onlyDifferencesMatter(model) {
 			floats.AddConst(-got[floats.MaxIdx(want)], got)
 		}
-		for k := 0; model.Method() == solvers.SoftmaxName && k < len(want); k++ {
+		for k := 0; model.Method() == "softmax" && k < len(want); k++ {
 			got[k], want[k] = max(got[k], -30), max(want[k], -30) // slighter odds have no part in its objective
 		}
 		scale := scaleOfScores(model, exactScores)
@@ -362,7 +362,7 @@ func checkHarshProblem(t *testing.T, p *harshProblem, method harshCase) bool {
 }
 
 func onlyDifferencesMatter(model *solvers.Model) bool {
-	return model.Method() != solvers.RidgeName && model.Parameters().Rule != solvers.OneVsRest
+	return model.Method() != "ridge" && model.Parameters().Rule != solvers.OneVsRest
 }
 
 // roundedScores rounds exact scores, less the best if only their differences matter.
@@ -381,11 +381,11 @@ func roundedScores(model *solvers.Model, scores vector) (rounded []float64) {
 // A score may err by a millionth of that, or of itself.
 func scaleOfScores(model *solvers.Model, scores vector) float64 {
 	switch model.Method() {
-	case solvers.RidgeName:
+	case "ridge":
 		return max(floats.Norm(roundedScores(model, scores), math.Inf(1)), 1)
-	case solvers.QDAName: // a row far from every class has large scores, whose differences get seven of their digits
+	case "qda": // a row far from every class has large scores, whose differences get seven of their digits
 		return max(math.Abs(bestOf(scores).rounded())/10, 1)
-	case solvers.NearestMeansName:
+	case "nearest-means":
 		least, means := math.Inf(1), model.Parameters().Means
 		for k := range means.Rows {
 			for other := range k {

@@ -4,10 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/solvers/internal/logistic"
+	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
+	"github.com/mnistridge/mnistridge/solvers/internal/training"
 )
+
+var softmaxMethod = Descriptor{
+	Name: "softmax", Takes: []string{"Lambda", "Descent"}, Lambdas: []float64{500, 50, 5, 0.5, 0.05, 0.005},
+	kind: scoring.LogOdds, logOdds: alreadyLogOdds,
+	New: func(s Settings) Method { return Softmax{Setup: s.Setup, Descent: s.Descent, Lambda: s.Lambda} },
+}
 
 // DefaultSoftmaxLambda is the penalty of a [Softmax] that names none. It is
 // scikit-learn's C = 1.
@@ -28,72 +36,22 @@ type Softmax struct {
 func (s Softmax) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
 	lambda := *cmp.Or(s.Lambda, new(DefaultSoftmaxLambda))
 	if s.Eta > 0 && s.Lambda != nil {
-		return nil, errors.New("gradient descent has no penalty; give --eta or --lambda, not both")
+		return nil, errors.New("gradient descent has no penalty; set Eta or Lambda, not both")
 	}
-	t, err := s.prepareClassifier(ctx, SoftmaxName, data)
-	if err = cmp.Or(s.check(), checkLambda(lambda), err); err != nil {
+	if err := cmp.Or(s.check(), training.CheckLambda(lambda)); err != nil {
 		return nil, err
 	}
-	o, err := newObjective(ctx, t, crossEntropy)
+	run, err := s.begin(ctx, &softmaxMethod, data)
 	if err != nil {
 		return nil, err
 	}
-	if s.Eta > 0 {
-		return s.descend(ctx, SoftmaxName, o)
-	}
-	m, err := s.minimizeWide(ctx, o, lambda)
-	if m == nil && err == nil {
-		m, err = s.minimize(ctx, o, lambda)
-	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	result, err := logistic.Descent(s.Descent).Softmax(ctx, run, lambda)
+	if err != nil {
 		return nil, err
 	}
-	m.summary.Precision = precisionName(m.at.Precise())
-	return o.model(SoftmaxName, m.at, m.summary)
-}
-
-// minimizeWide minimizes in the row space. It returns nil where that is not the cheaper place
-// to iterate, or proves too coarse.
-func (s Softmax) minimizeWide(ctx context.Context, o *objective, lambda float64) (*minimization, error) {
-	space := newRowSpace(o, lambda)
-	if space == nil {
-		return nil, nil
+	model := iteratedModel(&softmaxMethod, result)
+	if s.Eta == 0 {
+		model.summary.Lambda, model.summary.Precision = &lambda, precisionName(result.Precise)
 	}
-	m, err := s.minimize(ctx, space.objective, lambda)
-	if err != nil || m.at.Precise() {
-		return nil, ctx.Err()
-	}
-	var lifted bool
-	if m.at.Hi, lifted = space.lift(m.at.Hi); !lifted {
-		return nil, nil
-	}
-	return m, nil
-}
-
-func crossEntropy(b batch) float64 {
-	sum := weightedProbabilities(b)
-	subtractLabels(b)
-	return sum
-}
-
-// weightedProbabilities replaces a batch's scores with w·p, and returns Σ −w·log p of the rows' own classes.
-func weightedProbabilities(b batch) (sum float64) {
-	own, tops, totals, x := b.spare[0], b.spare[1], b.spare[2], b.scores
-	for i, class := range b.classes {
-		own[i] = x.Data[class*x.Stride+i] + b.intercept[class]
-	}
-	b.backend.ExpColumns(x.Data, b.intercept, tops, totals, x.Cols, x.Stride)
-	for i, weight := range b.weights {
-		sum += weight * (tops[i] - own[i] + math.Log(totals[i]))
-		totals[i] = weight / totals[i]
-	}
-	b.backend.ScaleColumns(x.Data, x.Data, totals, x.Rows, x.Cols, x.Stride)
-	return sum
-}
-
-// subtractLabels turns w·p into w·(p − y).
-func subtractLabels(b batch) {
-	for i, class := range b.classes {
-		b.scores.Data[class*b.scores.Stride+i] -= b.weights[i]
-	}
+	return model, nil
 }

@@ -2,6 +2,7 @@ package sums
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -11,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -195,4 +197,13 @@ func (s *Sums) numberClasses(classes []string) ([]int, error) {
 		}
 	}
 	return indices.Of(classes, s.Classes), nil
+}
+
+// CheckPrecision returns an error if the sums are coarser than is needed.
+func (s *Sums) CheckPrecision(needed Precision) error {
+	if s.Precision >= needed {
+		return nil
+	}
+	err := fmt.Errorf("the float64 sums in %s are too coarse for this", s.Schema.Name)
+	return option.Mends(err, option.PreciseSums)
 }

@@ -3,13 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -102,7 +98,7 @@ func (a *app) ridgeFlags(c *cobra.Command) {
 
 func (a *app) modelFlags(c *cobra.Command) {
 	f, s := c.Flags(), &a.settings
-	f.StringVar(&s.Model, "model", solvers.RidgeName, strings.Join(job.Models, ", "))
+	f.StringVar(&a.model, "model", s.Method.Name, modelNames())
 	a.ridgeFlags(c)
 	a.featureFlags(c)
 	f.StringVar((*string)(&s.Rule), "multiclass", "", "for nearest-means: max, ovr or ovo (default: max)")
@@ -111,51 +107,6 @@ func (a *app) modelFlags(c *cobra.Command) {
 	f.Float64Var(&a.epsilon, "epsilon", solvers.DefaultEpsilon, "stop gradient descent when its step is shorter than this")
 	f.IntVar(&s.MaxIterations, "max-iter", solvers.DefaultMaxIterations, "the most iterations")
 	a.runFlags(c)
-}
-
-// modelsOf lists the models for each flag that only some have a use for.
-var modelsOf = map[string][]string{
-	"lambda":     {solvers.RidgeName, solvers.SoftmaxName},
-	"intercept":  {solvers.RidgeName},
-	"form":       {solvers.RidgeName},
-	"verify":     {solvers.RidgeName},
-	"regress":    {solvers.RidgeName},
-	"multiclass": {solvers.NearestMeansName},
-	"reg":        {solvers.QDAName, solvers.LDAName},
-	"eta":        {solvers.SoftmaxName, solvers.SigmoidName},
-	"epsilon":    {solvers.SoftmaxName, solvers.SigmoidName},
-	"max-iter":   {solvers.SoftmaxName, solvers.SigmoidName},
-}
-
-func (a *app) checkModelFlags(c *cobra.Command) error {
-	s, changed := &a.settings, c.Flags().Changed
-	if !slices.Contains(job.Models, s.Model) {
-		return fmt.Errorf("there is no model %q; choose from %s", s.Model, strings.Join(job.Models, ", "))
-	}
-	for _, flag := range slices.Sorted(maps.Keys(modelsOf)) {
-		if models := modelsOf[flag]; changed(flag) && !slices.Contains(models, s.Model) {
-			return fmt.Errorf("--%s does not apply to %s; it is for %s", flag, s.Model, strings.Join(models, " and "))
-		}
-	}
-	switch {
-	case c.Name() != "cv" && max(len(s.Lambdas), len(s.Etas), len(s.Regs)) > 1:
-		return errors.New("only cv takes a list of values for --lambda, --eta or --reg")
-	case s.Etas != nil && s.Lambdas != nil:
-		return errors.New("--lambda does not apply with --eta, since gradient descent has no penalty")
-	case s.Etas != nil && slices.Min(s.Etas) <= 0:
-		return errors.New("--eta must be positive")
-	case changed("epsilon") && s.Model == solvers.SoftmaxName && s.Etas == nil:
-		return errors.New("--epsilon applies only to gradient descent; give --eta too")
-	case changed("max-iter") && s.MaxIterations < 1, changed("order") && s.Features.Order < 1,
-		changed("conv") && s.Features.Conv < 1, changed("patch") && s.Features.Patch < 1:
-		return errors.New("--max-iter, --order, --conv and --patch must be 1 or more")
-	case changed("class-weight") && a.classWeight != "balanced":
-		return errors.New("--class-weight takes only the value balanced")
-	}
-	if s.Balance = changed("class-weight"); changed("epsilon") {
-		s.Epsilon = &a.epsilon
-	}
-	return nil
 }
 
 func (a *app) checkDataFlags(c *cobra.Command) error {

@@ -19,6 +19,7 @@ import (
 
 // An app holds what the flags set, and where results go.
 type app struct {
+	model    string
 	stdout   io.Writer
 	status   *status
 	profiles profiles
@@ -33,7 +34,8 @@ type app struct {
 }
 
 func (a *app) rootCommand() *cobra.Command {
-	a.settings.Model = solvers.RidgeName
+	a.settings.Method = solvers.Methods()[0]
+	a.model = a.settings.Method.Name
 	root := &cobra.Command{
 		Use:   "mnistridge",
 		Short: "Closed-form ridge and classical classifiers on hand-tuned kernels",

@@ -156,3 +156,6 @@ func (d Matrix) ClearUpper(e linalg.Engine) {
 		}
 	})
 }
+
+// NewVector returns n zeros, padded as a matrix's row is.
+func NewVector(n int) ddvec.Vector { return New(1, n, true).Row(0) }

@@ -1,8 +1,8 @@
-// Package option ties an error in reading data to the options that may mend it. The error says what is wrong;
+// Package option ties an error to the options that may mend it. The error says what is wrong;
 // a program with an interface of its own can add how those options are set there.
 package option
 
-// A Name stands for one of the options for reading data.
+// A Name stands for one of the options for reading or fitting data.
 type Name string
 
 // The options.
@@ -23,6 +23,14 @@ const (
 	// SameLabel and SameColumns are Label and Columns, set alike for data that was read at different times.
 	SameLabel   Name = "SameLabel"
 	SameColumns Name = "SameColumns"
+
+	// Changes to the settings of a fit.
+	Standardize  Name = "Standardize"
+	LowerOrder   Name = "LowerOrder"
+	LargerLambda Name = "LargerLambda"
+	SmallerEta   Name = "SmallerEta"
+	PreciseSums  Name = "PreciseSums"
+	FewerFolds   Name = "FewerFolds"
 
 	// The two values of Decimal.
 	DecimalPoint Name = "DecimalPoint"

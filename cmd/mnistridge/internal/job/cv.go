@@ -85,10 +85,10 @@ func (j *Job) CrossValidate(ctx context.Context, s Settings, folds int, out Outp
 func (s Settings) withGrid(ctx context.Context, setup solvers.Setup, data datasets.Source) (_ Settings, err error) {
 	switch listed := len(s.Lambdas)+len(s.Etas)+len(s.Regs) > 0; {
 	case listed:
-	case s.Model == solvers.RidgeName:
+	case IsRidge(s.Method):
 		s.Lambdas, err = selection.DefaultLambdas(ctx, setup, data)
-	case s.Model == solvers.SoftmaxName:
-		s.Lambdas = []float64{500, 50, 5, 0.5, 0.05, 0.005}
+	default:
+		s.Lambdas = s.Method.Lambdas
 	}
 	return s, err
 }
@@ -96,8 +96,8 @@ func (s Settings) withGrid(ctx context.Context, setup solvers.Setup, data datase
 func (j *Job) compare(ctx context.Context, s Settings, setup solvers.Setup, cv selection.CrossValidation, data datasets.Source) (runs []Run, err error) {
 	choices := s.choices()
 	var results []selection.Run
-	if s.Model == solvers.RidgeName {
-		results, err = cv.Ridge(ctx, data, s.ridge(setup, Choice{}), s.Lambdas)
+	if IsRidge(s.Method) {
+		results, err = cv.Ridge(ctx, data, j.ridge(s, setup, Choice{}), s.Lambdas)
 	} else {
 		methods := make([]solvers.Method, len(choices))
 		for i, c := range choices {

@@ -111,7 +111,7 @@ func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded)
 	title = fmt.Sprintf("%s: %.1f%% right on the %s rows", title, 100*score.Accuracy(), part)
 	plane, err := newPlane(ctx, rows, p.Classes, title)
 	plane.Classify = model.Classify
-	if p.Method == solvers.NearestMeansName && !p.Features.Expands() {
+	if p.Means.Rows > 0 && p.Factors == nil && !p.Features.Expands() {
 		f.addBoundaries(&plane, model, p)
 	}
 	f["decision_regions"] = plane

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/indices"
@@ -75,7 +77,7 @@ func (f figures) addMistakes(
 	err := eachScored(ctx, model, rows, func(block datasets.Block, scores linalg.Dense) error {
 		numbers := indices.Of(block.Classes, classes)
 		for i, label := range block.Labels {
-			truth, predicted := numbers[label], solvers.Max.Decide(scores.Row(i))
+			truth, predicted := numbers[label], floats.MaxIdx(scores.Row(i))
 			if truth == metrics.Unknown || truth == predicted {
 				continue
 			}

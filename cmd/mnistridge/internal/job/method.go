@@ -3,18 +3,32 @@ package job
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
-// Models are the names that --model takes.
-var Models = []string{solvers.RidgeName, solvers.NearestMeansName, solvers.QDAName, solvers.LDAName, solvers.SoftmaxName, solvers.SigmoidName}
+// Models returns the names of the methods for which a test holds, the default first.
+func Models(test func(solvers.Descriptor) bool) (names []string) {
+	for _, method := range solvers.Methods() {
+		if test(method) {
+			names = append(names, method.Name)
+		}
+	}
+	return names
+}
+
+// IsRidge reports whether a method is ridge, which alone can be fitted from sums, and verified.
+func IsRidge(method solvers.Descriptor) bool {
+	_, ok := method.New(solvers.Settings{}).(solvers.Ridge)
+	return ok
+}
 
 // Settings say which model to fit.
 type Settings struct {
-	Model    string
+	Method   solvers.Descriptor
 	Scale    string // "none", "standard" or a divisor; empty for the data's default
 	Features features.Spec
 	Balance  bool
@@ -26,6 +40,12 @@ type Settings struct {
 	Epsilon             *float64
 	MaxIterations       int
 }
+
+// Takes reports whether the named field of [solvers.Settings] applies to the method.
+func (s Settings) Takes(setting string) bool { return slices.Contains(s.Method.Takes, setting) }
+
+// Descends reports whether the fit is by gradient descent. A method with a penalty is so only if given a step.
+func (s Settings) Descends() bool { return s.Takes("Descent") && (s.Etas != nil || !s.Takes("Lambda")) }
 
 // A Choice is one value for each setting that cv can compare, or nil for its default.
 type Choice struct {
@@ -92,39 +112,34 @@ func (j *Job) setup(s Settings, data *loaded) (solvers.Setup, error) {
 	if s.Features.Conv > 0 {
 		setup.Features.Seed = j.Input.Seed
 	}
-	if s.Model == solvers.SigmoidName || s.Etas != nil || s.Features.Conv > 0 {
+	if s.Descends() || s.Features.Conv > 0 {
 		j.uses("seed")
 	}
-	if s.Model != solvers.RidgeName && data.sums != nil {
+	if !IsRidge(s.Method) && data.sums != nil {
 		return setup, errors.New("only ridge can be trained from sums; give the rows themselves")
 	}
 	return setup, nil
 }
 
-func (s Settings) ridge(setup solvers.Setup, c Choice) solvers.Ridge {
-	return solvers.Ridge{Setup: setup, Lambda: c.Lambda, Intercept: s.Intercept, Form: s.Form}
-}
-
+// method returns the method under one choice of its settings.
 func (j *Job) method(s Settings, setup solvers.Setup, c Choice) solvers.Method {
-	value, _ := c.Value()
-	descent := solvers.Descent{Epsilon: s.Epsilon, MaxIterations: s.MaxIterations, Seed: j.Input.Seed}
+	settings := solvers.Settings{
+		Setup: setup, Lambda: c.Lambda, Intercept: s.Intercept, Form: s.Form, Rule: s.Rule,
+		Descent: solvers.Descent{Epsilon: s.Epsilon, MaxIterations: s.MaxIterations, Seed: j.Input.Seed},
+	}
 	if c.Eta != nil {
-		descent.Eta = value
+		settings.Eta = *c.Eta
+	}
+	if c.Reg != nil {
+		settings.Reg = *c.Reg
 	}
 	if j.Progress != nil {
-		descent.Progress = func(iterations int, _ float64) { j.advance(int64(iterations), 0) }
+		settings.Progress = func(iterations int, _ float64) { j.advance(int64(iterations), 0) }
 	}
-	switch s.Model {
-	case solvers.NearestMeansName:
-		return solvers.NearestMeans{Setup: setup, Rule: s.Rule}
-	case solvers.QDAName:
-		return solvers.QDA{Setup: setup, Reg: value}
-	case solvers.LDAName:
-		return solvers.LDA{Setup: setup, Reg: value}
-	case solvers.SoftmaxName:
-		return solvers.Softmax{Setup: setup, Descent: descent, Lambda: c.Lambda}
-	case solvers.SigmoidName:
-		return solvers.Sigmoid{Setup: setup, Descent: descent}
-	}
-	return s.ridge(setup, c)
+	return s.Method.New(settings)
+}
+
+// ridge is [Job.method] where [IsRidge] holds.
+func (j *Job) ridge(s Settings, setup solvers.Setup, c Choice) solvers.Ridge {
+	return j.method(s, setup, c).(solvers.Ridge)
 }

@@ -12,12 +12,11 @@ import (
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/sumsfile"
 	"github.com/mnistridge/mnistridge/modelfile"
-	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
 // summer merges the saved sums with those of any rows, for a solver.
-func (j *Job) summer(ctx context.Context, data *loaded, m features.Map) solvers.Summer {
+func (j *Job) summer(ctx context.Context, data *loaded, m features.Map) func(sums.Precision) (*sums.Sums, error) {
 	var total *sums.Sums
 	return func(precision sums.Precision) (_ *sums.Sums, err error) {
 		if total != nil && total.Precision >= precision {
@@ -34,8 +33,8 @@ func (j *Job) summer(ctx context.Context, data *loaded, m features.Map) solvers.
 // sumAll returns the sums of all DATA, to at least the given precision.
 func (j *Job) sumAll(ctx context.Context, data *loaded, m features.Map, precision sums.Precision) (*sums.Sums, error) {
 	for _, part := range data.sums {
-		if part.Precision < precision {
-			return nil, solvers.TooCoarse(part.Sums)
+		if err := part.CheckPrecision(precision); err != nil {
+			return nil, err
 		}
 	}
 	var fresh *sums.Sums
@@ -134,7 +133,7 @@ func (j *Job) sum(ctx context.Context, s Settings, precision *sums.Precision) (*
 	if setup.Features.Standardize && setup.Features.Order == 0 {
 		return nil, errors.New("--scale standard is applied when solving; leave it out here, and give it to train")
 	}
-	if setup.LearnsFromRows() {
+	if setup.BalanceClasses || setup.Features.Learned() {
 		return nil, errors.New("sums that merge cannot use what must first be learned from all the rows: " +
 			"--scale standard with --order, --conv or --class-weight")
 	}

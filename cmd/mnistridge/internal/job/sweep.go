@@ -59,7 +59,7 @@ func (j *Job) Sweep(ctx context.Context, s Settings, sweep selection.Sweep, out 
 	if data.train, err = j.limitClasses(data, scoresPerOrder*len(sweep.Orders), out); err != nil {
 		return nil, err
 	}
-	sweep.Ridge = s.ridge(setup, s.choices()[0])
+	sweep.Ridge = j.ridge(s, setup, s.choices()[0])
 	var orders []selection.Order
 	report := &Swept{Kernel: j.Engine.Kernels().Name(), Seconds: j.seconds}
 	err = j.phase(ctx, "sweep", func(ctx context.Context) (err error) {

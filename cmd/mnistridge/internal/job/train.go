@@ -94,7 +94,7 @@ func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choi
 		if data.sums == nil {
 			model, err = j.method(s, setup, c).Fit(ctx, data.train)
 		} else {
-			model, err = s.ridge(setup, c).FitSummer(ctx, j.summer(ctx, data, data.sums[0].Features))
+			model, err = j.ridge(s, setup, c).FitSummer(ctx, j.summer(ctx, data, data.sums[0].Features))
 		}
 		return err
 	})
@@ -106,7 +106,8 @@ func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choi
 		return nil, err
 	}
 	report := j.describe(model)
-	if report.Reg, report.Label = c.Reg, data.schema().Label; s.Model == solvers.NearestMeansName {
+	report.Reg, report.Label = c.Reg, data.schema().Label
+	if s.Takes("Rule") {
 		report.Rule = cmp.Or(s.Rule, solvers.Max)
 	}
 	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
@@ -168,7 +169,7 @@ func (j *Job) describe(model *solvers.Model) *Training {
 	}
 	if summary.Capped {
 		j.notef("%s stopped at its cap of %d iterations, before it converged; raise --max-iter to go on", model.Method(), summary.Iterations())
-	} else if model.Method() == solvers.SoftmaxName && summary.Eta == 0 && summary.Gap == nil {
+	} else if summary.History != nil && summary.Eta == 0 && summary.Gap == nil {
 		j.notef("with --lambda 0 and so many weights, nothing bounds softmax's distance from its minimum; any larger --lambda does")
 	}
 	j.noteLookalikes(report.Classes)

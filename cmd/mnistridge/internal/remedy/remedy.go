@@ -3,7 +3,7 @@
 package remedy
 
 // Each finder returns the remedy for an error of its group, and otherwise nothing.
-var finders = []func(error) string{forReading, forFeatures, forFitting, forMemory}
+var finders = []func(error) string{forOptions, forFeatures, forFitting, forMemory}
 
 // Explain returns an error's message, followed by its remedy if it has one.
 func Explain(err error) string {

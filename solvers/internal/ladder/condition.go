@@ -1,0 +1,124 @@
+package ladder
+
+import (
+	"errors"
+	"math"
+	"sort"
+
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// equilibrate finds the scale, and returns how much of A's diagonal is in range.
+func (s *System) equilibrate() int {
+	s.scale = make([]float64, s.A.Hi.Rows)
+	for i := range s.scale {
+		diagonal := s.A.Hi.At(i, i)
+		if !(diagonal > MinDiagonal && diagonal < MaxDiagonal) {
+			return i
+		}
+		s.scale[i] = 1 / math.Sqrt(diagonal)
+	}
+	return len(s.scale)
+}
+
+// findNorm finds the 1-norm of A's first n rows and columns, before they are factored.
+func (s *System) findNorm(n int) {
+	s.norm = linalg.SymmetricNorm(s.A.Hi.Slice(0, n, 0, n), linalg.Upper, s.scale)
+}
+
+// inverseBound bounds the norm of the scaled A's inverse, from the penalty alone.
+func (s *System) inverseBound(n int) (bound float64) {
+	for i, scale := range s.scale[:n] {
+		bound = max(bound, 1/(s.Penalty[i]*scale*scale))
+	}
+	return bound
+}
+
+// UnitOf returns the relative rounding error of sums.
+func UnitOf(precision sums.Precision) float64 {
+	if precision == sums.Float64 {
+		return Float64Unit
+	}
+	return DoubleUnit // exact sums are centred in double-double
+}
+
+// RoundingExcess returns the rounding error of sums as a multiple of a solve's own.
+func RoundingExcess(precision sums.Precision, preciseSolve bool) float64 {
+	if preciseSolve {
+		return UnitOf(precision) / DoubleUnit
+	}
+	return UnitOf(precision) / Float64Unit
+}
+
+// cancellation returns by how much the first n rows of the system shrank after they were rounded.
+func (s *System) cancellation(n int) float64 {
+	cancelled := max(s.Cancelled, 1)
+	for i := 0; s.Summed != nil && i < n; i++ {
+		cancelled = max(cancelled, s.Summed[i]*s.scale[i]*s.scale[i])
+	}
+	return cancelled
+}
+
+// errorGrowth returns by how much rounding errors grow, given a condition number.
+func (s *System) errorGrowth(n int, condition float64) float64 {
+	return max(condition*s.cancellation(n), s.LeastGrowth)
+}
+
+// Growth returns errorGrowth for the first n rows and columns of the factored A.
+// It spares the estimate if the penalty already keeps it below enough.
+func (s *System) Growth(e linalg.Engine, n int, enough float64) float64 {
+	norm := s.norm
+	if norm == 0 {
+		norm = float64(n) // no element of the scaled A exceeds 1
+	}
+	if growth := s.errorGrowth(n, norm*s.inverseBound(n)); growth <= enough {
+		return growth
+	}
+	growth := s.errorGrowth(n, e.Condition(linalg.Triangular{Stored: s.A.Hi.Slice(0, n, 0, n)}, norm, s.scale))
+	if math.IsNaN(growth) {
+		return math.Inf(1)
+	}
+	return growth
+}
+
+// FactorFloat64 replaces A with its Cholesky factor, and returns [System.Growth].
+// That is infinite if there is no factor.
+func (s *System) FactorFloat64(e linalg.Engine, enough float64) (growth float64) {
+	n := s.A.Hi.Rows
+	if s.equilibrate() < n {
+		return math.Inf(1)
+	}
+	if s.errorGrowth(n, s.inverseBound(n)*float64(n)) > enough {
+		s.findNorm(n)
+	}
+	if _, err := e.Cholesky(s.A.Hi, linalg.Upper); err != nil {
+		return math.Inf(1)
+	}
+	return s.Growth(e, n, enough)
+}
+
+// FactorPrecisely replaces as many of A's first rows and columns as it can with their
+// double-double factor. It returns how many, and whether an overflow stopped it.
+func (s *System) FactorPrecisely(e linalg.Engine) (n int, overflow bool) {
+	n = s.equilibrate()
+	// Rounding errors differ in sign, so they add up as a row's 2-norm, and the root
+	// of the 1-norm bounds that. Only on the last rung is it worth being so exact.
+	s.findNorm(n)
+	s.norm = math.Sqrt(s.norm)
+	if pivot, ok := errors.AsType[*linalg.PivotError](ddmat.Cholesky(e, s.A.Slice(0, n, 0, n))); ok {
+		return pivot.Index, false
+	}
+	return n, n < s.A.Hi.Rows && !(s.A.Hi.At(n, n) < MaxDiagonal)
+}
+
+// Resolved returns how many of the n factored rows and columns keep the growth of errors
+// within a limit. That growth only rises with their number.
+func (s *System) Resolved(e linalg.Engine, n int, limit float64) int {
+	fails := func(size int) bool { return !(s.Growth(e, size, limit) <= limit) }
+	if n == 0 || !fails(n) {
+		return n
+	}
+	return sort.Search(n-1, func(i int) bool { return fails(i + 1) })
+}

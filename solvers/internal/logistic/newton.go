@@ -1,0 +1,353 @@
+package logistic
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
+	"github.com/mnistridge/mnistridge/solvers/internal/moments"
+	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
+	"github.com/mnistridge/mnistridge/sums"
+	"gonum.org/v1/gonum/floats"
+)
+
+// newton is Newton's method for softmax. It works in float64 until the scores would cancel or
+// the Hessian is too ill-conditioned for that, and from then on in double-double.
+//
+// Let the step d change row i's log probabilities by δ, to first order. If no δ is below −1,
+// then qₖ = pₖ(1 + δₖ) are probabilities, and are feasible in the dual problem. The duality gap
+// there shows that the objective is within dᵀHd of its minimum. Without that condition dᵀHd
+// proves nothing: an outlier can hold it near zero, far from the minimum.
+type newton struct {
+	*minimization
+	x       ddmat.Matrix // the scaled features about the origin, and a column of ones
+	extents []float64    // the largest magnitude in each of those columns
+	w       ddmat.Matrix // a column for each class; each row sums to zero
+	frozen  []int        // columns whose weights are left as they are
+
+	margins, probabilities linalg.Dense // a row's scores less its own class's, and their softmax
+	value                  float64
+}
+
+const (
+	maxNewtonSteps = 400
+	// maxFall is the most that a step may lower a log probability, and still give a bound.
+	// An outlier alone falls by exactly 1, so this stays well clear of that.
+	maxFall = 0.5
+	// leastLogProbability is where a probability is taken as zero. That changes no digit of the
+	// objective, and can only lower its minimum, so the bound still holds.
+	leastLogProbability = -230
+)
+
+// runNewton goes on from the latest point.
+func (m *minimization) runNewton(ctx context.Context) error {
+	n := newNewton(m)
+	if !(floats.Max(n.extents) < math.Sqrt(ladder.MaxDiagonal/m.totalWeight())) {
+		return m.errOverflow()
+	}
+	if err := n.freezeDependent(ctx); err != nil {
+		return err
+	}
+	if err := n.evaluate(); err != nil {
+		return err
+	}
+	if m.summary.History == nil {
+		m.record(n.value)
+	}
+	for steps, polishing, done := 0, 0, false; !done; steps++ {
+		step, err := n.findStep()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			return err
+		}
+		changes := n.marginsOf(step.direction)
+		bounded, settled := n.judge(step, changes)
+		if bounded {
+			m.summary.Gap = new(step.decrement) // no later step can raise the objective
+			polishing++
+		} else if m.lambda == 0 && step.decrement <= m.share*n.value {
+			gap, err := n.gapInTheLimit(changes)
+			if err != nil {
+				return err
+			}
+			if gap <= gapShare*n.value {
+				m.summary.Gap = &gap
+				break
+			}
+		}
+		moved := n.move(step.direction, changes)
+		if err := n.evaluate(); err != nil {
+			return err
+		}
+		atLimit := m.record(n.value)
+
+		switch {
+		case m.lambda == 0 && n.value <= negligibleLoss*m.totalWeight():
+			m.summary.Gap, done = new(n.value), true // the rows are separable, and zero is the limit
+		case bounded && settled, polishing > 30:
+			done = true
+		case atLimit:
+			m.summary.Capped, done = m.summary.Gap == nil, true
+		case !moved && !n.x.Precise():
+			err = n.usePrecision()
+		case !moved || steps == maxNewtonSteps:
+			if done = m.summary.Gap != nil; !done {
+				err = ErrNotConverged
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	m.at = ddmat.New(n.w.Hi.Cols, n.w.Hi.Rows, n.x.Precise())
+	m.at.CopyFrom(n.w, true)
+	return nil
+}
+
+func newNewton(m *minimization) *newton {
+	rows, classes := m.rows.Len(), m.rows.Outputs()
+	n := &newton{minimization: m, w: ddmat.New(m.at.Hi.Cols, classes, true), probabilities: linalg.NewDense(rows, classes)}
+	n.w.CopyFrom(m.at, true)
+	centreRows(n.w)
+	n.x = m.designMatrix(false)
+	n.extents = rescale.ColumnExtents(n.x.Hi)
+	return n
+}
+
+// freezeDependent finds the columns that are constant or depend on those before them, and on which
+// the penalty is too slight to settle the weights. A step in those would only fit rounding.
+func (n *newton) freezeDependent(ctx context.Context) error {
+	const slight = 1e-24 // a share of a column's scatter
+	isSlight := func(extent float64) bool { return n.lambda <= slight*n.totalWeight()*extent*extent }
+	if !isSlight(floats.Max(n.extents)) {
+		return nil
+	}
+	dependent, err := n.dependentFeatures(ctx)
+	n.frozen = slices.DeleteFunc(dependent, func(j int) bool { return !isSlight(n.extents[j]) })
+	return err
+}
+
+// dependentFeatures returns the features that are constant or depend on those before them. Powers are
+// formed without rounding, so they count only if one of their inputs does.
+func (o *objective) dependentFeatures(ctx context.Context) (dependent []int, err error) {
+	rows, schema := o.stored, o.rows.Schema
+	if o.inputs != nil {
+		rows.X, schema = *o.inputs, o.Data.Schema()
+	}
+	s, err := sums.Of(ctx, datasets.InMemory(schema, rows), sums.Options{Engine: o.Engine, Precision: sums.DoubleDouble})
+	if err != nil {
+		return nil, err
+	}
+	c := moments.NewScatter(o.Engine, s, ddmat.New(schema.Features, schema.Features, true))
+	inputs := moments.Without(indices.Sequence(schema.Features), c.Independent(o.Engine))
+	if o.inputs == nil {
+		return inputs, nil
+	}
+	for j, powers := range o.Map.Stages().Exponents() {
+		if slices.ContainsFunc(inputs, func(input int) bool { return powers[input] > 0 }) {
+			dependent = append(dependent, j)
+		}
+	}
+	return dependent, nil
+}
+
+// gapInTheLimit bounds the gap where some probabilities fall for ever, as they can with no penalty.
+// To take a class out of a row's softmax can only lower the objective, everywhere. So it takes out
+// all that are about as slight as those that fall, and bounds what is left.
+func (n *newton) gapInTheLimit(changes linalg.Dense) (float64, error) {
+	if !n.x.Precise() {
+		if err := n.usePrecision(); err != nil { // the Hessian will be singular
+			return 0, err
+		}
+	}
+	var slightest float64
+	n.eachChange(changes, func(probability, change float64) {
+		if change < -maxFall {
+			slightest = max(slightest, 10*probability)
+		}
+	})
+	relaxed := *n
+	relaxed.probabilities = n.probabilities.View().Clone()
+	var lowered float64
+	for i, class := range n.rows.ClassOf {
+		row := relaxed.probabilities.Row(i)
+		var removed float64
+		for k, p := range row {
+			if k != class && p <= slightest {
+				removed += p
+				row[k] = 0
+			}
+		}
+		floats.Scale(1/floats.Sum(row), row)
+		lowered -= n.rows.Weight(i) * math.Log1p(-removed)
+	}
+	if !(lowered <= gapShare*n.value) {
+		return math.Inf(1), nil
+	}
+	step, err := relaxed.findStep()
+	if err != nil {
+		return 0, err
+	}
+	if bounded, _ := relaxed.judge(step, relaxed.marginsOf(step.direction)); !bounded {
+		return math.Inf(1), nil
+	}
+	return lowered + step.decrement, nil
+}
+
+// usePrecision moves to double-double.
+func (n *newton) usePrecision() error {
+	if err := n.CheckMemory(2*n.newtonBytes(), "softmax in double-double"); err != nil {
+		return err
+	}
+	n.x = n.designMatrix(true)
+	return n.evaluate()
+}
+
+// evaluate finds the margins, the probabilities and the objective.
+func (n *newton) evaluate() error {
+	if !n.x.Precise() && n.roundingInScores() > ladder.Tolerance/100 {
+		return n.usePrecision()
+	}
+	n.margins, n.value = n.marginsOf(n.w), 0
+	for i := range n.margins.Rows {
+		n.value += n.rows.Weight(i) * softmaxLoss(n.probabilities.Row(i), n.margins.Row(i))
+	}
+	for j := range n.origin {
+		n.value += n.lambda * floats.Dot(n.w.Hi.Row(j), n.w.Hi.Row(j))
+	}
+	return nil
+}
+
+// roundingInScores returns about the largest error in any row's float64 scores.
+func (n *newton) roundingInScores() (rounding float64) {
+	for j, extent := range n.extents {
+		if n.inputs != nil && j < len(n.origin) {
+			extent += math.Abs(n.origin[j]) // powers were rounded before they were centred
+		}
+		rounding += ladder.Float64Unit * extent * floats.Norm(n.w.Hi.Row(j), math.Inf(1))
+	}
+	return rounding
+}
+
+// marginsOf returns each row's scores under some weights, less that of its own class.
+func (n *newton) marginsOf(weights ddmat.Matrix) linalg.Dense {
+	scores := ddmat.New(n.x.Hi.Rows, weights.Hi.Cols, n.x.Precise())
+	if n.x.Precise() {
+		ddmat.MulAdd(n.Engine, ddmat.Product{C: scores, A: n.x, B: weights, Sign: 1, Transposed: true})
+	} else {
+		n.Engine.Mul(scores.Hi, n.x.Hi.View(), weights.Hi.View())
+	}
+	for i, class := range n.rows.ClassOf {
+		row := scores.Row(i)
+		own := row.At(class)
+		for k := range row.Hi {
+			row.Hi[k] = row.At(k).Sub(own).Hi
+		}
+	}
+	return scores.Hi
+}
+
+// softmaxLoss sets a row's probabilities from its margins, and returns −log p for the class
+// whose margin is zero. The loss keeps its digits however small it is.
+func softmaxLoss(probabilities, margins []float64) float64 {
+	best := floats.MaxIdx(margins)
+	top, others := margins[best], 0.0
+	for k, margin := range margins {
+		probabilities[k] = 0
+		if k != best && margin-top > leastLogProbability {
+			probabilities[k] = math.Exp(margin - top)
+			others += probabilities[k]
+		}
+	}
+	probabilities[best] = 1
+	for k := range probabilities {
+		probabilities[k] /= 1 + others
+	}
+	return top + math.Log1p(others)
+}
+
+// judge reports whether a step proves the objective close enough to its minimum, and whether
+// the step is too small to be worth another.
+func (n *newton) judge(step newtonStep, changes linalg.Dense) (bounded, settled bool) {
+	var fall, rise float64
+	n.eachChange(changes, func(_, change float64) { fall, rise = max(fall, -change), max(rise, change) })
+	bounded = step.complete && fall <= maxFall && step.decrement <= gapShare*n.value
+	if n.share == gapShare {
+		return bounded, true
+	}
+	// With no penalty, the scores of a class that is separable never settle.
+	return bounded, step.decrement <= n.share*n.value && (n.lambda == 0 || max(fall, rise) <= 1e-4)
+}
+
+// eachChange visits the probabilities above zero, each with the first-order change in its logarithm,
+// given the changes in the margins.
+func (n *newton) eachChange(changes linalg.Dense, visit func(probability, change float64)) {
+	for i := range changes.Rows {
+		probabilities := n.probabilities.Row(i)
+		mean := floats.Dot(probabilities, changes.Row(i))
+		for k, change := range changes.Row(i) {
+			if probabilities[k] > 0 {
+				visit(probabilities[k], change-mean)
+			}
+		}
+	}
+}
+
+// move goes as far along a direction as pays, and reports whether that was anywhere.
+func (n *newton) move(direction ddmat.Matrix, changes linalg.Dense) bool {
+	var ww, wd, dSquared float64
+	for j := range n.origin {
+		w, d := n.w.Hi.Row(j), direction.Hi.Row(j)
+		ww, wd, dSquared = ww+floats.Dot(w, w), wd+floats.Dot(w, d), dSquared+floats.Dot(d, d)
+	}
+	margins, probabilities := make([]float64, changes.Cols), make([]float64, changes.Cols)
+	phi := line(func(t float64) (value, slope float64) {
+		for i := range changes.Rows {
+			change, weight := changes.Row(i), n.rows.Weight(i)
+			floats.AddScaledTo(margins, n.margins.Row(i), t, change)
+			value += weight * softmaxLoss(probabilities, margins)
+			slope += weight * floats.Dot(probabilities, change)
+		}
+		return value + n.lambda*(ww+t*(2*wd+t*dSquared)), slope + 2*n.lambda*(wd+t*dSquared)
+	})
+	startSlope := 2 * n.lambda * wd
+	for i := range changes.Rows {
+		startSlope += n.rows.Weight(i) * floats.Dot(n.probabilities.Row(i), changes.Row(i))
+	}
+	if !(startSlope < 0) {
+		return false
+	}
+	length := phi.search(n.value, startSlope, 1, 0.2)
+	for j := range n.w.Hi.Rows {
+		workers.Kernels(n.Engine).ScaleAddPairs(n.w.Row(j), n.w.Row(j), direction.Row(j), dd.Of(length))
+	}
+	return length > 0
+}
+
+// centreRows takes each row's mean from it. What all classes' weights share changes no
+// probability, so the least penalty has none of it.
+func centreRows(a ddmat.Matrix) {
+	for j := range a.Hi.Rows {
+		row := a.Row(j)
+		mean := sumOf(row).Div(dd.Of(float64(len(row.Hi))))
+		for k := range row.Hi {
+			row.Set(k, row.At(k).Sub(mean))
+		}
+	}
+}
+
+func sumOf(x ddvec.Vector) (sum dd.Float) {
+	for k := range x.Hi {
+		sum = sum.Add(x.At(k))
+	}
+	return sum
+}

@@ -1,0 +1,2 @@
+// Package rescale centres and scales rows and matrices without losing digits.
+package rescale

@@ -1,0 +1,2 @@
+// Package ridge solves ridge regression in its primal and dual forms, and cross-validates it without refitting.
+package ridge

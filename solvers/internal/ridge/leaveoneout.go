@@ -1,0 +1,130 @@
+package ridge
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/stream"
+	"github.com/mnistridge/mnistridge/metrics"
+	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
+)
+
+// A HeldOut is the score of one setting on rows that it was not fitted to.
+type HeldOut struct {
+	Score metrics.Score
+	Err   error // why there is no score: an [*UnresolvedError]
+}
+
+// leaveOut returns, for each λ, what refitting without each fold in turn would score
+// on that fold. Folds has each row's fold; nil means that each row is its own. Other
+// folds take the dual form, so they suit only wide data.
+//
+// It refits nothing. A row's residual without itself is its residual divided by
+// 1 − h, where h is its leverage, and the intercept is exact. That holds only if
+// nothing else is learned from the rows; see [Setup.LearnsFromRows].
+func (r Settings) leaveOut(ctx context.Context, data datasets.Source, folds []int32, lambdas []float64) ([]HeldOut, error) {
+	if folds != nil {
+		r.Form = Dual
+	}
+	f, err := r.begin(ctx, data, []int{r.Features.Order}, lambdas)
+	if err != nil {
+		return nil, err
+	}
+	defer f.t.Release()
+	var results []HeldOut
+	if f.fits[0].Form == Dual {
+		results, err = f.leaveOutDual(ctx, folds, lambdas)
+	} else {
+		results, err = f.leaveOutPrimal(ctx, lambdas)
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// A tally scores held-out predictions.
+type tally struct {
+	all     []string // every class, as the scores number them
+	fitted  []int    // the place in all of each class that has weight
+	counts  []int    // of that class's rows that have weight
+	results []HeldOut
+}
+
+func (r Settings) newTally(ctx context.Context, data datasets.Source, classes []string, settings int) (*tally, error) {
+	all, counts, err := stream.Classes(ctx, data)
+	if err = cmp.Or(err, budget.Limit(r.MaxMemory).CheckScores(settings, len(all))); err != nil {
+		return nil, err
+	}
+	t := &tally{all: all, fitted: indices.Of(classes, all), counts: make([]int, len(classes))}
+	for k := range classes {
+		t.counts[k] = counts[t.fitted[k]]
+	}
+	t.results = emptyResults(settings, all, data.Schema())
+	return t, nil
+}
+
+func emptyResults(settings int, classes []string, schema datasets.Schema) []HeldOut {
+	results := make([]HeldOut, settings)
+	for i := range results {
+		results[i].Score = metrics.Empty(len(classes), len(schema.Targets))
+	}
+	return results
+}
+
+// A heldRow is one row's labels. Class is its number among the fitted classes and
+// truth among all of them.
+type heldRow struct {
+	targets      []float64
+	class, truth int
+	weight       float64
+}
+
+// rowsOf returns the labels of a block's rows.
+func (t *tally) rowsOf(block datasets.Block, classes []string) []heldRow {
+	rows, fitted, truths := make([]heldRow, block.Len()), indices.Of(block.Classes, classes), indices.Of(block.Classes, t.all)
+	for i := range rows {
+		if rows[i].weight = block.Weight(i); block.Labels == nil {
+			rows[i].targets = block.Targets.Row(i)
+		} else {
+			rows[i].class, rows[i].truth = fitted[block.Labels[i]], truths[block.Labels[i]]
+		}
+	}
+	return rows
+}
+
+// output returns target k, or whether the row is in class k.
+func (r heldRow) output(k int) float64 {
+	if r.targets != nil {
+		return r.targets[k]
+	}
+	if r.class == k {
+		return 1
+	}
+	return 0
+}
+
+// add records a row's held-out scores, which it may change. For classes, any positive
+// multiple of them will do.
+func (t *tally) add(setting int, row heldRow, scores []float64) {
+	if score := &t.results[setting].Score; row.targets != nil {
+		score.AddTargets(row.targets, scores)
+	} else {
+		if row.weight > 0 && t.counts[row.class] == 1 {
+			scores[row.class] = math.Inf(-1) // without its row, the class would not exist
+		}
+		score.AddClass(row.truth, t.fitted[scoring.Rule(scoring.Max).Decide(scores)])
+	}
+}
+
+// widen returns a copy of b with more columns, of zeros.
+func widen(b ddmat.Matrix, more int) ddmat.Matrix {
+	wide := ddmat.New(b.Hi.Rows, b.Hi.Cols+more, true)
+	wide.Slice(0, b.Hi.Rows, 0, b.Hi.Cols).CopyFrom(b, false)
+	return wide
+}

@@ -1,0 +1,188 @@
+package ridge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/metrics"
+	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
+	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
+	"github.com/mnistridge/mnistridge/solvers/internal/training"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// DefaultLambda is the penalty if none is set.
+const DefaultLambda = 1e-4
+
+// The values of the settings Intercept and Form.
+const (
+	FreeIntercept      = "free"
+	NoIntercept        = "none"
+	PenalizedIntercept = "penalized"
+
+	AutoForm = "auto"
+	Primal   = "primal"
+	Dual     = "dual"
+)
+
+// Settings is solvers.Ridge, in plain types.
+type Settings struct {
+	training.Setup
+	Lambda          *float64
+	Intercept, Form string
+}
+
+// An UnresolvedError is a solvers.UnresolvedError, which converts to it.
+type UnresolvedError struct {
+	Where    string
+	Lambda   float64
+	Overflow bool
+	Standard bool
+}
+
+func (e *UnresolvedError) Error() string { return e.Where + " is unresolved" }
+
+// unresolved returns the error for a failure of the ladder at the named row or column.
+func (r Settings) unresolved(where string, f *ladder.Failure) error {
+	return &UnresolvedError{Where: where, Lambda: *r.Lambda, Overflow: f.Overflow, Standard: r.Features.Standardize}
+}
+
+// withDefaults fills in and checks the settings.
+func (r Settings) withDefaults(order int) (Settings, error) {
+	if r.Intercept == "" && order > 0 {
+		r.Intercept = PenalizedIntercept
+	}
+	r.Intercept, r.Form = cmp.Or(r.Intercept, FreeIntercept), cmp.Or(r.Form, AutoForm)
+	switch {
+	case !slices.Contains([]string{FreeIntercept, NoIntercept, PenalizedIntercept}, r.Intercept):
+		return r, fmt.Errorf("there is no intercept %q; choose from free, none and penalized", r.Intercept)
+	case !slices.Contains([]string{AutoForm, Primal, Dual}, r.Form):
+		return r, fmt.Errorf("there is no form %q; choose from auto, primal and dual", r.Form)
+	}
+	if r.Lambda == nil {
+		r.Lambda = new(DefaultLambda)
+	}
+	return r, training.CheckLambda(*r.Lambda)
+}
+
+// constants returns how many columns of ones come before the features.
+func (r Settings) constants() int {
+	if r.Intercept == PenalizedIntercept {
+		return 1
+	}
+	return 0
+}
+
+// Fit fits at one order and one λ. Its error is the fit's own, if it has one.
+func (r Settings) Fit(ctx context.Context, data datasets.Source) (Fit, error) {
+	if r.Features.Conv > 0 {
+		return r.fitConvolution(ctx, data)
+	}
+	fits, err := r.FitOrders(ctx, data, []int{r.Features.Order})
+	if err != nil {
+		return Fit{}, err
+	}
+	return fits[0], fits[0].Err
+}
+
+// A Fit is the result for one setting, among several that may have shared their work.
+type Fit struct {
+	Order   int
+	Columns int // the features, and a penalized constant
+	Form    string
+	Model   *scoring.Model
+	Err     error // why there is no model: usually an [*UnresolvedError]
+
+	Rows      int
+	Intercept string
+	Lambda    float64
+	Precision sums.Precision
+	Objective *float64       // nil if it is lost in rounding
+	Train     *metrics.Score // if the fit had costly features at hand
+}
+
+// FitOrders is [Settings.Fit] for each of some ascending polynomial orders. An
+// order's columns begin the next one's, and so do its sums and its factor.
+func (r Settings) FitOrders(ctx context.Context, data datasets.Source, orders []int) ([]Fit, error) {
+	f, err := r.begin(ctx, data, orders, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer f.t.Release()
+	primals := slices.IndexFunc(f.fits, func(fit Fit) bool { return fit.Form == Dual })
+	if primals < 0 {
+		primals = len(orders)
+	} else if d, err := f.newDual(ctx); err != nil {
+		return nil, err
+	} else if err := d.solve(ctx, f.fits[primals:]); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	if primals > 0 {
+		f.t.Map.Order = orders[primals-1]
+		err = f.primal(ctx, *f.Lambda).solve(f.fits[:primals])
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	return f.fits, nil
+}
+
+// FitLambdas is [Settings.Fit] for each λ, from one pass over the rows.
+func (r Settings) FitLambdas(ctx context.Context, data datasets.Source, lambdas []float64) ([]Fit, error) {
+	f, err := r.begin(ctx, data, []int{r.Features.Order}, lambdas)
+	if err != nil {
+		return nil, err
+	}
+	defer f.t.Release()
+	return f.eachLambda(ctx, lambdas)
+}
+
+// A formSolution is what either form finds.
+type formSolution struct {
+	ladder.Solution
+	weights    ddmat.Matrix // on the scaled features, a row for each output
+	constant   ddvec.Vector
+	centre     sums.Origin // for a free intercept
+	objective  *float64
+	outputSize float64 // their root mean square, about any free intercept
+}
+
+// complete works out the intercepts, and gives a fit its model.
+func (r Settings) complete(fit *Fit, p scoring.Definition, rows int, s formSolution) {
+	outputs, size := s.weights.Hi.Rows, s.weights.Hi.Cols
+	weights, intercept := s.weights, ddmat.NewVector(outputs)
+	switch r.Intercept {
+	case PenalizedIntercept:
+		intercept.CopyFrom(s.constant)
+	case FreeIntercept:
+		// The fit passes through the means.
+		scaling, means := p.Features.Pending(), ddmat.New(1, size, true).Row(0)
+		offsets := make([]float64, size)
+		for j := range size {
+			mean, divisor := scaling.At(j)
+			offsets[j] = math.Abs(s.centre.Features[j].Hi) / divisor
+			if means.Set(j, s.centre.Features[j]); mean != 0 || divisor != 1 {
+				means.Set(j, means.At(j).Sub(scaling.Centre(j)).Div(dd.Of(divisor)))
+			}
+		}
+		for k := range outputs {
+			intercept.Set(k, s.centre.Targets[k].Sub(workers.Kernels(r.Engine).DotPairs(s.weights.Row(k), means)))
+		}
+		if !weights.Precise() && scoring.ScoresMayCancel(scoring.LargestAbsoluteDot(weights.Hi, offsets)/s.outputSize, size) {
+			weights = ddmat.New(outputs, size, true)
+			weights.CopyFrom(s.weights, false)
+		}
+	}
+	p.SetWeights(weights, intercept, weights.Precise())
+	fit.Model, fit.Err = scoring.New(p, r.Engine)
+	fit.Rows, fit.Intercept, fit.Lambda = rows, r.Intercept, *r.Lambda
+	fit.Precision, fit.Objective = s.Precision, s.objective
+}

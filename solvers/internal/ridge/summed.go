@@ -1,0 +1,71 @@
+package ridge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/sums"
+)
+
+// A Summer returns the sums of some rows, to at least the given precision.
+type Summer func(sums.Precision) (*sums.Sums, error)
+
+// FitSummer is [Settings.Fit] in the primal form, for rows that are already summed.
+func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
+	s, err := summer(sums.Float64)
+	if err != nil {
+		return Fit{}, err
+	}
+	r.Engine.Cancel = ctx.Done()
+	if r, err = r.withDefaults(s.Features.Order); err != nil {
+		return Fit{}, err
+	}
+	m, err := r.scalingOfSums(s)
+	if err != nil {
+		return Fit{}, err
+	}
+	fits := []Fit{{Order: m.Order, Columns: m.Size() + r.constants(), Form: Primal}}
+	if err := r.checkSize(fits[0], 0); err != nil {
+		return Fit{}, err
+	}
+	p := primal{Settings: r, summer: summer, m: m, standardize: r.Features.Standardize && !m.Expands()}
+	if s.Precision > sums.Float64 {
+		p.rows = s.Schema.Rows
+	}
+	err = p.solve(fits)
+	if err = cmp.Or(ctx.Err(), err, fits[0].Err); err != nil {
+		return Fit{}, err
+	}
+	return fits[0], nil
+}
+
+// scalingOfSums returns the sums' map, with any divisor that the settings add.
+func (r Settings) scalingOfSums(s *sums.Sums) (features.Map, error) {
+	m := s.Features
+	switch {
+	case r.Form == Dual:
+		return m, errors.New("the dual form needs the rows themselves, not their sums")
+	case r.BalanceClasses:
+		return m, errors.New("classes cannot be balanced once their rows are summed")
+	case r.Features.Conv > 0:
+		return m, errors.New("convolution features need the images themselves, not their sums")
+	case r.Features.Standardize && m.Expands():
+		return m, fmt.Errorf("%s is already expanded into polynomials, so its inputs cannot be standardized", s.Schema.Name)
+	case r.Features.Divisor == 0 && r.Features.Order == 0 && !r.Features.Standardize:
+		return m, nil
+	}
+	asked, err := r.Features.Fixed(s.Schema)
+	if err != nil || !m.Expands() && !asked.Expands() {
+		return asked, err
+	}
+	if r.Features.Divisor == 0 {
+		asked.Scaling = m.Scaling
+	}
+	if asked.Order = cmp.Or(asked.Order, m.Order); !asked.Equal(m) {
+		return m, fmt.Errorf("%s was summed with %w than these settings ask for", s.Schema.Name, sums.ErrOtherFeatures)
+	}
+	return m, nil
+}

@@ -1,0 +1,126 @@
+package scoring
+
+import (
+	"math"
+
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
+	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
+	"gonum.org/v1/gonum/floats"
+)
+
+// The kinds whose scores are weights·features + intercept.
+var (
+	Linear = &Kind{Shape: linearShape, prepare: prepareLinear}
+	// LogOdds is for scores whose softmax is the classes' probabilities.
+	LogOdds = &Kind{Shape: linearShape, prepare: prepareLinear, logOdds: true}
+)
+
+func linearShape(outputs int) Shape { return Shape{Intercepts: outputs, Weights: true} }
+
+func prepareLinear(backend *micro.Backend, m *Model) {
+	m.linear = newLinear(backend, &m.Definition)
+	if m.linear.weights.Precise() {
+		m.rescorer = m.linear
+	}
+}
+
+// linear is a model's weights with any pending scaling folded in, so that they
+// apply to rows as they are stored. With low words, it is a [rescorer].
+type linear struct {
+	weights   ddmat.Matrix // a row for each output
+	intercept ddvec.Vector
+	features  features.Map
+	logOdds   bool // as the [Kind] has it
+	// reach is set if there are low words. Element k is the sum, over features of
+	// degree k, of the largest magnitude among their weights.
+	reach []float64
+}
+
+func newLinear(backend *micro.Backend, p *Definition) *linear {
+	l := &linear{weights: p.Weights, intercept: p.Intercept, features: p.Features, logOdds: p.Kind.logOdds}
+	if scaling := p.Features.Pending(); scaling.Divisor != nil || scaling.Mean != nil {
+		l.fold(backend, scaling)
+	}
+	if l.weights.Precise() {
+		l.findReach()
+	}
+	return l
+}
+
+// fold replaces w·(x − mean)/divisor + b with the same function of x. If a mean is far
+// from zero, the new intercept cancels most of w·x, so both get low words.
+func (l *linear) fold(backend *micro.Backend, scaling features.Scaling) {
+	outputs, size := l.weights.Hi.Rows, l.weights.Hi.Cols
+	precise, s := l.weights.Precise() || rescale.CentresFarFromZero(scaling), rescale.New(backend, scaling, size)
+	weights, intercept := ddmat.New(outputs, size, precise), ddmat.New(1, outputs, precise).Row(0)
+	for k := range outputs {
+		backend.MulAddPairs(weights.Row(k), ddvec.Vector{}, l.weights.Row(k), s.Factors)
+		intercept.Set(k, l.intercept.At(k))
+		if scaling.Mean != nil {
+			intercept.Set(k, l.intercept.At(k).Sub(backend.DotPairs(s.Origin, weights.Row(k))))
+		}
+	}
+	l.weights, l.intercept = weights, intercept
+}
+
+func (l *linear) findReach() {
+	stages, largest := l.features.Stages(), rescale.ColumnExtents(l.weights.Hi)
+	l.reach = make([]float64, 1+stages.Degree())
+	l.reach[0] = floats.Norm(l.intercept.Hi, math.Inf(1))
+	for degree, from := 1, 0; degree < len(l.reach); degree++ {
+		to := stages.SizeUpTo(degree)
+		l.reach[degree], from = floats.Sum(largest[from:to]), to
+	}
+}
+
+// errorBound implements [rescorer], with 2dε·Σ|xⱼwⱼ| for a row whose inputs are no
+// larger than radius.
+func (l *linear) errorBound(radius float64) (fixed, relative float64) {
+	var sum float64
+	for k := len(l.reach) - 1; k >= 0; k-- {
+		sum = sum*radius + l.reach[k]
+	}
+	return dotError(l.weights.Hi.Cols+len(l.reach)) * sum, 0
+}
+
+// rescore implements [rescorer].
+func (l *linear) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
+	expanded, precise := expandListed(e, l.features, x, listed), ddmat.NewVector(scores.Cols)
+	for n, i := range listed {
+		for k := range scores.Cols {
+			precise.Set(k, l.intercept.At(k).Add(workers.Kernels(e).DotPairs(expanded.Row(n), l.weights.Row(k))))
+		}
+		if l.logOdds {
+			roundLogOdds(scores.Row(i), precise)
+		} else {
+			copy(scores.Row(i), precise.Hi)
+		}
+	}
+}
+
+// dotError bounds the error of a float64 dot product of so many terms, as a share of Σ|xⱼwⱼ|.
+func dotError(terms int) float64 { return 2 * float64(terms) * ladder.Float64Unit }
+
+// ScoresMayCancel reports whether scores of about 1 need low words, if Σ|xⱼwⱼ| has the given
+// size on rows like the training rows. It leaves room for rows that lie well beyond them.
+func ScoresMayCancel(size float64, terms int) bool {
+	return dotError(terms)*size > ladder.Tolerance/100
+}
+
+// LargestAbsoluteDot returns the largest Σ|wⱼ|·sizes[j] over the rows w of a matrix.
+func LargestAbsoluteDot(weights linalg.Dense, sizes []float64) (largest float64) {
+	for k := range weights.Rows {
+		var sum float64
+		for j, w := range weights.Row(k) {
+			sum += math.Abs(w) * sizes[j]
+		}
+		largest = max(largest, sum)
+	}
+	return largest
+}

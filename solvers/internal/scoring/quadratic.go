@@ -1,0 +1,117 @@
+package scoring
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
+	"gonum.org/v1/gonum/floats"
+)
+
+// Quadratic is the kind with a mean and a covariance's Cholesky factor for each class.
+var Quadratic = &Kind{
+	Shape:   func(classes int) Shape { return Shape{Intercepts: classes, Factors: classes} },
+	logOdds: true,
+	prepare: func(backend *micro.Backend, m *Model) {
+		q := newQuadratic(backend, &m.Definition)
+		m.scorer, m.rescorer = q, q
+	},
+}
+
+// quadratic scores rows for QDA: class k gets Intercept[k] − ½‖(z − μₖ)Uₖ⁻¹‖².
+type quadratic struct {
+	p       *Definition
+	scaler  rescale.Scaler
+	centres ddmat.Matrix // the means, in the units in which rows are stored
+	// offCentre says for each class whether its centre's low words are any real part of its spread.
+	offCentre []bool
+	// preciseFactors returns the factors as the double-double solves need them.
+	preciseFactors func() []ddmat.Matrix
+}
+
+func newQuadratic(backend *micro.Backend, p *Definition) *quadratic {
+	size := p.Means.Hi.Cols
+	q := &quadratic{p: p, scaler: rescale.New(backend, p.Features.Pending(), size), offCentre: make([]bool, len(p.Factors))}
+	q.centres = q.scaler.Undo(p.Means)
+	for k, u := range p.Factors {
+		for j, low := range q.centres.Lo.Row(k) {
+			q.offCentre[k] = q.offCentre[k] || math.Abs(low*q.scaler.Factors.Hi[j]) > 1e-13*u.Hi.At(j, j)
+		}
+	}
+	q.preciseFactors = sync.OnceValue(func() (factors []ddmat.Matrix) {
+		for _, u := range p.Factors {
+			padded := ddmat.New(size, size, true)
+			padded.CopyFrom(u, false)
+			factors = append(factors, padded)
+		}
+		return factors
+	})
+	return q
+}
+
+// score sets the float64 scores of the features x, whose scaling is still pending.
+func (q *quadratic) score(e linalg.Engine, scores linalg.Dense, x linalg.View) {
+	rows, size := scores.Rows, q.p.Means.Hi.Cols
+	scratch := memory.Borrow(rows * size)
+	defer scratch.Release()
+	z := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: scratch.Data}
+	x = x.RowMajor()
+	for k, u := range q.p.Factors {
+		z.CopyFrom(x.Shifted(q.centres.Hi.Row(k)))
+		for i := 0; q.offCentre[k] && i < rows; i++ {
+			floats.Sub(z.Row(i), q.centres.Lo.Row(k))
+		}
+		for i := 0; q.scaler.Divisors != nil && i < rows; i++ {
+			floats.Mul(z.Row(i), q.scaler.Factors.Hi)
+		}
+		e.SolveRight(z, linalg.Triangular{Stored: u.Hi})
+		for i := range rows {
+			scores.Row(i)[k] = q.p.Intercept.Hi[k] - floats.Dot(z.Row(i), z.Row(i))/2
+		}
+	}
+}
+
+// errorBound implements [rescorer]. Factors that need their low words need them for every
+// row. With the others, only a row that is far from every class has scores so large that
+// their differences are lost.
+func (q *quadratic) errorBound(float64) (fixed, relative float64) {
+	if q.p.Factors[0].Precise() {
+		return math.Inf(1), 0
+	}
+	return 0, 1e-12
+}
+
+// rescore implements [rescorer].
+func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
+	backend, size, n := workers.Kernels(e), q.p.Means.Hi.Cols, len(listed)
+	expanded, byClass := expandListed(e, q.p.Features, x, listed), ddmat.New(scores.Cols, n, true)
+	centred, z, ones := ddmat.New(n, size, true), ddmat.New(size, n, true), slices.Repeat([]float64{1}, n)
+	for k, u := range q.preciseFactors() {
+		for i := range n {
+			row := centred.Row(i)
+			backend.ScaleAddPairs(row, expanded.Row(i), q.centres.Row(k), dd.Of(-1))
+			backend.MulAddPairs(row, ddvec.Vector{}, row, q.scaler.Factors)
+		}
+		z.CopyFrom(centred, true)
+		ddmat.Forward(e, u, z)
+		sum := byClass.Row(k)
+		for j := range size {
+			backend.MulAddPairs(sum, sum, z.Row(j), z.Row(j))
+		}
+		backend.ScaleAddPairs(sum, ddvec.Vector{}, sum, dd.Of(-0.5))
+		backend.ScaleAddPairs(sum, sum, ddvec.Vector{Hi: ones}, dd.Of(q.p.Intercept.Hi[k]))
+	}
+	byRow := ddmat.New(n, scores.Cols, true)
+	byRow.CopyFrom(byClass, true)
+	for i, row := range listed {
+		roundLogOdds(scores.Row(row), byRow.Row(i))
+	}
+}

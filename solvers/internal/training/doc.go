@@ -1,0 +1,2 @@
+// Package training holds what every fit shares: its settings, feature map, rows and sums.
+package training
