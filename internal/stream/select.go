@@ -84,6 +84,9 @@ func isSelection(columns []int, width int) bool {
 func WithLabels(source datasets.Source, names datasets.Schema, labels datasets.Block) datasets.Source {
 	schema := source.Schema().Clone()
 	countsDiffer := schema.Rows > 0 && schema.Rows != labels.Len()
+	if names.Targets != nil && labels.Targets.Rows != labels.Len() {
+		countsDiffer = true
+	}
 	if schema.Layout != nil {
 		schema.Layout.Regress = names.Targets != nil
 	}
