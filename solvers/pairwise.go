@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
-	"gonum.org/v1/gonum/floats"
 )
 
 var pairwiseMethod = Descriptor{Name: "pairwise", kind: scoring.Pairwise}

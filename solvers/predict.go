@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
-	"gonum.org/v1/gonum/floats"
 )
 
 // IndeterminateName is what [Model.Predict] returns for a row that no class wins.

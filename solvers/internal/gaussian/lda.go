@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/indices"
@@ -22,7 +24,6 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
 	"github.com/mnistridge/mnistridge/sums"
-	"gonum.org/v1/gonum/floats"
 )
 
 // LDA fits linear discriminant analysis, with the covariance (1 − reg)·Σ + reg·I.

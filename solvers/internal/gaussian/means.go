@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
@@ -15,7 +17,6 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
 	"github.com/mnistridge/mnistridge/sums"
-	"gonum.org/v1/gonum/floats"
 )
 
 // NearestMeans fits the classes' means.

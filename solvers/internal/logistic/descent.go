@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Defaults of a [Descent].

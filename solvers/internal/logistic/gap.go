@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
-	"gonum.org/v1/gonum/floats"
 )
 
 // dualityGap bounds how far the objective is above its minimum, for λ > 0.

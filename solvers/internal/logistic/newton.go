@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
@@ -16,7 +18,6 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/moments"
 	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
 	"github.com/mnistridge/mnistridge/sums"
-	"gonum.org/v1/gonum/floats"
 )
 
 // newton is Newton's method for softmax. It works in float64 until the scores would cancel or

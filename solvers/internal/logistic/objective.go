@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
@@ -18,7 +20,6 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
-	"gonum.org/v1/gonum/floats"
 )
 
 // An objective is the weighted sum of a loss over rows in memory, for a linear

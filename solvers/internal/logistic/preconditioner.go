@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/budget"
@@ -16,7 +18,6 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/moments"
 	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
 	"github.com/mnistridge/mnistridge/sums"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A preconditioner stands in for softmax's Hessian with its diagonal blocks. That of class k is

@@ -5,13 +5,14 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A rowSpace is an objective on wide data, in as many variables as it has rows.

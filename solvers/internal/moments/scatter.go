@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/indices"
@@ -12,7 +14,6 @@ import (
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/sums"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A Scatter is S = Σ w·(x − μ)(x − μ)ᵀ, over features whose scaling is still pending.

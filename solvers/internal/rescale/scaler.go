@@ -3,13 +3,14 @@ package rescale
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A Scaler applies a feature map's pending scaling in double-double: a row x, as the

@@ -3,13 +3,14 @@ package ridge
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/sums"
-	"gonum.org/v1/gonum/floats"
 )
 
 // maxHeldFeatures is the most bytes of convolution features that a fit keeps.

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
@@ -15,7 +17,6 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
-	"gonum.org/v1/gonum/floats"
 )
 
 // dual is the system (XXᵀ + λ/weights)A = Y. Each order of a sweep only adds its own

@@ -6,6 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/indices"
@@ -18,9 +22,6 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/sums"
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // leverages finds h = w·zᵀ(G + λI)⁻¹z for every λ at once, from G = VΛVᵀ: it is

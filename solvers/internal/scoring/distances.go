@@ -3,6 +3,8 @@ package scoring
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
@@ -10,7 +12,6 @@ import (
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Nearest is the kind whose weights come from its means.

@@ -3,6 +3,8 @@ package scoring
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
@@ -11,7 +13,6 @@ import (
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
-	"gonum.org/v1/gonum/floats"
 )
 
 // The kinds whose scores are weights·features + intercept.
