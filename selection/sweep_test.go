@@ -3,10 +3,10 @@ package selection_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"math"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -44,7 +44,7 @@ func (c exactSweep) check(t *testing.T) {
 		for i, o := range orders {
 			if o.Err != nil {
 				t.Log("order", o.Order, "is unresolved")
-				if o.Order <= c.resolved || !strings.Contains(o.Err.Error(), "--scale standard") {
+				if o.Order <= c.resolved || !errors.As(o.Err, new(*solvers.UnresolvedError)) {
 					t.Errorf("order %d: %v", o.Order, o.Err)
 				}
 				continue
