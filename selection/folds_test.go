@@ -23,9 +23,12 @@ import (
 )
 
 // checkAgainstRefits compares ridge's shortcuts with a fit from scratch for each fold.
-func checkAgainstRefits(t *testing.T, name string, data *datasets.Memory, ridge solvers.Ridge, folds int, lambdas ...float64) {
+func checkAgainstRefits(
+	t *testing.T, name string, data *datasets.Memory, ridge solvers.Ridge, folds int, lambdas ...float64,
+) {
 	t.Helper()
-	runs, err := selection.CrossValidation{Folds: folds, Seed: 3}.Ridge(t.Context(), fixture.Streamed(data, 17), ridge, lambdas)
+	cv := selection.CrossValidation{Folds: folds, Seed: 3}
+	runs, err := cv.Ridge(t.Context(), fixture.Streamed(data, 17), ridge, lambdas)
 	if err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
@@ -38,15 +41,19 @@ func checkAgainstRefits(t *testing.T, name string, data *datasets.Memory, ridge 
 		want := metrics.Empty(len(classes), len(data.Schema().Targets))
 		for fold := int32(0); err == nil && int(fold) < folds; fold++ {
 			pick := func(inside bool) *datasets.Memory {
-				return data.Pick(slices.DeleteFunc(indices.Sequence(rows), func(i int) bool { return (foldOf[i] == fold) != inside }))
+				unwanted := func(i int) bool { return (foldOf[i] == fold) != inside }
+				return data.Pick(slices.DeleteFunc(indices.Sequence(rows), unwanted))
 			}
 			ridge.Lambda = &lambdas[i]
-			err = fixture.Must(ridge.Fit(t.Context(), pick(false))).EvaluateInto(t.Context(), &want, classes, pick(true))
+			model := fixture.Must(ridge.Fit(t.Context(), pick(false)))
+			err = model.EvaluateInto(t.Context(), &want, classes, pick(true))
 		}
 		got := runs[i].Score
-		if runs[i].Err != nil || got.Total != rows || classes != nil && !slices.EqualFunc(got.Confusion, want.Confusion, slices.Equal) ||
+		if runs[i].Err != nil || got.Total != rows ||
+			classes != nil && !slices.EqualFunc(got.Confusion, want.Confusion, slices.Equal) ||
 			classes == nil && !(math.Abs(got.RMSE()/want.RMSE()-1) < 1e-6) {
-			t.Errorf("%s, %d folds, λ = %v: got %v (%v), want %v", name, folds, lambdas[i], got.Fields(), runs[i].Err, want.Fields())
+			t.Errorf("%s, %d folds, λ = %v: got %v (%v), want %v",
+				name, folds, lambdas[i], got.Fields(), runs[i].Err, want.Fields())
 		}
 	}
 	if err != nil {
@@ -55,7 +62,9 @@ func checkAgainstRefits(t *testing.T, name string, data *datasets.Memory, ridge 
 }
 
 func TestRidgeEqualsRefits(t *testing.T) {
-	specs := []features.Spec{{}, {Divisor: 4}, {Standardize: true}, {Order: 2, Divisor: 5}, {Order: 2, Standardize: true}}
+	specs := []features.Spec{
+		{}, {Divisor: 4}, {Standardize: true}, {Order: 2, Divisor: 5}, {Order: 2, Standardize: true},
+	}
 	intercepts := []solvers.Intercept{solvers.FreeIntercept, solvers.NoIntercept, solvers.PenalizedIntercept}
 	for n := range 120 {
 		shape := [][2]int{{45, 4}, {14, 25}}[n%2]
@@ -95,7 +104,9 @@ func TestRidgeEqualsRefitsOnHardData(t *testing.T) {
 		}
 		x.Row(17)[2] = cell
 		y, _ := fixture.Clouds(3, 60, 1, 2)
-		for _, data := range []*datasets.Memory{datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y)} {
+		for _, data := range []*datasets.Memory{
+			datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y),
+		} {
 			checkAgainstRefits(t, "a column in one row", data, solvers.Ridge{}, selection.LeaveOneOut, 1e-12, 1e-4, 1)
 		}
 	}
@@ -104,7 +115,9 @@ func TestRidgeEqualsRefitsOnHardData(t *testing.T) {
 		floats.AddConst(offset, x.Data)
 		copy(x.Row(1), x.Row(0))
 		y, _ := fixture.Clouds(3, 130, 1, 2)
-		for _, data := range []*datasets.Memory{datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y)} {
+		for _, data := range []*datasets.Memory{
+			datasets.Labelled(x.View(), labels), datasets.WithTargets(x.View(), y),
+		} {
 			checkAgainstRefits(t, "wide rows, two of them alike", data, solvers.Ridge{}, 5, 1e-5, 1, 1e3)
 		}
 	}
@@ -115,7 +128,8 @@ func TestRidgeEqualsRefitsOnHardData(t *testing.T) {
 
 func TestLeaveOneOutByHand(t *testing.T) {
 	data := datasets.Labelled(fixture.Column(0, 1, 2, 3, 4, 5).View(), []int{0, 0, 1, 0, 1, 1})
-	runs := fixture.Must(selection.CrossValidation{Folds: selection.LeaveOneOut}.Ridge(t.Context(), data, solvers.Ridge{}, []float64{1}))
+	leaveOneOut := selection.CrossValidation{Folds: selection.LeaveOneOut}
+	runs := fixture.Must(leaveOneOut.Ridge(t.Context(), data, solvers.Ridge{}, []float64{1}))
 	if s := runs[0].Score; s.Correct != 4 || s.Total != 6 {
 		t.Errorf("got %d/%d, want 4/6", s.Correct, s.Total)
 	}
@@ -137,7 +151,8 @@ func TestAFailedSettingNeverWins(t *testing.T) {
 	x := linalg.NewView([]float64{0, 0, 1, 0, 2, 1, 3, 0, 4, 0, 5, 0, 6, 0, 7, 0}, 8, 2)
 	data := datasets.WithTargets(x, fixture.Column(0, 1, 2, 3, 4, 5, 6, 7))
 	for _, folds := range []int{4, selection.LeaveOneOut} {
-		runs := fixture.Must(selection.CrossValidation{Folds: folds}.Ridge(t.Context(), data, solvers.Ridge{}, []float64{0, 100}))
+		cv := selection.CrossValidation{Folds: folds}
+		runs := fixture.Must(cv.Ridge(t.Context(), data, solvers.Ridge{}, []float64{0, 100}))
 		if best := fixture.Must(selection.Best(runs)); best != 1 || runs[0].Err == nil {
 			t.Errorf("%d folds: the best is number %d, and λ = 0 gave %v", folds, best, runs[0].Err)
 		}
@@ -146,7 +161,8 @@ func TestAFailedSettingNeverWins(t *testing.T) {
 
 func TestDefaultLambdasFollowTheScale(t *testing.T) {
 	grid := func(divisor float64) []float64 {
-		return fixture.Must(selection.DefaultLambdas(t.Context(), solvers.Setup{Features: features.Spec{Divisor: divisor}}, classic.Iris()))
+		setup := solvers.Setup{Features: features.Spec{Divisor: divisor}}
+		return fixture.Must(selection.DefaultLambdas(t.Context(), setup, classic.Iris()))
 	}
 	if plain, small := grid(1), grid(1000); len(plain) != 20 || plain[0] != 3e3 || small[0] != 3e-3 {
 		t.Errorf("the grids are %v and %v", plain, small)
@@ -162,9 +178,11 @@ func TestGradientDescentOnIrisAtAnyRate(t *testing.T) {
 		methods = append(methods, solvers.Softmax{Descent: solvers.Descent{Eta: eta}})
 	}
 	capped := 0
-	for _, run := range fixture.Must(selection.CrossValidation{Folds: 10}.Run(t.Context(), solvers.Setup{}, fixture.UCIIris(), methods)) {
+	tenFolds := selection.CrossValidation{Folds: 10}
+	for _, run := range fixture.Must(tenFolds.Run(t.Context(), solvers.Setup{}, fixture.UCIIris(), methods)) {
 		first, second, _ := run.Score.MostConfused()
-		if capped += run.Capped; run.Score.Accuracy() < 0.92 || run.Score.Accuracy() > 0.99 || first != 1 || second != 2 {
+		capped += run.Capped
+		if run.Score.Accuracy() < 0.92 || run.Score.Accuracy() > 0.99 || first != 1 || second != 2 {
 			t.Errorf("got %v", run.Score.Fields())
 		}
 	}

@@ -35,8 +35,9 @@ func TestANilSourceIsAnError(t *testing.T) {
 		"Concat":      errorOf(datasets.Concat(data, nil)),
 		"lambdas":     errorOf(selection.DefaultLambdas(ctx, solvers.Setup{}, nil)),
 		"ridge folds": errorOf(selection.CrossValidation{}.Ridge(ctx, nil, solvers.Ridge{}, []float64{1})),
-		"folds":       errorOf(selection.CrossValidation{}.Run(ctx, solvers.Setup{}, nil, []solvers.Method{solvers.LDA{}})),
-		"sweep":       sweepErr,
+		"folds": errorOf(selection.CrossValidation{}.Run(
+			ctx, solvers.Setup{}, nil, []solvers.Method{solvers.LDA{}})),
+		"sweep": sweepErr,
 	} {
 		if !errors.Is(err, datasets.ErrNoData) {
 			t.Errorf("%s: got %v", name, err)
@@ -49,7 +50,8 @@ func TestFaultyArgumentsAreErrors(t *testing.T) {
 	model, x := fixture.Must(solvers.LDA{}.Fit(ctx, data)), data.All().X.Slice(0, 2, 0, 2)
 	fewTargets := datasets.WithTargets(data.All().X, fixture.Column(1, 2))
 	errs := map[string]error{
-		"few targets":    errorOf(solvers.Ridge{}.Fit(ctx, stream.WithLabels(data, fewTargets.Schema(), fewTargets.All()))),
+		"few targets": errorOf(solvers.Ridge{}.Fit(ctx,
+			stream.WithLabels(data, fewTargets.Schema(), fewTargets.All()))),
 		"another map":    errorOf(sums.Of(ctx, data, sums.Options{Features: &features.Map{Inputs: 9, Order: 2}})),
 		"nil sums":       errorOf(solvers.Ridge{}.FitSums(ctx, nil)),
 		"nil model":      errorOf(solvers.EvaluateAll(ctx, []*solvers.Model{nil}, data)),

@@ -128,10 +128,14 @@ func TestSweepEqualsSeparateFits(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, o := range orders {
-				ridge.Features.Order, ridge.Form = o.Order, map[solvers.Form]solvers.Form{solvers.Primal: solvers.Dual, solvers.Dual: solvers.Primal}[o.Form]
+				other := map[solvers.Form]solvers.Form{solvers.Primal: solvers.Dual, solvers.Dual: solvers.Primal}
+				ridge.Features.Order, ridge.Form = o.Order, other[o.Form]
 				alone := fixture.Must(ridge.Fit(t.Context(), train))
-				if got := fixture.Must(alone.Evaluate(t.Context(), test)); got.Correct != o.Test.Correct || !(math.Abs(*alone.Summary().Objective / *o.Model.Summary().Objective - 1) <= 1e-7) {
-					t.Errorf("%d inputs, %q, order %d differs from its own fit in the other form", inputs, intercept, o.Order)
+				got := fixture.Must(alone.Evaluate(t.Context(), test))
+				ratio := *alone.Summary().Objective / *o.Model.Summary().Objective
+				if got.Correct != o.Test.Correct || !(math.Abs(ratio-1) <= 1e-7) {
+					t.Errorf("%d inputs, %q, order %d differs from its own fit in the other form",
+						inputs, intercept, o.Order)
 				}
 			}
 		}
@@ -140,7 +144,8 @@ func TestSweepEqualsSeparateFits(t *testing.T) {
 
 func TestSweepTiesGoToTheLowerOrder(t *testing.T) {
 	data := datasets.Labelled(fixture.Column(-2, -1, -1.5, 1, 2, 1.5).View(), []int{0, 0, 0, 1, 1, 1})
-	if orders, best, err := (selection.Sweep{Orders: []int{3, 2, 1}}).Run(t.Context(), data, data); err != nil || orders[best].Order != 1 {
+	descending := selection.Sweep{Orders: []int{3, 2, 1}}
+	if orders, best, err := descending.Run(t.Context(), data, data); err != nil || orders[best].Order != 1 {
 		t.Errorf("the best is number %d (%v)", best, err)
 	}
 }

@@ -47,7 +47,8 @@ func TestClassicalMethodsOnMNIST(t *testing.T) {
 }
 
 func TestSingularCovariances(t *testing.T) {
-	data := datasets.Labelled(rowsOf(2, 0, 0, 1, 0, 2, 0, 0, 3, 1, 5, 2, 3), []string{"flat", "flat", "flat", "peak", "peak", "peak"})
+	data := datasets.Labelled(rowsOf(2, 0, 0, 1, 0, 2, 0, 0, 3, 1, 5, 2, 3),
+		[]string{"flat", "flat", "flat", "peak", "peak", "peak"})
 	_, err := solvers.QDA{}.Fit(t.Context(), data)
 	wantError(t, err, `class "flat"`, "--reg")
 	wantCorrect(t, fit(t, solvers.QDA{Reg: 0.1}, data), data, 6)
@@ -78,7 +79,8 @@ func TestLDADropsDependentColumns(t *testing.T) {
 		row[3], row[4], row[5] = 0.3, row[0]-row[1]/3, row[2]
 	}
 	model, plain := fit(t, solvers.LDA{}, datasets.Labelled(x.View(), labels)), x.Slice(0, x.Rows, 0, 3).View()
-	near(t, "scores", scoresOf(t, model, x.View()).Data, scoresOf(t, fit(t, solvers.LDA{}, datasets.Labelled(plain, labels)), plain).Data, 1e-10)
+	want := scoresOf(t, fit(t, solvers.LDA{}, datasets.Labelled(plain, labels)), plain)
+	near(t, "scores", scoresOf(t, model, x.View()).Data, want.Data, 1e-10)
 	if dropped := model.Summary().Dropped; dropped != 3 {
 		t.Errorf("dropped %d columns, want 3", dropped)
 	}
@@ -91,7 +93,9 @@ func TestSoftmaxOnWideRows(t *testing.T) {
 	copy(x.Row(1), x.Row(0))
 	wide := linalg.NewDense(60, 100)
 	wide.Slice(0, 60, 0, 5).CopyFrom(x.View())
-	for _, setup := range []solvers.Setup{{}, {Features: features.Spec{Standardize: true}}, {Features: features.Spec{Divisor: 3}}} {
+	for _, setup := range []solvers.Setup{
+		{}, {Features: features.Spec{Standardize: true}}, {Features: features.Spec{Divisor: 3}},
+	} {
 		want := fit(t, solvers.Softmax{Setup: setup}, datasets.Labelled(x.View(), labels))
 		for _, setup.MaxMemory = range []int64{0, 60_000} {
 			got := fit(t, solvers.Softmax{Setup: setup}, datasets.Labelled(wide.View(), labels))
@@ -107,7 +111,8 @@ func TestTheRowSpaceSavesIterations(t *testing.T) {
 	wide := linalg.NewDense(60, 100)
 	linalg.Engine{}.Mul(wide, x.View(), mix.View())
 	iterations := func(memory int64) int {
-		return fit(t, solvers.Softmax{Setup: solvers.Setup{MaxMemory: memory}}, datasets.Labelled(wide.View(), labels)).Summary().Iterations()
+		softmax := solvers.Softmax{Setup: solvers.Setup{MaxMemory: memory}}
+		return fit(t, softmax, datasets.Labelled(wide.View(), labels)).Summary().Iterations()
 	}
 	if with, without := iterations(0), iterations(60_000); 3*with > 2*without {
 		t.Errorf("it takes %d iterations, and the diagonal takes %d", with, without)
@@ -119,7 +124,8 @@ func TestIterationsAndLeveragesIgnoreThreads(t *testing.T) {
 	results := func(threads int) string {
 		setup := solvers.Setup{Engine: linalg.Engine{Threads: threads}}
 		held := fixture.Must(solvers.Ridge{Setup: setup}.LeaveOut(t.Context(), data, nil, nil, []float64{1, 1e4}))
-		return fmt.Sprint(fit(t, solvers.Softmax{Setup: setup}, data).Parameters().Weights, held[0].Score.Confusion, held[1].Score.Confusion)
+		weights := fit(t, solvers.Softmax{Setup: setup}, data).Parameters().Weights
+		return fmt.Sprint(weights, held[0].Score.Confusion, held[1].Score.Confusion)
 	}
 	if one, three := results(1), results(3); one != three {
 		t.Errorf("one thread gives %s, and three give %s", one, three)
@@ -153,7 +159,8 @@ func TestSoftmaxReachesTheMinimumOfSeparableRows(t *testing.T) {
 	gradient := p.Weights.View().Clone()
 	size := floats.Norm(gradient.Data, 2)
 	linalg.Engine{}.MulAdd(gradient, 1, residuals.View().T(), x.View(), 2*solvers.DefaultSoftmaxLambda)
-	if slope := floats.Norm(gradient.Data, 2); !(slope < 1e-3*size) || !slices.IsSortedFunc(model.Summary().History, func(a, b float64) int { return cmp.Compare(b, a) }) {
+	falling := slices.IsSortedFunc(model.Summary().History, func(a, b float64) int { return cmp.Compare(b, a) })
+	if slope := floats.Norm(gradient.Data, 2); !(slope < 1e-3*size) || !falling {
 		t.Errorf("the gradient's norm is %g beside the weights' %g, after %v", slope, size, model.Summary().History)
 	}
 }
@@ -164,8 +171,14 @@ func TestSoftmaxEndsOnceRoundingHidesAnyGain(t *testing.T) {
 		method solvers.Softmax
 		data   *datasets.Memory
 	}{
-		"huge powers":  {solvers.Softmax{Setup: solvers.Setup{Features: features.Spec{Order: 4}}}, datasets.Labelled(rowsOf(2, 1000, 2000, 3000, 5000), []int{0, 1})},
-		"huge weights": {solvers.Softmax{Lambda: new(1e-6)}, datasets.Labelled(x.View(), labels).Weighted(slices.Repeat([]float64{1e9}, 60))},
+		"huge powers": {
+			solvers.Softmax{Setup: solvers.Setup{Features: features.Spec{Order: 4}}},
+			datasets.Labelled(rowsOf(2, 1000, 2000, 3000, 5000), []int{0, 1}),
+		},
+		"huge weights": {
+			solvers.Softmax{Lambda: new(1e-6)},
+			datasets.Labelled(x.View(), labels).Weighted(slices.Repeat([]float64{1e9}, 60)),
+		},
 	} {
 		if score := evaluate(t, fit(t, c.method, c.data), c.data); score.Correct != score.Total {
 			t.Errorf("%s: %d of %d separable rows are right", name, score.Correct, score.Total)
@@ -180,7 +193,8 @@ func TestSoftmaxSeesPastAnOutlier(t *testing.T) {
 		rest := fit(t, solvers.Softmax{}, datasets.Labelled(x.Slice(1, x.Rows, 0, x.Cols).View(), labels[1:]))
 		copy(x.Row(0), slices.Repeat([]float64{999999999}, x.Cols))
 		labels[0] = floats.MaxIdx(scoresOf(t, rest, x.View()).Row(0))
-		got, want := *fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels)).Summary().Objective, *rest.Summary().Objective
+		whole := fit(t, solvers.Softmax{}, datasets.Labelled(x.View(), labels)).Summary()
+		got, want := *whole.Objective, *rest.Summary().Objective
 		if !(math.Abs(got/want-1) < 1e-4) {
 			t.Errorf("%v: the objective is %v, want %v", shape, got, want)
 		}
@@ -189,16 +203,19 @@ func TestSoftmaxSeesPastAnOutlier(t *testing.T) {
 
 func TestSoftmaxOfHugeScores(t *testing.T) {
 	scores := linalg.Dense{Rows: 1, Cols: 3, Stride: 3, Data: []float64{1000, 0, -1000}}
-	if err := fit(t, solvers.Softmax{}, classic.Iris()).Probabilities(scores); err != nil || !slices.Equal(scores.Data, []float64{1, 0, 0}) {
+	onIris := fit(t, solvers.Softmax{}, classic.Iris())
+	if err := onIris.Probabilities(scores); err != nil || !slices.Equal(scores.Data, []float64{1, 0, 0}) {
 		t.Errorf("got %v, %v", scores.Data, err)
 	}
 }
 
 func TestIterationsStopAtTheirCap(t *testing.T) {
 	for _, method := range []solvers.Method{
-		solvers.Softmax{Descent: solvers.Descent{MaxIterations: 3}}, solvers.Sigmoid{Descent: solvers.Descent{MaxIterations: 3}},
+		solvers.Softmax{Descent: solvers.Descent{MaxIterations: 3}},
+		solvers.Sigmoid{Descent: solvers.Descent{MaxIterations: 3}},
 	} {
-		if s := fit(t, method, classic.Iris()).Summary(); !s.Capped || s.Iterations() != 3 || !(s.History[3] < s.History[0]) {
+		s := fit(t, method, classic.Iris()).Summary()
+		if !s.Capped || s.Iterations() != 3 || !(s.History[3] < s.History[0]) {
 			t.Errorf("%T: capped is %v, with history %v", method, s.Capped, s.History)
 		}
 	}
@@ -212,8 +229,10 @@ func TestSigmoidsOnGaussians(t *testing.T) {
 	}
 	wantConfusion(t, evaluate(t, model, data).Confusion, [][]int{{117, 2, 1}, {1, 78, 1}, {3, 0, 97}})
 
-	p := fit(t, solvers.Sigmoid{Descent: solvers.Descent{Eta: 0.01, Seed: 521, Epsilon: new(0.0), MaxIterations: 1901}}, data).Parameters()
-	const want = "[0.02528161 -2.23729285 2.44057305 4.60790215 -2.46097419 -2.26881565] [-1.13651539 -4.28418412 -3.60810880]"
+	descent := solvers.Descent{Eta: 0.01, Seed: 521, Epsilon: new(0.0), MaxIterations: 1901}
+	p := fit(t, solvers.Sigmoid{Descent: descent}, data).Parameters()
+	const want = "[0.02528161 -2.23729285 2.44057305 4.60790215 -2.46097419 -2.26881565] " +
+		"[-1.13651539 -4.28418412 -3.60810880]"
 	if got := fmt.Sprintf("%.8f %.8f", p.Weights.View().T().Clone().Data, p.Intercept); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -57,7 +57,8 @@ func TestASourcesBlocksAreChecked(t *testing.T) {
 		}
 
 		ctx, cancel := context.WithCancel(t.Context())
-		if _, err := c.method(c.setup).Fit(ctx, custom{[]datasets.Block{c.data.All()}, cancel}); !errors.Is(err, context.Canceled) {
+		cancelling := custom{[]datasets.Block{c.data.All()}, cancel}
+		if _, err := c.method(c.setup).Fit(ctx, cancelling); !errors.Is(err, context.Canceled) {
 			t.Errorf("a fit that was cancelled after its rows gave %v", err)
 		}
 	})
@@ -71,7 +72,8 @@ func TestScoresDoNotCancelAgainstTheIntercept(t *testing.T) {
 		y.Data[i/3] += x.Data[i] / 7
 	}
 	floats.AddConst(1e14, x.Data)
-	near(t, "predictions", scoresOf(t, fit(t, solvers.Ridge{Lambda: new(0.0)}, datasets.WithTargets(x.View(), y)), x.View()).Data, y.Data, 1e-9)
+	model := fit(t, solvers.Ridge{Lambda: new(0.0)}, datasets.WithTargets(x.View(), y))
+	near(t, "predictions", scoresOf(t, model, x.View()).Data, y.Data, 1e-9)
 }
 
 // Targets are summed about the mean of the first rows, which here all but vanish.
@@ -84,7 +86,8 @@ func TestSlightFirstRowsDoNotCostTheTargetsTheirDigits(t *testing.T) {
 		}
 	}
 	data := datasets.InMemory(datasets.Schema{}, datasets.Block{X: x.View(), Targets: y, Weights: weights})
-	near(t, "predictions", scoresOf(t, fit(t, solvers.Ridge{Lambda: new(0.0)}, data), x.View()).Data[2000:], y.Data[2000:], 1e-9)
+	model := fit(t, solvers.Ridge{Lambda: new(0.0)}, data)
+	near(t, "predictions", scoresOf(t, model, x.View()).Data[2000:], y.Data[2000:], 1e-9)
 }
 
 func TestSoftmaxScoresDoNotCancelAgainstAnOffset(t *testing.T) {
@@ -97,7 +100,8 @@ func TestSoftmaxScoresDoNotCancelAgainstAnOffset(t *testing.T) {
 		data := datasets.Labelled(x.View(), labels)
 		want := probabilitiesOf(t, fit(t, solvers.Softmax{}, data), x.View())
 		floats.AddConst(1e15, x.Data)
-		near(t, "probabilities", probabilitiesOf(t, fit(t, solvers.Softmax{}, data), x.View()).Data, want.Data, tolerance)
+		model := fit(t, solvers.Softmax{}, data)
+		near(t, "probabilities", probabilitiesOf(t, model, x.View()).Data, want.Data, tolerance)
 	}
 }
 
@@ -123,7 +127,8 @@ func TestOnlyLikeModelsAreScoredTogether(t *testing.T) {
 func TestASmallDefaultStepIsNotConvergence(t *testing.T) {
 	x, labels := fixture.Clouds(1, 500, 10, 2)
 	floats.Scale(100, x.Data)
-	if s := fit(t, solvers.Sigmoid{Descent: solvers.Descent{MaxIterations: 50}}, datasets.Labelled(x.View(), labels)).Summary(); !s.Capped {
+	brief := solvers.Sigmoid{Descent: solvers.Descent{MaxIterations: 50}}
+	if s := fit(t, brief, datasets.Labelled(x.View(), labels)).Summary(); !s.Capped {
 		t.Errorf("it stopped after %d updates with η = %g", s.Iterations(), s.Eta)
 	}
 }
@@ -177,10 +182,12 @@ func TestLDADropsWhatIsLeftByFloat32Rounding(t *testing.T) {
 		copy(stored[4*i:], []float32{a, b, a + b, a/(a*a+1)*a + 1/(a*a+1)})
 	}
 	rows := linalg.NewView(stored, x.Rows, 4)
-	if dropped := fit(t, solvers.LDA{}, datasets.Labelled(rows, labels)).Summary().DroppedNames; !slices.Equal(dropped, []string{"x3", "x4"}) {
+	dropped := fit(t, solvers.LDA{}, datasets.Labelled(rows, labels)).Summary().DroppedNames
+	if !slices.Equal(dropped, []string{"x3", "x4"}) {
 		t.Errorf("it dropped %v", dropped)
 	}
-	if dropped := fit(t, solvers.LDA{}, datasets.Labelled(rows.Clone().View(), labels)).Summary().DroppedNames; dropped != nil {
+	copied := datasets.Labelled(rows.Clone().View(), labels)
+	if dropped := fit(t, solvers.LDA{}, copied).Summary().DroppedNames; dropped != nil {
 		t.Errorf("as float64, it dropped %v", dropped)
 	}
 }

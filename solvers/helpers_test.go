@@ -61,8 +61,10 @@ func probabilitiesOf(t *testing.T, model *solvers.Model, x linalg.View) linalg.D
 // near checks the largest difference, relative to the largest of want.
 func near(t *testing.T, what string, got, want []float64, tolerance float64) {
 	t.Helper()
-	if difference := floats.Distance(got, want, math.Inf(1)) / max(floats.Norm(want, math.Inf(1)), 1e-3); !(difference <= tolerance) {
-		t.Errorf("%s differ by %.1e: got %.10g, want %.10g", what, difference, got[:min(len(got), 6)], want[:min(len(want), 6)])
+	difference := floats.Distance(got, want, math.Inf(1)) / max(floats.Norm(want, math.Inf(1)), 1e-3)
+	if !(difference <= tolerance) {
+		t.Errorf("%s differ by %.1e: got %.10g, want %.10g",
+			what, difference, got[:min(len(got), 6)], want[:min(len(want), 6)])
 	}
 }
 

@@ -62,7 +62,8 @@ func newHarshProblem(seed int) *harshProblem {
 	}
 
 	p.setup.Engine.Backend = pick(random, kernels.Available()...)
-	p.setup.Features = pick(random, features.Spec{}, features.Spec{}, features.Spec{Standardize: true}, features.Spec{Divisor: 7})
+	p.setup.Features = pick(random,
+		features.Spec{}, features.Spec{}, features.Spec{Standardize: true}, features.Spec{Divisor: 7})
 	if cols <= 2 && p.has(0.2, "powers") {
 		p.setup.Features.Order = 2
 	}
@@ -351,7 +352,8 @@ func checkHarshProblem(t *testing.T, p *harshProblem, method harshCase) bool {
 		scale := scaleOfScores(model, exactScores)
 		for k := range want {
 			if !(math.Abs(got[k]-want[k]) <= 1e-6*max(math.Abs(want[k]), scale)) {
-				t.Fatalf("row %d, %g, scores %.9g in %s, want %.9g", i, p.x.Row(i), got, model.Summary().Precision, want)
+				t.Fatalf("row %d, %g, scores %.9g in %s, want %.9g",
+					i, p.x.Row(i), got, model.Summary().Precision, want)
 			}
 		}
 		if _, top, second := micro.BestTwo(want); classes[i] != model.Decide(want) && top-second > 2e-6*scale {

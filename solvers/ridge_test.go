@@ -30,7 +30,9 @@ func TestRidgeOnMNIST(t *testing.T) {
 			intercept   solvers.Intercept
 			train, test int
 		}{
-			{255, solvers.FreeIntercept, 8536, 1397}, {255, solvers.PenalizedIntercept, 8536, 1397}, {255, solvers.NoIntercept, 8883, 1466},
+			{255, solvers.FreeIntercept, 8536, 1397},
+			{255, solvers.PenalizedIntercept, 8536, 1397},
+			{255, solvers.NoIntercept, 8883, 1466},
 			{0, solvers.FreeIntercept, 8536, 1397}, {0, solvers.NoIntercept, 8884, 1466},
 		} {
 			setup := solvers.Setup{Engine: linalg.Engine{Backend: backend}, Features: features.Spec{Divisor: c.divisor}}
@@ -59,7 +61,8 @@ func TestMNISTWeightsIgnoreThreadsAndBatching(t *testing.T) {
 
 func TestPredictingOneRowAllocatesNothing(t *testing.T) {
 	set := fixture.MNIST(t)
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector makes pools drop their buffers")
 	}
 	model, pixels := fit(t, solvers.Ridge{Setup: byPixel}, set.Train), set.Test.All().Slice(0, 1).X
@@ -78,7 +81,8 @@ func TestPredictingOneRowAllocatesNothing(t *testing.T) {
 func TestRidgeEqualsGonum(t *testing.T) {
 	for _, shape := range [][2]int{{40, 6}, {9, 30}, {330, 120}, {130, 300}} {
 		for n := range 2 * 3 * 8 {
-			form, intercept, weighted, regress, onBytes := forms[n%2], intercepts[n/2%3], n/6&1 != 0, n/6&2 != 0, n/6&4 != 0
+			form, intercept := forms[n%2], intercepts[n/2%3]
+			weighted, regress, onBytes := n/6&1 != 0, n/6&2 != 0, n/6&4 != 0
 			x, labels := fixture.Clouds(n, shape[0], shape[1], 3)
 			view := x.View()
 			if onBytes {
@@ -105,8 +109,10 @@ func TestRidgeEqualsGonum(t *testing.T) {
 				Free: intercept == solvers.FreeIntercept, Penalized: intercept == solvers.PenalizedIntercept,
 			}.Solve(t.Context())).Weights
 			name := fmt.Sprint(shape, form, intercept, weighted, regress, onBytes, ridge.Features)
-			near(t, name, slices.Concat(p.Weights.View().T().Clone().Data, p.Intercept), mat.DenseCopyOf(want).RawMatrix().Data, 1e-9)
-			near(t, name+": objectives", []float64{*model.Summary().Objective}, []float64{objective(t, model, data, 2.5)}, 1e-8)
+			weights := slices.Concat(p.Weights.View().T().Clone().Data, p.Intercept)
+			near(t, name, weights, mat.DenseCopyOf(want).RawMatrix().Data, 1e-9)
+			reported := *model.Summary().Objective
+			near(t, name+": objectives", []float64{reported}, []float64{objective(t, model, data, 2.5)}, 1e-8)
 		}
 	}
 }
@@ -144,8 +150,14 @@ func TestRidgeByHand(t *testing.T) {
 			"free":      {classes(0), 1, solvers.FreeIntercept, []float64{-1. / 3, 1. / 3, 1, 0}},
 			"penalized": {classes(0), 1, solvers.PenalizedIntercept, []float64{-7. / 39, 1. / 3, 8. / 13, 0}},
 			"far away":  {classes(1e9), 1, solvers.FreeIntercept, []float64{-1. / 3, 1. / 3}},
-			"weighted":  {datasets.WithTargets(rowsOf(1, 0, 1, 2), fixture.Column(0, 0, 1)).Weighted([]float64{1, 1, 2}), 1, "", []float64{0.4, 0}},
-			"a line":    {datasets.WithTargets(rowsOf(1, 0, 1, 2, 3), fixture.Column(1, 3, 5, 7)), 1e-15, "", []float64{2, 1}},
+			"weighted": {
+				datasets.WithTargets(rowsOf(1, 0, 1, 2), fixture.Column(0, 0, 1)).Weighted([]float64{1, 1, 2}),
+				1, "", []float64{0.4, 0},
+			},
+			"a line": {
+				datasets.WithTargets(rowsOf(1, 0, 1, 2, 3), fixture.Column(1, 3, 5, 7)),
+				1e-15, "", []float64{2, 1},
+			},
 		} {
 			p := fit(t, solvers.Ridge{Lambda: &c.lambda, Intercept: c.intercept, Form: form}, c.data).Parameters()
 			near(t, name+" "+string(form), slices.Concat(p.Weights.Data, p.Intercept)[:len(c.want)], c.want, 1e-14)
@@ -166,7 +178,8 @@ func TestDependentColumnsNeedAPenalty(t *testing.T) {
 		}
 		// Float64 cannot share the weight out evenly under so small a penalty.
 		model := fit(t, solvers.Ridge{Lambda: new(1e-11)}, data)
-		if w := model.Parameters().Weights; model.Summary().Precision != "double-double" || math.Abs(w.At(0, 0)/w.At(0, 2)-1) > 1e-6 {
+		w := model.Parameters().Weights
+		if model.Summary().Precision != "double-double" || math.Abs(w.At(0, 0)/w.At(0, 2)-1) > 1e-6 {
 			t.Errorf("%s gives the twins %v and %v", model.Summary().Precision, w.At(0, 0), w.At(0, 2))
 		}
 	}
@@ -211,10 +224,12 @@ func TestNoFormBuildsTheLargeSquare(t *testing.T) {
 }
 
 func TestHugeProblemsAreRefusedBeforeAllocating(t *testing.T) {
-	data := datasets.Labelled(linalg.NewView(make([]uint8, 20_000*784), 20_000, 784), slices.Repeat([]int{0, 1}, 10_000))
+	blank := linalg.NewView(make([]uint8, 20_000*784), 20_000, 784)
+	data := datasets.Labelled(blank, slices.Repeat([]int{0, 1}, 10_000))
 	for order, want := range map[int]string{2: "308505 columns", 30: "e+54 features"} {
 		bytes := allocated(func() {
-			_, err := solvers.Ridge{Setup: solvers.Setup{Features: features.Spec{Order: order}, MaxMemory: 1 << 30}}.Fit(t.Context(), data)
+			setup := solvers.Setup{Features: features.Spec{Order: order}, MaxMemory: 1 << 30}
+			_, err := solvers.Ridge{Setup: setup}.Fit(t.Context(), data)
 			wantError(t, err, want)
 		})
 		if bytes > 1<<20 {

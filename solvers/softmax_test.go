@@ -48,7 +48,8 @@ func TestSoftmaxIsWithinItsGapOnManyRows(t *testing.T) {
 			s, rounding := model.Summary(), 1e-5*minimum+1e-9
 			above := *s.Objective - minimum
 			if s.Gap == nil || !(above >= -rounding && above <= *s.Gap+rounding && *s.Gap <= 1e-4*minimum+rounding) {
-				t.Errorf("seed %d, %v, limit %d: the objective is %v, want %v", seed, p.traits, p.setup.MaxMemory, *s.Objective, minimum)
+				t.Errorf("seed %d, %v, limit %d: the objective is %v, want %v",
+					seed, p.traits, p.setup.MaxMemory, *s.Objective, minimum)
 			}
 		}
 	}
@@ -60,9 +61,11 @@ func TestSoftmaxIsWithinItsGapOnManyRows(t *testing.T) {
 // The tight limit stands for weights that are too many for Newton's method.
 func TestLBFGSAloneGetsPastOutliers(t *testing.T) {
 	for name, spoil := range map[string]func(x linalg.Dense){
-		"a cell":  func(x linalg.Dense) { x.Row(5)[2] = -1e9 },
-		"a row":   func(x linalg.Dense) { floats.AddConst(1e9, x.Row(5)) },
-		"several": func(x linalg.Dense) { x.Row(5)[1], x.Row(6)[1], x.Row(7)[1], x.Row(8)[3] = 999999, 999999, 999999, 1e8 },
+		"a cell": func(x linalg.Dense) { x.Row(5)[2] = -1e9 },
+		"a row":  func(x linalg.Dense) { floats.AddConst(1e9, x.Row(5)) },
+		"several": func(x linalg.Dense) {
+			x.Row(5)[1], x.Row(6)[1], x.Row(7)[1], x.Row(8)[3] = 999999, 999999, 999999, 1e8
+		},
 	} {
 		x, labels := fixture.Clouds(1, 3000, 8, 4)
 		spoil(x)
@@ -70,7 +73,8 @@ func TestLBFGSAloneGetsPastOutliers(t *testing.T) {
 		minimum := *fit(t, solvers.Softmax{}, data).Summary().Objective
 		s := fit(t, solvers.Softmax{Setup: solvers.Setup{MaxMemory: 1 << 20}}, data).Summary()
 		if s.Gap == nil || !(math.Abs(*s.Objective-minimum) <= 1e-4*minimum) || s.Iterations() > 500 {
-			t.Errorf("%s: the objective is %v after %d iterations, want %v", name, *s.Objective, s.Iterations(), minimum)
+			t.Errorf("%s: the objective is %v after %d iterations, want %v",
+				name, *s.Objective, s.Iterations(), minimum)
 		}
 	}
 }
@@ -118,7 +122,8 @@ func TestSoftmaxWithNoPenalty(t *testing.T) {
 	for i := range 10 {
 		x.Row(i)[0], labels[i] = 100+float64(i), 3
 	}
-	near(t, "objectives with a separable class", []float64{objective(x.Slice(0, 300, 0, 2), labels)}, []float64{want}, 1e-9)
+	separable := objective(x.Slice(0, 300, 0, 2), labels)
+	near(t, "objectives with a separable class", []float64{separable}, []float64{want}, 1e-9)
 	if got := objective(fixture.Column(0, 1, 2, 3), []int{0, 0, 1, 1}); !(got <= 1e-10) {
 		t.Errorf("separable rows have the objective %v", got)
 	}
@@ -172,9 +177,11 @@ func TestSoftmaxOnTimestamps(t *testing.T) {
 	}
 	minimum := *fit(t, solvers.Softmax{}, datasets.Labelled(x.Slice(0, 3000, 0, 8).View(), labels)).Summary().Objective
 	for _, limit := range []int64{0, 1 << 20} {
-		s := fit(t, solvers.Softmax{Setup: solvers.Setup{MaxMemory: limit}}, datasets.Labelled(x.View(), labels)).Summary()
+		softmax := solvers.Softmax{Setup: solvers.Setup{MaxMemory: limit}}
+		s := fit(t, softmax, datasets.Labelled(x.View(), labels)).Summary()
 		if s.Gap == nil || !(math.Abs(*s.Objective-minimum) <= 1e-4*minimum) {
-			t.Errorf("limit %d: the objective is %v after %d iterations, want %v", limit, *s.Objective, s.Iterations(), minimum)
+			t.Errorf("limit %d: the objective is %v after %d iterations, want %v",
+				limit, *s.Objective, s.Iterations(), minimum)
 		}
 	}
 }

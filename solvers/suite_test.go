@@ -28,11 +28,15 @@ var methods = map[string]func(solvers.Setup) solvers.Method{
 		return solvers.Ridge{Setup: s, Lambda: new(0.1), Form: solvers.Dual}
 	},
 	"nearest means": func(s solvers.Setup) solvers.Method { return solvers.NearestMeans{Setup: s} },
-	"ovr":           func(s solvers.Setup) solvers.Method { return solvers.NearestMeans{Setup: s, Rule: solvers.OneVsRest} },
-	"ovo":           func(s solvers.Setup) solvers.Method { return solvers.NearestMeans{Setup: s, Rule: solvers.OneVsOne} },
-	"qda":           func(s solvers.Setup) solvers.Method { return solvers.QDA{Setup: s, Reg: 0.01} },
-	"lda":           func(s solvers.Setup) solvers.Method { return solvers.LDA{Setup: s} },
-	"softmax":       func(s solvers.Setup) solvers.Method { return solvers.Softmax{Setup: s} },
+	"ovr": func(s solvers.Setup) solvers.Method {
+		return solvers.NearestMeans{Setup: s, Rule: solvers.OneVsRest}
+	},
+	"ovo": func(s solvers.Setup) solvers.Method {
+		return solvers.NearestMeans{Setup: s, Rule: solvers.OneVsOne}
+	},
+	"qda":     func(s solvers.Setup) solvers.Method { return solvers.QDA{Setup: s, Reg: 0.01} },
+	"lda":     func(s solvers.Setup) solvers.Method { return solvers.LDA{Setup: s} },
+	"softmax": func(s solvers.Setup) solvers.Method { return solvers.Softmax{Setup: s} },
 	"descent": func(s solvers.Setup) solvers.Method {
 		return solvers.Softmax{Setup: s, Descent: solvers.Descent{Eta: 1e-5, MaxIterations: 30}}
 	},
@@ -80,11 +84,15 @@ func TestPredictionIsTheBestScore(t *testing.T) {
 			t.Fatal(err)
 		}
 		for i, class := range classes {
-			if class != floats.MaxIdx(c.scores.Row(i)) && (class != metrics.Indeterminate || c.model.Parameters().Rule == solvers.Max) {
+			mayAbstain := c.model.Parameters().Rule != solvers.Max
+			abstains := class == metrics.Indeterminate && mayAbstain
+			if class != floats.MaxIdx(c.scores.Row(i)) && !abstains {
 				t.Fatalf("row %d is given class %d, with scores %v", i, class, c.scores.Row(i))
 			}
-			if name, err := c.model.Predict(c.data.All().Slice(i, i+1).X.Clone().Data); name != c.model.ClassName(class) || err != nil {
-				t.Fatalf("row %d alone is given %q (%v), and %q among the others", i, name, err, c.model.ClassName(class))
+			name, err := c.model.Predict(c.data.All().Slice(i, i+1).X.Clone().Data)
+			if name != c.model.ClassName(class) || err != nil {
+				t.Fatalf("row %d alone is given %q (%v), and %q among the others",
+					i, name, err, c.model.ClassName(class))
 			}
 		}
 	})
@@ -98,7 +106,8 @@ func TestProbabilitiesSumToOne(t *testing.T) {
 			return
 		}
 		for i := range c.scores.Rows {
-			if row := c.scores.Row(i); math.Abs(floats.Sum(row)-1) > 1e-14 || floats.Min(row) < 0 || i == 0 && floats.MaxIdx(row) != best {
+			row := c.scores.Row(i)
+			if math.Abs(floats.Sum(row)-1) > 1e-14 || floats.Min(row) < 0 || i == 0 && floats.MaxIdx(row) != best {
 				t.Fatalf("row %d has probabilities %v", i, row)
 			}
 		}
@@ -136,7 +145,8 @@ func TestSavedModelScoresTheSame(t *testing.T) {
 			t.Fatal(err)
 		}
 		loaded := fixture.Must(modelfile.Decode(file.Bytes()))
-		if !slices.Equal(scoresOf(t, loaded, c.data.All().X).Data, c.scores.Data) || evaluate(t, loaded, c.data).Correct != evaluate(t, c.model, c.data).Correct {
+		sameScores := slices.Equal(scoresOf(t, loaded, c.data.All().X).Data, c.scores.Data)
+		if !sameScores || evaluate(t, loaded, c.data).Correct != evaluate(t, c.model, c.data).Correct {
 			t.Error("the loaded model differs")
 		}
 	})
@@ -149,7 +159,8 @@ func TestModelsAreSafeForConcurrentUse(t *testing.T) {
 			users.Go(func() {
 				clear(c.model.Parameters().Intercept) // a copy
 				scores := linalg.NewDense(c.scores.Rows, c.scores.Cols)
-				if err := c.model.Scores(scores, c.data.All().X); err != nil || !slices.Equal(scores.Data, c.scores.Data) {
+				err := c.model.Scores(scores, c.data.All().X)
+				if err != nil || !slices.Equal(scores.Data, c.scores.Data) {
 					t.Errorf("the scores changed (%v)", err)
 				}
 			})
@@ -198,7 +209,8 @@ func TestThreadsChangeNoBits(t *testing.T) {
 			data = fixture.Labelled(2, 400, 70, 4)
 		}
 		on := func(threads int) []float64 {
-			return scoresOf(t, fit(t, method(solvers.Setup{Engine: linalg.Engine{Threads: threads}}), data), data.All().X).Data
+			setup := solvers.Setup{Engine: linalg.Engine{Threads: threads}}
+			return scoresOf(t, fit(t, method(setup), data), data.All().X).Data
 		}
 		if !slices.Equal(on(1), on(5)) {
 			t.Errorf("%s gives other bits on five threads than on one", name)
@@ -215,7 +227,8 @@ func TestAMeanThatDwarfsTheSpreadChangesNoPrediction(t *testing.T) {
 		data := datasets.Labelled(x.View(), labels)
 		want := evaluate(t, fit(t, methods[name](solvers.Setup{}), data), data)
 		floats.AddConst(1e9, x.Data)
-		if got := evaluate(t, fit(t, methods[name](solvers.Setup{}), data), data); !slices.EqualFunc(got.Confusion, want.Confusion, slices.Equal) {
+		got := evaluate(t, fit(t, methods[name](solvers.Setup{}), data), data)
+		if !slices.EqualFunc(got.Confusion, want.Confusion, slices.Equal) {
 			t.Errorf("%s gives %v, and %v near the origin", name, got.Confusion, want.Confusion)
 		}
 	}
