@@ -204,3 +204,17 @@ func TestAnAbandonedSequenceIsStopped(t *testing.T) {
 	}
 	t.Error("the sequence is still waiting to be read")
 }
+
+func TestASequenceThatPanickedIsNotTakenToHaveEnded(t *testing.T) {
+	source := datasets.FromSeq(1, func(yield func([]float64, int) bool) {
+		yield([]float64{1}, 0)
+		panic("the cursor is closed")
+	})
+	func() {
+		defer func() { _ = recover() }()
+		_, _ = datasets.Count(t.Context(), source)
+	}()
+	if count, err := datasets.Count(t.Context(), source); err == nil {
+		t.Errorf("a second reading ends after %d rows", count)
+	}
+}

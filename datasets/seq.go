@@ -39,6 +39,8 @@ func FromSeq[L string | int | float64](features int, rows iter.Seq2[[]float64, L
 	}
 }
 
+var errPanicked = errors.New("the sequence of rows panicked in an earlier reading")
+
 // A sequence is a source over rows that can be read once. A fit may look at the first rows before it reads them
 // all, so the first blocks are kept for later readings.
 type sequence[L string | int | float64] struct {
@@ -104,11 +106,13 @@ func (s *sequence[L]) fill(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		s.err = errPanicked // and it stays so, if the sequence does
 		row, label, ok := s.next()
 		if !ok {
 			s.err = io.EOF
 			break
 		}
+		s.err = nil
 		if err := checkRow(row, s.rowCount+len(pending.labels), s.schema.Features); err != nil {
 			return s.fail(err)
 		}

@@ -50,13 +50,13 @@ func TestSingularCovariances(t *testing.T) {
 	data := datasets.Labelled(rowsOf(2, 0, 0, 1, 0, 2, 0, 0, 3, 1, 5, 2, 3),
 		[]string{"flat", "flat", "flat", "peak", "peak", "peak"})
 	_, err := solvers.QDA{}.Fit(t.Context(), data)
-	wantError(t, err, `class "flat"`, "--reg")
+	wantError(t, err, `class "flat"`, "singular")
 	wantCorrect(t, fit(t, solvers.QDA{Reg: 0.1}, data), data, 6)
 
 	// The second column is constant within each class, but not over all rows.
 	data = datasets.Labelled(rowsOf(2, 0, 0.1, 1, 0.1, 3, 0.1, 0, 0.7, 1, 0.7, 2, 0.7), []int{0, 0, 0, 1, 1, 1})
 	_, err = solvers.LDA{}.Fit(t.Context(), data)
-	wantError(t, err, "column 2", "--reg")
+	wantError(t, err, "column 2", "singular")
 	wantCorrect(t, fit(t, solvers.LDA{Reg: 0.01}, data), data, 6)
 }
 

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/plots"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -25,6 +26,38 @@ func Example() {
 	}
 	fmt.Println(model.Predict([]float64{3.5, 1}))
 	// Output: high <nil>
+}
+
+// Real-valued targets make ridge a regression. Its coefficients are in the inputs' own units, whatever the scaling.
+func ExampleModel_PredictValue() {
+	houses := [][]float64{{2, 50}, {3, 70}, {3, 90}, {5, 120}}
+	data, err := datasets.FromRows(houses, []float64{170, 235, 275, 385})
+	if err != nil {
+		log.Fatal(err)
+	}
+	ridge := solvers.Ridge{Setup: solvers.Setup{Features: features.Spec{Standardize: true}}, Lambda: new(0.0)}
+	model, err := ridge.Fit(context.Background(), data)
+	if err != nil {
+		log.Fatal(err)
+	}
+	price, _ := model.PredictValue([]float64{4, 100})
+	weights, intercepts, _ := model.Coefficients()
+	fmt.Printf("%.0f, from weights %.0f and intercept %.0f\n", price, weights.Row(0), intercepts[0])
+	// Output: 320, from weights [25 2] and intercept 20
+}
+
+func ExampleModel_PredictProbabilities() {
+	data, err := datasets.FromRows([][]float64{{0}, {1}, {2}, {3}}, []string{"cold", "cold", "hot", "hot"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := solvers.Softmax{}.Fit(context.Background(), data)
+	if err != nil {
+		log.Fatal(err)
+	}
+	probabilities, _ := model.PredictProbabilities([]float64{1.5})
+	fmt.Printf("%s %.2f\n", model.Classes(), probabilities)
+	// Output: [cold hot] [0.50 0.50]
 }
 
 // draw writes a model's regions and two-class boundaries to a temporary PNG file.
@@ -75,7 +108,8 @@ func ExampleFromMeans() {
 		class, _ := model.Predict(point)
 		fmt.Println(point, class)
 	}
-	draw(model, plots.Plane{Title: "Nearest means", Means: means, Bounds: &plots.Bounds{MinX: -3, MaxX: 4, MinY: -4, MaxY: 3}})
+	bounds := plots.Bounds{MinX: -3, MaxX: 4, MinY: -4, MaxY: 3}
+	draw(model, plots.Plane{Title: "Nearest means", Means: means, Bounds: &bounds})
 	// Output:
 	// [0.4 -0.6] 1
 	// [0.4 -0.4] 2

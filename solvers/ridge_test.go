@@ -173,7 +173,7 @@ func TestDependentColumnsNeedAPenalty(t *testing.T) {
 		}
 		data := datasets.Labelled(x.View(), labels)
 		_, err := solvers.Ridge{Lambda: new(0.0)}.Fit(t.Context(), data)
-		if wantError(t, err, "column 3", "--lambda above 0"); !errors.As(err, new(*solvers.UnresolvedError)) {
+		if wantError(t, err, "column 3", "not unique"); !errors.As(err, new(*solvers.UnresolvedError)) {
 			t.Errorf("the error is a %T", err)
 		}
 		// Float64 cannot share the weight out evenly under so small a penalty.
