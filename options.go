@@ -32,7 +32,8 @@ type Options struct {
 	Header  table.Header // whether a table's first row names the columns, where that is unclear
 	Decimal byte         // a table's decimal mark, '.' or ',', where that is unclear
 
-	// Test names test rows, which are matched to the training columns. TestLabels is their file of labels.
+	// Test is one name, not a pattern, for test rows, which are matched to the training columns.
+	// TestLabels is their file of labels.
 	Test, TestLabels string
 	// TestSize, in place of Test, holds out the rows that scikit-learn's
 	// train_test_split(test_size=TestSize, random_state=Seed) does.
@@ -60,6 +61,10 @@ func (o Options) check() error {
 		return errors.New("with Like the rows are the test rows, so Test, TestLabels and TestSize do not apply")
 	case o.Like == nil && o.LabelOptional:
 		return errors.New("the option LabelOptional needs Like, the schema of the model that is to predict")
+	case o.Like != nil && (o.Like.Features < 1 || o.Like.Columns != nil && len(o.Like.Columns) != o.Like.Features):
+		return errors.New("the option Like must be a model's schema, with features, and a name for each or none")
+	case !slices.Contains([]table.Header{table.HeaderAuto, table.HeaderYes, table.HeaderNo}, o.Header):
+		return fmt.Errorf("the option Header is %v, which is none of its three values", o.Header)
 	}
 	return nil
 }

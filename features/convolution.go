@@ -101,8 +101,10 @@ func askForConvolution(m *Map, s Spec, schema datasets.Schema) error {
 	if height == 0 {
 		side := int(math.Sqrt(float64(schema.Features)))
 		if side*side != schema.Features || side < 4 {
-			return fmt.Errorf("a convolution needs single-channel images, and the %d columns of %s are no square "+
-				"of 4 × 4 or more; save other shapes as an N × H × W .npy file", schema.Features, schema.Name)
+			problem := fmt.Sprintf("a convolution needs single-channel images, and the %d columns of %s are no "+
+				"square of 4 × 4 or more; save other shapes as an N × H × W .npy file",
+				schema.Features, schema.Name)
+			return &SpecError{Field: "Conv", Related: "Height", Problem: problem}
 		}
 		height, width = side, side
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/internal/finite"
+	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/solvers/internal/logistic"
 )
 
@@ -34,7 +35,7 @@ func (d Descent) check() error {
 	case !(d.Eta >= 0 && finite.Is(d.Eta)):
 		return fmt.Errorf("eta is %v, and must be a positive number", d.Eta)
 	case d.Epsilon != nil && !(*d.Epsilon >= 0):
-		return fmt.Errorf("epsilon is %v, and must be zero or more", *d.Epsilon)
+		return option.Mends(fmt.Errorf("epsilon is %v, and must be zero or more", *d.Epsilon), option.EpsilonInRange)
 	case d.MaxIterations < 0:
 		return fmt.Errorf("the limit on iterations is %d, and must be positive", d.MaxIterations)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/solvers/internal/gaussian"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
@@ -67,7 +68,7 @@ func (s Setup) fitCovariances(
 	ctx context.Context, method *Descriptor, fit covarianceFitter, data datasets.Source, reg float64,
 ) (*Model, error) {
 	if !(reg >= 0 && reg <= 1) {
-		return nil, fmt.Errorf("reg is %v, and must be from 0 to 1", reg)
+		return nil, option.Mends(fmt.Errorf("reg is %v, and must be from 0 to 1", reg), option.RegInRange)
 	}
 	run, err := s.begin(ctx, method, data)
 	if err != nil {

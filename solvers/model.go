@@ -42,7 +42,10 @@ func (m *Model) Features() int { return m.core.Features.Size() }
 // such functions of the inputs, as with QDA or expanded features; see [Model.Parameters] for those.
 func (m *Model) Coefficients() (weights linalg.Dense, intercepts []float64, err error) {
 	weights, intercepts, ok := m.core.Folded()
-	if !ok || m.core.Kind == scoring.Pairwise || m.core.Features.Stages().Expands() {
+	if m.core.Features.Stages().Expands() {
+		return linalg.Dense{}, nil, errors.New("the model's weights are on expanded features, not on its inputs")
+	}
+	if !ok || m.core.Kind == scoring.Pairwise {
 		return linalg.Dense{}, nil, errors.New("the model's outputs are not linear in its inputs")
 	}
 	return weights.View().Clone(), slices.Clone(intercepts), nil

@@ -1,6 +1,7 @@
 package solvers_test
 
 import (
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -42,7 +43,7 @@ func TestCoefficientsAreInTheInputsUnits(t *testing.T) {
 			model := fit(t, method.New(solvers.Settings{Setup: solvers.Setup{Features: spec}, Reg: 0.1}), data)
 			weights, intercepts, err := model.Coefficients()
 			if method.Name == "qda" || spec.Order > 0 {
-				wantError(t, err, "not linear")
+				wantError(t, err, "its inputs")
 				continue
 			}
 			if err != nil {
@@ -62,4 +63,23 @@ func TestPredictValueNeedsOneTargetAndAWholeRow(t *testing.T) {
 	wantError(t, err, "2 targets")
 	_, err = fit(t, solvers.Ridge{}, datasets.WithTargets(x.View(), x.Slice(0, 20, 0, 1))).PredictValue(nil)
 	wantError(t, err, "0 columns")
+}
+
+func TestLeaveOutChecksItsFoldsAndClasses(t *testing.T) {
+	x, labels := fixture.Clouds(1, 30, 2, 3)
+	data, classes := datasets.Labelled(x.View(), labels), []string{"0", "1", "2"}
+	folds := append(make([]int32, 15), slices.Repeat([]int32{1}, 15)...)
+	leaveOut := func(data datasets.Source, folds []int32, classes []string) error {
+		_, err := solvers.Ridge{}.LeaveOut(t.Context(), data, folds, classes, []float64{1})
+		return err
+	}
+	if err := leaveOut(data, folds, classes); err != nil {
+		t.Fatal(err)
+	}
+	wantError(t, leaveOut(data, folds, nil), "need the rows' classes")
+	wantError(t, leaveOut(datasets.WithTargets(x.View(), x), folds, classes), "for a regression none")
+	wantError(t, leaveOut(data, folds, classes[:2]), "none of the given classes")
+	wantError(t, leaveOut(data, folds[:20], classes), "folds for 20")
+	wantError(t, leaveOut(fixture.Streamed(data, 7), append(folds, 1), classes), "folds for 31")
+	wantError(t, leaveOut(data, make([]int32, 30), classes), "two or more folds")
 }

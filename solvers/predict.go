@@ -3,10 +3,10 @@ package solvers
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -132,7 +132,8 @@ func (m *Model) errNoProbabilities() error {
 			others = append(others, d.Name)
 		}
 	}
-	return fmt.Errorf("%s gives scores but no probabilities; those come from %s", m.Method(), strings.Join(others, ", "))
+	return fmt.Errorf("%s gives scores but no probabilities; those come from %s",
+		m.Method(), phrase.And(others))
 }
 
 func (m *Model) checkScores(scores linalg.Dense) error {
@@ -147,7 +148,7 @@ func (m *Model) checkScores(scores linalg.Dense) error {
 
 func (m *Model) checkClassify(room int, x linalg.View) error {
 	if m.core.Classes == nil {
-		return errors.New("a regression has no classes; its predictions are its scores")
+		return errors.New("a regression has no classes; use PredictValue, or Scores")
 	}
 	return m.checkShape(room, x)
 }

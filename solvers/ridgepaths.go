@@ -3,6 +3,7 @@ package solvers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -57,13 +58,14 @@ type HeldOut struct {
 func (r Ridge) LeaveOut(
 	ctx context.Context, data datasets.Source, folds []int32, classes []string, lambdas []float64,
 ) ([]HeldOut, error) {
-	switch {
-	case data == nil:
+	if data == nil {
 		return nil, datasets.ErrNoData
-	case len(lambdas) == 0:
-		return nil, errors.New("there are no settings to compare")
-	case folds != nil && (len(folds) == 0 || slices.Min(folds) < 0):
-		return nil, errors.New("each row needs a fold, numbered from 0")
+	}
+	if len(lambdas) == 0 {
+		return nil, errors.New("there is no λ to compare")
+	}
+	if err := checkFolds(data.Schema(), folds, classes); err != nil {
+		return nil, err
 	}
 	found, err := r.settings().CrossValidate(ctx, data, folds, classes, lambdas)
 	if err != nil {
@@ -71,7 +73,40 @@ func (r Ridge) LeaveOut(
 	}
 	results := make([]HeldOut, len(found))
 	for i, result := range found {
+		if folds != nil && result.Err == nil {
+			if err := checkScored(result.Score, len(folds)); err != nil {
+				return nil, err
+			}
+		}
 		results[i] = HeldOut{Score: result.Score, Err: publicError(result.Err)}
 	}
 	return results, nil
+}
+
+// checkFolds makes the checks of [Ridge.LeaveOut] that need no rows.
+func checkFolds(schema datasets.Schema, folds []int32, classes []string) error {
+	switch {
+	case folds == nil:
+		return nil
+	case len(folds) == 0 || slices.Min(folds) < 0 || int(slices.Max(folds)) >= len(folds):
+		return errors.New("each row needs a fold, from 0 to less than the number of rows")
+	case slices.Min(folds) == slices.Max(folds):
+		return errors.New("there must be two or more folds")
+	case schema.Rows > 0 && schema.Rows != len(folds):
+		return fmt.Errorf("there are %d rows, but folds for %d", schema.Rows, len(folds))
+	case (schema.Targets == nil) != (len(classes) > 0):
+		return errors.New("folds need the rows' classes, and for a regression none")
+	}
+	return nil
+}
+
+// checkScored makes the checks that had to wait for the rows.
+func checkScored(score metrics.Score, rows int) error {
+	if score.Total != rows {
+		return fmt.Errorf("there are %d rows, but folds for %d", score.Total, rows)
+	}
+	if score.Counts != nil && score.Unknown > 0 {
+		return fmt.Errorf("%d rows are in none of the given classes", score.Unknown)
+	}
+	return nil
 }

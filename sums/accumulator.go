@@ -19,7 +19,8 @@ import (
 // differences of 2⁶³ such numbers add up to less than maxSum, so no sum can overflow.
 const maxMagnitude = 1e140
 
-// An Accumulator sums rows one at a time, as they reach a service. It is safe for concurrent use.
+// An Accumulator sums rows one at a time, as they reach a service. It comes from [NewAccumulator],
+// and is safe for concurrent use.
 //
 // Adding a row only checks and copies it, with no allocation. Once in up to 1,024 rows, the call also
 // sums those that are waiting, with the kernels and the accuracy of [Of]. Unless the options ask for
@@ -59,9 +60,7 @@ func NewAccumulator(schema datasets.Schema, options Options) (*Accumulator, erro
 		return nil, err
 	}
 	if !options.NoGram {
-		// There are two Gram matrices of up to 16 bytes an element, and a snapshot copies both.
-		size := float64(m.Size())
-		if err := budget.Limit(0).Check(4*16*size*size, "accumulating sums"); err != nil {
+		if err := budget.Limit(0).Check(budget.Accumulator(m.Size()), "accumulating sums"); err != nil {
 			return nil, err
 		}
 	}

@@ -41,6 +41,9 @@ func (o Options) featureMap(schema datasets.Schema) features.Map {
 }
 
 func (o Options) check(schema datasets.Schema) error {
+	if o.Precision < Float64 || o.Precision > Exact {
+		return fmt.Errorf("there is no precision %d", int(o.Precision))
+	}
 	if inputs := o.featureMap(schema).Inputs; inputs != schema.Features {
 		return fmt.Errorf("%s has %d columns, but the feature map takes %d", schema.Name, schema.Features, inputs)
 	}

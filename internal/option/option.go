@@ -32,6 +32,9 @@ const (
 	PreciseSums  Name = "PreciseSums"
 	FewerFolds   Name = "FewerFolds"
 
+	RegInRange     Name = "RegInRange"
+	EpsilonInRange Name = "EpsilonInRange"
+
 	// The two values of Decimal.
 	DecimalPoint Name = "DecimalPoint"
 	DecimalComma Name = "DecimalComma"

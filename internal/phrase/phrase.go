@@ -32,8 +32,25 @@ func List(names []string) string {
 
 // Plural returns a count and its noun.
 func Plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+	return fmt.Sprintf("%d %s", n, Noun(n, noun))
+}
+
+// Noun returns the form of a noun that follows the number n.
+func Noun(n int, noun string) string {
+	switch {
+	case n == 1:
+		return noun
+	case strings.HasSuffix(noun, "s"):
+		return noun + "es"
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return noun + "s"
+}
+
+// And joins words as a sentence would: "a, b and c".
+func And(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " and " + words[last]
 }

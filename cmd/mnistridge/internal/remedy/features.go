@@ -11,6 +11,7 @@ import (
 var specRemedies = map[[2]string]string{
 	{"Order"}:               "use a lower --order (--orders, in a sweep) or fewer --columns",
 	{"Conv"}:                "give --conv a number in that range",
+	{"Conv", "Height"}:      "or leave out --conv",
 	{"Patch"}:               "give --patch a number in that range",
 	{"Patch", "Conv"}:       "give --patch and --deskew only with --conv",
 	{"Order", "Conv"}:       "leave out --order, or else --conv",

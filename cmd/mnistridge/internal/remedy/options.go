@@ -11,15 +11,17 @@ import (
 
 // optionRemedies says how each option is set.
 var optionRemedies = map[option.Name]string{
-	option.Standardize:  "use --scale standard",
-	option.LowerOrder:   "use a lower --order",
-	option.LargerLambda: "use a larger --lambda",
-	option.SmallerEta:   "use a smaller --eta",
-	option.PreciseSums:  "sum their rows again with sums --precision double-double",
-	option.FewerFolds:   "use --folds 10",
+	option.Standardize:    "use --scale standard",
+	option.LowerOrder:     "use a lower --order",
+	option.LargerLambda:   "use a larger --lambda",
+	option.SmallerEta:     "use a smaller --eta",
+	option.PreciseSums:    "sum their rows again with sums --precision double-double",
+	option.FewerFolds:     "use --folds 10",
+	option.RegInRange:     "give --reg such a number",
+	option.EpsilonInRange: "give --epsilon such a number",
 
 	option.Label:        "name the label column with --label",
-	option.Labels:       "give a file of labels with --labels, once for each DATA",
+	option.Labels:       "give a file of labels with --labels, once for each DATA (--test-labels, for --test)",
 	option.Columns:      "choose the features with --columns",
 	option.Weight:       "name the column of weights with --weight",
 	option.ID:           "name the column of identifiers with predict's --id",
