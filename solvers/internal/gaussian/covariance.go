@@ -51,7 +51,9 @@ type covarianceFactor struct {
 // factorCovariance turns a scatter into the factor of its covariance, in place and in
 // the precision of its matrix. If that is float64, and cannot promise six digits, there
 // is neither a factor nor an error. Class names the rows in an error.
-func factorCovariance(t *training.Run, e linalg.Engine, c moments.Scatter, reg float64, class string) (*covarianceFactor, error) {
+func factorCovariance(
+	t *training.Run, e linalg.Engine, c moments.Scatter, reg float64, class string,
+) (*covarianceFactor, error) {
 	n, precise := len(c.Columns), c.Matrix.Precise()
 	name := func(j int) string { return training.FeatureName(t.Data.Schema(), t.Map, c.Columns[j].Feature) }
 	if j := c.Overflowed(); j >= 0 {
@@ -59,11 +61,7 @@ func factorCovariance(t *training.Run, e linalg.Engine, c moments.Scatter, reg f
 		return nil, option.Mends(err, option.Standardize, option.LowerOrder)
 	}
 	if reg == 0 {
-		sound := c.Varying()
-		if precise {
-			sound = c.Independent(e)
-		}
-		if j := firstMissing(sound); j < n {
+		if j := firstSingular(e, c); j < n {
 			return nil, &SingularError{Class: class, Column: name(j)}
 		}
 	}
@@ -79,12 +77,7 @@ func factorCovariance(t *training.Run, e linalg.Engine, c moments.Scatter, reg f
 			return nil, &SingularError{Class: class, Column: name(resolved), Reg: reg, Nearly: true}
 		}
 	} else {
-		// A column may be dependent if κ times its share of noise nears 1. Only
-		// double-double can tell.
-		limit := maxCovarianceGrowth
-		if reg == 0 {
-			limit = min(limit, 0.1/noiseShare)
-		}
+		limit := float64GrowthLimit(reg, noiseShare)
 		if s.FactorFloat64(e, limit) > limit {
 			return nil, nil
 		}
@@ -95,6 +88,25 @@ func factorCovariance(t *training.Run, e linalg.Engine, c moments.Scatter, reg f
 		clear(below.Lo)
 	}
 	return f, nil
+}
+
+// float64GrowthLimit returns the largest κ at which to trust a float64 factor. With no reg, a column
+// may be dependent if κ times its share of noise nears 1, and only double-double can tell.
+func float64GrowthLimit(reg, noiseShare float64) float64 {
+	const nearOne = 0.1
+	if reg == 0 {
+		return min(maxCovarianceGrowth, nearOne/noiseShare)
+	}
+	return maxCovarianceGrowth
+}
+
+// firstSingular returns the first column that is constant or, in double-double, dependent on those
+// before it. If there is none, it returns the number of columns.
+func firstSingular(e linalg.Engine, c moments.Scatter) int {
+	if c.Matrix.Precise() {
+		return firstMissing(c.Independent(e))
+	}
+	return firstMissing(c.Varying())
 }
 
 // firstMissing returns the least number from zero that an ascending list lacks.
@@ -109,8 +121,11 @@ func firstMissing(list []int) int {
 
 // covarianceSystem turns a scatter into (1 − reg)·Σ + reg·I, in place. It also returns
 // the largest share of a column's variance that may be noise.
-func covarianceSystem(t *training.Run, e linalg.Engine, c moments.Scatter, reg float64) (s *ladder.System, noiseShare float64) {
-	n, scaling := len(c.Columns), features.Scaling{Divisor: make([]float64, len(c.Columns))}
+func covarianceSystem(
+	t *training.Run, e linalg.Engine, c moments.Scatter, reg float64,
+) (s *ladder.System, noiseShare float64) {
+	n := len(c.Columns)
+	scaling := features.Scaling{Divisor: make([]float64, n)}
 	for j, column := range c.Columns {
 		_, scaling.Divisor[j] = t.Map.Pending().At(column.Feature)
 	}
@@ -123,12 +138,14 @@ func covarianceSystem(t *training.Run, e linalg.Engine, c moments.Scatter, reg f
 	for j, column := range c.Columns {
 		diagonal := c.Matrix.At(j, j).Add(dd.Of(reg))
 		c.Matrix.Set(j, j, diagonal)
-		units := common.Hi / scaling.Divisor[j] / scaling.Divisor[j]
-		s.Penalty[j], s.Summed[j] = reg, excess*column.Summed*units
+		units := common.Hi / scaling.Divisor[j] / scaling.Divisor[j] // from the scatter's to the system's
+		s.Penalty[j] = reg
+		s.Summed[j] = excess * column.Summed * units
 		noiseShare = max(noiseShare, column.Noise*units/diagonal.Hi)
 		if rounds && !c.Matrix.Precise() {
 			// Powers that are formed in float64 are rounded in proportion to their size.
-			s.LeastGrowth = max(s.LeastGrowth, 4*math.Sqrt(column.Squares*units/diagonal.Hi))
+			const roundings = 4
+			s.LeastGrowth = max(s.LeastGrowth, roundings*math.Sqrt(column.Squares*units/diagonal.Hi))
 		}
 	}
 	return s, noiseShare

@@ -5,23 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mnistridge/mnistridge/internal/budget"
-	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/indices"
-	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
-	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/moments"
-	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
-	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -49,8 +39,10 @@ func (f *ldaFit) climb(ctx context.Context) (*Fitted, error) {
 	if err := f.sumTogether(ctx, sums.Float64); err != nil {
 		return nil, err
 	}
+	model, err := f.solveQuickly(ctx)
 	// A refusal from float64 sums may be their own fault.
-	if model, err := f.solveQuickly(ctx); model != nil || err != nil && f.total.Precision > sums.Float64 {
+	refusalStands := err != nil && f.total.Precision > sums.Float64
+	if model != nil || refusalStands {
 		return model, err
 	}
 
@@ -59,8 +51,8 @@ func (f *ldaFit) climb(ctx context.Context) (*Fitted, error) {
 			return nil, err
 		}
 	}
-	model, err := f.solvePrecisely()
-	if errors.As(err, new(*SingularError)) && f.cancelled() {
+	model, err = f.solvePrecisely()
+	if errors.As(err, new(*SingularError)) && f.lostToCancellation() {
 		if err := f.sumApart(ctx); err != nil {
 			return nil, err
 		}
@@ -118,7 +110,9 @@ func (f *ldaFit) sumTogether(ctx context.Context, precision sums.Precision) erro
 	if err != nil {
 		return err
 	}
-	f.classes, f.rows, f.means = s.Classes, s.Schema.Rows, moments.MeansOf(workers.Kernels(f.Engine), s)
+	f.classes = s.Classes
+	f.rows = s.Schema.Rows
+	f.means = moments.MeansOf(workers.Kernels(f.Engine), s)
 	f.total = moments.NewScatter(f.Engine, s, f.BorrowSquare(size))
 	f.within = f.total
 	f.within.Matrix = f.BorrowSquare(size)
@@ -127,11 +121,12 @@ func (f *ldaFit) sumTogether(ctx context.Context, precision sums.Precision) erro
 	return training.NeedClasses(s.Schema, s.Classes)
 }
 
-// cancelled reports whether the classes lie so far apart that summing them together
+// lostToCancellation reports whether the classes lie so far apart that summing them together
 // cost the scatter within them many of its digits.
-func (f *ldaFit) cancelled() bool {
+func (f *ldaFit) lostToCancellation() bool {
+	const maxRatio = 1e6 // six digits
 	for j, column := range f.within.Columns {
-		if column.Summed > 1e6*f.within.Matrix.Hi.At(j, j) {
+		if column.Summed > maxRatio*f.within.Matrix.Hi.At(j, j) {
 			return true
 		}
 	}
@@ -169,94 +164,4 @@ func (f *ldaFit) solvePrecisely() (*Fitted, error) {
 		return model, err
 	}
 	return f.solve(kept, true)
-}
-
-// solve returns the model on the kept columns. In float64 it may return neither a model
-// nor an error. The scores are measured from the centre μ, which takes the same amount
-// from every class's:
-//
-//	wₖ = Σ⁻¹(μₖ − μ),    gₖ(x) = log πₖ + wₖᵀ(x − (μₖ + μ)/2)
-func (f *ldaFit) solve(kept []int, precise bool) (*Fitted, error) {
-	e, backend, size, classes := f.Engine, workers.Kernels(f.Engine), f.Map.Size(), len(f.classes)
-	factor, err := factorCovariance(f.Run, e, f.within.Pick(kept, precise), f.reg, "")
-	if factor == nil {
-		return nil, err
-	}
-	scaler := rescale.New(backend, f.Map.Pending(), size)
-	scaled := f.means.Scaled(scaler)
-	centre := scaled.Centre(backend)
-	solved := ddmat.New(len(kept), classes, precise)
-	for i, j := range kept {
-		row := solved.Row(i)
-		for k := range classes {
-			row.Set(k, scaled.Means.At(k, j).Sub(centre.At(j)))
-		}
-	}
-	factor.Forward(e, solved)
-	whitened := ddmat.New(classes, len(kept), precise)
-	whitened.CopyFrom(solved, true)
-	factor.Backward(e, solved)
-
-	weights, intercept := ddmat.New(classes, size, true), ddmat.NewVector(classes)
-	deviations, total := make([]float64, size), scaled.Total()
-	for i, j := range kept {
-		deviations[j] = factor.deviations[i]
-		for k := range classes {
-			weights.Set(k, j, solved.At(i, k))
-		}
-	}
-	for k, weight := range scaled.Weights {
-		logPrior := dd.Of(math.Log(weight.Div(total).Hi))
-		intercept.Set(k, logPrior.Add(midpointScore(backend, weights.Row(k), scaled.Means.Row(k), centre)))
-	}
-
-	// Each class's solve is rounded apart, and its error is then multiplied by a row's
-	// distance from the centre. Scoring adds its own, which grows with any offset.
-	distance, farthest := farthestRow(whitened.Hi)
-	solveGrowth := scoring.LargestAbsoluteDot(weights.Hi, deviations) * distance
-	scoreGrowth := scoring.LargestAbsoluteDot(weights.Hi, floats.AddTo(deviations, deviations, scaler.Extents(scaled.Means.Hi)))
-	if !precise && !(solveGrowth*ladder.Float64Unit <= ladder.Tolerance/10) {
-		return nil, nil
-	}
-	if lost := (solveGrowth + scoreGrowth) * ladder.DoubleUnit; lost > ladder.Tolerance && lost > ladder.Tolerance*leastSeparation(backend, whitened) {
-		return nil, fmt.Errorf("class %q lies so far from the others, or from zero, beside the spread within the classes, "+
-			"that not even double-double can tell the closest two apart; look for a wrong cell, or subtract an offset", f.classes[farthest])
-	}
-
-	p := scoring.Define(scoring.LogOdds, f.Data.Schema(), f.Map, f.classes)
-	p.SetWeights(weights, intercept, precise || scoring.ScoresMayCancel(scoreGrowth, size))
-	fitted := &Fitted{Rows: f.rows, Precise: precise}
-	if len(kept) < size {
-		names := f.Map.Names(p.Schema.Columns)
-		for _, j := range moments.Without(indices.Sequence(size), kept) {
-			fitted.Dropped = append(fitted.Dropped, names[j])
-		}
-	}
-	if fitted.Model, err = scoring.New(p, f.Engine); err != nil {
-		return nil, err
-	}
-	return fitted, nil
-}
-
-// farthestRow returns the largest Euclidean norm of a row, and that row's number.
-func farthestRow(rows linalg.Dense) (norm float64, row int) {
-	for k := range rows.Rows {
-		if own := floats.Norm(rows.Row(k), 2); own > norm {
-			norm, row = own, k
-		}
-	}
-	return norm, row
-}
-
-// leastSeparation returns the least squared distance between two rows. For whitened means,
-// that is the size of the log odds between the two closest classes.
-func leastSeparation(backend *micro.Backend, rows ddmat.Matrix) float64 {
-	least, difference := math.Inf(1), ddmat.NewVector(rows.Hi.Cols)
-	for k := range rows.Hi.Rows {
-		for other := range k {
-			backend.ScaleAddPairs(difference, rows.Row(k), rows.Row(other), dd.Of(-1))
-			least = min(least, floats.Dot(difference.Hi, difference.Hi))
-		}
-	}
-	return least
 }

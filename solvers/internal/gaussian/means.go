@@ -33,7 +33,8 @@ func NearestMeans(ctx context.Context, t *training.Run, rule scoring.Rule) (*Fit
 	backend := workers.Kernels(t.Engine)
 	p := scoring.Define(scoring.Nearest, s.Schema, t.Map, s.Classes)
 	p.Rule = rule
-	setMeans(backend, &p, moments.MeansOf(backend, s).Scaled(rescale.New(backend, t.Map.Pending(), t.Map.Size())))
+	scaler := rescale.New(backend, t.Map.Pending(), t.Map.Size())
+	setMeans(backend, &p, moments.MeansOf(backend, s).Scaled(scaler))
 	model, err := scoring.New(p, t.Engine)
 	return &Fitted{Model: model, Rows: s.Schema.Rows}, err
 }
@@ -56,14 +57,16 @@ func SetEqualMeans(p *scoring.Definition, means linalg.Dense) {
 func setMeans(backend *micro.Backend, p *scoring.Definition, c moments.ClassMeans) {
 	classes, size := c.Means.Hi.Rows, c.Means.Hi.Cols
 	p.Means = c.Means
-	centre, total, spread := c.Centre(backend), c.Total(), 0.0
+	centre, total := c.Centre(backend), c.Total()
+	var spread float64 // the farthest that a mean lies from the centre
 	for k := range classes {
 		spread = max(spread, floats.Distance(c.Means.Hi.Row(k), centre.Hi, 2))
 	}
 	// Far from the origin the scores would cancel. Taking the centre's own score
 	// from each changes no decision.
+	const far = 1e3
 	other := ddmat.NewVector(size)
-	if floats.Norm(centre.Hi, 2) > 1e3*spread {
+	if floats.Norm(centre.Hi, 2) > far*spread {
 		other.CopyFrom(centre)
 	}
 
@@ -71,6 +74,7 @@ func setMeans(backend *micro.Backend, p *scoring.Definition, c moments.ClassMean
 	for k, weight := range c.Weights {
 		own, w := c.Means.Row(k), weights.Row(k)
 		if p.Rule == scoring.OneVsRest {
+			// ν = μ + (μ − μₖ)·wₖ/(total − wₖ)
 			backend.ScaleAddPairs(w, centre, own, dd.Of(-1))
 			backend.ScaleAddPairs(other, centre, w, weight.Div(total.Sub(weight)))
 		}

@@ -3,14 +3,9 @@ package gaussian
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
 
-	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/budget"
-	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/stream"
@@ -23,15 +18,21 @@ import (
 	"github.com/mnistridge/mnistridge/sums"
 )
 
+// A qdaFit is one fit of QDA under way.
+type qdaFit struct {
+	*training.Run
+	reg float64
+}
+
 // QDA fits quadratic discriminant analysis, with each covariance (1 − reg)·Σ + reg·I.
 func QDA(ctx context.Context, t *training.Run, reg float64) (*Fitted, error) {
 	q := qdaFit{Run: t, reg: reg}
 	classes, parts, err := sumByClass(ctx, t, sums.Float64, nil)
-	if err = cmp.Or(err, training.NeedClasses(t.Data.Schema(), classes)); err != nil {
+	if err := cmp.Or(err, training.NeedClasses(t.Data.Schema(), classes)); err != nil {
 		return nil, err
 	}
 	factors, err := q.factorEach(parts, false)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 
@@ -42,10 +43,19 @@ func QDA(ctx context.Context, t *training.Run, reg float64) (*Fitted, error) {
 		}
 	}
 
-	backend, size := workers.Kernels(t.Engine), t.Map.Size()
-	scaled := moments.MeansOf(backend, parts...).Scaled(rescale.New(backend, t.Map.Pending(), size))
+	return q.model(classes, parts, factors, precise)
+}
+
+// model returns the model in which each class, with the factor Uₖ of its covariance, scores
+//
+//	gₖ(x) = log πₖ − log det Uₖ − ½‖Uₖ⁻ᵀ(x − μₖ)‖²
+func (q qdaFit) model(
+	classes []string, parts []*sums.Sums, factors []*covarianceFactor, precise bool,
+) (_ *Fitted, err error) {
+	backend, size := workers.Kernels(q.Engine), q.Map.Size()
+	scaled := moments.MeansOf(backend, parts...).Scaled(rescale.New(backend, q.Map.Pending(), size))
 	fitted := &Fitted{Precise: precise}
-	p := scoring.Define(scoring.Quadratic, t.Data.Schema(), t.Map, classes)
+	p := scoring.Define(scoring.Quadratic, q.Data.Schema(), q.Map, classes)
 	p.Means = scaled.Means
 	total := scaled.Total()
 	for k, factor := range factors {
@@ -60,13 +70,8 @@ func QDA(ctx context.Context, t *training.Run, reg float64) (*Fitted, error) {
 		p.Factors = append(p.Factors, factor.U)
 		fitted.Rows += parts[k].Schema.Rows
 	}
-	fitted.Model, err = scoring.New(p, t.Engine)
+	fitted.Model, err = scoring.New(p, q.Engine)
 	return fitted, err
-}
-
-type qdaFit struct {
-	*training.Run
-	reg float64
 }
 
 // factorEach returns the factor of each class's covariance, or nil where float64 is not
@@ -82,7 +87,8 @@ func (q qdaFit) factorEach(parts []*sums.Sums, precise bool) ([]*covarianceFacto
 		} else if !matrix.Precise() {
 			matrix = ddmat.New(q.Map.Size(), q.Map.Size(), true)
 		}
-		factors[k], failures[k] = factorCovariance(q.Run, inner, moments.NewScatter(inner, s, matrix), q.reg, s.Classes[0])
+		scatter := moments.NewScatter(inner, s, matrix)
+		factors[k], failures[k] = factorCovariance(q.Run, inner, scatter, q.reg, s.Classes[0])
 	})
 	return factors, cmp.Or(failures...)
 }
@@ -105,37 +111,4 @@ func (q qdaFit) refit(ctx context.Context, classes []string, parts []*sums.Sums,
 		return stream.Changed(q.Data.Schema())
 	}
 	return err
-}
-
-// sumByClass returns the sorted classes, and the sums of each. Unless wanted is nil, it
-// takes only the classes for which that is true.
-func sumByClass(ctx context.Context, t *training.Run, precision sums.Precision, wanted map[string]bool) ([]string, []*sums.Sums, error) {
-	seen := map[string]bool{}
-	split := func(block datasets.Block, _ int) (map[string][]int, error) {
-		if block.Labels == nil {
-			return nil, stream.NoLabels(t.Data.Schema())
-		}
-		groups := map[string][]int{}
-		for k, rows := range stream.ByClass(block) {
-			if name := block.Classes[k]; rows != nil {
-				seen[name] = true
-				if wanted == nil || wanted[name] {
-					groups[name] = rows
-				}
-			}
-		}
-		work := fmt.Sprintf("a %v covariance for each of %d classes of %d features", precision, len(seen), t.Map.Size())
-		return groups, t.CheckMemory(budget.QDA(t.Map.Size(), len(seen), precision > sums.Float64), work)
-	}
-	byClass, err := sums.Grouped(ctx, t.Data, sums.Options{Engine: t.Engine, Features: &t.Map, Precision: precision}, split)
-	if err != nil {
-		return nil, nil, err
-	}
-	classes := slices.Collect(maps.Keys(byClass))
-	classname.Sort(classes)
-	parts := make([]*sums.Sums, len(classes))
-	for k, name := range classes {
-		parts[k] = byClass[name]
-	}
-	return classes, parts, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 )
 
@@ -51,30 +52,29 @@ func (d Descent) limit() int { return cmp.Or(d.MaxIterations, DefaultMaxIteratio
 
 // record adds an iteration's objective to the history.
 func (d Descent) record(summary *Result, value float64) {
-	if summary.History = append(summary.History, value); d.Progress != nil {
+	summary.History = append(summary.History, value)
+	if d.Progress != nil {
 		d.Progress(summary.Iterations(), value)
 	}
 }
 
+// descend is gradient descent with a fixed step η, until η‖g‖ < ε.
 func (d Descent) descend(ctx context.Context, kind *scoring.Kind, o *objective) (*Result, error) {
-	at, gradient := o.newPoint(), o.newPoint()
 	if !o.rows.X.IsBytes() && !finite.Is(o.trace()) {
 		return nil, o.errOverflow()
 	}
-	random, epsilon := legacyrand.New(d.Seed), *cmp.Or(d.Epsilon, new(DefaultEpsilon))
-	for j := range at.Cols {
-		for k := range at.Rows {
-			at.Row(k)[j] = -0.01 + float64(0.02*random.Uniform())
-		}
-	}
+	epsilon := *cmp.Or(d.Epsilon, new(DefaultEpsilon))
+	at, gradient := o.randomPoint(d.Seed), o.newPoint()
 	summary := Result{Eta: d.Eta}
-	for converged := false; ; {
+	converged := false
+	for {
 		value := o.evaluate(gradient, at, o.loss)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		if !finite.Is(value) || floats.HasNaN(gradient.Data) {
-			return nil, option.Mends(fmt.Errorf("%w with the step %v", ErrDiverged, d.Eta), option.SmallerEta, option.Standardize)
+			err := fmt.Errorf("%w with the step %v", ErrDiverged, d.Eta)
+			return nil, option.Mends(err, option.SmallerEta, option.Standardize)
 		}
 		d.record(&summary, value)
 		if converged || summary.Iterations() == d.limit() {
@@ -84,4 +84,18 @@ func (d Descent) descend(ctx context.Context, kind *scoring.Kind, o *objective) 
 		floats.AddScaled(at.Data, -d.Eta, gradient.Data)
 		converged = d.Eta*floats.Norm(gradient.Data, 2) < epsilon
 	}
+}
+
+// randomPoint returns a point that is uniform on a small interval about zero.
+func (o *objective) randomPoint(seed uint32) linalg.Dense {
+	const radius = 0.01
+	random := legacyrand.New(seed)
+	at := o.newPoint()
+	for j := range at.Cols {
+		for k := range at.Rows {
+			// The conversion rounds the product, so that no CPU fuses it with the sum.
+			at.Row(k)[j] = -radius + float64(2*radius*random.Uniform())
+		}
+	}
+	return at
 }

@@ -26,10 +26,13 @@ const maxHessianGrowth = 1e12
 // findStep returns the Newton step. Only differences between the classes' weights matter,
 // so it holds one class's still: the one on which the loss curves most.
 func (n *newton) findStep() (newtonStep, error) {
-	e, size, fixed := n.Engine, n.w.Hi.Rows, n.mostCurvedClass()
-	s, gradient := &ladder.System{A: n.hessian(fixed)}, n.gradient()
+	e, size := n.Engine, n.w.Hi.Rows
+	fixed := n.mostCurvedClass()
+	s := &ladder.System{A: n.hessian(fixed)}
+	gradient := n.gradient()
 	unknowns := s.A.Hi.Rows
 	solved := ddmat.New(unknowns, 1, true)
+	// An unknown is the weight of column j in class k.
 	eachUnknown := func(do func(unknown, j, k int)) {
 		for unknown := range unknowns {
 			k := unknown / size
@@ -44,7 +47,8 @@ func (n *newton) findStep() (newtonStep, error) {
 	step := newtonStep{direction: ddmat.New(size, n.w.Hi.Cols, true), complete: true}
 	if n.x.Precise() {
 		// With no penalty, a direction that the rows do not determine can be left alone.
-		step.complete = !factorSkipping(e, s.A) || n.lambda == 0
+		skipped := factorSkipping(e, s.A)
+		step.complete = !skipped || n.lambda == 0
 	} else {
 		s.Penalty = make([]float64, unknowns)
 		if s.FactorFloat64(e, maxHessianGrowth) > maxHessianGrowth {
@@ -67,7 +71,7 @@ func (n *newton) findStep() (newtonStep, error) {
 // factorSkipping factors H in double-double, and reports whether it left out any unknown whose
 // pivot is lost in rounding. The solves leave such an unknown at zero.
 func factorSkipping(e linalg.Engine, h ddmat.Matrix) (skipped bool) {
-	const lost = 1e-29
+	const lost = 1e-29 // the share of a diagonal element that double-double's rounding may reach
 	for j := range h.Hi.Rows {
 		h.Set(j, j, h.At(j, j).Mul(dd.Sum(1, -lost)))
 	}
@@ -77,11 +81,14 @@ func factorSkipping(e linalg.Engine, h ddmat.Matrix) (skipped bool) {
 	}
 	ddmat.SkippingCholesky(e, h)
 	for j := range absent {
-		skipped = skipped || h.Hi.At(j, j) == 0 && !absent[j]
+		if h.Hi.At(j, j) == 0 && !absent[j] {
+			return true
+		}
 	}
-	return skipped
+	return false
 }
 
+// mostCurvedClass returns the class with the largest Σ w·p(1 − p).
 func (n *newton) mostCurvedClass() int {
 	totals := make([]float64, n.probabilities.Cols)
 	for i := range n.probabilities.Rows {
@@ -145,15 +152,19 @@ func (n *newton) hessian(fixed int) ddmat.Matrix {
 		return class * size
 	}
 	add := func(k, l int, g ddmat.Matrix, sign float64) {
-		for j := 0; k != fixed && l != fixed && j < size; j++ {
+		if k == fixed || l == fixed {
+			return
+		}
+		for j := range size {
 			row := h.Row(start(k)+j).Slice(start(l), start(l)+size)
 			workers.Kernels(n.Engine).ScaleAddPairs(row, row, g.Row(j), dd.Of(sign))
 		}
 	}
 	for pair, both := range pairs {
-		add(both[0], both[0], gram(pair), 1)
-		add(both[1], both[1], gram(pair), 1)
-		add(both[0], both[1], gram(pair), -1)
+		k, l := both[0], both[1]
+		add(k, k, gram(pair), 1)
+		add(l, l, gram(pair), 1)
+		add(k, l, gram(pair), -1)
 	}
 	return h
 }
@@ -167,15 +178,7 @@ func (n *newton) pairGram(e linalg.Engine, g ddmat.Matrix, k, l int) {
 		weights[i] = n.rows.Weight(i) * p[k] * p[l]
 	}
 	if n.x.Precise() {
-		const batch = 512
-		weighted := ddmat.New(min(batch, rows), size, true)
-		for from := 0; from < rows && !workers.Of(e).Cancelled(); from += batch {
-			x := n.x.Slice(from, min(from+batch, rows), 0, size)
-			for i := range x.Hi.Rows {
-				workers.Kernels(e).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, x.Row(i), dd.Of(weights[from+i]))
-			}
-			ddmat.MulAdd(e, ddmat.Product{C: g, A: weighted.Slice(0, x.Hi.Rows, 0, size), B: x, Sign: 1, Upper: true})
-		}
+		addWeightedGram(e, g, n.x, weights)
 	} else {
 		for i, weight := range weights {
 			weights[i] = math.Sqrt(weight)
@@ -193,5 +196,23 @@ func (n *newton) pairGram(e linalg.Engine, g ddmat.Matrix, k, l int) {
 			g.Set(j, i, dd.Float{})
 		}
 		g.Set(j, j, dd.Of(1))
+	}
+}
+
+// addWeightedGram adds Σ w·xxᵀ to the upper half of g, in double-double.
+func addWeightedGram(e linalg.Engine, g, x ddmat.Matrix, weights []float64) {
+	const chunk = 512 // rows that are weighted at a time
+	rows, size := x.Hi.Rows, x.Hi.Cols
+	scratch := ddmat.New(min(chunk, rows), size, true)
+	for from := 0; from < rows; from += chunk {
+		if workers.Of(e).Cancelled() {
+			return
+		}
+		part := x.Slice(from, min(from+chunk, rows), 0, size)
+		weighted := scratch.Slice(0, part.Hi.Rows, 0, size)
+		for i := range part.Hi.Rows {
+			workers.Kernels(e).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, part.Row(i), dd.Of(weights[from+i]))
+		}
+		ddmat.MulAdd(e, ddmat.Product{C: g, A: weighted, B: part, Sign: 1, Upper: true})
 	}
 }

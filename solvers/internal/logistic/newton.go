@@ -1,23 +1,19 @@
 package logistic
 
 import (
+	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
-	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
-	"github.com/mnistridge/mnistridge/solvers/internal/moments"
 	"github.com/mnistridge/mnistridge/solvers/internal/rescale"
-	"github.com/mnistridge/mnistridge/sums"
 )
 
 // newton is Newton's method for softmax. It works in float64 until the scores would cancel or
@@ -36,6 +32,9 @@ type newton struct {
 
 	margins, probabilities linalg.Dense // a row's scores less its own class's, and their softmax
 	value                  float64
+
+	steps     int // taken so far
+	polishing int // those of them that gave a bound
 }
 
 const (
@@ -46,67 +45,25 @@ const (
 	// leastLogProbability is where a probability is taken as zero. That changes no digit of the
 	// objective, and can only lower its minimum, so the bound still holds.
 	leastLogProbability = -230
+	// maxPolishing limits the steps that follow the first bound, in search of settled scores.
+	maxPolishing = 30
+	// settledChange is the most that a step may change a log probability once the scores have settled.
+	settledChange = 1e-4
 )
 
 // runNewton goes on from the latest point.
 func (m *minimization) runNewton(ctx context.Context) error {
 	n := newNewton(m)
-	if !(floats.Max(n.extents) < math.Sqrt(ladder.MaxDiagonal/m.totalWeight())) {
-		return m.errOverflow()
-	}
-	if err := n.freezeDependent(ctx); err != nil {
+	if err := n.start(ctx); err != nil {
 		return err
 	}
-	if err := n.evaluate(); err != nil {
-		return err
-	}
-	if m.summary.History == nil {
-		m.record(n.value)
-	}
-	for steps, polishing, done := 0, 0, false; !done; steps++ {
-		step, err := n.findStep()
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			return err
-		}
-		changes := n.marginsOf(step.direction)
-		bounded, settled := n.judge(step, changes)
-		if bounded {
-			m.summary.Gap = new(step.decrement) // no later step can raise the objective
-			polishing++
-		} else if m.lambda == 0 && step.decrement <= m.share*n.value {
-			gap, err := n.gapInTheLimit(changes)
-			if err != nil {
-				return err
-			}
-			if gap <= gapShare*n.value {
-				m.summary.Gap = &gap
-				break
-			}
-		}
-		moved := n.move(step.direction, changes)
-		if err := n.evaluate(); err != nil {
-			return err
-		}
-		atLimit := m.record(n.value)
-
-		switch {
-		case m.lambda == 0 && n.value <= negligibleLoss*m.totalWeight():
-			m.summary.Gap, done = new(n.value), true // the rows are separable, and zero is the limit
-		case bounded && settled, polishing > 30:
-			done = true
-		case atLimit:
-			m.summary.Capped, done = m.summary.Gap == nil, true
-		case !moved && !n.x.Precise():
-			err = n.usePrecision()
-		case !moved || steps == maxNewtonSteps:
-			if done = m.summary.Gap != nil; !done {
-				err = ErrNotConverged
-			}
-		}
+	for ; ; n.steps++ {
+		done, err := n.iterate(ctx)
 		if err != nil {
 			return err
+		}
+		if done {
+			break
 		}
 	}
 	m.at = ddmat.New(n.w.Hi.Cols, n.w.Hi.Rows, n.x.Precise())
@@ -114,9 +71,87 @@ func (m *minimization) runNewton(ctx context.Context) error {
 	return nil
 }
 
+// start checks the columns, and evaluates the first point.
+func (n *newton) start(ctx context.Context) error {
+	largestSafe := math.Sqrt(ladder.MaxDiagonal / n.totalWeight())
+	if !(floats.Max(n.extents) < largestSafe) {
+		return n.errOverflow()
+	}
+	if err := n.freezeDependent(ctx); err != nil {
+		return err
+	}
+	if err := n.evaluate(); err != nil {
+		return err
+	}
+	if n.summary.History == nil {
+		n.record(n.value)
+	}
+	return nil
+}
+
+// iterate finds a step, bounds the gap with it if it can, and takes it.
+func (n *newton) iterate(ctx context.Context) (done bool, err error) {
+	step, err := n.findStep()
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return false, err
+	}
+	changes := n.marginsOf(step.direction)
+	bounded, settled := n.judge(step, changes)
+	if bounded {
+		n.summary.Gap = new(step.decrement) // no later step can raise the objective
+		n.polishing++
+	}
+	mayFallForEver := !bounded && n.lambda == 0 && step.decrement <= n.share*n.value
+	if mayFallForEver {
+		gap, err := n.gapInTheLimit(changes)
+		if err != nil {
+			return false, err
+		}
+		if gap <= gapShare*n.value {
+			n.summary.Gap = &gap
+			return true, nil
+		}
+	}
+
+	moved := n.move(step.direction, changes)
+	if err := n.evaluate(); err != nil {
+		return false, err
+	}
+	return n.finishStep(moved, bounded && settled)
+}
+
+// finishStep records the new objective, and decides whether to go on, and in what precision.
+func (n *newton) finishStep(moved, converged bool) (done bool, err error) {
+	atLimit := n.record(n.value)
+	hasBound := n.summary.Gap != nil
+	separable := n.lambda == 0 && n.value <= negligibleLoss*n.totalWeight()
+	switch {
+	case separable:
+		n.summary.Gap = new(n.value) // zero is the limit
+		return true, nil
+	case converged || n.polishing > maxPolishing:
+		return true, nil
+	case atLimit:
+		n.summary.Capped = !hasBound
+		return true, nil
+	case !moved && !n.x.Precise():
+		return false, n.usePrecision()
+	case !moved || n.steps == maxNewtonSteps:
+		if !hasBound {
+			return false, ErrNotConverged
+		}
+		return true, nil
+	}
+	return false, nil
+}
+
 func newNewton(m *minimization) *newton {
 	rows, classes := m.rows.Len(), m.rows.Outputs()
-	n := &newton{minimization: m, w: ddmat.New(m.at.Hi.Cols, classes, true), probabilities: linalg.NewDense(rows, classes)}
+	n := &newton{
+		minimization:  m,
+		w:             ddmat.New(m.at.Hi.Cols, classes, true),
+		probabilities: linalg.NewDense(rows, classes),
+	}
 	n.w.CopyFrom(m.at, true)
 	centreRows(n.w)
 	n.x = m.designMatrix(false)
@@ -124,89 +159,9 @@ func newNewton(m *minimization) *newton {
 	return n
 }
 
-// freezeDependent finds the columns that are constant or depend on those before them, and on which
-// the penalty is too slight to settle the weights. A step in those would only fit rounding.
-func (n *newton) freezeDependent(ctx context.Context) error {
-	const slight = 1e-24 // a share of a column's scatter
-	isSlight := func(extent float64) bool { return n.lambda <= slight*n.totalWeight()*extent*extent }
-	if !isSlight(floats.Max(n.extents)) {
-		return nil
-	}
-	dependent, err := n.dependentFeatures(ctx)
-	n.frozen = slices.DeleteFunc(dependent, func(j int) bool { return !isSlight(n.extents[j]) })
-	return err
-}
-
-// dependentFeatures returns the features that are constant or depend on those before them. Powers are
-// formed without rounding, so they count only if one of their inputs does.
-func (o *objective) dependentFeatures(ctx context.Context) (dependent []int, err error) {
-	rows, schema := o.stored, o.rows.Schema
-	if o.inputs != nil {
-		rows.X, schema = *o.inputs, o.Data.Schema()
-	}
-	s, err := sums.Of(ctx, datasets.InMemory(schema, rows), sums.Options{Engine: o.Engine, Precision: sums.DoubleDouble})
-	if err != nil {
-		return nil, err
-	}
-	c := moments.NewScatter(o.Engine, s, ddmat.New(schema.Features, schema.Features, true))
-	inputs := moments.Without(indices.Sequence(schema.Features), c.Independent(o.Engine))
-	if o.inputs == nil {
-		return inputs, nil
-	}
-	for j, powers := range o.Map.Stages().Exponents() {
-		if slices.ContainsFunc(inputs, func(input int) bool { return powers[input] > 0 }) {
-			dependent = append(dependent, j)
-		}
-	}
-	return dependent, nil
-}
-
-// gapInTheLimit bounds the gap where some probabilities fall for ever, as they can with no penalty.
-// To take a class out of a row's softmax can only lower the objective, everywhere. So it takes out
-// all that are about as slight as those that fall, and bounds what is left.
-func (n *newton) gapInTheLimit(changes linalg.Dense) (float64, error) {
-	if !n.x.Precise() {
-		if err := n.usePrecision(); err != nil { // the Hessian will be singular
-			return 0, err
-		}
-	}
-	var slightest float64
-	n.eachChange(changes, func(probability, change float64) {
-		if change < -maxFall {
-			slightest = max(slightest, 10*probability)
-		}
-	})
-	relaxed := *n
-	relaxed.probabilities = n.probabilities.View().Clone()
-	var lowered float64
-	for i, class := range n.rows.ClassOf {
-		row := relaxed.probabilities.Row(i)
-		var removed float64
-		for k, p := range row {
-			if k != class && p <= slightest {
-				removed += p
-				row[k] = 0
-			}
-		}
-		floats.Scale(1/floats.Sum(row), row)
-		lowered -= n.rows.Weight(i) * math.Log1p(-removed)
-	}
-	if !(lowered <= gapShare*n.value) {
-		return math.Inf(1), nil
-	}
-	step, err := relaxed.findStep()
-	if err != nil {
-		return 0, err
-	}
-	if bounded, _ := relaxed.judge(step, relaxed.marginsOf(step.direction)); !bounded {
-		return math.Inf(1), nil
-	}
-	return lowered + step.decrement, nil
-}
-
 // usePrecision moves to double-double.
 func (n *newton) usePrecision() error {
-	if err := n.CheckMemory(2*n.newtonBytes(), "softmax in double-double"); err != nil {
+	if err := n.CheckMemory(n.newtonBytes(true), "softmax in double-double"); err != nil {
 		return err
 	}
 	n.x = n.designMatrix(true)
@@ -215,10 +170,12 @@ func (n *newton) usePrecision() error {
 
 // evaluate finds the margins, the probabilities and the objective.
 func (n *newton) evaluate() error {
-	if !n.x.Precise() && n.roundingInScores() > ladder.Tolerance/100 {
+	const maxRounding = ladder.Tolerance / 100 // the steps magnify it
+	if !n.x.Precise() && n.roundingInScores() > maxRounding {
 		return n.usePrecision()
 	}
-	n.margins, n.value = n.marginsOf(n.w), 0
+	n.margins = n.marginsOf(n.w)
+	n.value = 0
 	for i := range n.margins.Rows {
 		n.value += n.rows.Weight(i) * softmaxLoss(n.probabilities.Row(i), n.margins.Row(i))
 	}
@@ -261,7 +218,8 @@ func (n *newton) marginsOf(weights ddmat.Matrix) linalg.Dense {
 // whose margin is zero. The loss keeps its digits however small it is.
 func softmaxLoss(probabilities, margins []float64) float64 {
 	best := floats.MaxIdx(margins)
-	top, others := margins[best], 0.0
+	top := margins[best]
+	var others float64 // Σ exp(margin − top), without the best class's 1
 	for k, margin := range margins {
 		probabilities[k] = 0
 		if k != best && margin-top > leastLogProbability {
@@ -280,13 +238,17 @@ func softmaxLoss(probabilities, margins []float64) float64 {
 // the step is too small to be worth another.
 func (n *newton) judge(step newtonStep, changes linalg.Dense) (bounded, settled bool) {
 	var fall, rise float64
-	n.eachChange(changes, func(_, change float64) { fall, rise = max(fall, -change), max(rise, change) })
+	n.eachChange(changes, func(_, change float64) {
+		fall = max(fall, -change)
+		rise = max(rise, change)
+	})
 	bounded = step.complete && fall <= maxFall && step.decrement <= gapShare*n.value
 	if n.share == gapShare {
 		return bounded, true
 	}
 	// With no penalty, the scores of a class that is separable never settle.
-	return bounded, step.decrement <= n.share*n.value && (n.lambda == 0 || max(fall, rise) <= 1e-4)
+	scoresSettled := n.lambda == 0 || max(fall, rise) <= settledChange
+	return bounded, step.decrement <= n.share*n.value && scoresSettled
 }
 
 // eachChange visits the probabilities above zero, each with the first-order change in its logarithm,
@@ -305,10 +267,13 @@ func (n *newton) eachChange(changes linalg.Dense, visit func(probability, change
 
 // move goes as far along a direction as pays, and reports whether that was anywhere.
 func (n *newton) move(direction ddmat.Matrix, changes linalg.Dense) bool {
+	// Along the line, the penalty is λ‖w + td‖² = λ(wᵀw + 2t·wᵀd + t²·dᵀd).
 	var ww, wd, dSquared float64
 	for j := range n.origin {
 		w, d := n.w.Hi.Row(j), direction.Hi.Row(j)
-		ww, wd, dSquared = ww+floats.Dot(w, w), wd+floats.Dot(w, d), dSquared+floats.Dot(d, d)
+		ww += floats.Dot(w, w)
+		wd += floats.Dot(w, d)
+		dSquared += floats.Dot(d, d)
 	}
 	margins, probabilities := make([]float64, changes.Cols), make([]float64, changes.Cols)
 	phi := line(func(t float64) (value, slope float64) {
@@ -327,7 +292,7 @@ func (n *newton) move(direction ddmat.Matrix, changes linalg.Dense) bool {
 	if !(startSlope < 0) {
 		return false
 	}
-	length := phi.search(n.value, startSlope, 1, 0.2)
+	length := phi.search(n.value, startSlope, 1, closeSearch)
 	for j := range n.w.Hi.Rows {
 		workers.Kernels(n.Engine).ScaleAddPairs(n.w.Row(j), n.w.Row(j), direction.Row(j), dd.Of(length))
 	}

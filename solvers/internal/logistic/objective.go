@@ -11,6 +11,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/stream"
@@ -62,20 +63,28 @@ func (o *objective) holdFeatures(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if o.rows, err = training.Hold(ctx, o.Engine, rows); err != nil || !o.Map.Stages().Rounds() {
+	o.rows, err = training.Hold(ctx, o.Engine, rows)
+	if err != nil || !o.Map.Stages().Rounds() {
 		return err
 	}
+	return o.holdPowers(ctx, o.Map.Expanded(o.Engine, rows).Schema())
+}
 
-	n, powers := o.rows.Len(), o.rows.Block
-	if err := o.CheckMemory(8*float64(n)*float64(o.Map.Size()), fmt.Sprintf("iterating over %d rows", n)); err != nil {
+// holdPowers replaces the rows with their powers. It keeps the inputs, from which double-double can
+// form those again without rounding.
+func (o *objective) holdPowers(ctx context.Context, expanded datasets.Schema) (err error) {
+	n := o.rows.Len()
+	if err := o.CheckMemory(budget.Dense(n, o.Map.Size()), fmt.Sprintf("iterating over %d rows", n)); err != nil {
 		return err
 	}
-	o.inputs, powers.X = new(o.rows.X), o.Map.Expand(o.Engine, o.rows.X, nil)
+	o.inputs = new(o.rows.X)
+	powers := o.rows.Block
+	powers.X = o.Map.Expand(o.Engine, o.rows.X, nil)
 	if !scoring.AllFinite(powers.X) {
-		err := fmt.Errorf("the powers of the numbers in %s overflow float64", rows.Schema().Name)
+		err := fmt.Errorf("the powers of the numbers in %s overflow float64", o.rows.Schema.Name)
 		return option.Mends(err, option.Standardize, option.LowerOrder)
 	}
-	o.rows, err = training.Hold(ctx, o.Engine, datasets.InMemory(o.Map.Expanded(o.Engine, rows).Schema(), powers))
+	o.rows, err = training.Hold(ctx, o.Engine, datasets.InMemory(expanded, powers))
 	return err
 }
 
@@ -102,7 +111,9 @@ func (o *objective) withinMemory(source datasets.Source) datasets.Source {
 // setOrigin sets the origin. Taking it from each row as that is read is slower than taking its
 // score from the intercept, but is needed if it is far from zero.
 func (o *objective) setOrigin(origin []float64, far bool) {
-	o.origin, o.shifted, o.rows.X = origin, far, o.stored.X
+	o.origin = origin
+	o.shifted = far
+	o.rows.X = o.stored.X
 	if far {
 		o.rows.X = o.stored.X.Shifted(origin)
 	}
@@ -111,14 +122,15 @@ func (o *objective) setOrigin(origin []float64, far bool) {
 // centreOnMedians puts the origin among the rows. A mean would follow an outlier away from
 // them, so it takes the medians of a sample.
 func (o *objective) centreOnMedians() {
-	columns, far := o.sampleColumns(), false
+	columns := o.sampleColumns()
+	far := false
 	medians := make([]float64, columns.Rows)
 	for j := range medians {
 		column := columns.Row(j)
 		slices.Sort(column)
 		medians[j] = column[len(column)/2]
-		quartiles := column[len(column)*3/4] - column[len(column)/4]
-		far = far || rescale.FarFromZero(medians[j], cmp.Or(quartiles, o.divisors[j]))
+		interquartile := column[len(column)*3/4] - column[len(column)/4]
+		far = far || rescale.FarFromZero(medians[j], cmp.Or(interquartile, o.divisors[j]))
 	}
 	o.setOrigin(medians, far && !o.stored.X.IsBytes())
 }
@@ -126,7 +138,8 @@ func (o *objective) centreOnMedians() {
 // sampleColumns returns a few evenly spaced rows, with a row for each of their columns.
 func (o *objective) sampleColumns() linalg.Dense {
 	n := o.rows.Len()
-	listed := make([]int, min(n, 31))
+	const sampleSize = 31 // enough for a rough median
+	listed := make([]int, min(n, sampleSize))
 	for i := range listed {
 		listed[i] = i * n / len(listed)
 	}
@@ -173,12 +186,6 @@ func (o *objective) point(x []float64) linalg.Dense {
 	return linalg.Dense{Rows: o.rows.Outputs(), Cols: len(o.origin) + 1, Stride: len(o.origin) + 1, Data: x}
 }
 
-// affordsGram reports whether a Gram matrix of the given order fits in memory, and
-// costs less than the iterations that it is likely to save.
-func (o *objective) affordsGram(order int, bytes float64) bool {
-	return order <= 1000*o.rows.Outputs() && bytes <= o.MemoryLimit()
-}
-
 // model returns the model at a point. Its intercepts are those at zero, or at the means of
 // standardized inputs. If the origin is far from there, they need their low words.
 func (o *objective) model(kind *scoring.Kind, at ddmat.Matrix, summary Result) (*Result, error) {
@@ -194,7 +201,8 @@ func (o *objective) model(kind *scoring.Kind, at ddmat.Matrix, summary Result) (
 	}
 
 	cancelled := scoring.LargestAbsoluteDot(weights.Hi, scaler.Extents(scoring.AsRow(origin.Hi)))
-	if o.inputs != nil && !at.Precise() && cancelled*ladder.Float64Unit > gapShare {
+	roundedPowers := o.inputs != nil && !at.Precise()
+	if roundedPowers && cancelled*ladder.Float64Unit > gapShare {
 		err := fmt.Errorf("the powers of the numbers in %s lie so far from zero, beside their spread, that their "+
 			"rounding spoils the scores", o.rows.Schema.Name)
 		return nil, option.Mends(err, option.Standardize)
@@ -202,6 +210,20 @@ func (o *objective) model(kind *scoring.Kind, at ddmat.Matrix, summary Result) (
 	p := scoring.Define(kind, o.Data.Schema(), o.Map, o.rows.ClassNames)
 	p.SetWeights(weights, intercept, at.Precise() || scoring.ScoresMayCancel(cancelled, size))
 	model, err := scoring.New(p, o.Engine)
-	summary.Model, summary.Rows = model, o.rows.Len()
+	summary.Model = model
+	summary.Rows = o.rows.Len()
 	return &summary, err
 }
+
+// addPenalty returns λ‖W‖², and adds its gradient. The intercepts have none.
+func addPenalty(gradient, at linalg.Dense, lambda float64) (penalty float64) {
+	for k := range at.Rows {
+		weights := at.Row(k)[:at.Cols-1]
+		penalty += lambda * floats.Dot(weights, weights)
+		floats.AddScaled(gradient.Row(k)[:len(weights)], 2*lambda, weights)
+	}
+	return penalty
+}
+
+// totalWeight returns the weight of all the rows.
+func (o *objective) totalWeight() float64 { return o.rows.Sums.Weight().Hi }

@@ -23,16 +23,33 @@ type outliers struct {
 // findOutliers returns the rows that lie far beyond the typical one, with each column in units
 // of its spread in a sample.
 func (o *objective) findOutliers() outliers {
-	const far, batch = 30, 64
-	n, size := o.rows.Len(), len(o.origin)
+	const far = 30 // times the typical distance
 	if o.stored.X.IsBytes() {
 		return outliers{}
 	}
-	factors, lengths, centred := o.inverseSpreads(), make([]float64, n), o.stored.X.Shifted(o.origin)
-	workers.Of(o.Engine).Batches(n, 16*batch, func(from, to int) {
-		rows := linalg.NewDense(min(batch, to-from), size)
-		for ; from < to; from += batch {
-			rows.Rows = min(batch, to-from)
+	lengths := o.distancesFromOrigin()
+	found := outliers{reach: 1}
+	limit := far * medianAboveZero(slices.Clone(lengths))
+	for i, length := range lengths {
+		if length > limit {
+			found.rows = append(found.rows, i)
+			found.excess = append(found.excess, length/limit)
+		}
+	}
+	return found
+}
+
+// distancesFromOrigin returns the length of each row, with each column in units of its spread.
+func (o *objective) distancesFromOrigin() []float64 {
+	const chunk, chunksPerTask = 64, 16 // a chunk is the rows that are copied at a time
+	n, size := o.rows.Len(), len(o.origin)
+	factors := o.inverseSpreads()
+	centred := o.stored.X.Shifted(o.origin)
+	lengths := make([]float64, n)
+	workers.Of(o.Engine).Batches(n, chunksPerTask*chunk, func(from, to int) {
+		rows := linalg.NewDense(min(chunk, to-from), size)
+		for ; from < to; from += chunk {
+			rows.Rows = min(chunk, to-from)
 			rows.CopyFrom(centred.Slice(from, from+rows.Rows, 0, size))
 			for i := range rows.Rows {
 				floats.Mul(rows.Row(i), factors)
@@ -40,15 +57,7 @@ func (o *objective) findOutliers() outliers {
 			}
 		}
 	})
-
-	found := outliers{reach: 1}
-	limit := far * medianAboveZero(slices.Clone(lengths))
-	for i, length := range lengths {
-		if length > limit {
-			found.rows, found.excess = append(found.rows, i), append(found.excess, length/limit)
-		}
-	}
-	return found
+	return lengths
 }
 
 // inverseSpreads returns one over each column's typical distance from the origin. A column that

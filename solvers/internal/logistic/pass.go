@@ -50,16 +50,17 @@ func (o *objective) newPass(at linalg.Dense) pass {
 func (p pass) eachBatch(e linalg.Engine, from, to, height int, visit func(b batch, x linalg.View)) {
 	classes, size := p.weights.Rows, p.weights.Cols
 	height = min(height, to-from)
-	scratch := memory.Borrow(ddmat.Size(4+classes, height, false))
+	const extra = 4 // rows before the scores: the weights, and three spare
+	scratch := memory.Borrow(ddmat.Size(extra+classes, height, false))
 	defer scratch.Release()
-	padded := ddmat.Over(scratch.Data, 4+classes, height, false).Hi
+	padded := ddmat.Over(scratch.Data, extra+classes, height, false).Hi
 	row := func(i int) []float64 { return padded.Data[i*padded.Stride:][:padded.Stride] }
 	for ; from < to; from += height {
 		rows := min(height, to-from)
 		b := batch{
 			backend: workers.Kernels(e), first: from, intercept: p.intercept,
 			classes: p.rows.ClassOf[from:][:rows], weights: row(0)[:rows],
-			scores: padded.Slice(4, 4+classes, 0, rows),
+			scores: padded.Slice(extra, extra+classes, 0, rows),
 			spare:  [...][]float64{row(1), row(2), row(3)},
 		}
 		for i := range rows {
@@ -75,7 +76,9 @@ func (p pass) eachBatch(e linalg.Engine, from, to, height int, visit func(b batc
 // eachProbabilities visits the batches in order, with each row's weight times its softmax
 // in place of its scores.
 func (o *objective) eachProbabilities(at linalg.Dense, visit func(b batch)) {
-	height := min(max(1<<20/at.Rows, 480), 1<<13)
+	// The visits run one by one, so each batch must be tall enough for threads to share its products.
+	const batchScores, leastHeight, mostHeight = 1 << 20, 480, 1 << 13
+	height := min(max(batchScores/at.Rows, leastHeight), mostHeight)
 	o.newPass(at).eachBatch(o.Engine, 0, o.rows.Len(), height, func(b batch, _ linalg.View) {
 		weightedProbabilities(b)
 		visit(b)
@@ -86,9 +89,12 @@ func (o *objective) eachProbabilities(at linalg.Dense, visit func(b batch)) {
 func (o *objective) evaluate(gradient, at linalg.Dense, l loss) (value float64) {
 	// Runs of a fixed length, added in order, give the same bits on any threads.
 	const run = 960
-	n, size, p := o.rows.Len(), len(o.origin), o.newPass(at)
+	n, size := o.rows.Len(), len(o.origin)
+	p := o.newPass(at)
 	runs := (n + run - 1) / run
-	height := max((1<<17)/at.Rows/24*24, 120) // so that the scores stay near the cache
+	// A batch's scores stay near the cache, and fill whole strips on every back end.
+	const cachedScores, strip, leastHeight = 1 << 17, 24, 120
+	height := max(cachedScores/at.Rows/strip*strip, leastHeight)
 	inner := linalg.Engine{Backend: o.Engine.Backend, Threads: workers.Share(o.Engine, runs).Threads}
 	var turns parallel.Turns
 	clear(gradient.Data)
@@ -96,7 +102,8 @@ func (o *objective) evaluate(gradient, at linalg.Dense, l loss) (value float64) 
 		scratch := memory.Borrow(len(gradient.Data))
 		defer scratch.Release()
 		clear(scratch.Data)
-		own, sum := o.point(scratch.Data), 0.0
+		own := o.point(scratch.Data) // this run's part of the gradient
+		var sum float64
 		p.eachBatch(inner, task*run, min((task+1)*run, n), height, func(b batch, x linalg.View) {
 			sum += l(b)
 			for k := range own.Rows {
@@ -111,6 +118,7 @@ func (o *objective) evaluate(gradient, at linalg.Dense, l loss) (value float64) 
 		})
 	})
 
+	// The sums are over the rows as they are read, and the point applies to (x − origin)/divisors.
 	for k := range gradient.Rows {
 		row := gradient.Row(k)[:size]
 		if !o.shifted {

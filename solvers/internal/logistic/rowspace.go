@@ -28,25 +28,29 @@ type rowSpace struct {
 	jitter     []float64 // was added to XXᵀ's diagonal, to make it definite
 }
 
+const (
+	jitterShare    = 1e-11 // of each diagonal element of XXᵀ, which centring makes singular
+	maxJitterScore = 1e-6  // the most that the jitter may add to a score
+)
+
 // newRowSpace returns nil unless the row space is the cheaper place to iterate.
 func newRowSpace(o *objective, lambda float64) *rowSpace {
 	n, size, e := o.rows.Len(), len(o.origin), o.Engine
-	need := (8 + budget.SystemElement) * float64(n) * float64(n)
-	if floats.Min(o.divisors) != floats.Max(o.divisors) {
-		need += 8 * float64(n) * float64(size)
-	}
-	if n >= size || lambda == 0 || o.isSmall() || !o.affordsGram(n, need) {
+	scaledApart := floats.Min(o.divisors) != floats.Max(o.divisors)
+	if n >= size || lambda == 0 || o.isSmall() || !o.affordsGram(n, budget.RowSpace(n, size, scaledApart)) {
 		return nil
 	}
-	r, factors := &rowSpace{wide: o, jitter: make([]float64, n)}, make([]float64, size)
+	r := &rowSpace{wide: o, mean: make([]float64, size), jitter: make([]float64, n)}
+	factors := make([]float64, size)
 	for j, mean := range o.rows.Sums.Mean(0) {
-		r.mean, factors[j] = append(r.mean, mean.Hi), 1/o.divisors[j]
+		r.mean[j] = mean.Hi
+		factors[j] = 1 / o.divisors[j]
 	}
 	r.x, r.factor = rescale.Columns(o.stored.X.Shifted(r.mean), factors)
 	l := linalg.NewDense(n, n)
 	e.GramAdd(l, linalg.Lower, r.factor*r.factor, r.x.T(), 0)
 	for i := range n {
-		r.jitter[i] = cmp.Or(1e-11*l.At(i, i), ladder.MinDiagonal)
+		r.jitter[i] = cmp.Or(jitterShare*l.At(i, i), ladder.MinDiagonal)
 		l.Row(i)[i] += r.jitter[i]
 	}
 	u, err := e.Cholesky(l, linalg.Lower)
@@ -54,8 +58,10 @@ func newRowSpace(o *objective, lambda float64) *rowSpace {
 		return nil
 	}
 	rows := *o.rows
-	rows.X, rows.Schema = l.View(), datasets.Schema{Name: rows.Schema.Name, Features: n}
-	r.l, r.objective = u.T(), &objective{
+	rows.X = l.View()
+	rows.Schema = datasets.Schema{Name: rows.Schema.Name, Features: n}
+	r.l = u.T()
+	r.objective = &objective{
 		Run: o.Run, rows: &rows, stored: rows.Block, loss: o.loss,
 		origin: make([]float64, n), divisors: slices.Repeat([]float64{1}, n),
 	}
@@ -72,7 +78,7 @@ func (r *rowSpace) lift(at linalg.Dense) (wide linalg.Dense, ok bool) {
 	wide = linalg.NewDense(at.Rows, size+1)
 	for k := range at.Rows {
 		for i, amount := range mix.Row(k) {
-			if !(math.Abs(amount*r.jitter[i]) <= 1e-6) {
+			if !(math.Abs(amount*r.jitter[i]) <= maxJitterScore) {
 				return wide, false
 			}
 		}

@@ -16,13 +16,16 @@ func (d Descent) Sigmoid(ctx context.Context, t *training.Run) (*Result, error) 
 	}
 	if d.Eta == 0 {
 		// The curvature is near a sixteenth of the Gram matrix, whose trace bounds it.
-		if d.Eta = min(0.01, 40/o.trace()); d.Epsilon == nil {
-			d.Epsilon = new(DefaultEpsilon * d.Eta / 0.01) // or a short step would pass for convergence
+		const usualEta, etaTimesTrace = 0.01, 40
+		d.Eta = min(usualEta, etaTimesTrace/o.trace())
+		if d.Epsilon == nil {
+			d.Epsilon = new(DefaultEpsilon * d.Eta / usualEta) // or a short step would pass for convergence
 		}
 	}
 	return d.descend(ctx, scoring.Linear, o)
 }
 
+// squaredSigmoidLoss is the [loss] ½·w·(ŷ − y)², whose derivative is w·(ŷ − y)·ŷ(1 − ŷ).
 func squaredSigmoidLoss(b batch) (sum float64) {
 	for k, intercept := range b.intercept {
 		row := b.scores.Row(k)
@@ -45,7 +48,8 @@ func squaredSigmoidLoss(b batch) (sum float64) {
 
 // trace returns the weighted sum of squares of the scaled features and a constant.
 func (o *objective) trace() (sum float64) {
-	copied := linalg.NewDense(64, len(o.origin))
+	const chunk = 64 // rows that are copied at a time
+	copied := linalg.NewDense(chunk, len(o.origin))
 	for part := range o.rows.Parts(copied.Rows) {
 		copied.Slice(0, part.Len(), 0, copied.Cols).CopyFrom(part.X.Shifted(o.origin))
 		for i := range part.Len() {

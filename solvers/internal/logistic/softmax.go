@@ -22,7 +22,7 @@ func (d Descent) Softmax(ctx context.Context, t *training.Run, lambda float64) (
 	if m == nil && err == nil {
 		m, err = d.minimize(ctx, o, lambda)
 	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	m.summary.Precise = m.at.Precise()
@@ -40,13 +40,15 @@ func (d Descent) minimizeWide(ctx context.Context, o *objective, lambda float64)
 	if err != nil || m.at.Precise() {
 		return nil, ctx.Err()
 	}
-	var lifted bool
-	if m.at.Hi, lifted = space.lift(m.at.Hi); !lifted {
+	wide, lifted := space.lift(m.at.Hi)
+	if !lifted {
 		return nil, nil
 	}
+	m.at.Hi = wide
 	return m, nil
 }
 
+// crossEntropy is the [loss] −w·log p, whose derivative is w·(p − y).
 func crossEntropy(b batch) float64 {
 	sum := weightedProbabilities(b)
 	subtractLabels(b)
@@ -55,7 +57,9 @@ func crossEntropy(b batch) float64 {
 
 // weightedProbabilities replaces a batch's scores with w·p, and returns Σ −w·log p of the rows' own classes.
 func weightedProbabilities(b batch) (sum float64) {
-	own, tops, totals, x := b.spare[0], b.spare[1], b.spare[2], b.scores
+	// For each row: its own class's score, its top score, and Σ exp(score − top).
+	own, tops, totals := b.spare[0], b.spare[1], b.spare[2]
+	x := b.scores
 	for i, class := range b.classes {
 		own[i] = x.Data[class*x.Stride+i] + b.intercept[class]
 	}

@@ -23,14 +23,16 @@ func MeansOf(backend *micro.Backend, parts ...*sums.Sums) ClassMeans {
 	var c ClassMeans
 	for _, s := range parts {
 		for k := range s.Classes {
-			c.Weights = append(c.Weights, s.Outputs.At(1+k, 0))
+			c.Weights = append(c.Weights, s.Outputs.At(1+k, 0)) // output 0 is the constant
 		}
 	}
 	c.Means = ddmat.New(len(c.Weights), len(parts[0].Shift), true)
 	row := 0
 	for _, s := range parts {
 		for k := range s.Classes {
-			backend.ScaleAddPairs(c.Means.Row(row), ddvec.Vector{Hi: s.Shift}, s.Cross.Row(1+k), c.Weights[row].Inverse())
+			// The sums are about a shift: μₖ = shift + Σ w·(x − shift) / Σ w.
+			shift := ddvec.Vector{Hi: s.Shift}
+			backend.ScaleAddPairs(c.Means.Row(row), shift, s.Cross.Row(1+k), c.Weights[row].Inverse())
 			row++
 		}
 	}
@@ -59,7 +61,8 @@ func (c ClassMeans) Total() (weight dd.Float) {
 // so it is exact for a feature whose means are all equal.
 func (c ClassMeans) Centre(backend *micro.Backend) ddvec.Vector {
 	centre, offset := ddmat.NewVector(c.Means.Hi.Cols), ddmat.NewVector(c.Means.Hi.Cols)
-	first, total := c.Means.Row(0), c.Total()
+	first := c.Means.Row(0)
+	total := c.Total()
 	for k, weight := range c.Weights {
 		backend.ScaleAddPairs(offset, c.Means.Row(k), first, dd.Of(-1))
 		backend.ScaleAddPairs(centre, centre, offset, weight.Div(total))

@@ -70,7 +70,10 @@ func (s Scaler) Extents(scaled linalg.Dense) []float64 {
 
 // FarFromZero reports whether a column's centre so dwarfs its spread that float64
 // products must be taken about that centre, or else they cancel.
-func FarFromZero(centre, spread float64) bool { return math.Abs(centre) > 1e4*spread }
+func FarFromZero(centre, spread float64) bool {
+	const maxRatio = 1e4 // which costs a product four of its digits
+	return math.Abs(centre) > maxRatio*spread
+}
 
 // CentresFarFromZero reports whether a scaling takes some such centre from a column.
 func CentresFarFromZero(scaling features.Scaling) bool {
@@ -87,8 +90,8 @@ func ColumnExtents(a linalg.Dense) []float64 {
 	largest := make([]float64, a.Cols)
 	for k := range a.Rows {
 		for j, x := range a.Row(k) {
-			if x = math.Abs(x); x > largest[j] {
-				largest[j] = x
+			if size := math.Abs(x); size > largest[j] {
+				largest[j] = size
 			}
 		}
 	}
@@ -101,7 +104,10 @@ func Symmetric(backend *micro.Backend, a ddmat.Matrix, scaling features.Scaling,
 	n := a.Hi.Rows
 	factors := New(backend, scaling, n).Factors
 	for i := range n {
-		from := i - min(i, -(n-i)&7) // whole vectors are quicker than a ragged end
+		// Whole vectors are quicker than a ragged end, so the row starts a little before the diagonal.
+		const lanes = 8
+		shortfall := -(n - i) & (lanes - 1)
+		from := i - min(i, shortfall)
 		row := a.Row(i).Slice(from, n)
 		backend.MulAddPairs(row, ddvec.Vector{}, row, factors.Slice(from, n))
 		backend.ScaleAddPairs(row, ddvec.Vector{}, row, factors.At(i).Mul(common))

@@ -27,7 +27,8 @@ func Hold(ctx context.Context, e linalg.Engine, rows *datasets.Memory) (*Rows, e
 		return nil, err
 	}
 	if all := rows.All(); slices.Contains(all.Weights, 0) {
-		rows = rows.Pick(slices.DeleteFunc(indices.Sequence(all.Len()), func(i int) bool { return all.Weights[i] == 0 }))
+		weightless := func(i int) bool { return all.Weights[i] == 0 }
+		rows = rows.Pick(slices.DeleteFunc(indices.Sequence(all.Len()), weightless))
 	}
 	h := &Rows{Block: rows.All(), Schema: rows.Schema(), Sums: s, ClassNames: s.Classes}
 	numbers := indices.Of(h.Classes, h.ClassNames)

@@ -1,0 +1,36 @@
+package training
+
+import (
+	"fmt"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/option"
+)
+
+// NeedClasses returns an error unless there are at least two classes to tell apart.
+func NeedClasses(schema datasets.Schema, classes []string) error {
+	if len(classes) == 1 {
+		err := fmt.Errorf("the training rows of %s have only one class, %q, so there is nothing to learn; "+
+			"check any split", schema.Name, classes[0])
+		return option.AlsoMends(err, option.Label)
+	}
+	return nil
+}
+
+// FeatureName returns how messages refer to feature j.
+func FeatureName(schema datasets.Schema, m features.Map, j int) string {
+	if j < m.Inputs && m.Stages().KeepsInputs() {
+		return schema.ColumnName(j)
+	}
+	return fmt.Sprint("feature ", j+1)
+}
+
+// CheckLambda returns an error unless a penalty is in range.
+func CheckLambda(lambda float64) error {
+	const maxLambda = 1e150 // so that its square is finite
+	if !(lambda >= 0 && lambda <= maxLambda) {
+		return fmt.Errorf("λ is %v, and must be from 0 to 1e150", lambda)
+	}
+	return nil
+}
