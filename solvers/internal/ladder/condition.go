@@ -10,12 +10,14 @@ import (
 	"github.com/mnistridge/mnistridge/sums"
 )
 
-// equilibrate finds the scale, and returns how much of A's diagonal is in range.
+// equilibrate finds the scale that gives A a unit diagonal. It stops at the first diagonal element that is out of
+// range, and returns how many came before it.
 func (s *System) equilibrate() int {
 	s.scale = make([]float64, s.A.Hi.Rows)
 	for i := range s.scale {
 		diagonal := s.A.Hi.At(i, i)
-		if !(diagonal > MinDiagonal && diagonal < MaxDiagonal) {
+		inRange := diagonal > MinDiagonal && diagonal < MaxDiagonal
+		if !inRange {
 			return i
 		}
 		s.scale[i] = 1 / math.Sqrt(diagonal)
@@ -55,7 +57,10 @@ func RoundingExcess(precision sums.Precision, preciseSolve bool) float64 {
 // cancellation returns by how much the first n rows of the system shrank after they were rounded.
 func (s *System) cancellation(n int) float64 {
 	cancelled := max(s.Cancelled, 1)
-	for i := 0; s.Summed != nil && i < n; i++ {
+	if s.Summed == nil {
+		return cancelled
+	}
+	for i := range n {
 		cancelled = max(cancelled, s.Summed[i]*s.scale[i]*s.scale[i])
 	}
 	return cancelled
@@ -66,17 +71,19 @@ func (s *System) errorGrowth(n int, condition float64) float64 {
 	return max(condition*s.cancellation(n), s.LeastGrowth)
 }
 
-// Growth returns errorGrowth for the first n rows and columns of the factored A.
-// It spares the estimate if the penalty already keeps it below enough.
+// Growth returns by how much rounding errors grow in a solve with the first n rows and columns of the factored A.
+// It estimates the condition number only if the bound from the penalty is above enough.
 func (s *System) Growth(e linalg.Engine, n int, enough float64) float64 {
 	norm := s.norm
 	if norm == 0 {
 		norm = float64(n) // no element of the scaled A exceeds 1
 	}
-	if growth := s.errorGrowth(n, norm*s.inverseBound(n)); growth <= enough {
-		return growth
+	bound := s.errorGrowth(n, norm*s.inverseBound(n))
+	if bound <= enough {
+		return bound
 	}
-	growth := s.errorGrowth(n, e.Condition(linalg.Triangular{Stored: s.A.Hi.Slice(0, n, 0, n)}, norm, s.scale))
+	u := linalg.Triangular{Stored: s.A.Hi.Slice(0, n, 0, n)}
+	growth := s.errorGrowth(n, e.Condition(u, norm, s.scale))
 	if math.IsNaN(growth) {
 		return math.Inf(1)
 	}
@@ -107,10 +114,14 @@ func (s *System) FactorPrecisely(e linalg.Engine) (n int, overflow bool) {
 	// of the 1-norm bounds that. Only on the last rung is it worth being so exact.
 	s.findNorm(n)
 	s.norm = math.Sqrt(s.norm)
-	if pivot, ok := errors.AsType[*linalg.PivotError](ddmat.Cholesky(e, s.A.Slice(0, n, 0, n))); ok {
+	err := ddmat.Cholesky(e, s.A.Slice(0, n, 0, n))
+	if pivot, ok := errors.AsType[*linalg.PivotError](err); ok {
 		return pivot.Index, false
 	}
-	return n, n < s.A.Hi.Rows && !(s.A.Hi.At(n, n) < MaxDiagonal)
+	if n == s.A.Hi.Rows {
+		return n, false
+	}
+	return n, !(s.A.Hi.At(n, n) < MaxDiagonal) // NaN comes from an overflow too
 }
 
 // Resolved returns how many of the n factored rows and columns keep the growth of errors

@@ -1,7 +1,6 @@
 package ladder
 
 import (
-	"math"
 	"slices"
 	"sort"
 
@@ -16,17 +15,26 @@ import (
 
 // The promise, and the arithmetic that must keep it.
 const (
-	Tolerance   = 1e-6 // six digits
-	Float64Unit = 0x1p-53
-	DoubleUnit  = 0x1p-104
-	MinDiagonal = 1e-270 // below this, low words underflow
-	MaxDiagonal = 1e290
+	Tolerance   = 1e-6     // six digits
+	Float64Unit = 0x1p-53  // the relative error of one rounding
+	DoubleUnit  = 0x1p-104 // the same in double-double
+	MinDiagonal = 1e-270   // below this, low words underflow
+	MaxDiagonal = 1e290    // above this, sums and products may overflow
 )
 
+// The most that rounding errors may grow on each rung.
 const (
-	maxRefinements  = 6
-	refinableErrors = 1e-2 // κ times the unit, up to which refinement converges
+	maxFloat64Growth = Tolerance / Float64Unit
+	maxDoubleGrowth  = Tolerance / DoubleUnit
+	// Each step of refinement multiplies the error by κ times the unit, so up to here it gains two digits.
+	maxRefinableGrowth = 1e-2 / Float64Unit
 )
+
+// SmallWork is how many multiply-adds take no time to speak of in double-double.
+const SmallWork = 4e6
+
+// groupColumns is how many right-hand sides fill the vectors of a triangular solve.
+const groupColumns = 16
 
 // A System is A·W = B, for a symmetric A in its upper half.
 type System struct {
@@ -47,7 +55,8 @@ type System struct {
 	GrowthAfter func(w ddmat.Matrix) (growth float64, row int)
 	// Use takes each solution while A still holds its factor, on any thread. It may reject one,
 	// and is called again if the next rung is tried.
-	Use     func(Solution) *Failure
+	Use func(Solution) *Failure
+	// Release frees A, once its rung is over.
 	Release func()
 
 	scale []float64 // gives A a unit diagonal
@@ -80,90 +89,120 @@ type Failure struct {
 // One factor serves them all. A size that was solved has a nil failure.
 func (l *Ladder) Climb(sizes ...int) ([]*Failure, error) {
 	if !l.SkipFloat64 {
-		if failures, err := l.tryFloat64(sizes); failures != nil || err != nil {
+		failures, err := l.tryFloat64(sizes)
+		if failures != nil || err != nil {
 			return failures, err
 		}
 		l.SkipFloat64 = true
 	}
+	return l.solvePrecisely(sizes)
+}
+
+// solvePrecisely is the second rung.
+func (l *Ladder) solvePrecisely(sizes []int) ([]*Failure, error) {
 	s, err := l.Build(true)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Release()
-	n, overflow := s.FactorPrecisely(l.Engine)
-	// Neither of these has work for a second thread. The first rows of U⁻ᵀB do not
-	// depend on the rest.
-	u, z := s.A.Slice(0, n, 0, n), s.B.Slice(0, n, 0, s.B.Hi.Cols)
-	workers.Of(l.Engine).Worth(32*float64(n)*float64(n)).For(2, func(task int) {
-		if task == 1 {
-			ddmat.Forward(l.Engine, u, z)
-		} else if resolved := s.Resolved(l.Engine, n, Tolerance/DoubleUnit); resolved < n {
-			n, overflow = resolved, false
+	factored, overflow := s.FactorPrecisely(l.Engine)
+
+	// Neither the condition estimate nor the forward solve has work for a second thread, so they run side by side.
+	// The first rows of U⁻ᵀB do not depend on the rest, so they hold however many are resolved.
+	u := s.A.Slice(0, factored, 0, factored)
+	b := s.B.Slice(0, factored, 0, s.B.Hi.Cols)
+	resolved := factored
+	workers.Of(l.Engine).Worth(solveWork(factored)).For(2, func(task int) {
+		if task == 0 {
+			resolved = s.Resolved(l.Engine, factored, maxDoubleGrowth)
+		} else {
+			ddmat.Forward(l.Engine, u, b)
 		}
 	})
-	failures := l.finish(s, sizes, n, sums.DoubleDouble)
+
+	failures := l.finish(s, sizes, resolved, sums.DoubleDouble)
 	for i, size := range sizes {
-		if size > n {
-			failures[i] = &Failure{Index: n, Overflow: overflow}
+		if size > resolved {
+			failures[i] = &Failure{Index: resolved, Overflow: overflow && resolved == factored}
 		}
 	}
 	return failures, nil
 }
 
-// tryFloat64 returns nil if the first rung is not enough.
+// solveWork estimates the operations in a triangular solve of order n, to judge whether threads are worth starting.
+func solveWork(n int) float64 { return 2 * groupColumns * float64(n) * float64(n) }
+
+// tryFloat64 is the first rung. It returns nil if that is not enough.
 func (l *Ladder) tryFloat64(sizes []int) ([]*Failure, error) {
 	s, err := l.Build(false)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Release()
-	n, u := s.A.Hi.Rows, linalg.Triangular{Stored: s.A.Hi}
-	if growth := s.FactorFloat64(l.Engine, Tolerance/Float64Unit); growth > Tolerance/Float64Unit {
-		if s.Refinable && len(sizes) == 1 && growth <= refinableErrors/Float64Unit {
+	growth := s.FactorFloat64(l.Engine, maxFloat64Growth)
+	u := linalg.Triangular{Stored: s.A.Hi}
+	if growth > maxFloat64Growth {
+		if s.Refinable && len(sizes) == 1 && growth <= maxRefinableGrowth {
 			return l.refine(s, u, growth)
 		}
 		return nil, nil
 	}
 	s.B.Lo = linalg.Dense{}
 	l.Engine.SolveLeft(u.T(), s.B.Hi)
-	failures := l.finish(s, sizes, n, sums.Float64)
+	failures := l.finish(s, sizes, s.A.Hi.Rows, sums.Float64)
 	if slices.ContainsFunc(failures, func(f *Failure) bool { return f != nil }) {
 		return nil, nil
 	}
 	return failures, nil
 }
 
-// finish back-substitutes for each size up to n, once B has become U⁻ᵀB. With
-// zeros below it, a size's right-hand side also suits a larger size's factor, so
-// sizes go in groups that fill the vectors.
+// finish back-substitutes for each size up to n, once B has become U⁻ᵀB, and offers the solutions.
+// The sizes go in groups that fill the vectors.
 func (l *Ladder) finish(s *System, sizes []int, n int, precision sums.Precision) []*Failure {
-	failures, outputs := make([]*Failure, len(sizes)), s.B.Hi.Cols
-	solvable, each := sort.SearchInts(sizes, n+1), max(16/outputs, 1)
-	explained := make([]dd.Float, 1+solvable) // ‖U⁻ᵀB‖² over each size's rows
-	for i, from := 0, 0; i < solvable; i, from = i+1, sizes[i] {
-		z := s.B.Slice(from, sizes[i], 0, outputs)
-		explained[1+i] = explained[i].Add(Dot(z, z))
-	}
-	groups := (solvable + each - 1) / each
-	workers.Of(l.Engine).Worth(32*float64(n)*float64(n)).For(groups, func(task int) {
-		end := solvable - task*each // the largest first
-		first := max(end-each, 0)
-		w := ddmat.New(sizes[end-1], (end-first)*outputs, s.B.Precise())
-		solved := make([]Solution, end-first)
-		for i, size := range sizes[first:end] {
-			z := s.B.Slice(0, size, 0, outputs)
-			solved[i] = Solution{
-				Place: first + i, W: w.Slice(0, size, i*outputs, (i+1)*outputs),
-				Explained: explained[1+first+i], Precision: precision,
-			}
-			solved[i].W.CopyFrom(z, false)
-		}
-		Factor{s.A.Slice(0, w.Hi.Rows, 0, w.Hi.Rows)}.Backward(workers.Share(l.Engine, groups), w)
-		for i := range solved {
-			failures[first+i] = s.offer(solved[i])
+	solvable := sort.SearchInts(sizes, n+1)
+	explained := s.explained(sizes[:solvable])
+	perGroup := max(groupColumns/s.B.Hi.Cols, 1)
+	groups := (solvable + perGroup - 1) / perGroup
+
+	failures := make([]*Failure, len(sizes))
+	workers.Of(l.Engine).Worth(solveWork(n)).For(groups, func(group int) {
+		end := solvable - group*perGroup // the largest first
+		first := max(end-perGroup, 0)
+		for i, w := range s.backSubstitute(workers.Share(l.Engine, groups), sizes[first:end]) {
+			place := first + i
+			failures[place] = s.offer(Solution{Place: place, W: w, Explained: explained[place], Precision: precision})
 		}
 	})
 	return failures
+}
+
+// explained returns the sum of B∘W for each size, once B has become Z = U⁻ᵀB. That is ‖Z‖² over the size's rows.
+func (s *System) explained(sizes []int) []dd.Float {
+	explained := make([]dd.Float, len(sizes))
+	var sum dd.Float
+	from := 0
+	for i, size := range sizes {
+		z := s.B.Slice(from, size, 0, s.B.Hi.Cols)
+		sum = sum.Add(Dot(z, z))
+		explained[i] = sum
+		from = size
+	}
+	return explained
+}
+
+// backSubstitute returns W = U⁻¹Z for each size, once B has become Z. With zeros below it, a size's Z also suits
+// a larger size's factor, so one solve serves them all.
+func (s *System) backSubstitute(e linalg.Engine, sizes []int) []ddmat.Matrix {
+	outputs := s.B.Hi.Cols
+	largest := sizes[len(sizes)-1]
+	sideBySide := ddmat.New(largest, len(sizes)*outputs, s.B.Precise())
+	solutions := make([]ddmat.Matrix, len(sizes))
+	for i, size := range sizes {
+		solutions[i] = sideBySide.Slice(0, size, i*outputs, (i+1)*outputs)
+		solutions[i].CopyFrom(s.B.Slice(0, size, 0, outputs), false)
+	}
+	Factor{U: s.A.Slice(0, largest, 0, largest)}.Backward(e, sideBySide)
+	return solutions
 }
 
 // offer passes a solution on, unless its use would cost it its six digits.
@@ -175,43 +214,6 @@ func (s *System) offer(solved Solution) *Failure {
 		}
 	}
 	return s.Use(solved)
-}
-
-// refine improves the float64 solution with double-double residuals, at O(n²) a
-// step. It returns nil if that does not converge.
-func (l *Ladder) refine(rounded *System, u linalg.Triangular, growth float64) ([]*Failure, error) {
-	s, err := l.Build(true)
-	if err != nil {
-		return nil, err
-	}
-	defer s.Release()
-	n, outputs := s.B.Hi.Rows, s.B.Hi.Cols
-	s.scale = rounded.scale
-	if growth*s.cancellation(n) > Tolerance/DoubleUnit {
-		return nil, nil // the residuals would be no better than the sums
-	}
-	s.A.Symmetrize()
-	w, step := ddmat.New(n, outputs, true), ddmat.New(n, outputs, true)
-	for round := range maxRefinements {
-		step.CopyFrom(s.B, false)
-		if round > 0 {
-			ddmat.MulAdd(l.Engine, ddmat.Product{C: step, A: s.A, B: w, Sign: -1, Transposed: true})
-		}
-		l.Engine.SolveCholesky(u, step.Hi)
-		var change, size float64
-		for i, scale := range rounded.scale {
-			row := w.Hi.Row(i)
-			for k, x := range step.Hi.Row(i) {
-				row[k] += x
-				change, size = max(change, math.Abs(x)/scale), max(size, math.Abs(row[k])/scale)
-			}
-		}
-		if change <= Tolerance*size {
-			solved := Solution{W: ddmat.Matrix{Hi: w.Hi}, Explained: Dot(s.B, w), Precision: sums.Float64}
-			return []*Failure{s.offer(solved)}, nil
-		}
-	}
-	return nil, nil
 }
 
 // Dot returns the sum of the products of two matrices' elements.
@@ -228,6 +230,3 @@ func Dot(a, b ddmat.Matrix) (sum dd.Float) {
 	}
 	return sum
 }
-
-// SmallWork is the multiply-adds that take no time to speak of in double-double.
-const SmallWork = 4e6

@@ -19,6 +19,7 @@ type Shape struct {
 	Factors    int  // square matrices, each of which needs a mean
 }
 
+// check refuses a definition that cannot score rows. It may have come from a damaged file.
 func (d *Definition) check() error {
 	if err := d.Features.Check(); err != nil {
 		return err
@@ -32,24 +33,30 @@ func (d *Definition) check() error {
 	if err := cmp.Or(d.checkColumns(), d.checkArrays()); err != nil {
 		return fmt.Errorf("the model's parts do not fit together: %w", err)
 	}
-	if len(slices.Compact(slices.Sorted(slices.Values(d.Classes)))) < len(d.Classes) {
+	distinct := slices.Compact(slices.Sorted(slices.Values(d.Classes)))
+	if len(distinct) < len(d.Classes) {
 		return errors.New("two of the model's classes have the same name")
 	}
 	intercept := ddmat.Matrix{Hi: AsRow(d.Intercept.Hi), Lo: AsRow(d.Intercept.Lo)}
 	for _, a := range append([]ddmat.Matrix{d.Weights, d.Means, intercept}, d.Factors...) {
 		if !AllFinite(a.Hi.View()) || !AllFinite(a.Lo.View()) {
-			return option.AlsoMends(errors.New("the model's weights overflow float64; use smaller units"), option.Standardize)
+			err := errors.New("the model's weights overflow float64; use smaller units")
+			return option.AlsoMends(err, option.Standardize)
 		}
 	}
 	return nil
 }
 
 func (d *Definition) checkColumns() error {
-	inputs, classes := d.Features.Inputs, len(d.Classes)
+	inputs := d.Features.Inputs
+	classes := len(d.Classes)
+	namesFit := d.Schema.Columns == nil || len(d.Schema.Columns) == inputs
+	hasClasses := classes > 0
+	hasTargets := len(d.Schema.Targets) > 0
 	switch {
-	case d.Schema.Features != inputs, d.Schema.Columns != nil && len(d.Schema.Columns) != inputs:
+	case d.Schema.Features != inputs || !namesFit:
 		return errors.New("its columns are not its feature map's inputs")
-	case (classes > 0) == (len(d.Schema.Targets) > 0):
+	case hasClasses == hasTargets:
 		return errors.New("it must have either classes or targets")
 	case classes == 1 || classes > limits.MaxClasses:
 		return fmt.Errorf("it must have from 2 to %d classes", limits.MaxClasses)
@@ -58,10 +65,9 @@ func (d *Definition) checkColumns() error {
 }
 
 func (d *Definition) checkArrays() error {
-	size, shape := d.Features.Size(), d.Kind.Shape(d.Outputs())
-	has := func(a linalg.Dense, rows int) bool { return a.Rows == rows && (rows == 0 || a.Cols == size) }
-	hasBoth := func(a ddmat.Matrix, rows int) bool { return has(a.Hi, rows) && (has(a.Lo, 0) || has(a.Lo, rows)) }
-	notSquare := func(u ddmat.Matrix) bool { return !hasBoth(u, size) }
+	size := d.Features.Size()
+	shape := d.Kind.Shape(d.Outputs())
+	notSquare := func(u ddmat.Matrix) bool { return !hasShape(u, size, size) }
 
 	var weightRows, meanRows int
 	if shape.Weights {
@@ -71,16 +77,22 @@ func (d *Definition) checkArrays() error {
 		meanRows = d.Outputs()
 	}
 	switch {
-	case !hasBoth(d.Weights, weightRows) || len(d.Intercept.Hi) != shape.Intercepts:
+	case !hasShape(d.Weights, weightRows, size) || len(d.Intercept.Hi) != shape.Intercepts:
 		return errors.New("its weights or intercepts have the wrong shape")
 	case len(d.Intercept.Lo) != d.Weights.Lo.Rows:
 		return errors.New("the low words of its weights have the wrong shape")
-	case !hasBoth(d.Means, meanRows):
+	case !hasShape(d.Means, meanRows, size):
 		return errors.New("its means have the wrong shape")
 	case len(d.Factors) != shape.Factors || slices.ContainsFunc(d.Factors, notSquare):
 		return errors.New("its covariances' factors have the wrong shape")
 	}
 	return nil
+}
+
+// hasShape reports whether a matrix, and its low words if it has any, are rows × cols. An empty one has any width.
+func hasShape(a ddmat.Matrix, rows, cols int) bool {
+	fits := func(words linalg.Dense) bool { return words.Rows == rows && (rows == 0 || words.Cols == cols) }
+	return fits(a.Hi) && (a.Lo.Rows == 0 || fits(a.Lo))
 }
 
 // AsRow returns a vector as a matrix of one row.

@@ -15,27 +15,37 @@ import (
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
+const (
+	// An evaluator takes a block in parts of about partScores scores, but of enough rows to share among threads.
+	partScores  = 1 << 21
+	minPartRows = 1 << 12
+
+	// tallyWork estimates the operations in adding one prediction to a score.
+	tallyWork = 200
+)
+
 // Evaluate returns each model's score on labelled rows, from one pass.
 func Evaluate(ctx context.Context, models []*Model, data datasets.Source, withConfusion bool) ([]metrics.Score, error) {
 	classes := models[0].Classes
-	scores, targets := make([]metrics.Score, len(models)), make([]*metrics.Score, len(models))
+	scores := make([]metrics.Score, len(models))
+	pointers := make([]*metrics.Score, len(models))
 	for i := range scores {
-		targets[i] = &scores[i]
+		pointers[i] = &scores[i]
 		if withConfusion || classes == nil {
 			scores[i] = metrics.Empty(len(classes), len(models[0].Schema.Targets))
 		} else {
 			scores[i].Counts = new(metrics.Counts)
 		}
 	}
-	err := AddScores(ctx, targets, classes, models, data)
-	switch first := scores[0]; {
-	case err != nil:
+	if err := AddScores(ctx, pointers, classes, models, data); err != nil {
 		return nil, err
-	case first.Total == 0:
+	}
+	first := scores[0]
+	if first.Total == 0 {
 		return nil, fmt.Errorf("%s has no rows", data.Schema().Name)
-	case first.Counts != nil && first.Unknown == first.Total:
-		err := fmt.Errorf("no label in %s is one of the model's classes, such as %q",
-			data.Schema().Name, classes[0])
+	}
+	if first.Counts != nil && first.Unknown == first.Total {
+		err := fmt.Errorf("no label in %s is one of the model's classes, such as %q", data.Schema().Name, classes[0])
 		return nil, option.Mends(err, option.Label)
 	}
 	return scores, nil
@@ -43,7 +53,9 @@ func Evaluate(ctx context.Context, models []*Model, data datasets.Source, withCo
 
 // AddScores adds each model's results on labelled rows to its score. Those number the classes by their
 // place in classes, which must hold all of the models'.
-func AddScores(ctx context.Context, scores []*metrics.Score, classes []string, models []*Model, data datasets.Source) error {
+func AddScores(
+	ctx context.Context, scores []*metrics.Score, classes []string, models []*Model, data datasets.Source,
+) error {
 	if data == nil {
 		return datasets.ErrNoData
 	}
@@ -58,8 +70,10 @@ func AddScores(ctx context.Context, scores []*metrics.Score, classes []string, m
 
 // An Evaluator is [AddScores] for a caller that has the blocks.
 type Evaluator struct {
-	bank    *Batch
-	schema  datasets.Schema
+	batch  *Batch
+	schema datasets.Schema
+
+	// One of these has the predictions for the current rows.
 	classes []int
 	targets linalg.Dense
 }
@@ -75,34 +89,35 @@ func NewEvaluator(models []*Model, schema datasets.Schema) (*Evaluator, error) {
 			return nil, errors.New("the models differ in their features or their classes")
 		}
 	}
-	return &Evaluator{bank: NewBatch(models), schema: schema}, nil
+	return &Evaluator{batch: NewBatch(models), schema: schema}, nil
 }
 
 // Add adds the results of a block, which starts at the given row, to each score.
-func (v *Evaluator) Add(ctx context.Context, scores []*metrics.Score, classes []string, block datasets.Block, firstRow int) error {
-	first := v.bank.Models[0]
+func (v *Evaluator) Add(
+	ctx context.Context, scores []*metrics.Score, classes []string, block datasets.Block, firstRow int,
+) error {
 	if block.Labels == nil && block.Targets.Cols == 0 {
 		return stream.NoLabels(v.schema)
 	}
+	first := v.batch.Models[0]
 	e := first.Engine
 	e.Cancel = ctx.Done()
-	truths, predictions := indices.Of(block.Classes, classes), indices.Of(first.Classes, classes)
-	for part := range block.Parts(max(1<<21/v.bank.Width(), 1<<12)) {
-		rows := part.Len()
-		if block.Labels != nil {
-			v.classes = slices.Grow(v.classes[:0], rows*len(scores))[:rows*len(scores)]
-		} else if v.targets.Rows != rows {
-			v.targets = linalg.NewDense(rows, v.bank.Width())
+	truths := indices.Of(block.Classes, classes)
+	predictions := indices.Of(first.Classes, classes)
+	for part := range block.Parts(max(partScores/v.batch.Width(), minPartRows)) {
+		v.makeRoom(part)
+		finite := v.batch.Score(e, part.X, v.targets, v.classes)
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		if ok := v.bank.Score(e, part.X, v.targets, v.classes); ctx.Err() != nil {
-			return ctx.Err()
-		} else if !ok {
+		if !finite {
 			return first.ExplainNonFinite(block.X, v.schema, firstRow)
 		}
-		workers.Of(e).Worth(200*float64(rows*len(scores))).For(len(scores), func(n int) {
+		rows := part.Len()
+		workers.Of(e).Worth(tallyWork*float64(rows*len(scores))).For(len(scores), func(n int) {
 			score := scores[n]
 			for i := range v.targets.Rows {
-				score.AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.bank.Starts[n]:])
+				score.AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.batch.Starts[n]:])
 			}
 			if part.Labels != nil {
 				score.AddClasses(part.Labels, truths, v.classes[n*rows:], predictions)
@@ -110,4 +125,17 @@ func (v *Evaluator) Add(ctx context.Context, scores []*metrics.Score, classes []
 		})
 	}
 	return nil
+}
+
+// makeRoom sizes the predictions for some rows.
+func (v *Evaluator) makeRoom(part datasets.Block) {
+	rows := part.Len()
+	if part.Labels != nil {
+		count := rows * len(v.batch.Models)
+		v.classes = slices.Grow(v.classes[:0], count)[:count]
+		return
+	}
+	if v.targets.Rows != rows {
+		v.targets = linalg.NewDense(rows, v.batch.Width())
+	}
 }

@@ -43,9 +43,10 @@ type linear struct {
 	reach []float64
 }
 
-func newLinear(backend *micro.Backend, p *Definition) *linear {
-	l := &linear{weights: p.Weights, intercept: p.Intercept, features: p.Features, logOdds: p.Kind.logOdds}
-	if scaling := p.Features.Pending(); scaling.Divisor != nil || scaling.Mean != nil {
+func newLinear(backend *micro.Backend, d *Definition) *linear {
+	l := &linear{weights: d.Weights, intercept: d.Intercept, features: d.Features, logOdds: d.Kind.logOdds}
+	scaling := d.Features.Pending()
+	if scaling.Divisor != nil || scaling.Mean != nil {
 		l.fold(backend, scaling)
 	}
 	if l.weights.Precise() {
@@ -58,25 +59,31 @@ func newLinear(backend *micro.Backend, p *Definition) *linear {
 // from zero, the new intercept cancels most of w·x, so both get low words.
 func (l *linear) fold(backend *micro.Backend, scaling features.Scaling) {
 	outputs, size := l.weights.Hi.Rows, l.weights.Hi.Cols
-	precise, s := l.weights.Precise() || rescale.CentresFarFromZero(scaling), rescale.New(backend, scaling, size)
-	weights, intercept := ddmat.New(outputs, size, precise), ddmat.New(1, outputs, precise).Row(0)
+	precise := l.weights.Precise() || rescale.CentresFarFromZero(scaling)
+	scaler := rescale.New(backend, scaling, size)
+	weights := ddmat.New(outputs, size, precise)
+	intercept := ddmat.New(1, outputs, precise).Row(0)
 	for k := range outputs {
-		backend.MulAddPairs(weights.Row(k), ddvec.Vector{}, l.weights.Row(k), s.Factors)
+		backend.MulAddPairs(weights.Row(k), ddvec.Vector{}, l.weights.Row(k), scaler.Factors)
 		intercept.Set(k, l.intercept.At(k))
 		if scaling.Mean != nil {
-			intercept.Set(k, l.intercept.At(k).Sub(backend.DotPairs(s.Origin, weights.Row(k))))
+			intercept.Set(k, l.intercept.At(k).Sub(backend.DotPairs(scaler.Origin, weights.Row(k))))
 		}
 	}
 	l.weights, l.intercept = weights, intercept
 }
 
+// findReach sets reach: the coefficients of a polynomial in a row's radius that bounds Σ|xⱼwⱼ|.
 func (l *linear) findReach() {
-	stages, largest := l.features.Stages(), rescale.ColumnExtents(l.weights.Hi)
+	stages := l.features.Stages()
+	largest := rescale.ColumnExtents(l.weights.Hi)
 	l.reach = make([]float64, 1+stages.Degree())
 	l.reach[0] = floats.Norm(l.intercept.Hi, math.Inf(1))
-	for degree, from := 1, 0; degree < len(l.reach); degree++ {
+	from := 0
+	for degree := 1; degree < len(l.reach); degree++ {
 		to := stages.SizeUpTo(degree)
-		l.reach[degree], from = floats.Sum(largest[from:to]), to
+		l.reach[degree] = floats.Sum(largest[from:to])
+		from = to
 	}
 }
 
@@ -92,10 +99,12 @@ func (l *linear) errorBound(radius float64) (fixed, relative float64) {
 
 // rescore implements [rescorer].
 func (l *linear) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
-	expanded, precise := expandListed(e, l.features, x, listed), ddmat.NewVector(scores.Cols)
+	backend := workers.Kernels(e)
+	expanded := expandListed(e, l.features, x, listed)
+	precise := ddmat.NewVector(scores.Cols)
 	for n, i := range listed {
 		for k := range scores.Cols {
-			precise.Set(k, l.intercept.At(k).Add(workers.Kernels(e).DotPairs(expanded.Row(n), l.weights.Row(k))))
+			precise.Set(k, l.intercept.At(k).Add(backend.DotPairs(expanded.Row(n), l.weights.Row(k))))
 		}
 		if l.logOdds {
 			roundLogOdds(scores.Row(i), precise)
@@ -111,7 +120,7 @@ func dotError(terms int) float64 { return 2 * float64(terms) * ladder.Float64Uni
 // ScoresMayCancel reports whether scores of about 1 need low words, if Σ|xⱼwⱼ| has the given
 // size on rows like the training rows. It leaves room for rows that lie well beyond them.
 func ScoresMayCancel(size float64, terms int) bool {
-	return dotError(terms)*size > ladder.Tolerance/100
+	return dotError(terms)*size > negligible
 }
 
 // LargestAbsoluteDot returns the largest Σ|wⱼ|·sizes[j] over the rows w of a matrix.

@@ -71,7 +71,7 @@ type Model struct {
 	linear   *linear  // nil if there are no weights
 	scorer   scorer   // nil if linear gives the scores
 	rescorer rescorer // nil if float64 is always enough
-	alone    *Batch
+	alone    *Batch   // of this model only
 }
 
 // New checks a definition, and keeps its memory.
@@ -120,6 +120,7 @@ func (m *Model) Score(x linalg.View, scores linalg.Dense, classes []int) error {
 	return nil
 }
 
+// ExplainNonFinite returns the error for rows whose scores were not finite: a cell that is not, or else an overflow.
 func (m *Model) ExplainNonFinite(x linalg.View, schema datasets.Schema, firstRow int) error {
 	if schema.Name == m.Schema.Name {
 		schema.Name = "the input"

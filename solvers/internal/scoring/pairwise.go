@@ -16,6 +16,7 @@ var Pairwise = &Kind{
 	},
 }
 
+// pairwise is the [scorer] that gives each class its least discriminant against any other.
 type pairwise struct{ pairs *linear }
 
 // score implements [scorer].
@@ -29,11 +30,13 @@ func (p pairwise) score(e linalg.Engine, scores linalg.Dense, x linalg.View) {
 // the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
 func worstPairs(scores, pairs linalg.Dense) {
 	for r := range scores.Rows {
-		worst, g := scores.Row(r), pairs.Row(r)
+		worst := scores.Row(r)
+		g := pairs.Row(r) // g[i] is for class i against class j
 		for j := range worst {
 			worst[j] = math.Inf(1)
 			for i := range j {
-				worst[i], worst[j] = min(worst[i], g[i]), min(worst[j], -g[i])
+				worst[i] = min(worst[i], g[i])
+				worst[j] = min(worst[j], -g[i])
 			}
 			g = g[j:]
 		}

@@ -27,9 +27,16 @@ var Quadratic = &Kind{
 	},
 }
 
+const (
+	// negligibleOffset is the share of a class's spread below which its centre's low word is left out.
+	negligibleOffset = 1e-13
+	// quadraticError is the relative error allowed for in a score from float64 factors.
+	quadraticError = 1e-12
+)
+
 // quadratic scores rows for QDA: class k gets Intercept[k] − ½‖(z − μₖ)Uₖ⁻¹‖².
 type quadratic struct {
-	p       *Definition
+	model   *Definition
 	scaler  rescale.Scaler
 	centres ddmat.Matrix // the means, in the units in which rows are stored
 	// offCentre says for each class whether its centre's low words are any real part of its spread.
@@ -38,17 +45,24 @@ type quadratic struct {
 	preciseFactors func() []ddmat.Matrix
 }
 
-func newQuadratic(backend *micro.Backend, p *Definition) *quadratic {
-	size := p.Means.Hi.Cols
-	q := &quadratic{p: p, scaler: rescale.New(backend, p.Features.Pending(), size), offCentre: make([]bool, len(p.Factors))}
-	q.centres = q.scaler.Undo(p.Means)
-	for k, u := range p.Factors {
+func newQuadratic(backend *micro.Backend, model *Definition) *quadratic {
+	size := model.Means.Hi.Cols
+	q := &quadratic{
+		model:     model,
+		scaler:    rescale.New(backend, model.Features.Pending(), size),
+		offCentre: make([]bool, len(model.Factors)),
+	}
+	q.centres = q.scaler.Undo(model.Means)
+	for k, u := range model.Factors {
 		for j, low := range q.centres.Lo.Row(k) {
-			q.offCentre[k] = q.offCentre[k] || math.Abs(low*q.scaler.Factors.Hi[j]) > 1e-13*u.Hi.At(j, j)
+			offset := math.Abs(low * q.scaler.Factors.Hi[j])
+			if offset > negligibleOffset*u.Hi.At(j, j) {
+				q.offCentre[k] = true
+			}
 		}
 	}
 	q.preciseFactors = sync.OnceValue(func() (factors []ddmat.Matrix) {
-		for _, u := range p.Factors {
+		for _, u := range model.Factors {
 			padded := ddmat.New(size, size, true)
 			padded.CopyFrom(u, false)
 			factors = append(factors, padded)
@@ -60,22 +74,26 @@ func newQuadratic(backend *micro.Backend, p *Definition) *quadratic {
 
 // score sets the float64 scores of the features x, whose scaling is still pending.
 func (q *quadratic) score(e linalg.Engine, scores linalg.Dense, x linalg.View) {
-	rows, size := scores.Rows, q.p.Means.Hi.Cols
+	rows, size := scores.Rows, q.model.Means.Hi.Cols
 	scratch := memory.Borrow(rows * size)
 	defer scratch.Release()
 	z := linalg.Dense{Rows: rows, Cols: size, Stride: size, Data: scratch.Data}
 	x = x.RowMajor()
-	for k, u := range q.p.Factors {
+	for k, u := range q.model.Factors {
 		z.CopyFrom(x.Shifted(q.centres.Hi.Row(k)))
-		for i := 0; q.offCentre[k] && i < rows; i++ {
-			floats.Sub(z.Row(i), q.centres.Lo.Row(k))
+		if q.offCentre[k] {
+			for i := range rows {
+				floats.Sub(z.Row(i), q.centres.Lo.Row(k))
+			}
 		}
-		for i := 0; q.scaler.Divisors != nil && i < rows; i++ {
-			floats.Mul(z.Row(i), q.scaler.Factors.Hi)
+		if q.scaler.Divisors != nil {
+			for i := range rows {
+				floats.Mul(z.Row(i), q.scaler.Factors.Hi)
+			}
 		}
 		e.SolveRight(z, linalg.Triangular{Stored: u.Hi})
 		for i := range rows {
-			scores.Row(i)[k] = q.p.Intercept.Hi[k] - floats.Dot(z.Row(i), z.Row(i))/2
+			scores.Row(i)[k] = q.model.Intercept.Hi[k] - floats.Dot(z.Row(i), z.Row(i))/2
 		}
 	}
 }
@@ -84,17 +102,21 @@ func (q *quadratic) score(e linalg.Engine, scores linalg.Dense, x linalg.View) {
 // row. With the others, only a row that is far from every class has scores so large that
 // their differences are lost.
 func (q *quadratic) errorBound(float64) (fixed, relative float64) {
-	if q.p.Factors[0].Precise() {
+	if q.model.Factors[0].Precise() {
 		return math.Inf(1), 0
 	}
-	return 0, 1e-12
+	return 0, quadraticError
 }
 
 // rescore implements [rescorer].
 func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
-	backend, size, n := workers.Kernels(e), q.p.Means.Hi.Cols, len(listed)
-	expanded, byClass := expandListed(e, q.p.Features, x, listed), ddmat.New(scores.Cols, n, true)
-	centred, z, ones := ddmat.New(n, size, true), ddmat.New(size, n, true), slices.Repeat([]float64{1}, n)
+	backend := workers.Kernels(e)
+	n, size := len(listed), q.model.Means.Hi.Cols
+	expanded := expandListed(e, q.model.Features, x, listed)
+	centred := ddmat.New(n, size, true)
+	z := ddmat.New(size, n, true) // U⁻ᵀ times each centred row, as a column
+	byClass := ddmat.New(scores.Cols, n, true)
+	ones := slices.Repeat([]float64{1}, n)
 	for k, u := range q.preciseFactors() {
 		for i := range n {
 			row := centred.Row(i)
@@ -103,12 +125,14 @@ func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View,
 		}
 		z.CopyFrom(centred, true)
 		ddmat.Forward(e, u, z)
+
+		// The scores are intercept − ½‖z‖², for all the rows at once.
 		sum := byClass.Row(k)
 		for j := range size {
 			backend.MulAddPairs(sum, sum, z.Row(j), z.Row(j))
 		}
 		backend.ScaleAddPairs(sum, ddvec.Vector{}, sum, dd.Of(-0.5))
-		backend.ScaleAddPairs(sum, sum, ddvec.Vector{Hi: ones}, dd.Of(q.p.Intercept.Hi[k]))
+		backend.ScaleAddPairs(sum, sum, ddvec.Vector{Hi: ones}, dd.Of(q.model.Intercept.Hi[k]))
 	}
 	byRow := ddmat.New(n, scores.Cols, true)
 	byRow.CopyFrom(byClass, true)

@@ -12,36 +12,56 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 )
 
+const (
+	// negligible is a relative error that leaves the promised digits a hundredfold margin.
+	negligible = ladder.Tolerance / 100
+	// predictionTolerance is the relative error allowed in a regression's prediction. It is far below the promise,
+	// because a residual is the small difference between a prediction and its target.
+	predictionTolerance = 1e-10
+)
+
 // A rescorer scores rows again in double-double, where float64 may have lost too much.
 type rescorer interface {
 	// errorBound bounds the error in a row's float64 scores by fixed + relative·|best score|.
-	// The radius is from [features.Map.Radii], if the model's weights have low words.
+	// The radius is from the feature map's stages, if the model's weights have low words.
 	errorBound(radius float64) (fixed, relative float64)
 	// rescore replaces the scores of the listed rows of x.
 	rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int)
 }
 
-// decide sets the class of each row, if there is room for them. It first scores again any
-// row where rounding may have changed the class or, if the scores themselves are what is
-// wanted, the sixth digit of the lead. Widest is the largest of the radii.
-func (m *Model) decide(e linalg.Engine, classes []int, scores linalg.Dense, x linalg.View, radii []float64, widest float64) {
-	fixed, relative := -1.0, 0.0
-	if m.rescorer != nil {
-		fixed, relative = m.rescorer.errorBound(widest)
-	} else if classes == nil {
+// decide sets the class of each row, if there is room for them. It scores again any row where rounding may have
+// changed the class or, if the scores themselves are what is wanted, the sixth digit of the lead.
+func (m *Model) decide(
+	e linalg.Engine, classes []int, scores linalg.Dense, x linalg.View, radii []float64, maxRadius float64,
+) {
+	if m.rescorer == nil && classes == nil {
 		return
 	}
-	share, leastLead := 0.5, 0.0
-	if classes == nil {
-		share = ladder.Tolerance
+	doubtful := m.decideInFloat64(e, classes, scores, radii, maxRadius)
+	if doubtful == nil {
+		return
 	}
-	if m.Kind.logOdds && classes == nil {
-		leastLead = 1
+	m.rescorer.rescore(e, scores, x, doubtful)
+	if classes != nil {
+		for _, i := range doubtful {
+			classes[i] = m.Rule.Decide(scores.Row(i))
+		}
 	}
+}
 
-	var leaders micro.Leaders
-	var doubtful []int
+// decideInFloat64 sets the classes from the scores as they are. It returns the rows whose error may be more than
+// they can bear.
+func (m *Model) decideInFloat64(
+	e linalg.Engine, classes []int, scores linalg.Dense, radii []float64, maxRadius float64,
+) (doubtful []int) {
+	fixed, relative := -1.0, 0.0 // without a rescorer, below any allowance
+	if m.rescorer != nil {
+		fixed, relative = m.rescorer.errorBound(maxRadius)
+	}
+	share, leastLead := m.allowance(classes != nil)
 	rule := m.Rule
+
+	var leaders micro.Leaders // of the current group of rows
 	for i := range scores.Rows {
 		var top, allowed float64
 		if m.Classes == nil {
@@ -49,39 +69,47 @@ func (m *Model) decide(e linalg.Engine, classes []int, scores linalg.Dense, x li
 		} else {
 			n := uint(i) % micro.LeadersRows
 			if n == 0 {
+				group := scores.Data[i*scores.Stride:]
 				count := min(micro.LeadersRows, scores.Rows-i)
-				workers.Kernels(e).FindLeaders(&leaders, scores.Data[i*scores.Stride:], count, scores.Cols, scores.Stride)
+				workers.Kernels(e).FindLeaders(&leaders, group, count, scores.Cols, scores.Stride)
 			}
-			class, lead := rule.pick(leaders.Best[n], leaders.Top[n], leaders.Second[n])
+			top = leaders.Top[n]
+			class, lead := rule.pick(leaders.Best[n], top, leaders.Second[n])
 			if classes != nil {
 				classes[i] = class
 			}
-			if top, allowed = leaders.Top[n], share*lead; lead < leastLead {
+			allowed = share * lead
+			if lead < leastLead {
 				allowed = share * leastLead
 			}
 		}
+		// The bound for the largest row clears most rows, and spares finding their own.
 		if fixed+relative*math.Abs(top) >= allowed {
-			if own, _ := m.rescorer.errorBound(radii[i]); own+relative*math.Abs(top) >= allowed {
+			ownFixed, _ := m.rescorer.errorBound(radii[i])
+			if ownFixed+relative*math.Abs(top) >= allowed {
 				doubtful = append(doubtful, i)
 			}
 		}
 	}
+	return doubtful
+}
 
-	if doubtful != nil {
-		m.rescorer.rescore(e, scores, x, doubtful)
+// allowance says what error a classifier's scores can bear: share·max(lead, leastLead).
+func (m *Model) allowance(onlyClasses bool) (share, leastLead float64) {
+	switch {
+	case onlyClasses:
+		return 0.5, 0 // two scores must each move by half of the lead to change places
+	case m.Kind.logOdds:
+		return ladder.Tolerance, 1 // an absolute error in log-odds is a relative one in probabilities
 	}
-	for _, i := range doubtful {
-		if classes != nil {
-			classes[i] = rule.Decide(scores.Row(i))
-		}
-	}
+	return ladder.Tolerance, 0
 }
 
 // allowedInPredictions returns the error that a regression's predictions for one row can bear.
 func allowedInPredictions(predictions []float64) float64 {
 	allowed := math.Inf(1)
 	for _, y := range predictions {
-		allowed = min(allowed, 1e-10*math.Abs(y))
+		allowed = min(allowed, predictionTolerance*math.Abs(y))
 	}
 	return allowed
 }
@@ -109,7 +137,8 @@ func roundLogOdds(dst []float64, scores ddvec.Vector) {
 		dst[k] = scores.At(k).Sub(best).Hi
 	}
 	_, top, second := micro.BestTwo(dst)
-	if math.Abs(best.Hi)*ladder.Float64Unit <= ladder.Tolerance/100*max(top-second, 1) {
+	rounding := math.Abs(best.Hi) * ladder.Float64Unit
+	if rounding <= negligible*max(top-second, 1) {
 		copy(dst, scores.Hi)
 	}
 }

@@ -13,9 +13,9 @@ type Rule string
 
 // The rules.
 const (
-	Max       = "max"
-	OneVsOne  = "ovo"
-	OneVsRest = "ovr"
+	Max       = "max" // the best score wins
+	OneVsOne  = "ovo" // the same, but a tie is indeterminate
+	OneVsRest = "ovr" // a class wins if only its score is positive
 )
 
 func (r Rule) check() error {

@@ -28,33 +28,36 @@ var Nearest = &Kind{Shape: linearShape, prepare: func(backend *micro.Backend, m 
 //
 //	gₖ(z) − g_b(z) = (μₖ − μ_b)ᵀ(z − (μₖ + μ_b)/2)
 type distances struct {
-	p      *Definition
+	model  *Definition
 	scaler rescale.Scaler
 	size   float64 // of Σ|xⱼwⱼ|, on rows that lie among the means
 }
 
-func newDistances(backend *micro.Backend, p *Definition) *distances {
-	s := rescale.New(backend, p.Features.Pending(), p.Means.Hi.Cols)
-	return &distances{p: p, scaler: s, size: LargestAbsoluteDot(p.Weights.Hi, s.Extents(p.Means.Hi))}
+func newDistances(backend *micro.Backend, model *Definition) *distances {
+	scaler := rescale.New(backend, model.Features.Pending(), model.Means.Hi.Cols)
+	size := LargestAbsoluteDot(model.Weights.Hi, scaler.Extents(model.Means.Hi))
+	return &distances{model: model, scaler: scaler, size: size}
 }
 
 // errorBound implements [rescorer].
 func (d *distances) errorBound(float64) (fixed, relative float64) {
-	relative = dotError(d.p.Means.Hi.Cols + 1)
+	relative = dotError(d.model.Means.Hi.Cols + 1)
 	return relative * d.size, relative
 }
 
 // rescore implements [rescorer].
 func (d *distances) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
-	expanded := expandListed(e, d.p.Features, x, listed)
+	expanded := expandListed(e, d.model.Features, x, listed)
 	fixed, relative := d.errorBound(0)
 	for n, i := range listed {
-		z, row := expanded.Row(n), scores.Row(i)
+		z := expanded.Row(n)
+		row := scores.Row(i)
 		d.scaler.Apply(z)
 		best, top, _ := micro.BestTwo(row)
 		d.measureFrom(row, z, best)
 		if nearest := floats.MaxIdx(row); nearest != best {
-			best, top = nearest, top+row[nearest]
+			best = nearest
+			top += row[nearest]
 			d.measureFrom(row, z, best)
 		}
 		// The scores are put back on their usual footing only if float64 has room for that.
@@ -66,16 +69,19 @@ func (d *distances) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View,
 
 // measureFrom sets each class's score, less that of class b.
 func (d *distances) measureFrom(scores []float64, z ddvec.Vector, b int) {
-	backend, means := d.scaler.Backend, d.p.Means
+	const meanRoundings = 16 // a mean's relative error, in units of one rounding
+	backend := d.scaler.Backend
+	means := d.model.Means
 	vectors := ddmat.New(3, len(z.Hi), true)
 	fromBest, between, fromMidpoint := vectors.Row(0), vectors.Row(1), vectors.Row(2)
-	backend.ScaleAddPairs(fromBest, z, means.Row(b), dd.Of(-1))
-	meanError := 16 * ladder.DoubleUnit * floats.Norm(means.Hi.Row(b), 2)
+	backend.ScaleAddPairs(fromBest, z, means.Row(b), dd.Of(-1)) // z − μ_b
+	meanError := meanRoundings * ladder.DoubleUnit * floats.Norm(means.Hi.Row(b), 2)
 	for k := range scores {
-		backend.ScaleAddPairs(between, means.Row(k), means.Row(b), dd.Of(-1))
-		backend.ScaleAddPairs(fromMidpoint, fromBest, between, dd.Of(-0.5))
+		backend.ScaleAddPairs(between, means.Row(k), means.Row(b), dd.Of(-1)) // μₖ − μ_b
+		backend.ScaleAddPairs(fromMidpoint, fromBest, between, dd.Of(-0.5))   // z − (μₖ + μ_b)/2
 		scores[k] = backend.DotPairs(between, fromMidpoint).Hi
-		if math.Abs(scores[k]) <= meanError*(floats.Norm(fromMidpoint.Hi, 2)+floats.Norm(between.Hi, 2)) {
+		noise := meanError * (floats.Norm(fromMidpoint.Hi, 2) + floats.Norm(between.Hi, 2))
+		if math.Abs(scores[k]) <= noise {
 			scores[k] = 0 // a tie, but for the rounding of the means
 		}
 	}
@@ -86,8 +92,9 @@ func (d *distances) measureFrom(scores []float64, z ddvec.Vector, b int) {
 func (d *distances) leadScale(fromBest []float64, best int) float64 {
 	scale := math.Inf(1)
 	for k, score := range fromBest {
-		distance := floats.Distance(d.p.Means.Hi.Row(k), d.p.Means.Hi.Row(best), 2)
-		if own := max(-score, distance*distance); own > 0 {
+		distance := floats.Distance(d.model.Means.Hi.Row(k), d.model.Means.Hi.Row(best), 2)
+		own := max(-score, distance*distance)
+		if own > 0 {
 			scale = min(scale, own)
 		}
 	}

@@ -4,62 +4,89 @@ import (
 	"iter"
 	"sync/atomic"
 
-	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
+const (
+	// A chunk of rows has about chunkScores scores, so that they stay in the cache. Its rows are a multiple of
+	// chunkRowStep, to fill the products' tiles.
+	chunkScores  = 1 << 19
+	chunkRowStep = 8
+	minChunkRows = 48
+	maxChunkRows = 960
+
+	// maxPaddedOutputs is the most outputs in a stack of models of different sizes. The narrower ones are padded
+	// with zeros, which is free only while it fills a tile.
+	maxPaddedOutputs = 24
+)
+
 // A Batch scores rows with several models in one pass. Their features must all
 // begin those of the widest, so rows are expanded once.
 type Batch struct {
-	Models  []*Model
-	stages  stage.List // of widest; made once, since that allocates
-	Starts  []int      // of each model's scores in a row of them all, and the end
-	widest  features.Map
-	stacks  []stack
-	precise bool // some model needs the rows' radii
+	Models []*Model
+	Starts []int // of each model's scores in a row of them all, and the end
+
+	stages     stage.List // of the widest feature map; made once, since that allocates
+	stacks     []stack
+	needsRadii bool // some model's error bound depends on the size of the row
 }
 
 // A stack is the weights of consecutive linear models, as one matrix. Any other
 // model has a stack to itself.
 type stack struct {
-	first     int
+	first     int         // its first model's place in the batch
 	weights   linalg.View // a row for each output
 	intercept []float64
 }
 
 // NewBatch stacks the weights of the linear models.
 func NewBatch(models []*Model) *Batch {
-	b := &Batch{Models: models, Starts: []int{0}, widest: models[0].Features}
+	b := &Batch{Models: models, Starts: []int{0}}
+	widest := models[0].Features
 	for i, m := range models {
 		b.Starts = append(b.Starts, b.Starts[i]+m.Outputs())
-		b.precise = b.precise || m.linear != nil && m.rescorer == rescorer(m.linear)
-		if m.Features.Size() > b.widest.Size() {
-			b.widest = m.Features
+		if m.linear != nil && m.rescorer == rescorer(m.linear) {
+			b.needsRadii = true
+		}
+		if m.Features.Size() > widest.Size() {
+			widest = m.Features
 		}
 	}
-	b.stages = b.widest.Stages()
-	stacks := func(m *Model) bool { return m.scorer == nil }
+	b.stages = widest.Stages()
 	for end := len(models); end > 0; {
-		// Narrower models are padded with zeros, but only to fill a tile.
-		first, size := end-1, models[end-1].Features.Size()
-		for ; first > 0 && stacks(models[first]) && stacks(models[first-1]); first-- {
-			if models[first-1].Features.Size() != size && b.Starts[end]-b.Starts[first-1] > 24 {
-				break
-			}
-			size = max(size, models[first-1].Features.Size())
-		}
-		b.stacks, end = append(b.stacks, b.newStack(first, end, size)), first
+		first, size := b.stackBefore(end)
+		b.stacks = append(b.stacks, b.newStack(first, end, size))
+		end = first
 	}
 	return b
 }
 
+// stackBefore returns the first model of the longest stack that stops at end, and the most features in that stack.
+func (b *Batch) stackBefore(end int) (first, size int) {
+	first = end - 1
+	size = b.Models[first].Features.Size()
+	for first > 0 {
+		previous := b.Models[first-1]
+		bothLinear := b.Models[first].scorer == nil && previous.scorer == nil
+		needsPadding := previous.Features.Size() != size
+		outputs := b.Starts[end] - b.Starts[first-1]
+		if !bothLinear || needsPadding && outputs > maxPaddedOutputs {
+			break
+		}
+		size = max(size, previous.Features.Size())
+		first--
+	}
+	return first, size
+}
+
+// newStack stacks the models [first, end), which have up to size features. One alone lends its own weights.
 func (b *Batch) newStack(first, end, size int) stack {
 	s := stack{first: first}
-	if l := b.Models[first].linear; end == first+1 {
-		if l != nil {
+	if end == first+1 {
+		if l := b.Models[first].linear; l != nil {
 			s.weights, s.intercept = l.weights.Hi.View(), l.intercept.Hi
 		}
 		return s
@@ -67,7 +94,8 @@ func (b *Batch) newStack(first, end, size int) stack {
 	// With a column for each output, products need not transpose the weights.
 	weights := linalg.NewDense(size, b.Starts[end]-b.Starts[first])
 	for _, m := range b.Models[first:end] {
-		w, left := m.linear.weights.Hi, len(s.intercept)
+		w := m.linear.weights.Hi
+		left := len(s.intercept)
 		weights.Slice(0, w.Cols, left, left+w.Rows).CopyFrom(w.View().T())
 		s.intercept = append(s.intercept, m.linear.intercept.Hi...)
 	}
@@ -82,25 +110,37 @@ func (b *Batch) Width() int { return b.Starts[len(b.Models)] }
 // model, then by the next. It reports whether all scores were finite.
 func (b *Batch) Score(e linalg.Engine, x linalg.View, scores linalg.Dense, classes []int) bool {
 	rows, _ := x.Dims()
-	chunk := min(max(1<<19/b.Width()&^7, 48), 960)
-	if b.stages.Expands() {
-		chunk = b.stages.FewRows()
-	}
+	chunk := b.chunkRows()
 	if rows <= chunk {
 		return b.scoreChunk(e, x, nil, scores, classes, rows)
 	}
 	return b.scoreChunks(e, x, chunk, scores, classes)
 }
 
+// chunkRows returns how many rows to score at a time.
+func (b *Batch) chunkRows() int {
+	if b.stages.Expands() {
+		return b.stages.FewRows()
+	}
+	rows := chunkScores / b.Width()
+	rows -= rows % chunkRowStep
+	return min(max(rows, minChunkRows), maxChunkRows)
+}
+
+// scoreChunks is [Batch.Score] with each chunk of rows on one thread.
 func (b *Batch) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores linalg.Dense, classes []int) bool {
 	rows, cols := x.Dims()
 	var failed atomic.Bool
 	workers.Of(e).Run((rows+chunk-1)/chunk, func(tasks iter.Seq[int]) {
+		serial := linalg.Engine{Backend: e.Backend, Threads: 1}
 		var buffer stage.Buffer
 		for task := range tasks {
-			from, to := task*chunk, min((task+1)*chunk, rows)
-			part := scores.Slice(min(from, scores.Rows), min(to, scores.Rows), 0, scores.Cols)
-			if !b.scoreChunk(linalg.Engine{Backend: e.Backend, Threads: 1}, x.Slice(from, to, 0, cols), &buffer, part, classes[min(from, len(classes)):], rows) {
+			from := task * chunk
+			to := min(from+chunk, rows)
+			// One of these is empty, and stays so.
+			ownScores := scores.Slice(min(from, scores.Rows), min(to, scores.Rows), 0, scores.Cols)
+			ownClasses := classes[min(from, len(classes)):]
+			if !b.scoreChunk(serial, x.Slice(from, to, 0, cols), &buffer, ownScores, ownClasses, rows) {
 				failed.Store(true)
 			}
 		}
@@ -108,11 +148,13 @@ func (b *Batch) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores li
 	return !failed.Load()
 }
 
-// scoreChunk is score on few enough rows for the cache. One model's classes are
+// scoreChunk is [Batch.Score] on few enough rows for the cache. One model's classes are
 // stride before the next one's.
-func (b *Batch) scoreChunk(e linalg.Engine, x linalg.View, buffer *stage.Buffer, scores linalg.Dense, classes []int, stride int) bool {
+func (b *Batch) scoreChunk(
+	e linalg.Engine, x linalg.View, buffer *stage.Buffer, scores linalg.Dense, classes []int, stride int,
+) bool {
 	rows, _ := x.Dims()
-	scratch := memory.Borrow(rows * (b.Width() + 1))
+	scratch := memory.Borrow(rows * (1 + b.Width())) // the radii, then the scores
 	defer scratch.Release()
 	if scores.Rows == 0 {
 		scores = linalg.Dense{Rows: rows, Cols: b.Width(), Stride: b.Width(), Data: scratch.Data[rows:]}
@@ -129,20 +171,22 @@ func (b *Batch) scoreChunk(e linalg.Engine, x linalg.View, buffer *stage.Buffer,
 		return false
 	}
 
-	radii, widest := scratch.Data[:rows], 0.0
-	if b.precise {
-		widest = b.stages.Radii(radii, x)
+	radii := scratch.Data[:rows]
+	var maxRadius float64
+	if b.needsRadii {
+		maxRadius = b.stages.Radii(radii, x)
 	}
 	for n, m := range b.Models {
 		var own []int
 		if len(classes) > 0 {
 			own = classes[n*stride:][:rows]
 		}
-		m.decide(e, own, scores.Slice(0, rows, b.Starts[n], b.Starts[n+1]), x, radii, widest)
+		m.decide(e, own, scores.Slice(0, rows, b.Starts[n], b.Starts[n+1]), x, radii, maxRadius)
 	}
 	return true
 }
 
+// scoreStacks sets every model's float64 scores, given the widest one's features x.
 func (b *Batch) scoreStacks(e linalg.Engine, scores linalg.Dense, x linalg.View) {
 	for i := range b.stacks {
 		b.scoreStack(e, &b.stacks[i], scores, x)
@@ -150,7 +194,8 @@ func (b *Batch) scoreStacks(e linalg.Engine, scores linalg.Dense, x linalg.View)
 }
 
 func (b *Batch) scoreStack(e linalg.Engine, s *stack, scores linalg.Dense, x linalg.View) {
-	m, start := b.Models[s.first], b.Starts[s.first]
+	m := b.Models[s.first]
+	start := b.Starts[s.first]
 	if m.scorer != nil {
 		own := scores.Slice(0, scores.Rows, start, start+m.Outputs())
 		m.scorer.score(e, own, x.Slice(0, scores.Rows, 0, m.Features.Size()))
