@@ -1,18 +1,21 @@
 package budget
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // This file has the bytes that each method needs, beyond its data.
 
 const (
 	word = 8 // a float64
 
-	// SystemElement is the bytes for each element of a symmetric system, in its float64 sums, their
+	// systemElement is the bytes for each element of a symmetric system, in its float64 sums, their
 	// copy and their factor. Double-double takes twice as many.
-	SystemElement = 20
-	// OutputElement is the bytes for each of ridge's weights: in the sums, the right-hand side, the
+	systemElement = 20
+	// outputElement is the bytes for each of ridge's weights: in the sums, the right-hand side, the
 	// solution and the model, each with low words.
-	OutputElement = 12 * word
+	outputElement = 12 * word
 )
 
 func square(n int) float64 { return float64(n) * float64(n) }
@@ -34,6 +37,43 @@ func QDA(features, classes int, precise bool) float64 {
 	}
 	return each * float64(classes+2)
 }
+
+// System returns the cost of a symmetric system of order n, in float64.
+func System(n int) float64 { return systemElement * square(n) }
+
+// PreciseSystem is [System] in double-double.
+func PreciseSystem(n int) float64 { return 2 * System(n) }
+
+// Primal returns the cost of ridge's primal form, with its weights for so many outputs.
+func Primal(features, outputs int) float64 {
+	return System(features) + outputElement*float64(features)*float64(outputs)
+}
+
+// Dual returns the cost of ridge's dual form, if it keeps so many features of each row in double-double.
+func Dual(rows, keptFeatures int) float64 {
+	return System(rows) + 2*word*float64(rows)*float64(keptFeatures)
+}
+
+// DualFolds returns the cost of cross-validating the dual form, which solves for the system's inverse too.
+func DualFolds(rows int) float64 { return 4 * System(rows) }
+
+// Rows returns the cost of a float64 copy of some rows.
+func Rows(rows, columns int) float64 { return word * float64(rows) * float64(columns) }
+
+// HeldConvolution returns the cost of keeping so many images' convolution features, which are bytes, with an
+// allowance of four bytes a pixel for the images themselves.
+func HeldConvolution(images, features, inputs int) float64 {
+	return float64(images) * float64(features+4*inputs)
+}
+
+// maxCount keeps a count within an int on any platform.
+const maxCount = 1 << 30
+
+// MaxOrder returns the largest n for which a float64 [System] is within the limit.
+func (l Limit) MaxOrder() int { return int(min(math.Sqrt(l.Bytes()/systemElement), maxCount)) }
+
+// MaxRows returns the most [Rows] of so many columns that are within the limit.
+func (l Limit) MaxRows(columns int) int { return int(min(l.Bytes()/word/float64(columns), maxCount)) }
 
 // FoldSums returns the cost of cross-validating ridge from sums. Each fold may come to hold its
 // sums and a merge of the others', in both precisions.

@@ -2,9 +2,6 @@ package budget
 
 // This file has the bytes that the parts of softmax need.
 
-// System returns the cost of summing and factoring a symmetric system of so many unknowns, in float64.
-func System(unknowns int) float64 { return SystemElement * square(unknowns) }
-
 // Dense returns the cost of one float64 matrix.
 func Dense(rows, cols int) float64 { return word * float64(rows) * float64(cols) }
 
@@ -13,7 +10,7 @@ func Dense(rows, cols int) float64 { return word * float64(rows) * float64(cols)
 func Newton(rows, features, classes int, precise bool) float64 {
 	const padding = 8 // about what each row of a matrix is lengthened by
 	unknowns := float64(classes-1) * float64(features+1)
-	bytes := Dense(rows, features+padding) + 5*Dense(rows, classes+padding) + SystemElement*unknowns*unknowns
+	bytes := Dense(rows, features+padding) + 5*Dense(rows, classes+padding) + systemElement*unknowns*unknowns
 	if precise {
 		return 2 * bytes
 	}

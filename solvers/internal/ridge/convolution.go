@@ -23,48 +23,31 @@ func (r Settings) fitConvolution(ctx context.Context, data datasets.Source) (Fit
 	if data == nil {
 		return Fit{}, datasets.ErrNoData
 	}
-	r.Engine.Cancel, data = ctx.Done(), reread.Checked(data)
-	m, err := r.Features.Fixed(data.Schema())
+	r.Engine.Cancel = ctx.Done()
+	data = reread.Checked(data)
+	m, count, err := r.learnConvolution(ctx, data)
 	if err != nil {
 		return Fit{}, err
 	}
-	count, err := datasets.Count(ctx, data)
-	if side := min(count, m.Size()); err == nil {
-		err = r.checkSize(Fit{Columns: side, Form: Primal}, count)
-	}
-	if err == nil {
-		m, err = r.Features.Learn(ctx, r.Engine, data)
-	}
-	if err != nil {
-		return Fit{}, err
-	}
-	rows, held := m.Expanded(r.Engine, data), float64(count)*float64(m.Size()+4*m.Inputs) <= min(maxHeldFeatures, r.MemoryLimit()/2)
+	rows := m.Expanded(r.Engine, data)
+	held := budget.HeldConvolution(count, m.Size(), m.Inputs) <= min(maxHeldFeatures, r.MemoryLimit()/2)
 	if held {
-		if rows, err = m.Stages().Hold(ctx, r.Engine, data, count); err != nil {
+		rows, err = m.Stages().Hold(ctx, r.Engine, data, count)
+		if err != nil {
 			return Fit{}, err
 		}
 	}
 
-	r.Features = features.Spec{}
+	r.Features = features.Spec{} // the rows are features already
 	f, err := r.begin(ctx, rows, []int{0}, nil)
 	if err != nil {
 		return Fit{}, err
 	}
-	defer f.t.Release()
-	lambda := *f.Lambda
-	if r.Lambda == nil {
-		diagonal, err := f.meanDiagonal(ctx)
-		if lambda *= diagonal; err != nil {
-			return Fit{}, err
-		}
-	}
-	fits, err := f.eachLambda(ctx, []float64{lambda})
+	defer f.run.Release()
+	fit, err := f.fitWithLambda(ctx, r.Lambda)
 	if err != nil {
 		return Fit{}, err
-	} else if fits[0].Err != nil {
-		return Fit{}, fits[0].Err
 	}
-	fit := fits[0]
 	classes := fit.Model.Classes
 	if held && budget.Limit(r.MaxMemory).CheckScores(1, len(classes)) == nil {
 		scores, err := scoring.Evaluate(ctx, []*scoring.Model{fit.Model}, rows, true)
@@ -73,10 +56,47 @@ func (r Settings) fitConvolution(ctx context.Context, data datasets.Source) (Fit
 		}
 		fit.Train = &scores[0]
 	}
+
+	// The same weights make a model of the images.
 	d := scoring.Define(scoring.Linear, data.Schema(), m, classes)
 	d.Weights, d.Intercept = fit.Model.Weights, fit.Model.Intercept
 	fit.Model, err = scoring.New(d, r.Engine)
 	return fit, err
+}
+
+// learnConvolution returns the feature map and the number of images. It first refuses a fit that is too large in
+// either form.
+func (r Settings) learnConvolution(ctx context.Context, data datasets.Source) (m features.Map, count int, err error) {
+	m, err = r.Features.Fixed(data.Schema())
+	if err != nil {
+		return m, 0, err
+	}
+	count, err = datasets.Count(ctx, data)
+	if err != nil {
+		return m, 0, err
+	}
+	smallerSystem := Fit{Columns: min(count, m.Size()), Form: Primal}
+	if err := r.checkSize(smallerSystem, count); err != nil {
+		return m, 0, err
+	}
+	m, err = r.Features.Learn(ctx, r.Engine, data)
+	return m, count, err
+}
+
+// fitWithLambda fits at the given λ. If that is nil, the default is taken relative to the features' size.
+func (f *fitting) fitWithLambda(ctx context.Context, lambda *float64) (Fit, error) {
+	if lambda == nil {
+		diagonal, err := f.meanDiagonal(ctx)
+		if err != nil {
+			return Fit{}, err
+		}
+		lambda = new(DefaultLambda * diagonal)
+	}
+	fits, err := f.eachLambda(ctx, []float64{*lambda})
+	if err != nil {
+		return Fit{}, err
+	}
+	return fits[0], fits[0].Err
 }
 
 // meanDiagonal returns the mean of the centred XᵀX's diagonal. A constant column
@@ -85,11 +105,12 @@ func (f *fitting) meanDiagonal(ctx context.Context) (float64, error) {
 	var spread features.Scaling
 	var weight float64
 	if f.fits[0].Form == Primal {
-		s, err := f.t.Sum(ctx, sums.Float64)
+		s, err := f.run.Sum(ctx, sums.Float64)
 		if err != nil {
 			return 0, err
 		}
-		spread, weight = s.Standardization(), s.Weight().Hi
+		spread = s.Standardization()
+		weight = s.Weight().Hi
 	} else {
 		m, err := features.Spec{Standardize: true}.Learn(ctx, f.Engine, f.rows)
 		if err != nil {

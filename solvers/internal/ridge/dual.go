@@ -31,8 +31,8 @@ type dual struct {
 }
 
 func (f *fitting) newDual(ctx context.Context) (*dual, error) {
-	if f.t.LacksScaling {
-		if err := f.t.LearnFeatures(ctx); err != nil {
+	if f.run.LacksScaling {
+		if err := f.run.LearnFeatures(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -40,7 +40,7 @@ func (f *fitting) newDual(ctx context.Context) (*dual, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &dual{Settings: f.Settings, rows: held, m: f.t.Map, kernels: map[bool]*dualKernel{}}
+	d := &dual{Settings: f.Settings, rows: held, m: f.run.Map, kernels: map[bool]*dualKernel{}}
 	if d.m.Stages().Rounds() {
 		d.expanded = ddmat.New(held.Len(), d.m.Size(), true)
 		d.m.Stages().ExpandDD(d.Engine, d.expanded, held.X)

@@ -13,9 +13,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
-	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
-	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
 )
 
@@ -28,74 +26,91 @@ type dualFolds struct {
 	folds  [][]int // of the rows that have weight
 }
 
-func (f *fitting) leaveOutDual(ctx context.Context, folds []int32, lambdas []float64) ([]HeldOut, error) {
+// leaveOutDual is [Settings.leaveOut] in the dual form.
+func (f *fitting) leaveOutDual(ctx context.Context, foldOf []int32, lambdas []float64) ([]HeldOut, error) {
+	v, err := f.newDualFolds(ctx, foldOf, len(lambdas))
+	if err != nil {
+		return nil, err
+	}
+	// Rows of no weight are held out already, so the model of all the rows scores them.
+	all := f.rows.All()
+	weightless := stream.Filter(f.rows, all.Len(), func(i int) bool { return all.Weight(i) == 0 })
+	wantModel := v.rows.Len() < all.Len()
+	for setting := range lambdas {
+		v.Lambda = &lambdas[setting]
+		fit := f.fits[0]
+		if err := v.solve(ctx, &fit, setting, wantModel); err != nil {
+			return nil, err
+		}
+		v.results[setting].Err = fit.Err
+		if fit.Model == nil {
+			continue
+		}
+		if err := v.addByModel(ctx, setting, fit.Model, weightless); err != nil {
+			return nil, err
+		}
+	}
+	return v.results, nil
+}
+
+// newDualFolds groups the rows into folds, and checks that each can be left out.
+func (f *fitting) newDualFolds(ctx context.Context, foldOf []int32, settings int) (*dualFolds, error) {
 	d, err := f.newDual(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all, n := f.rows.All(), d.rows.Len()
-	if folds != nil && len(folds) != all.Len() {
-		return nil, fmt.Errorf("there are %d rows, but folds for %d", all.Len(), len(folds))
+	total := f.rows.All().Len()
+	n := d.rows.Len() // of the rows that have weight
+	if foldOf != nil && len(foldOf) != total {
+		return nil, fmt.Errorf("there are %d rows, but folds for %d", total, len(foldOf))
 	}
-	if err := f.CheckMemory(4*budget.SystemElement*float64(n)*float64(n), fmt.Sprintf("cross-validation on %d rows", n)); err != nil {
+	if err := f.CheckMemory(budget.DualFolds(n), fmt.Sprintf("cross-validation on %d rows", n)); err != nil {
 		return nil, err
 	}
-	v := &dualFolds{dual: d}
-	if v.tally, err = f.newTally(ctx, f.rows, d.rows.ClassNames, len(lambdas)); err != nil {
+	t, err := f.newTally(ctx, f.rows, d.rows.ClassNames, settings)
+	if err != nil {
 		return nil, err
 	}
-	v.labels = v.rowsOf(d.rows.Block, d.rows.ClassNames)
-	members := map[int][]int{}
-	for i := range n {
-		if folds == nil {
-			members[i] = []int{i}
-		} else if n < all.Len() {
-			return nil, errors.New("folds have no closed form when some rows have no weight")
-		} else {
-			members[int(folds[i])] = append(members[int(folds[i])], i)
+	v := &dualFolds{dual: d, tally: t, labels: t.rowsOf(d.rows.Block, d.rows.ClassNames)}
+	if foldOf == nil {
+		for i := range n {
+			v.folds = append(v.folds, []int{i})
 		}
-	}
-	for _, fold := range slices.Sorted(maps.Keys(members)) {
-		v.folds = append(v.folds, members[fold])
-	}
-	for i := 0; folds != nil && i < len(v.folds); i++ {
-		if err := training.NeedClasses(d.rows.Schema, v.classesOutside(v.folds[i])); err != nil {
-			return nil, fmt.Errorf("in a fold: %w", err)
-		}
+		return v, nil
 	}
 
-	// Rows of no weight are held out already.
-	weightless := stream.Filter(f.rows, all.Len(), func(i int) bool { return all.Weight(i) == 0 })
-	for setting := 0; err == nil && setting < len(lambdas); setting++ {
-		d.Lambda = &lambdas[setting]
-		fit, result := f.fits[0], &v.results[setting]
-		err = v.solve(ctx, &fit, setting, n < all.Len())
-		result.Err = fit.Err
-		if fit.Model != nil {
-			err = scoring.AddScores(ctx, []*metrics.Score{&result.Score}, v.all, []*scoring.Model{fit.Model}, weightless)
-		}
+	if n < total {
+		return nil, errors.New("folds have no closed form when some rows have no weight")
 	}
-	return v.results, err
+	members := map[int32][]int{}
+	for i, fold := range foldOf {
+		members[fold] = append(members[fold], i)
+	}
+	for _, fold := range slices.Sorted(maps.Keys(members)) {
+		if err := training.NeedClasses(d.rows.Schema, v.classesOutside(members[fold])); err != nil {
+			return nil, fmt.Errorf("in a fold: %w", err)
+		}
+		v.folds = append(v.folds, members[fold])
+	}
+	return v, nil
 }
 
 // solve finds M beside A, as the solution for Y = I, centred as Y is.
 func (v *dualFolds) solve(ctx context.Context, fit *Fit, setting int, wantModel bool) error {
-	n, outputs, l := v.rows.Len(), v.rows.Outputs(), v.newLadder()
+	n, outputs := v.rows.Len(), v.rows.Outputs()
+	l := v.newLadder()
 	l.Build = func(precise bool) (*ladder.System, error) {
 		s, err := v.system(ctx, fit, precise)
 		if err != nil {
 			return nil, err
 		}
 		s.B = widen(s.B, n)
-		identity, means := s.B.Slice(0, n, outputs, outputs+n), ddmat.New(1, n, true).Row(0)
-		for j := 0; v.Intercept == FreeIntercept && j < n; j++ {
-			means.Set(j, dd.Of(-v.rows.Weight(j)).Div(v.kernels[precise].weight))
-		}
-		for i := range n {
-			identity.Row(i).CopyFrom(means)
-			identity.Set(i, i, means.At(i).Add(dd.Of(1)))
-			if len(v.folds) < n {
-				s.Summed[i] = max(s.Summed[i], 1e4*s.A.Hi.At(i, i)) // a second solve follows
+		v.setCentredIdentity(s.B.Slice(0, n, outputs, outputs+n), v.kernels[precise].weight)
+		if len(v.folds) < n {
+			// A fold of several rows takes a second solve, so the first must have digits to spare.
+			const spare = 1e4
+			for i := range n {
+				s.Summed[i] = max(s.Summed[i], spare*s.A.Hi.At(i, i))
 			}
 		}
 		if !wantModel {
@@ -103,7 +118,8 @@ func (v *dualFolds) solve(ctx context.Context, fit *Fit, setting int, wantModel 
 		}
 		makeModel := s.Use
 		s.Use = func(solved ladder.Solution) *ladder.Failure {
-			a, m := solved.W.Slice(0, n, 0, outputs), solved.W.Slice(0, n, outputs, outputs+n)
+			a := solved.W.Slice(0, n, 0, outputs)
+			m := solved.W.Slice(0, n, outputs, outputs+n)
 			for _, fold := range v.folds {
 				if !v.addFold(setting, fold, a, m) {
 					return &ladder.Failure{Index: fold[0]}
@@ -120,11 +136,29 @@ func (v *dualFolds) solve(ctx context.Context, fit *Fit, setting int, wantModel 
 	return v.climb(&l, fit)
 }
 
+// setCentredIdentity sets dst to I, less its columns' weighted means if the intercept is free.
+func (v *dualFolds) setCentredIdentity(dst ddmat.Matrix, totalWeight dd.Float) {
+	n := v.rows.Len()
+	lessMeans := ddmat.New(1, n, true).Row(0)
+	if v.Intercept == FreeIntercept {
+		for j := range n {
+			lessMeans.Set(j, dd.Of(-v.rows.Weight(j)).Div(totalWeight))
+		}
+	}
+	for i := range n {
+		dst.Row(i).CopyFrom(lessMeans)
+		dst.Set(i, i, lessMeans.At(i).Add(dd.Of(1)))
+	}
+}
+
 // countsOutside returns how many of each class's rows are not in the fold.
 func (v *dualFolds) countsOutside(fold []int) []int {
 	counts := slices.Clone(v.counts)
-	for i := 0; v.rows.ClassOf != nil && i < len(fold); i++ {
-		counts[v.rows.ClassOf[fold[i]]]--
+	if v.rows.ClassOf == nil {
+		return counts
+	}
+	for _, row := range fold {
+		counts[v.rows.ClassOf[row]]--
 	}
 	return counts
 }
@@ -138,36 +172,49 @@ func (v *dualFolds) classesOutside(fold []int) (classes []string) {
 	return classes
 }
 
-// addFold reports whether the other rows determine the fold's predictions.
+// addFold tallies a fold's held-out scores. It reports whether the other rows determine them.
 func (v *dualFolds) addFold(setting int, fold []int, a, m ddmat.Matrix) bool {
-	block, residuals := ddmat.New(len(fold), len(fold), a.Precise()), ddmat.New(len(fold), a.Hi.Cols, a.Precise())
+	residuals, ok := v.residuals(fold, a, m)
+	if !ok {
+		return false
+	}
 	outside := v.countsOutside(fold)
 	for i, row := range fold {
-		residuals.Row(i).CopyFrom(a.Row(row))
-		own, source := block.Row(i), m.Row(row)
-		for j := i; j < len(fold); j++ {
-			own.Set(j, source.At(fold[j]))
-		}
-	}
-	if a.Precise() {
-		if ddmat.Cholesky(v.Engine, block) != nil {
-			return false
-		}
-		ddmat.Forward(v.Engine, block, residuals)
-		ddmat.Backward(v.Engine, block, residuals)
-	} else if u, err := v.Engine.Cholesky(block.Hi, linalg.Upper); err != nil {
-		return false
-	} else {
-		v.Engine.SolveCholesky(u, residuals.Hi)
-	}
-	for i, row := range fold {
-		scores := residuals.Hi.Row(i)
+		scores := residuals.Row(i)
 		for k, residual := range scores {
-			if scores[k] = v.labels[row].output(k) - residual; v.rows.ClassOf != nil && outside[k] == 0 {
+			scores[k] = v.labels[row].output(k) - residual
+			if v.rows.ClassOf != nil && outside[k] == 0 {
 				scores[k] = math.Inf(-1) // without the fold, the class would not exist
 			}
 		}
 		v.add(setting, v.labels[row], scores)
 	}
 	return true
+}
+
+// residuals solves M[F, F]·R = A[F] for a fold F, unless M[F, F] has no Cholesky factor.
+func (v *dualFolds) residuals(fold []int, a, m ddmat.Matrix) (r linalg.Dense, ok bool) {
+	block := ddmat.New(len(fold), len(fold), a.Precise())
+	residuals := ddmat.New(len(fold), a.Hi.Cols, a.Precise())
+	for i, row := range fold {
+		residuals.Row(i).CopyFrom(a.Row(row))
+		dst, src := block.Row(i), m.Row(row)
+		for j := i; j < len(fold); j++ {
+			dst.Set(j, src.At(fold[j]))
+		}
+	}
+	if a.Precise() {
+		if err := ddmat.Cholesky(v.Engine, block); err != nil {
+			return linalg.Dense{}, false
+		}
+		ddmat.Forward(v.Engine, block, residuals)
+		ddmat.Backward(v.Engine, block, residuals)
+		return residuals.Hi, true
+	}
+	u, err := v.Engine.Cholesky(block.Hi, linalg.Upper)
+	if err != nil {
+		return linalg.Dense{}, false
+	}
+	v.Engine.SolveCholesky(u, residuals.Hi)
+	return residuals.Hi, true
 }

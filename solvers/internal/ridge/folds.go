@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/sums"
@@ -50,8 +52,11 @@ func (r Settings) CrossValidate(
 		return nil, errors.ErrUnsupported
 	}
 	weightless, err := v.hasWeightless(ctx)
-	if weightless || err != nil {
-		return nil, cmp.Or(err, errors.ErrUnsupported)
+	if err != nil {
+		return nil, err
+	}
+	if weightless {
+		return nil, errors.ErrUnsupported
 	}
 	return r.leaveOut(ctx, data, foldOf, lambdas)
 }
@@ -60,7 +65,7 @@ func (r Settings) CrossValidate(
 // merge of the other folds' sums, and one more pass scores them all.
 type folds struct {
 	data    datasets.Source
-	of      []int32 // each row
+	of      []int32 // each row's fold
 	count   int
 	classes []string
 	results []HeldOut
@@ -71,11 +76,13 @@ func (r Settings) suitsSums(v *folds, m features.Map) bool {
 	const maxFolds = 32
 	// Plain standardization is the one thing learned from rows that sums can give.
 	sumsSuffice := !r.BalanceClasses && (!m.Expands() || !r.Features.Learned())
-	leastRows := len(v.of) - (len(v.of)+v.count-1)/v.count
+	largestFold := (len(v.of) + v.count - 1) / v.count
+	leastRows := len(v.of) - largestFold
 	isPrimal := r.Form == Primal || r.Form != Dual && leastRows > m.Size()+1
 	return sumsSuffice && isPrimal && v.count <= maxFolds && budget.FoldSums(m.Size(), v.count) <= r.MemoryLimit()
 }
 
+// hasWeightless reports whether any row has a weight of zero.
 func (v *folds) hasWeightless(ctx context.Context) (found bool, err error) {
 	err = datasets.Each(ctx, v.data, func(block datasets.Block, _ int) error {
 		found = found || slices.Contains(block.Weights, 0)
@@ -89,59 +96,76 @@ func (v *folds) byFold(block datasets.Block, firstRow int) (map[int][]int, error
 	if firstRow+block.Len() > len(v.of) {
 		return nil, stream.Changed(v.data.Schema())
 	}
-	rows, groups := make([][]int, v.count), map[int][]int{}
+	rows := make([][]int, v.count) // quicker than a map, for each row
 	for i, fold := range v.of[firstRow:][:block.Len()] {
 		rows[fold] = append(rows[fold], i)
 	}
-	for fold, members := range rows {
-		groups[fold] = members
+	return maps.Collect(slices.All(rows)), nil
+}
+
+// foldSums has, for each precision, the pass that sums every fold. Each runs once, when it is first needed.
+type foldSums map[sums.Precision]func() (map[int]*sums.Sums, error)
+
+func (v *folds) newFoldSums(ctx context.Context, e linalg.Engine, m features.Map) foldSums {
+	passes := foldSums{}
+	for _, precision := range []sums.Precision{sums.Float64, sums.DoubleDouble} {
+		options := sums.Options{Engine: e, Features: &m, Precision: precision}
+		passes[precision] = sync.OnceValues(func() (map[int]*sums.Sums, error) {
+			return sums.Grouped(ctx, v.data, options, v.byFold)
+		})
 	}
-	return groups, nil
+	return passes
+}
+
+// without returns the summer of the rows outside a fold.
+func (passes foldSums) without(e linalg.Engine, fold int) Summer {
+	merged := map[sums.Precision]func() (*sums.Sums, error){}
+	for precision, pass := range passes {
+		merged[precision] = sync.OnceValues(func() (*sums.Sums, error) {
+			parts, err := pass()
+			if err != nil {
+				return nil, err
+			}
+			var others []*sums.Sums
+			for _, other := range slices.Sorted(maps.Keys(parts)) {
+				if other != fold && parts[other] != nil {
+					others = append(others, parts[other])
+				}
+			}
+			return sums.Merge(e, others...)
+		})
+	}
+	return func(precision sums.Precision) (*sums.Sums, error) {
+		s, err := merged[sums.Float64]()
+		if err != nil || s.Precision >= precision { // the first pass may have been exact
+			return s, err
+		}
+		return merged[precision]()
+	}
 }
 
 // fitFromSums returns each fold's fit for each λ. The rows are summed again, in
 // double-double, only if some λ needs that.
 func (v *folds) fitFromSums(ctx context.Context, r Settings, m features.Map, lambdas []float64) ([][]Fit, error) {
-	passes := map[sums.Precision]func() (map[int]*sums.Sums, error){}
-	for _, precision := range []sums.Precision{sums.Float64, sums.DoubleDouble} {
-		passes[precision] = sync.OnceValues(func() (map[int]*sums.Sums, error) {
-			return sums.Grouped(ctx, v.data, sums.Options{Engine: r.Engine, Features: &m, Precision: precision}, v.byFold)
-		})
-	}
+	r.Engine.Cancel = ctx.Done()
+	passes := v.newFoldSums(ctx, r.Engine, m)
 	if _, err := passes[sums.Float64](); err != nil {
 		return nil, err
 	}
-	summers, fits := make([]Summer, v.count), make([][]Fit, v.count)
-	for fold := range summers {
-		merged := map[sums.Precision]func() (*sums.Sums, error){}
-		for precision := range passes {
-			merged[precision] = sync.OnceValues(func() (*sums.Sums, error) {
-				parts, err := passes[precision]()
-				var others []*sums.Sums
-				for other := range v.count {
-					if other != fold && parts[other] != nil {
-						others = append(others, parts[other])
-					}
-				}
-				if err != nil {
-					return nil, err
-				}
-				return sums.Merge(r.Engine, others...)
-			})
-		}
-		fits[fold], summers[fold] = make([]Fit, len(lambdas)), func(precision sums.Precision) (*sums.Sums, error) {
-			if s, err := merged[sums.Float64](); err != nil || s.Precision >= precision {
-				return s, err
-			}
-			return merged[precision]()
-		}
+	summers := make([]Summer, v.count)
+	fits := make([][]Fit, v.count)
+	for fold := range v.count {
+		summers[fold] = passes.without(r.Engine, fold)
+		fits[fold] = make([]Fit, len(lambdas))
 	}
 
-	r.Engine.Cancel = ctx.Done()
-	team, tasks := parallel.Team{Workers: r.sideBySide(m.Size()), Cancel: ctx.Done()}, v.count*len(lambdas)
+	team := parallel.Team{Workers: r.sideBySide(m.Size()), Cancel: ctx.Done()}
+	tasks := v.count * len(lambdas)
 	team.For(tasks, func(task int) {
-		fold, setting, one := task/len(lambdas), task%len(lambdas), r // a fold's sums stay in the cache
-		one.Lambda, one.Engine = &lambdas[setting], workers.Share(r.Engine, min(team.Size(), tasks))
+		fold, setting := task/len(lambdas), task%len(lambdas) // a fold's sums stay in the cache
+		one := r
+		one.Lambda = &lambdas[setting]
+		one.Engine = workers.Share(r.Engine, min(team.Size(), tasks))
 		fit, err := one.FitSummer(ctx, summers[fold])
 		if err == nil {
 			fit.Model = fit.Model.On(r.Engine)
@@ -153,7 +177,7 @@ func (v *folds) fitFromSums(ctx context.Context, r Settings, m features.Map, lam
 		return nil, err
 	}
 	for _, fit := range slices.Concat(fits...) {
-		if fit.Err != nil && !errors.As(fit.Err, new(*UnresolvedError)) {
+		if fit.Err != nil && !isUnresolved(fit.Err) {
 			return nil, fmt.Errorf("in a fold: %w", fit.Err)
 		}
 	}
@@ -165,14 +189,16 @@ func (v *folds) scoreTogether(ctx context.Context, fits [][]Fit) error {
 	var scores []*metrics.Score
 	models := make([][]*scoring.Model, v.count)
 	for setting := range v.results {
+		result := &v.results[setting]
 		for fold := range fits {
-			v.results[setting].Err = cmp.Or(v.results[setting].Err, fits[fold][setting].Err)
+			result.Err = cmp.Or(result.Err, fits[fold][setting].Err)
 		}
-		if v.results[setting].Err == nil {
-			scores = append(scores, &v.results[setting].Score)
-			for fold := range fits {
-				models[fold] = append(models[fold], fits[fold][setting].Model)
-			}
+		if result.Err != nil {
+			continue // a setting needs all of its folds
+		}
+		scores = append(scores, &result.Score)
+		for fold := range fits {
+			models[fold] = append(models[fold], fits[fold][setting].Model)
 		}
 	}
 	if scores == nil {
@@ -180,19 +206,24 @@ func (v *folds) scoreTogether(ctx context.Context, fits [][]Fit) error {
 	}
 	evaluators := make([]*scoring.Evaluator, v.count)
 	for fold := range evaluators {
-		var err error
-		if evaluators[fold], err = scoring.NewEvaluator(models[fold], v.data.Schema()); err != nil {
+		evaluator, err := scoring.NewEvaluator(models[fold], v.data.Schema())
+		if err != nil {
 			return err
 		}
+		evaluators[fold] = evaluator
 	}
 	var buffer datasets.Buffer
 	return datasets.Each(ctx, v.data, func(block datasets.Block, firstRow int) error {
 		rows, err := v.byFold(block, firstRow)
-		for fold := 0; err == nil && fold < v.count; fold++ {
-			err = buffer.Batches(block, rows[fold], func(batch datasets.Block) error {
-				return evaluators[fold].Add(ctx, scores, v.classes, batch, 0)
-			})
+		if err != nil {
+			return err
 		}
-		return err
+		for fold, evaluator := range evaluators {
+			add := func(batch datasets.Block) error { return evaluator.Add(ctx, scores, v.classes, batch, 0) }
+			if err := buffer.Batches(block, rows[fold], add); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

@@ -26,8 +26,10 @@ type HeldOut struct {
 //
 // It refits nothing. A row's residual without itself is its residual divided by
 // 1 − h, where h is its leverage, and the intercept is exact. That holds only if
-// nothing else is learned from the rows; see [Setup.LearnsFromRows].
-func (r Settings) leaveOut(ctx context.Context, data datasets.Source, folds []int32, lambdas []float64) ([]HeldOut, error) {
+// nothing else is learned from the rows; see [training.Setup.LearnsFromRows].
+func (r Settings) leaveOut(
+	ctx context.Context, data datasets.Source, folds []int32, lambdas []float64,
+) ([]HeldOut, error) {
 	if folds != nil {
 		r.Form = Dual
 	}
@@ -35,14 +37,14 @@ func (r Settings) leaveOut(ctx context.Context, data datasets.Source, folds []in
 	if err != nil {
 		return nil, err
 	}
-	defer f.t.Release()
+	defer f.run.Release()
 	var results []HeldOut
 	if f.fits[0].Form == Dual {
 		results, err = f.leaveOutDual(ctx, folds, lambdas)
 	} else {
 		results, err = f.leaveOutPrimal(ctx, lambdas)
 	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	return results, nil
@@ -58,7 +60,10 @@ type tally struct {
 
 func (r Settings) newTally(ctx context.Context, data datasets.Source, classes []string, settings int) (*tally, error) {
 	all, counts, err := stream.Classes(ctx, data)
-	if err = cmp.Or(err, budget.Limit(r.MaxMemory).CheckScores(settings, len(all))); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := budget.Limit(r.MaxMemory).CheckScores(settings, len(all)); err != nil {
 		return nil, err
 	}
 	t := &tally{all: all, fitted: indices.Of(classes, all), counts: make([]int, len(classes))}
@@ -87,12 +92,16 @@ type heldRow struct {
 
 // rowsOf returns the labels of a block's rows.
 func (t *tally) rowsOf(block datasets.Block, classes []string) []heldRow {
-	rows, fitted, truths := make([]heldRow, block.Len()), indices.Of(block.Classes, classes), indices.Of(block.Classes, t.all)
+	fitted := indices.Of(block.Classes, classes)
+	truths := indices.Of(block.Classes, t.all)
+	rows := make([]heldRow, block.Len())
 	for i := range rows {
-		if rows[i].weight = block.Weight(i); block.Labels == nil {
+		rows[i].weight = block.Weight(i)
+		if block.Labels == nil {
 			rows[i].targets = block.Targets.Row(i)
 		} else {
-			rows[i].class, rows[i].truth = fitted[block.Labels[i]], truths[block.Labels[i]]
+			rows[i].class = fitted[block.Labels[i]]
+			rows[i].truth = truths[block.Labels[i]]
 		}
 	}
 	return rows
@@ -112,14 +121,21 @@ func (r heldRow) output(k int) float64 {
 // add records a row's held-out scores, which it may change. For classes, any positive
 // multiple of them will do.
 func (t *tally) add(setting int, row heldRow, scores []float64) {
-	if score := &t.results[setting].Score; row.targets != nil {
+	score := &t.results[setting].Score
+	if row.targets != nil {
 		score.AddTargets(row.targets, scores)
-	} else {
-		if row.weight > 0 && t.counts[row.class] == 1 {
-			scores[row.class] = math.Inf(-1) // without its row, the class would not exist
-		}
-		score.AddClass(row.truth, t.fitted[scoring.Rule(scoring.Max).Decide(scores)])
+		return
 	}
+	if row.weight > 0 && t.counts[row.class] == 1 {
+		scores[row.class] = math.Inf(-1) // without its row, the class would not exist
+	}
+	best := scoring.Rule(scoring.Max).Decide(scores)
+	score.AddClass(row.truth, t.fitted[best])
+}
+
+// addByModel records the results of a model that was not fitted to the given rows.
+func (t *tally) addByModel(ctx context.Context, setting int, model *scoring.Model, rows datasets.Source) error {
+	return scoring.AddScores(ctx, []*metrics.Score{&t.results[setting].Score}, t.all, []*scoring.Model{model}, rows)
 }
 
 // widen returns a copy of b with more columns, of zeros.

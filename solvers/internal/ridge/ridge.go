@@ -3,11 +3,13 @@ package ridge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -50,6 +52,8 @@ type UnresolvedError struct {
 
 func (e *UnresolvedError) Error() string { return e.Where + " is unresolved" }
 
+func isUnresolved(err error) bool { return errors.As(err, new(*UnresolvedError)) }
+
 // unresolved returns the error for a failure of the ladder at the named row or column.
 func (r Settings) unresolved(where string, f *ladder.Failure) error {
 	return &UnresolvedError{Where: where, Lambda: *r.Lambda, Overflow: f.Overflow, Standard: r.Features.Standardize}
@@ -60,7 +64,8 @@ func (r Settings) withDefaults(order int) (Settings, error) {
 	if r.Intercept == "" && order > 0 {
 		r.Intercept = PenalizedIntercept
 	}
-	r.Intercept, r.Form = cmp.Or(r.Intercept, FreeIntercept), cmp.Or(r.Form, AutoForm)
+	r.Intercept = cmp.Or(r.Intercept, FreeIntercept)
+	r.Form = cmp.Or(r.Form, AutoForm)
 	switch {
 	case !slices.Contains([]string{FreeIntercept, NoIntercept, PenalizedIntercept}, r.Intercept):
 		return r, fmt.Errorf("there is no intercept %q; choose from free, none and penalized", r.Intercept)
@@ -116,20 +121,26 @@ func (r Settings) FitOrders(ctx context.Context, data datasets.Source, orders []
 	if err != nil {
 		return nil, err
 	}
-	defer f.t.Release()
+	defer f.run.Release()
+	// The low orders have fewer columns than rows, so they come first and take the primal form.
 	primals := slices.IndexFunc(f.fits, func(fit Fit) bool { return fit.Form == Dual })
 	if primals < 0 {
 		primals = len(orders)
-	} else if d, err := f.newDual(ctx); err != nil {
-		return nil, err
-	} else if err := d.solve(ctx, f.fits[primals:]); err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	}
+	if primals < len(orders) {
+		d, err := f.newDual(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := d.solve(ctx, f.fits[primals:]); err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
 	}
 	if primals > 0 {
-		f.t.Map.Order = orders[primals-1]
+		f.run.Map.Order = orders[primals-1]
 		err = f.primal(ctx, *f.Lambda).solve(f.fits[:primals])
 	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	return f.fits, nil
@@ -141,7 +152,7 @@ func (r Settings) FitLambdas(ctx context.Context, data datasets.Source, lambdas 
 	if err != nil {
 		return nil, err
 	}
-	defer f.t.Release()
+	defer f.run.Release()
 	return f.eachLambda(ctx, lambdas)
 }
 
@@ -149,40 +160,62 @@ func (r Settings) FitLambdas(ctx context.Context, data datasets.Source, lambdas 
 type formSolution struct {
 	ladder.Solution
 	weights    ddmat.Matrix // on the scaled features, a row for each output
-	constant   ddvec.Vector
-	centre     sums.Origin // for a free intercept
+	constant   ddvec.Vector // the weights on a column of ones, for a penalized intercept
+	centre     sums.Origin  // for a free intercept
 	objective  *float64
-	outputSize float64 // their root mean square, about any free intercept
+	outputSize float64 // the outputs' root mean square, about any free intercept
 }
 
 // complete works out the intercepts, and gives a fit its model.
-func (r Settings) complete(fit *Fit, p scoring.Definition, rows int, s formSolution) {
-	outputs, size := s.weights.Hi.Rows, s.weights.Hi.Cols
-	weights, intercept := s.weights, ddmat.NewVector(outputs)
+func (r Settings) complete(fit *Fit, d scoring.Definition, rows int, s formSolution) {
+	weights := s.weights
+	intercept := ddmat.NewVector(weights.Hi.Rows)
 	switch r.Intercept {
 	case PenalizedIntercept:
 		intercept.CopyFrom(s.constant)
 	case FreeIntercept:
-		// The fit passes through the means.
-		scaling, means := p.Features.Pending(), ddmat.New(1, size, true).Row(0)
-		offsets := make([]float64, size)
-		for j := range size {
-			mean, divisor := scaling.At(j)
-			offsets[j] = math.Abs(s.centre.Features[j].Hi) / divisor
-			if means.Set(j, s.centre.Features[j]); mean != 0 || divisor != 1 {
-				means.Set(j, means.At(j).Sub(scaling.Centre(j)).Div(dd.Of(divisor)))
-			}
+		// The fit passes through the means: b = ȳ − w·x̄.
+		scaling := d.Features.Pending()
+		means := s.scaledMeans(scaling)
+		for k := range weights.Hi.Rows {
+			atMeans := workers.Kernels(r.Engine).DotPairs(weights.Row(k), means)
+			intercept.Set(k, s.centre.Targets[k].Sub(atMeans))
 		}
-		for k := range outputs {
-			intercept.Set(k, s.centre.Targets[k].Sub(workers.Kernels(r.Engine).DotPairs(s.weights.Row(k), means)))
-		}
-		if !weights.Precise() && scoring.ScoresMayCancel(scoring.LargestAbsoluteDot(weights.Hi, offsets)/s.outputSize, size) {
-			weights = ddmat.New(outputs, size, true)
+		if !weights.Precise() && s.cancelsIntercept(scaling) {
+			weights = ddmat.New(weights.Hi.Rows, weights.Hi.Cols, true)
 			weights.CopyFrom(s.weights, false)
 		}
 	}
-	p.SetWeights(weights, intercept, weights.Precise())
-	fit.Model, fit.Err = scoring.New(p, r.Engine)
-	fit.Rows, fit.Intercept, fit.Lambda = rows, r.Intercept, *r.Lambda
-	fit.Precision, fit.Objective = s.Precision, s.objective
+	d.SetWeights(weights, intercept, weights.Precise())
+	fit.Model, fit.Err = scoring.New(d, r.Engine)
+	fit.Rows = rows
+	fit.Intercept = r.Intercept
+	fit.Lambda = *r.Lambda
+	fit.Precision = s.Precision
+	fit.Objective = s.objective
+}
+
+// scaledMeans returns the features' means, in the units that the weights apply to.
+func (s formSolution) scaledMeans(scaling features.Scaling) ddvec.Vector {
+	size := s.weights.Hi.Cols
+	means := ddmat.New(1, size, true).Row(0)
+	for j := range size {
+		mean := s.centre.Features[j]
+		if shift, divisor := scaling.At(j); shift != 0 || divisor != 1 {
+			mean = mean.Sub(scaling.Centre(j)).Div(dd.Of(divisor))
+		}
+		means.Set(j, mean)
+	}
+	return means
+}
+
+// cancelsIntercept reports whether the rows lie so far from zero that, in float64, w·x + b would lose its digits.
+func (s formSolution) cancelsIntercept(scaling features.Scaling) bool {
+	offsets := make([]float64, s.weights.Hi.Cols)
+	for j := range offsets {
+		_, divisor := scaling.At(j)
+		offsets[j] = math.Abs(s.centre.Features[j].Hi) / divisor
+	}
+	terms := scoring.LargestAbsoluteDot(s.weights.Hi, offsets)
+	return scoring.ScoresMayCancel(terms/s.outputSize, len(offsets))
 }

@@ -20,7 +20,8 @@ func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
 		return Fit{}, err
 	}
 	r.Engine.Cancel = ctx.Done()
-	if r, err = r.withDefaults(s.Features.Order); err != nil {
+	r, err = r.withDefaults(s.Features.Order)
+	if err != nil {
 		return Fit{}, err
 	}
 	m, err := r.scalingOfSums(s)
@@ -36,7 +37,7 @@ func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
 		p.rows = s.Schema.Rows
 	}
 	err = p.solve(fits)
-	if err = cmp.Or(ctx.Err(), err, fits[0].Err); err != nil {
+	if err := cmp.Or(ctx.Err(), err, fits[0].Err); err != nil {
 		return Fit{}, err
 	}
 	return fits[0], nil
@@ -53,18 +54,24 @@ func (r Settings) scalingOfSums(s *sums.Sums) (features.Map, error) {
 	case r.Features.Conv > 0:
 		return m, errors.New("convolution features need the images themselves, not their sums")
 	case r.Features.Standardize && m.Expands():
-		return m, fmt.Errorf("%s is already expanded into polynomials, so its inputs cannot be standardized", s.Schema.Name)
+		return m, fmt.Errorf("%s is already expanded into polynomials, so its inputs cannot be standardized",
+			s.Schema.Name)
 	case r.Features.Divisor == 0 && r.Features.Order == 0 && !r.Features.Standardize:
 		return m, nil
 	}
 	asked, err := r.Features.Fixed(s.Schema)
-	if err != nil || !m.Expands() && !asked.Expands() {
+	if err != nil {
 		return asked, err
 	}
+	if !m.Expands() && !asked.Expands() {
+		return asked, nil // plain sums can still take any divisor
+	}
+	// Expanded sums cannot change, so the settings may only repeat what they have.
 	if r.Features.Divisor == 0 {
 		asked.Scaling = m.Scaling
 	}
-	if asked.Order = cmp.Or(asked.Order, m.Order); !asked.Equal(m) {
+	asked.Order = cmp.Or(asked.Order, m.Order)
+	if !asked.Equal(m) {
 		return m, fmt.Errorf("%s was summed with %w than these settings ask for", s.Schema.Name, sums.ErrOtherFeatures)
 	}
 	return m, nil
