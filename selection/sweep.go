@@ -36,7 +36,8 @@ func (s Sweep) Run(ctx context.Context, train, test datasets.Source) (orders []O
 	}
 	train = reread.Checked(train)
 	if s.Orders == nil {
-		s.Orders = indices.Sequence(31)[1:]
+		const highest = 30
+		s.Orders = indices.Sequence(highest + 1)[1:]
 	}
 	if err := train.Schema().Match(test.Schema()); err != nil {
 		return nil, 0, err
@@ -45,34 +46,55 @@ func (s Sweep) Run(ctx context.Context, train, test datasets.Source) (orders []O
 	if err != nil {
 		return nil, 0, err
 	}
-	models := resolved(fits)
-	if models == nil {
-		return nil, 0, fits[0].Err
-	}
-	if err := budget.Limit(s.Ridge.MaxMemory).CheckScores(2*len(models), len(models[0].Classes())); err != nil {
+	orders, err = s.score(ctx, fits, train, test)
+	if err != nil {
 		return nil, 0, err
 	}
-	var scores [2][]metrics.Score
-	for part, data := range []datasets.Source{train, test} {
-		if scores[part], err = solvers.EvaluateAll(ctx, models, data); err != nil {
-			return nil, 0, err
+	return orders, s.best(orders), nil
+}
+
+// score returns the fits with their scores. It fails if none is resolved.
+func (s Sweep) score(ctx context.Context, fits []solvers.Fit, train, test datasets.Source) ([]Order, error) {
+	models := resolved(fits)
+	if models == nil {
+		return nil, fits[0].Err
+	}
+	if err := budget.Limit(s.Ridge.MaxMemory).CheckScores(2*len(models), len(models[0].Classes())); err != nil {
+		return nil, err
+	}
+	onTrain, err := solvers.EvaluateAll(ctx, models, train)
+	if err != nil {
+		return nil, err
+	}
+	onTest, err := solvers.EvaluateAll(ctx, models, test)
+	if err != nil {
+		return nil, err
+	}
+	orders := make([]Order, len(fits))
+	for i, fit := range fits {
+		orders[i].Fit = fit
+		if n := slices.Index(models, fit.Model); n >= 0 {
+			orders[i].Train, orders[i].Test = onTrain[n], onTest[n]
 		}
 	}
+	return orders, nil
+}
 
-	orders, best = make([]Order, len(fits)), -1
-	for i, fit := range fits {
-		if orders[i].Fit = fit; fit.Model == nil {
+// best returns the place of the first resolved order that no other beats.
+func (s Sweep) best(orders []Order) int {
+	best := -1
+	for i, order := range orders {
+		if order.Model == nil {
 			continue
 		}
-		n := slices.Index(models, fit.Model)
-		orders[i].Train, orders[i].Test = scores[0][n], scores[1][n]
-		if best < 0 || s.judged(orders[i]).Beats(s.judged(orders[best])) {
+		if best < 0 || s.judged(order).Beats(s.judged(orders[best])) {
 			best = i
 		}
 	}
-	return orders, best, nil
+	return best
 }
 
+// judged returns the score by which an order is picked.
 func (s Sweep) judged(o Order) metrics.Score {
 	if s.ByTrain {
 		return o.Train

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -10,10 +11,13 @@ import (
 	"github.com/mnistridge/mnistridge/selection"
 )
 
-// takes accepts from least to most arguments, or any more if most is −1.
+// unlimited is the most arguments that a command takes, if it has no limit.
+const unlimited = math.MaxInt
+
+// takes accepts from least to most arguments.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
+		if len(args) < least || len(args) > most {
 			return fmt.Errorf("the usage is: %s", c.UseLine())
 		}
 		return nil
@@ -44,7 +48,7 @@ func (a *app) cvCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "cv DATA...",
 		Short: "Cross-validate a list of --lambda, --eta or --reg, and refit the best",
-		Args:  takes(1, -1),
+		Args:  takes(1, unlimited),
 		RunE: func(c *cobra.Command, _ []string) error {
 			count, err := parseFolds(folds)
 			if err != nil {
@@ -71,7 +75,8 @@ func (a *app) sweepCommand() *cobra.Command {
 			if by != "test" && by != "train" {
 				return errors.New("--select must be test or train")
 			}
-			report, err := a.job.Sweep(c.Context(), a.settings, selection.Sweep{Orders: list, ByTrain: by == "train"}, a.outputs)
+			sweep := selection.Sweep{Orders: list, ByTrain: by == "train"}
+			report, err := a.job.Sweep(c.Context(), a.settings, sweep, a.outputs)
 			if err != nil {
 				return err
 			}
@@ -91,7 +96,7 @@ func (a *app) evalCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "eval MODEL DATA...",
 		Short: "Score a saved model",
-		Args:  takes(2, -1),
+		Args:  takes(2, unlimited),
 		RunE: func(c *cobra.Command, args []string) error {
 			model, score, err := a.job.Evaluate(c.Context(), args[0], a.outputs)
 			if err != nil {
@@ -101,7 +106,8 @@ func (a *app) evalCommand() *cobra.Command {
 				return errConfusion
 			}
 			return a.show(score, func(p *printer) {
-				if p.score("error", score, model.Schema().Targets); a.outputs.Confusion {
+				p.score("error", score, model.Schema().Targets)
+				if a.outputs.Confusion {
 					p.confusion("the rows", model.Classes(), score)
 				}
 			})
@@ -120,7 +126,7 @@ func (a *app) predictCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "predict MODEL DATA...",
 		Short: "Write a saved model's predictions as CSV",
-		Args:  takes(2, -1),
+		Args:  takes(2, unlimited),
 		RunE: func(c *cobra.Command, args []string) error {
 			if a.outputs.File == "" && isTerminal(a.stdout) {
 				a.job.Progress = nil // the bar would run into the rows

@@ -20,7 +20,8 @@ func (a *app) prepareFiles(c *cobra.Command, args []string) error {
 			a.job.Input.Data = []string{defaultData[command]}
 		}
 	case "eval", "predict":
-		files.Model, a.job.Input.Data = args[0], args[1:]
+		files.Model = args[0]
+		a.job.Input.Data = args[1:]
 	case "data":
 		files.Builtin = args[0]
 	}

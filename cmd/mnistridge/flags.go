@@ -46,8 +46,10 @@ func (a *app) memoryFlag(c *cobra.Command) {
 
 func (a *app) readerFlags(c *cobra.Command) {
 	f, in := c.Flags(), &a.job.Input
-	f.StringSliceVar(&in.Columns, "columns", nil, "the features, as a `LIST` of names, numbers from 1 and ranges such as 2-5")
-	f.StringSliceVar(&in.Label, "label", nil, "the label `COLUMN` (default: one named label, class, target or y, else the last)")
+	f.StringSliceVar(&in.Columns, "columns", nil,
+		"the features, as a `LIST` of names, numbers from 1 and ranges such as 2-5")
+	f.StringSliceVar(&in.Label, "label", nil,
+		"the label `COLUMN` (default: one named label, class, target or y, else the last)")
 	f.BoolVar(&a.header, "header", false, "the first row names the columns")
 	f.BoolVar(&a.noHeader, "no-header", false, "the first row is data")
 	f.StringVar(&a.decimal, "decimal", "", "the decimal `MARK`, point or comma, where a table leaves it unclear")
@@ -87,8 +89,10 @@ func (a *app) ridgeFlags(c *cobra.Command) {
 	f.Float64Var(&in.TestSize, "test-size", 0, "hold out this `FRACTION` of the rows, as train_test_split does")
 	c.MarkFlagsMutuallyExclusive("test", "test-size")
 	f.Var((*numberList)(&s.Lambdas), "lambda", "the penalty λ (default: 1e-4 for ridge, 0.5 for softmax)")
-	f.StringVar((*string)(&s.Intercept), "intercept", "", "free, none or penalized (default: free, or penalized with polynomials)")
-	f.StringVar((*string)(&s.Form), "form", "", "auto, primal or dual (default: auto, which is dual when rows ≤ columns)")
+	f.StringVar((*string)(&s.Intercept), "intercept", "",
+		"free, none or penalized (default: free, or penalized with polynomials)")
+	f.StringVar((*string)(&s.Form), "form", "",
+		"auto, primal or dual (default: auto, which is dual when rows ≤ columns)")
 	f.StringVarP(&a.outputs.File, "output", "o", "", "save the model to `FILE`, a NumPy .npz")
 	f.StringVar(&a.outputs.Plots, "plots", "", "write every figure that applies to `DIR`")
 	f.BoolVar(&a.outputs.Verify, "verify", false, "solve again with gonum alone, and fail if the results differ")
@@ -104,14 +108,20 @@ func (a *app) modelFlags(c *cobra.Command) {
 	f.StringVar((*string)(&s.Rule), "multiclass", "", "for nearest-means: max, ovr or ovo (default: max)")
 	f.Var((*numberList)(&s.Regs), "reg", "for qda and lda: the covariance becomes (1−reg)·Σ + reg·I")
 	f.Var((*numberList)(&s.Etas), "eta", "for softmax and sigmoid: run gradient descent with this step")
-	f.Float64Var(&a.epsilon, "epsilon", solvers.DefaultEpsilon, "stop gradient descent when its step is shorter than this")
+	f.Float64Var(&a.epsilon, "epsilon", solvers.DefaultEpsilon,
+		"stop gradient descent when its step is shorter than this")
 	f.IntVar(&s.MaxIterations, "max-iter", solvers.DefaultMaxIterations, "the most iterations")
 	a.runFlags(c)
 }
 
+// mayGoUnused are the flags that only some data has a use for. A job refuses any that had no effect.
+var mayGoUnused = []string{
+	"label", "columns", "weight", "id", "regress", "header", "no-header", "decimal", "seed", "part",
+}
+
 func (a *app) checkDataFlags(c *cobra.Command) error {
 	in, changed := &a.job.Input, c.Flags().Changed
-	for _, flag := range []string{"label", "columns", "weight", "id", "regress", "header", "no-header", "decimal", "seed", "part"} {
+	for _, flag := range mayGoUnused {
 		if changed(flag) {
 			a.job.Given = append(a.job.Given, flag)
 		}

@@ -33,14 +33,18 @@ func (a *app) infoCommand() *cobra.Command {
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			e := a.job.Engine
-			i := info{Version: version(), CPU: cpuName(), Threads: workers.Of(e).Size(), Kernel: e.Kernels().Name(), Sizes: e.Kernels().Sizes()}
+			i := info{
+				Version: version(), CPU: cpuName(), Threads: workers.Of(e).Size(),
+				Kernel: e.Kernels().Name(), Sizes: e.Kernels().Sizes(),
+			}
 			for _, backend := range kernels.Available() {
 				i.Available = append(i.Available, backend.Name())
 			}
-			var err error
-			if i.Cache, err = (mnist.Cache{}).Root(); err != nil {
-				i.Cache = "none: " + err.Error()
+			cache, err := mnist.Cache{}.Root()
+			if err != nil {
+				cache = "none: " + err.Error()
 			}
+			i.Cache = cache
 			return a.show(i, i.print)
 		},
 	}
@@ -58,7 +62,9 @@ func (i info) print(p *printer) {
 	}
 	p.field("available", "%s", strings.Join(i.Available, ", "))
 	p.field("kernel", "%s", i.Kernel)
-	p.field("float64", "tiles of %d × %d, in blocks of %d rows × %d columns", i.Sizes.Strip, i.Sizes.TileCols, i.Sizes.Depth, i.Sizes.BlockCols)
-	p.field("bytes", "tiles of %d × %d, in blocks of %d rows", i.Sizes.ByteTileRows, i.Sizes.ByteTileCols, i.Sizes.ByteDepth)
+	p.field("float64", "tiles of %d × %d, in blocks of %d rows × %d columns",
+		i.Sizes.Strip, i.Sizes.TileCols, i.Sizes.Depth, i.Sizes.BlockCols)
+	p.field("bytes", "tiles of %d × %d, in blocks of %d rows",
+		i.Sizes.ByteTileRows, i.Sizes.ByteTileCols, i.Sizes.ByteDepth)
 	p.field("cache folder", "%s", i.Cache)
 }

@@ -45,7 +45,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = errors.New(strings.Join(strings.Fields(lines), " "))
 	}
 	a.status.close()
-	if err = cmp.Or(err, a.profiles.stop(), a.job.Close()); err != nil {
+	if err := cmp.Or(err, a.profiles.stop(), a.job.Close()); err != nil {
 		return report(stderr, a.job.Explain(err))
 	}
 	return 0
@@ -54,7 +54,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func report(stderr io.Writer, err error) (status int) {
 	status = exitFailure
 	if errors.Is(err, context.Canceled) {
-		status, err = exitInterrupted, errors.New("interrupted")
+		status = exitInterrupted
+		err = errors.New("interrupted")
 	}
 	_, _ = fmt.Fprintln(stderr, "mnistridge:", terminal.Escape(remedy.Explain(err)))
 	return status

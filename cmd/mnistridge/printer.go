@@ -69,9 +69,11 @@ func (p *printer) tableOf(rows int, row func(i int) []string) {
 			cell = terminal.Escape(cell)
 			padding := widths[j] - utf8.RuneCountInString(cell)
 			if j == 0 {
-				text = append(append(text[:0], cell...), spaces[:padding]...)
+				text = append(text[:0], cell...)
+				text = append(text, spaces[:padding]...)
 			} else if used[j] {
-				text = append(append(text, spaces[:between+padding]...), cell...)
+				text = append(text, spaces[:between+padding]...)
+				text = append(text, cell...)
 			}
 		}
 		_, _ = p.out.Write(append(bytes.TrimRight(text, " "), '\n'))

@@ -19,18 +19,10 @@ func (p *printer) training(r *job.Training, confusion bool) {
 		p.gap()
 	}
 	p.field("model", "%s", strings.Join(describe(r), ", "))
-	outputs := plural(len(r.Classes), "class")
-	if r.Classes == nil {
-		outputs = "predicting " + strings.Join(r.Targets[:min(len(r.Targets), 8)], ", ")
-		if len(r.Targets) > 8 {
-			outputs = plural(len(r.Targets), "target")
-		}
-	} else if r.Label != "" {
-		outputs += fmt.Sprintf(" in column %q", r.Label)
-	}
-	p.field("data", "%s × %s, %s", plural(r.Rows, "row"), plural(r.Features, "feature"), outputs)
+	p.field("data", "%s × %s, %s", plural(r.Rows, "row"), plural(r.Features, "feature"), describeOutputs(r))
 	if r.Dropped > 0 {
-		p.field("dropped", "%s, as constant or dependent; %s remain", plural(r.Dropped, "column"), count(r.Features-r.Dropped))
+		p.field("dropped", "%s, as constant or dependent; %s remain",
+			plural(r.Dropped, "column"), count(r.Features-r.Dropped))
 		p.field("", "%s", firstFew(r.DroppedColumns))
 	}
 	p.field("kernel", "%s, %s", r.Kernel, plural(r.Threads, "thread"))
@@ -40,7 +32,8 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	p.score("train error", r.Train, r.Targets)
 	p.score("test error", r.Test, r.Targets)
 	if v := r.Verify; v != nil {
-		p.field("verified", "gonum's %s differs by %.1e in the weights and %.1e in the scores (limit %.1e)", v.Method, v.Weights, v.Scores, v.Limit)
+		p.field("verified", "gonum's %s differs by %.1e in the weights and %.1e in the scores (limit %.1e)",
+			v.Method, v.Weights, v.Scores, v.Limit)
 	}
 	p.times(r.Seconds)
 	if r.Iterations != nil || r.Classes == nil {
@@ -54,12 +47,27 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	}
 }
 
-// firstFew lists as many names as suit one line.
+// mostNames is as many names as suit one line.
+const mostNames = 8
+
+// describeOutputs says what a model predicts.
+func describeOutputs(r *job.Training) string {
+	switch {
+	case r.Classes == nil && len(r.Targets) > mostNames:
+		return plural(len(r.Targets), "target")
+	case r.Classes == nil:
+		return "predicting " + strings.Join(r.Targets, ", ")
+	case r.Label == "":
+		return plural(len(r.Classes), "class")
+	}
+	return fmt.Sprintf("%s in column %q", plural(len(r.Classes), "class"), r.Label)
+}
+
+// firstFew lists the names that suit one line, and counts the rest.
 func firstFew(names []string) string {
-	const most = 8
-	list := strings.Join(names[:min(len(names), most)], ", ")
-	if len(names) > most {
-		list += fmt.Sprintf(" and %s more, which --json lists", count(len(names)-most))
+	list := strings.Join(names[:min(len(names), mostNames)], ", ")
+	if len(names) > mostNames {
+		list += fmt.Sprintf(" and %s more, which --json lists", count(len(names)-mostNames))
 	}
 	return list
 }
@@ -86,11 +94,14 @@ func (p *printer) score(name string, s *metrics.Score, targets []string) {
 	case s == nil:
 	case s.Errors != nil:
 		p.field(name, "RMSE %.6g, R² %.6f, on %s", s.RMSE(), s.R2(), plural(s.Total, "row"))
-		for j := 0; len(targets) > 1 && j < len(targets); j++ {
-			p.field("  "+targets[j], "RMSE %.6g, R² %.6f", s.Targets[j].RMSE(), s.Targets[j].R2())
+		if len(targets) > 1 {
+			for j, target := range targets {
+				p.field("  "+target, "RMSE %.6g, R² %.6f", s.Targets[j].RMSE(), s.Targets[j].R2())
+			}
 		}
 	default:
-		text := fmt.Sprintf("%.2f%%  (%s wrong, %s right, of %s", 100-100*s.Accuracy(), count(s.Total-s.Correct), count(s.Correct), count(s.Total))
+		text := fmt.Sprintf("%.2f%%  (%s wrong, %s right, of %s",
+			100-100*s.Accuracy(), count(s.Total-s.Correct), count(s.Correct), count(s.Total))
 		if s.Indeterminate > 0 {
 			text += fmt.Sprintf("; %s indeterminate", count(s.Indeterminate))
 		}
@@ -110,7 +121,8 @@ func (p *printer) times(seconds map[string]float64) {
 
 // weights prints W and w₀, if the model is small.
 func (p *printer) weights(m solvers.Parameters) {
-	if m.Weights.Cols > 16 || m.Weights.Rows > 8 {
+	const mostFeatures, mostOutputs = 16, 8
+	if m.Weights.Cols > mostFeatures || m.Weights.Rows > mostOutputs {
 		return
 	}
 	format := byte('f')
@@ -199,18 +211,22 @@ func (p *printer) runs(r *job.Training) {
 func (p *printer) sweep(r *job.Swept, confusion bool) {
 	rows := [][]string{{"order", "columns", "form", "precision", "train", "test", "gonum differs by", ""}}
 	for i, o := range r.Orders {
-		row := []string{strconv.Itoa(o.Order), strconv.Itoa(o.Columns), string(o.Form), o.Precision, cell(o.Train), cell(o.Test), "", marker(i == r.Best)}
+		var differs string
 		if v := o.Verify; v != nil {
-			row[6] = fmt.Sprintf("%.1e (%s)", max(v.Weights, v.Scores), v.Method)
+			differs = fmt.Sprintf("%.1e (%s)", max(v.Weights, v.Scores), v.Method)
 		}
-		rows = append(rows, row)
+		rows = append(rows, []string{
+			strconv.Itoa(o.Order), strconv.Itoa(o.Columns), string(o.Form), o.Precision,
+			cell(o.Train), cell(o.Test), differs, marker(i == r.Best),
+		})
 	}
 	p.table(rows)
 	p.gap()
 	best := r.Orders[r.Best]
 	p.field("best order", "%d: train %s, test %s", best.Order, cell(best.Train), cell(best.Test))
 	p.field("kernel", "%s", r.Kernel)
-	if p.times(r.Seconds); confusion {
+	p.times(r.Seconds)
+	if confusion {
 		p.confusion("the test rows", r.Classes, best.Test)
 	}
 }

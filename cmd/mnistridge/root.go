@@ -51,7 +51,9 @@ built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 		SilenceErrors:     true,
 		PersistentPreRunE: a.prepare,
 	}
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, c.CommandPath())
+	})
 	root.AddCommand(a.trainCommand(), a.sweepCommand(), a.cvCommand(), a.evalCommand(), a.predictCommand(),
 		a.sumsCommand(), a.dataCommand(), a.benchCommand(), a.infoCommand())
 	for _, c := range root.Commands() {
@@ -61,40 +63,59 @@ built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 }
 
 // prepare checks the flags against each other, and turns them into a job.
-func (a *app) prepare(c *cobra.Command, args []string) (err error) {
+func (a *app) prepare(c *cobra.Command, args []string) error {
 	if err := cmp.Or(c.ValidateFlagGroups(), a.checkModelFlags(c), a.checkDataFlags(c)); err != nil {
 		return err
 	}
-	j, changed := &a.job, c.Flags().Changed
-	if changed("kernel") {
-		if j.Engine.Backend, err = kernels.Lookup(a.kernel); err != nil {
-			return err
-		}
+	if err := a.prepareEngine(c); err != nil {
+		return err
 	}
-	if changed("threads") {
-		const maxThreads = 1024
-		if j.Engine.Threads < 1 || j.Engine.Threads > maxThreads {
-			return fmt.Errorf("--threads must be from 1 to %d", maxThreads)
-		}
-		runtime.GOMAXPROCS(min(j.Engine.Threads, runtime.GOMAXPROCS(0))) // the collector too
+	if err := a.prepareMemory(c); err != nil {
+		return err
 	}
-	if changed("max-memory") {
-		size, err := humanize.ParseBytes(a.maxMemory)
-		if err != nil || size == 0 || size > math.MaxInt64 {
-			return errors.New("--max-memory must be a size such as 512MiB or 8GB")
-		}
-		j.MaxMemory = int64(size)
-	}
-	if c.Flags().Lookup("max-memory") != nil {
-		limitHeap(budget.Limit(j.MaxMemory))
-	}
-	if j.Note = a.status.note; a.status.terminal {
-		j.Progress = a.status.progress
+	a.job.Note = a.status.note
+	if a.status.terminal {
+		a.job.Progress = a.status.progress
 	}
 	if err := a.prepareFiles(c, args); err != nil {
 		return err
 	}
 	return a.profiles.start()
+}
+
+// prepareEngine applies --kernel and --threads.
+func (a *app) prepareEngine(c *cobra.Command) error {
+	e := &a.job.Engine
+	if c.Flags().Changed("kernel") {
+		backend, err := kernels.Lookup(a.kernel)
+		if err != nil {
+			return err
+		}
+		e.Backend = backend
+	}
+	if c.Flags().Changed("threads") {
+		const maxThreads = 1024
+		if e.Threads < 1 || e.Threads > maxThreads {
+			return fmt.Errorf("--threads must be from 1 to %d", maxThreads)
+		}
+		runtime.GOMAXPROCS(min(e.Threads, runtime.GOMAXPROCS(0))) // the collector too
+	}
+	return nil
+}
+
+// prepareMemory applies --max-memory, or its default, if the command has that flag.
+func (a *app) prepareMemory(c *cobra.Command) error {
+	if c.Flags().Changed("max-memory") {
+		size, err := humanize.ParseBytes(a.maxMemory)
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return errors.New("--max-memory must be a size such as 512MiB or 8GB")
+		}
+		a.job.MaxMemory = int64(size)
+	}
+	if c.Flags().Lookup("max-memory") != nil {
+		limitHeap(budget.Limit(a.job.MaxMemory))
+	}
+	return nil
 }
 
 // show prints a report as JSON if that was asked for, and otherwise as text.

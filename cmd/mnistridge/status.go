@@ -27,6 +27,11 @@ type status struct {
 	closed      bool
 }
 
+const (
+	firstDraw = 500 * time.Millisecond // so that quick work shows no bar
+	redraw    = 100 * time.Millisecond
+)
+
 func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
@@ -44,11 +49,13 @@ func (s *status) note(message string) {
 func (s *status) progress(task string, done, total int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if task != s.task || total != s.total || done < s.done && total > 0 {
+	wentBack := total > 0 && done < s.done
+	if task != s.task || total != s.total || wentBack {
 		s.erase()
 	}
-	if s.task, s.done, s.total = task, done, total; s.timer == nil {
-		s.timer = time.AfterFunc(500*time.Millisecond, s.draw)
+	s.task, s.done, s.total = task, done, total
+	if s.timer == nil {
+		s.timer = time.AfterFunc(firstDraw, s.draw)
 	}
 }
 
@@ -65,7 +72,9 @@ func (s *status) draw() {
 		}
 		s.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(s.w),
 			progressbar.OptionSetDescription(terminal.Escape(s.task)),
-			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false))
+			progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetPredictTime(false))
 	}
 	// A bar that cannot be drawn is no reason to stop.
 	if s.total > 0 && s.done > 0 {
@@ -73,7 +82,7 @@ func (s *status) draw() {
 	} else {
 		_ = s.bar.RenderBlank()
 	}
-	s.timer.Reset(100 * time.Millisecond)
+	s.timer.Reset(redraw)
 }
 
 func (s *status) erase() {

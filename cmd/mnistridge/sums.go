@@ -24,7 +24,7 @@ func (a *app) sumsCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "sums DATA... -o FILE",
 		Short: "Save the sums that ridge needs; they are DATA for sums and train",
-		Args:  takes(1, -1),
+		Args:  takes(1, unlimited),
 		RunE: func(c *cobra.Command, _ []string) error {
 			var precision *sums.Precision
 			if c.Flags().Changed("precision") {
@@ -38,7 +38,9 @@ func (a *app) sumsCommand() *cobra.Command {
 				return errors.New("name the file for the sums with -o")
 			}
 			// The heap is mostly one matrix, so by default garbage could grow to its size.
-			defer debug.SetGCPercent(debug.SetGCPercent(10))
+			const garbagePercent = 10
+			usual := debug.SetGCPercent(garbagePercent)
+			defer debug.SetGCPercent(usual)
 			report, err := a.job.Sums(c.Context(), a.settings, precision, a.outputs.File)
 			if err != nil {
 				return err
@@ -75,7 +77,7 @@ func (a *app) reportSaved(ctx context.Context, report *job.Summed) {
 				count(report.Rows), count(report.Features), report.Precision, a.outputs.File)
 			p.times(report.Seconds)
 		})
-		if err = cmp.Or(err, profiles.stop()); err != nil {
+		if err := cmp.Or(err, profiles.stop()); err != nil {
 			// Not through the status, whose lock a stalled pipe would then hold.
 			_, _ = fmt.Fprintln(a.status.w, "mnistridge: the sums are saved, but", terminal.Escape(err.Error()))
 		}

@@ -68,18 +68,21 @@ func (f figures) ofRuns(report *Training) {
 		return
 	}
 	top, name := height(&best.Score)
-	symbol, series := Symbols[flag], plots.Series{}
-	for _, run := range slices.SortedFunc(slices.Values(report.Runs), func(a, b Run) int {
+	symbol := Symbols[flag]
+	ascending := slices.SortedFunc(slices.Values(report.Runs), func(a, b Run) int {
 		first, _ := a.Value()
 		second, _ := b.Value()
 		return cmp.Compare(first, second)
-	}) {
+	})
+	var series plots.Series
+	for _, run := range ascending {
 		x, _ := run.Value()
 		y, _ := height(&run.Score)
 		if run.Err != nil {
 			y = math.NaN()
 		}
-		series.X, series.Y = append(series.X, x), append(series.Y, y)
+		series.X = append(series.X, x)
+		series.Y = append(series.Y, y)
 	}
 	f["cv"] = plots.Chart{
 		Title: "Cross-validation of " + report.Model, XLabel: symbol, YLabel: name, LogX: true,

@@ -43,19 +43,21 @@ func (j *Job) CrossValidate(ctx context.Context, s Settings, folds int, out Outp
 		j.uses("seed")
 	}
 	data, setup, err := j.begin(ctx, s, out, false)
-	if err = cmp.Or(err, j.checkFlags()); err != nil {
+	if err := cmp.Or(err, j.checkFlags()); err != nil {
 		return nil, err
 	}
 	var runs []Run
-	var classes []string
 	err = j.phase(ctx, "cv", func(ctx context.Context) (err error) {
-		if s, err = s.withGrid(ctx, setup, data.train); err != nil {
+		s, err = s.withGrid(ctx, setup, data.train)
+		if err != nil {
 			return err
 		}
-		if data.train, err = j.limitClasses(data, len(s.choices())+out.matricesOf(data), out); err != nil {
+		data.train, err = j.limitClasses(data, len(s.choices())+out.matricesOf(data), out)
+		if err != nil {
 			return err
 		}
-		runs, err = j.compare(ctx, s, setup, selection.CrossValidation{Folds: folds, Seed: j.Input.Seed}, data.train)
+		cv := selection.CrossValidation{Folds: folds, Seed: j.Input.Seed}
+		runs, err = j.compare(ctx, s, setup, cv, data.train)
 		return err
 	})
 	if err != nil {
@@ -71,12 +73,18 @@ func (j *Job) CrossValidate(ctx context.Context, s Settings, folds int, out Outp
 	if err != nil {
 		return nil, err
 	}
-	if classes = report.Classes; classes != nil && len(classes) != len(runs[best].Score.Confusion) {
-		classes, _, err = stream.Classes(ctx, data.train) // some have no weight
+	report.Runs = runs
+	report.Best = best
+	report.RunClasses = report.Classes
+	someHaveNoWeight := report.Classes != nil && len(report.Classes) != len(runs[best].Score.Confusion)
+	if someHaveNoWeight {
+		report.RunClasses, _, err = stream.Classes(ctx, data.train)
 	}
-	report.Runs, report.Best, report.RunClasses = runs, best, classes
 	if out.Plots != "" && err == nil {
-		err = j.draw(ctx, out.Plots, func(_ context.Context, f figures) error { f.ofRuns(report); return nil })
+		err = j.draw(ctx, out.Plots, func(_ context.Context, f figures) error {
+			f.ofRuns(report)
+			return nil
+		})
 	}
 	return report, err
 }
@@ -93,7 +101,10 @@ func (s Settings) withGrid(ctx context.Context, setup solvers.Setup, data datase
 	return s, err
 }
 
-func (j *Job) compare(ctx context.Context, s Settings, setup solvers.Setup, cv selection.CrossValidation, data datasets.Source) (runs []Run, err error) {
+// compare cross-validates each of the settings' choices.
+func (j *Job) compare(
+	ctx context.Context, s Settings, setup solvers.Setup, cv selection.CrossValidation, data datasets.Source,
+) (runs []Run, err error) {
 	choices := s.choices()
 	var results []selection.Run
 	if IsRidge(s.Method) {
@@ -130,17 +141,20 @@ func bestRun(runs []Run) (int, error) {
 	return order[best], err
 }
 
+// noteRuns points out runs that failed, and a best λ that the grid does not surround.
 func (j *Job) noteRuns(runs []Run, best int) {
 	value, flag := runs[best].Value()
 	var below, above bool
 	for _, run := range runs {
 		other, _ := run.Value()
-		below, above = below || other < value, above || other > value
+		below = below || other < value
+		above = above || other > value
 		if run.Err != nil {
 			j.notef("--%s %g has no score: %s", flag, other, remedy.Explain(run.Err))
 		}
 	}
-	if below != above && value > 0 && flag == "lambda" {
+	onEdge := below != above
+	if onEdge && value > 0 && flag == "lambda" {
 		j.notef("the best λ, %g, is on the edge of the grid; a better one may lie beyond it", value)
 	}
 }

@@ -12,10 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/workers"
-	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/plots"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -47,8 +44,9 @@ func (j *Job) draw(ctx context.Context, folder string, collect func(context.Cont
 		if err := os.MkdirAll(folder, 0o777); err != nil {
 			return err
 		}
-		names, e := slices.Sorted(maps.Keys(f)), j.Engine
+		names := slices.Sorted(maps.Keys(f))
 		failures := make([]error, len(names))
+		e := j.Engine
 		e.Cancel = ctx.Done()
 		workers.Of(e).For(len(names), func(i int) {
 			file := names[i] + ".png"
@@ -61,9 +59,9 @@ func (j *Job) draw(ctx context.Context, folder string, collect func(context.Cont
 	})
 }
 
+// ofTraining adds every figure that applies to one fitted model.
 func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded) error {
 	model, p := report.Fitted, report.Fitted.Parameters()
-	title := strings.TrimSpace(p.Method + " " + string(report.Rule))
 	if history := model.Summary().History; history != nil {
 		f["objective"] = plots.Chart{
 			Title: "Objective of " + p.Method, XLabel: "Iteration", YLabel: "Objective", LogY: slices.Min(history) > 0,
@@ -77,19 +75,19 @@ func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded)
 		return err
 	}
 	if c := p.Features.Conv; c != nil {
-		taps := c.Patch * c.Patch
-		filters := linalg.NewDense(len(c.Filters)/taps, taps)
-		for i, tap := range c.Filters {
-			filters.Data[i] = float64(tap)
-		}
-		f["filters"] = plots.Images{
-			Title: "The convolution's filters", Height: c.Patch, Width: c.Patch, Pixels: filters, Signed: true,
-		}
+		f["filters"] = filterImages(c.Filters, c.Patch)
 	} else if p.Schema.Height > 0 && !p.Features.Expands() {
 		if err := f.addClassImages(ctx, p, data); err != nil {
 			return err
 		}
 	}
+	return f.addResults(ctx, report, p, data)
+}
+
+// addResults shows how a classifier does on the test rows, or else on the training rows.
+func (f figures) addResults(ctx context.Context, report *Training, p solvers.Parameters, data *loaded) error {
+	model := report.Fitted
+	title := strings.TrimSpace(p.Method + " " + string(report.Rule))
 	part, rows, score := "test", data.test, report.Test
 	if rows == nil {
 		part, rows, score = "training", data.train, report.Train
@@ -118,59 +116,11 @@ func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded)
 	return err
 }
 
+// counting returns 0, 1, …, n − 1.
 func counting(n int) []float64 {
 	numbers := make([]float64, n)
 	for i := range numbers {
 		numbers[i] = float64(i)
 	}
 	return numbers
-}
-
-// newPlane returns the points of rows with two inputs, or the first million.
-func newPlane(ctx context.Context, source datasets.Source, classes []string, title string) (plots.Plane, error) {
-	held, err := datasets.Head(ctx, source, 1e6)
-	if err != nil {
-		return plots.Plane{}, err
-	}
-	rows := held.All()
-	plane := plots.Plane{Title: title, Axes: [2]string{"x1", "x2"}, Classes: classes, Points: rows.X.Clone()}
-	copy(plane.Axes[:], source.Schema().Columns)
-	numbers := indices.Of(rows.Classes, classes)
-	for _, label := range rows.Labels {
-		plane.Labels = append(plane.Labels, numbers[label])
-	}
-	return plane, nil
-}
-
-// addBoundaries adds the means and, if they are few, the two-class boundaries: to
-// the plane, and each in a figure of its own.
-func (f figures) addBoundaries(plane *plots.Plane, model *solvers.Model, p solvers.Parameters) {
-	plane.Means = p.Means
-	for k := range p.Means.Rows {
-		for j, scaled := range p.Means.Row(k) {
-			mean, divisor := p.Features.Scaling.At(j)
-			plane.Means.Row(k)[j] = mean + scaled*divisor
-		}
-	}
-	if len(p.Classes) > 5 {
-		return
-	}
-	for _, g := range model.Boundaries() {
-		file, against := fmt.Sprintf("boundary_%d_rest", g.For+1), "the rest"
-		if g.Against >= 0 {
-			file, against = fmt.Sprintf("boundary_%d_%d", g.For+1, g.Against+1), p.Classes[g.Against]
-		}
-		line := plots.Line{
-			Name: p.Classes[g.For] + " against " + against, Normal: [2]float64(g.Weights), Offset: g.Intercept,
-		}
-		if line.Normal == [2]float64{} {
-			continue // equal means have no boundary
-		}
-		single := *plane
-		single.Title = "The boundary of " + line.Name
-		single.Classify = nil
-		single.Lines = []plots.Line{line}
-		f[file] = single
-		plane.Lines = append(plane.Lines, line)
-	}
 }

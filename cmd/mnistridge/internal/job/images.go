@@ -20,8 +20,10 @@ import (
 // findImages gives the schema an image's size if it has none, but its rows are
 // images all the same: a table of bytes, in a square of 8 × 8 or more.
 func findImages(ctx context.Context, p *solvers.Parameters, data *loaded) error {
+	const leastSide = 8
 	side := int(math.Sqrt(float64(p.Schema.Features)))
-	if p.Schema.Height > 0 || side < 8 || side*side != p.Schema.Features || data.train == nil {
+	isSquare := side >= leastSide && side*side == p.Schema.Features
+	if p.Schema.Height > 0 || !isSquare || data.train == nil {
 		return nil
 	}
 	first, err := datasets.Head(ctx, data.train, 1)
@@ -31,11 +33,23 @@ func findImages(ctx context.Context, p *solvers.Parameters, data *loaded) error 
 	return err
 }
 
+// filterImages shows a convolution's square filters, given all their taps.
+func filterImages(taps []int8, side int) plots.Images {
+	pixels := linalg.NewDense(len(taps)/(side*side), side*side)
+	for i, tap := range taps {
+		pixels.Data[i] = float64(tap)
+	}
+	return plots.Images{Title: "The convolution's filters", Height: side, Width: side, Pixels: pixels, Signed: true}
+}
+
+// addClassImages shows each class's mean and weights as images.
 func (f figures) addClassImages(ctx context.Context, p solvers.Parameters, data *loaded) error {
-	shown := min(len(p.Classes), 100)
+	const mostShown = 100
+	shown := min(len(p.Classes), mostShown)
 	images := plots.Images{Height: p.Schema.Height, Width: p.Schema.Width, Captions: p.Classes[:shown]}
 	if p.Means.Rows > 0 {
-		images.Title, images.Pixels = "The mean of each class", p.Means.Slice(0, shown, 0, p.Means.Cols)
+		images.Title = "The mean of each class"
+		images.Pixels = p.Means.Slice(0, shown, 0, p.Means.Cols)
 		f["means"] = images
 	}
 	if p.Weights.Rows == 0 {

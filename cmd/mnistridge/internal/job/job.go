@@ -79,7 +79,8 @@ func (j *Job) checkFlags() error {
 			continue
 		}
 		if flag == "seed" {
-			return errors.New("--seed does not apply, since nothing here is random; it drives splits, folds, generators, --conv and gradient descent")
+			return errors.New("--seed does not apply, since nothing here is random; " +
+				"it drives splits, folds, generators, --conv and gradient descent")
 		}
 		return fmt.Errorf("--%s does not apply to %s", flag, j.Input.Data[0])
 	}

@@ -90,7 +90,9 @@ func (c Choice) Value() (value float64, flag string) {
 // setup returns what all methods share. Pixels are divided by 255 unless the
 // settings say otherwise.
 func (j *Job) setup(s Settings, data *loaded) (solvers.Setup, error) {
-	setup := solvers.Setup{Engine: j.Engine, MaxMemory: int64(j.limit()), Features: s.Features, BalanceClasses: s.Balance}
+	setup := solvers.Setup{
+		Engine: j.Engine, MaxMemory: int64(j.limit()), Features: s.Features, BalanceClasses: s.Balance,
+	}
 	switch s.Scale {
 	case "":
 		if data.pixels && data.sums == nil && s.Features.Conv == 0 {
@@ -105,7 +107,8 @@ func (j *Job) setup(s Settings, data *loaded) (solvers.Setup, error) {
 	default:
 		divisor, err := strconv.ParseFloat(s.Scale, 64)
 		if err != nil || !(divisor > 0) {
-			return setup, fmt.Errorf("--scale is %q, and must be none, standard or a positive number to divide by", s.Scale)
+			return setup, fmt.Errorf("--scale is %q, and must be none, standard or a positive number to divide by",
+				s.Scale)
 		}
 		setup.Features.Divisor = divisor
 	}

@@ -87,9 +87,10 @@ func checkWritable(path string) error {
 	if path == "-" {
 		return errors.New("this output cannot go to standard output; name a file")
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder; name a file to write", path)
-	} else if err == nil {
+	if info, err := os.Stat(path); err == nil {
+		if info.IsDir() {
+			return fmt.Errorf("%s is a folder; name a file to write", path)
+		}
 		return nil
 	}
 	folder, _ := filepath.Split(path) // Dir would cancel ".." against a folder that may be a link

@@ -30,7 +30,8 @@ func (j *Job) openForModel(
 		if err := j.checkModelSize(path); err != nil {
 			return err
 		}
-		if model, err = modelfile.Load(path); err != nil {
+		model, err = modelfile.Load(path)
+		if err != nil {
 			return err
 		}
 		model = model.On(j.Engine)
@@ -87,7 +88,8 @@ func (j *Job) Predict(ctx context.Context, path string, columns Columns, file st
 func (j *Job) noteEmptyRows() {
 	for _, c := range j.closers {
 		if f, ok := c.(*table.File); ok && f.SkippedEmptyRows() {
-			j.notef("%s has rows whose cells are all empty, and they get no prediction; --id ties each one to its row", f.Schema().Name)
+			j.notef("%s has rows whose cells are all empty, and they get no prediction; --id ties each one to its row",
+				f.Schema().Name)
 		}
 	}
 }
@@ -107,9 +109,10 @@ func (j *Job) predictionHeader(model *solvers.Model, columns Columns) (header []
 		header = append(header, "prediction")
 	}
 	if columns.Scores {
-		if add("score_", model.Classes()); model.Classes() == nil {
+		if model.Classes() == nil {
 			return nil, errors.New("--scores does not apply to a regression, whose scores are its predictions")
 		}
+		add("score_", model.Classes())
 	}
 	if columns.Probabilities {
 		add("proba_", model.Classes())
@@ -126,7 +129,8 @@ func predict(
 	var record []string
 	return eachScored(ctx, model, data, func(part datasets.Block, scores linalg.Dense) error {
 		for i := range scores.Rows {
-			if record = record[:0]; part.IDs != nil {
+			record = record[:0]
+			if part.IDs != nil {
 				record = append(record, escape(asText(part.IDs[i])))
 			}
 			if !regress {

@@ -76,19 +76,23 @@ func (j *Job) begin(ctx context.Context, s Settings, out Outputs, acceptSums boo
 // Train fits one model, and scores it.
 func (j *Job) Train(ctx context.Context, s Settings, out Outputs) (*Training, error) {
 	data, setup, err := j.begin(ctx, s, out, true)
-	if err = cmp.Or(err, j.checkFlags()); err != nil {
+	if err := cmp.Or(err, j.checkFlags()); err != nil {
 		return nil, err
 	}
 	if out.Plots != "" && data.schema().Targets != nil {
 		return nil, errors.New("--plots has no figure for a regression, outside cv and sweep")
 	}
-	if data.train, err = j.limitClasses(data, out.matricesOf(data), out); err != nil {
+	data.train, err = j.limitClasses(data, out.matricesOf(data), out)
+	if err != nil {
 		return nil, err
 	}
 	return j.train(ctx, s, setup, s.choices()[0], data, out)
 }
 
-func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choice, data *loaded, out Outputs) (*Training, error) {
+// train fits one choice of the settings, and produces all the outputs.
+func (j *Job) train(
+	ctx context.Context, s Settings, setup solvers.Setup, c Choice, data *loaded, out Outputs,
+) (*Training, error) {
 	var model *solvers.Model
 	err := j.phase(ctx, "fit", func(ctx context.Context) (err error) {
 		if data.sums == nil {
@@ -106,12 +110,14 @@ func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choi
 		return nil, err
 	}
 	report := j.describe(model)
-	report.Reg, report.Label = c.Reg, data.schema().Label
+	report.Reg = c.Reg
+	report.Label = data.schema().Label
 	if s.Takes("Rule") {
 		report.Rule = cmp.Or(s.Rule, solvers.Max)
 	}
 	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
-		if report.Train = model.Summary().Train; report.Train == nil && data.sums == nil {
+		report.Train = model.Summary().Train
+		if report.Train == nil && data.sums == nil {
 			report.Train, err = j.score(ctx, model, data.train, out)
 		}
 		if data.test != nil && err == nil {
@@ -126,7 +132,9 @@ func (j *Job) train(ctx context.Context, s Settings, setup solvers.Setup, c Choi
 		})
 	}
 	if out.Plots != "" && err == nil {
-		err = j.draw(ctx, out.Plots, func(ctx context.Context, f figures) error { return f.ofTraining(ctx, report, data) })
+		err = j.draw(ctx, out.Plots, func(ctx context.Context, f figures) error {
+			return f.ofTraining(ctx, report, data)
+		})
 	}
 	return report, err
 }
@@ -147,7 +155,8 @@ func (j *Job) score(
 	}
 	score, err := evaluate(ctx, data)
 	if err == nil && score.Counts != nil && score.Unknown > 0 {
-		j.notef("%d rows of %s are in classes that the model was not trained on, and count as wrong", score.Unknown, data.Schema().Name)
+		j.notef("%d rows of %s are in classes that the model was not trained on, and count as wrong",
+			score.Unknown, data.Schema().Name)
 	}
 	return &score, err
 }
@@ -156,8 +165,9 @@ func (j *Job) describe(model *solvers.Model) *Training {
 	summary := model.Summary()
 	report := &Training{
 		Model: model.Method(), Kernel: j.Engine.Kernels().Name(), Threads: workers.Of(j.Engine).Size(),
-		Form: summary.Form, Intercept: summary.Intercept, Precision: summary.Precision, Choice: Choice{Lambda: summary.Lambda},
-		Rows: summary.Rows, Features: model.Features(), Classes: model.Classes(), Targets: model.Schema().Targets,
+		Form: summary.Form, Intercept: summary.Intercept, Precision: summary.Precision,
+		Choice: Choice{Lambda: summary.Lambda},
+		Rows:   summary.Rows, Features: model.Features(), Classes: model.Classes(), Targets: model.Schema().Targets,
 		Dropped: summary.Dropped, DroppedColumns: summary.DroppedNames,
 		Capped: summary.Capped, Objective: summary.Objective, Gap: summary.Gap, Seconds: j.seconds, Fitted: model,
 	}
@@ -168,9 +178,11 @@ func (j *Job) describe(model *solvers.Model) *Training {
 		report.Eta = &summary.Eta
 	}
 	if summary.Capped {
-		j.notef("%s stopped at its cap of %d iterations, before it converged; raise --max-iter to go on", model.Method(), summary.Iterations())
+		j.notef("%s stopped at its cap of %d iterations, before it converged; raise --max-iter to go on",
+			model.Method(), summary.Iterations())
 	} else if summary.History != nil && summary.Eta == 0 && summary.Gap == nil {
-		j.notef("with --lambda 0 and so many weights, nothing bounds softmax's distance from its minimum; any larger --lambda does")
+		j.notef("with --lambda 0 and so many weights, nothing bounds softmax's distance from its minimum; " +
+			"any larger --lambda does")
 	}
 	j.noteLookalikes(report.Classes)
 	return report

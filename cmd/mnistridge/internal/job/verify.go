@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -23,32 +24,52 @@ type Verification struct {
 	Limit   float64 `json:"limit"`
 }
 
-func (j *Job) verify(ctx context.Context, model *solvers.Model, train datasets.Source, balance bool) (_ *Verification, err error) {
+const (
+	// maxReferenceError is the most that gonum's own solution may err by, and still be a check.
+	maxReferenceError = 1e-4
+	// The models may differ by leastLimit, or by limitPerError times gonum's own error.
+	leastLimit    = 1e-6
+	limitPerError = 100
+	// comparedRows is how many training rows both models score.
+	comparedRows = 1000
+)
+
+// verify solves a model's ridge problem again with gonum, and fails if the results differ.
+func (j *Job) verify(
+	ctx context.Context, model *solvers.Model, train datasets.Source, balance bool,
+) (_ *Verification, err error) {
 	if balance {
-		if train, err = stream.Balanced(ctx, train); err != nil {
+		train, err = stream.Balanced(ctx, train)
+		if err != nil {
 			return nil, err
 		}
 	}
 	p, summary := model.Parameters(), model.Summary()
 	solved, err := reference.Problem{
-		Rows: p.Features.Expanded(j.Engine, train), Scaling: p.Features.Pending(), Classes: p.Classes, Lambda: *summary.Lambda,
-		Free: summary.Intercept == solvers.FreeIntercept, Penalized: summary.Intercept == solvers.PenalizedIntercept,
+		Rows:      p.Features.Expanded(j.Engine, train),
+		Scaling:   p.Features.Pending(),
+		Classes:   p.Classes,
+		Lambda:    *summary.Lambda,
+		Free:      summary.Intercept == solvers.FreeIntercept,
+		Penalized: summary.Intercept == solvers.PenalizedIntercept,
 	}.Solve(ctx)
-	if err == nil && !(solved.Error < 1e-4) {
+	if err == nil && !(solved.Error < maxReferenceError) {
 		err = reference.ErrUnresolved
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--verify has nothing to compare with: %w", err)
 	}
 
-	theirs, size := p, p.Weights.Cols
+	theirs := p
+	size := p.Weights.Cols
 	theirs.Weights = linalg.ViewOf(solved.Weights).Slice(0, size, 0, p.Weights.Rows).T().Clone()
-	theirs.Intercept, theirs.WeightsLow, theirs.InterceptLow = solved.Weights.RawRowView(size), linalg.Dense{}, nil
+	theirs.Intercept = solved.Weights.RawRowView(size)
+	theirs.WeightsLow, theirs.InterceptLow = linalg.Dense{}, nil
 	other, err := solvers.NewModel(theirs)
 	if err != nil {
 		return nil, err
 	}
-	sample, err := datasets.Head(ctx, train, 1000)
+	sample, err := datasets.Head(ctx, train, comparedRows)
 	if err != nil {
 		return nil, err
 	}
@@ -61,15 +82,36 @@ func (j *Job) verify(ctx context.Context, model *solvers.Model, train datasets.S
 	}
 
 	v := &Verification{
-		Method: solved.Method, Limit: max(1e-6, 100*solved.Error),
+		Method: solved.Method, Limit: max(leastLimit, limitPerError*solved.Error),
 		Weights: difference(p.Weights, theirs.Weights), Scores: difference(scores[0], scores[1]),
 	}
 	if !(max(v.Weights, v.Scores) <= v.Limit) {
-		return nil, fmt.Errorf("verification failed: gonum's weights differ by %.1e and its scores by %.1e, and the limit is %.1e", v.Weights, v.Scores, v.Limit)
+		return nil, fmt.Errorf("verification failed: gonum's weights differ by %.1e and its scores by %.1e, "+
+			"and the limit is %.1e", v.Weights, v.Scores, v.Limit)
 	}
 	return v, nil
 }
 
+// difference returns the largest difference, relative to the largest of their values.
 func difference(ours, theirs linalg.Dense) float64 {
-	return floats.Distance(ours.Data, theirs.Data, math.Inf(1)) / max(floats.Norm(theirs.Data, math.Inf(1)), 1e-9)
+	const leastScale = 1e-9 // for values that are all zero, to rounding
+	scale := max(floats.Norm(theirs.Data, math.Inf(1)), leastScale)
+	return floats.Distance(ours.Data, theirs.Data, math.Inf(1)) / scale
+}
+
+// verifyOrders checks the orders, from the lowest, for as long as float64 can.
+func (j *Job) verifyOrders(ctx context.Context, orders []Order, train datasets.Source, balance bool) (err error) {
+	for i := range orders {
+		if !orders[i].Resolved {
+			break
+		}
+		orders[i].Verify, err = j.verify(ctx, orders[i].model, train, balance)
+		if i > 0 && errors.Is(err, reference.ErrUnresolved) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

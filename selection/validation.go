@@ -1,0 +1,139 @@
+package selection
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/reread"
+	"github.com/mnistridge/mnistridge/internal/stream"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/metrics"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// A validation is one cross-validation under way.
+type validation struct {
+	data    datasets.Source
+	fold    []int32 // of each row
+	folds   int
+	classes []string
+	runs    []Run
+}
+
+const (
+	// smallCells is the size up to which rows are read once, and kept.
+	smallCells = 1 << 20
+	// tinyCells is the size up to which a fit would use one thread alone, so folds run side by side.
+	tinyCells = smallCells / 16
+)
+
+// begin assigns the rows to folds, for a comparison of so many settings.
+func (c CrossValidation) begin(
+	ctx context.Context, setup solvers.Setup, data datasets.Source, settings int,
+) (*validation, error) {
+	if data == nil {
+		return nil, datasets.ErrNoData
+	}
+	if settings == 0 {
+		return nil, errNoSettings
+	}
+	data = reread.Checked(data)
+	held, err := datasets.Load(ctx, data, smallCells/max(data.Schema().Features, 1))
+	if err != nil {
+		return nil, err
+	}
+	if held != nil {
+		data = held
+	}
+	folds, err := c.countFolds(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	fold, classes, err := datasets.Folds(ctx, data, folds, c.Seed)
+	if err != nil {
+		return nil, err
+	}
+	if err := budget.Limit(setup.MaxMemory).CheckScores(settings, len(classes)); err != nil {
+		return nil, err
+	}
+	return &validation{data: data, fold: fold, folds: folds, classes: classes, runs: make([]Run, settings)}, nil
+}
+
+// countFolds returns the number of folds, which for leave-one-out is that of the rows.
+func (c CrossValidation) countFolds(ctx context.Context, data datasets.Source) (int, error) {
+	if c.Folds != LeaveOneOut {
+		return cmp.Or(c.Folds, defaultFolds), nil
+	}
+	rows, err := datasets.Count(ctx, data)
+	if rows > maxRefits {
+		err := fmt.Errorf("leave-one-out would refit %d times, and the limit is %d; it has a closed form only for "+
+			"ridge with no standardizing, convolution or class weights", rows, maxRefits)
+		return 0, option.Mends(err, option.FewerFolds)
+	}
+	return rows, err
+}
+
+// eachFold fits every setting without each fold, and scores it on that fold.
+func (v *validation) eachFold(
+	ctx context.Context, e linalg.Engine, fit func(train datasets.Source) ([]solvers.Fit, error),
+) ([]Run, error) {
+	for i := range v.runs {
+		v.runs[i].Score = metrics.Empty(len(v.classes), len(v.data.Schema().Targets))
+	}
+	team := workers.Of(e)
+	if len(v.fold)*v.data.Schema().Features > tinyCells {
+		team.Workers = 1
+	}
+	for first := 0; first < v.folds; first += team.Size() {
+		count := min(team.Size(), v.folds-first)
+		fits, failures := make([][]solvers.Fit, count), make([]error, count)
+		team.For(count, func(n int) { fits[n], failures[n] = fit(v.rows(first+n, false)) })
+		for n := range count {
+			if err := cmp.Or(ctx.Err(), failures[n]); err != nil {
+				return nil, v.explain(ctx, err)
+			}
+			if err := v.score(ctx, first+n, fits[n]); err != nil {
+				return nil, v.explain(ctx, err)
+			}
+		}
+	}
+	return v.runs, nil
+}
+
+// score adds a fold to the run of each setting that has not failed. Each is scored in a pass of its
+// own, since it may have learned features of its own.
+func (v *validation) score(ctx context.Context, fold int, fits []solvers.Fit) error {
+	for i, fit := range fits {
+		run := &v.runs[i]
+		run.Err = cmp.Or(run.Err, fit.Err)
+		if run.Err != nil {
+			continue
+		}
+		summary := fit.Model.Summary()
+		run.Iterations += float64(summary.Iterations()) / float64(v.folds)
+		if summary.Capped {
+			run.Capped++
+		}
+		if err := fit.Model.EvaluateInto(ctx, &run.Score, v.classes, v.rows(fold, true)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rows returns a fold, or all the rows outside it.
+func (v *validation) rows(fold int, inside bool) datasets.Source {
+	return stream.Filter(v.data, len(v.fold), func(row int) bool {
+		inFold := int(v.fold[row]) == fold
+		return inFold == inside
+	})
+}
+
+func (v *validation) explain(ctx context.Context, err error) error {
+	return cmp.Or(ctx.Err(), fmt.Errorf("in a fold: %w", err))
+}
