@@ -51,14 +51,14 @@ func Primal(features, outputs int) float64 {
 
 // Dual returns the cost of ridge's dual form, if it keeps so many features of each row in double-double.
 func Dual(rows, keptFeatures int) float64 {
-	return System(rows) + 2*word*float64(rows)*float64(keptFeatures)
+	return System(rows) + 2*Dense(rows, keptFeatures)
 }
 
 // DualFolds returns the cost of cross-validating the dual form, which solves for the system's inverse too.
 func DualFolds(rows int) float64 { return 4 * System(rows) }
 
-// Rows returns the cost of a float64 copy of some rows.
-func Rows(rows, columns int) float64 { return word * float64(rows) * float64(columns) }
+// Dense returns the cost of one float64 matrix.
+func Dense(rows, cols int) float64 { return word * float64(rows) * float64(cols) }
 
 // HeldConvolution returns the cost of keeping so many images' convolution features, which are bytes, with an
 // allowance of four bytes a pixel for the images themselves.
@@ -72,7 +72,7 @@ const maxCount = 1 << 30
 // MaxOrder returns the largest n for which a float64 [System] is within the limit.
 func (l Limit) MaxOrder() int { return int(min(math.Sqrt(l.Bytes()/systemElement), maxCount)) }
 
-// MaxRows returns the most [Rows] of so many columns that are within the limit.
+// MaxRows returns the most rows for which a [Dense] of so many columns is within the limit.
 func (l Limit) MaxRows(columns int) int { return int(min(l.Bytes()/word/float64(columns), maxCount)) }
 
 // FoldSums returns the cost of cross-validating ridge from sums. Each fold may come to hold its

@@ -2,9 +2,6 @@ package budget
 
 // This file has the bytes that the parts of softmax need.
 
-// Dense returns the cost of one float64 matrix.
-func Dense(rows, cols int) float64 { return word * float64(rows) * float64(cols) }
-
 // Newton returns the cost of Newton's method: the design matrix, five matrices with an element for
 // each row and class, and the Hessian, in which one class's weights are fixed.
 func Newton(rows, features, classes int, precise bool) float64 {

@@ -30,6 +30,7 @@ type dual struct {
 	kernels  map[bool]*dualKernel // by whether they are precise
 }
 
+// newDual holds the rows that have weight, and expands them into features.
 func (f *fitting) newDual(ctx context.Context) (*dual, error) {
 	if f.run.LacksScaling {
 		if err := f.run.LearnFeatures(ctx); err != nil {
@@ -58,12 +59,17 @@ func (d *dual) newLadder() ladder.Ladder {
 // climb solves a ladder's system, and leaves any failure in the fit.
 func (d *dual) climb(l *ladder.Ladder, fit *Fit) error {
 	failures, err := l.Climb(d.rows.Len())
-	if err == nil && failures[0] != nil {
-		fit.Model, fit.Err = nil, d.unresolved(fmt.Sprint("row ", failures[0].Index+1), failures[0])
+	if err != nil {
+		return err
 	}
-	return err
+	if f := failures[0]; f != nil {
+		fit.Model = nil
+		fit.Err = d.unresolved(fmt.Sprint("row ", f.Index+1), f)
+	}
+	return nil
 }
 
+// solve completes fits whose orders ascend. Once one has needed double-double, the rest start there.
 func (d *dual) solve(ctx context.Context, fits []Fit) error {
 	l := d.newLadder()
 	for i := range fits {
@@ -76,61 +82,118 @@ func (d *dual) solve(ctx context.Context, fits []Fit) error {
 }
 
 // system returns the system whose solution completes a fit.
-func (d *dual) system(ctx context.Context, fit *Fit, precise bool) (sys *ladder.System, err error) {
+func (d *dual) system(ctx context.Context, fit *Fit, precise bool) (*ladder.System, error) {
 	m := withOrder(d.m, fit.Order)
 	n, outputs := d.rows.Len(), d.rows.Outputs()
-	if precise {
-		err = d.checkPreciseSize(n)
-	}
-	if d.kernels[precise] == nil && err == nil {
-		d.kernels[precise], err = d.newKernel(ctx, precise)
-	}
+	k, err := d.kernel(ctx, precise)
 	if err != nil {
 		return nil, err
 	}
-	k := d.kernels[precise]
 	k.extend(m.Size())
 
-	// A column of ones adds 1 to every element. Centred rows sum to zero, which
-	// leaves A singular but for λ; as the solution's rows sum to zero too, adding
-	// any constant cures that and changes nothing.
-	constant := float64(d.constants())
-	if d.Intercept == FreeIntercept {
-		for i := range n {
-			constant += k.k.Hi.At(i, i) / float64(n) / float64(n)
-		}
-	}
-	distance := floats.Norm(floats.MulTo(make([]float64, k.columns), k.origin.Hi[:k.columns], k.factors.Hi[:k.columns]), 2)
-	sys = &ladder.System{B: ddmat.New(n, outputs, true), Penalty: make([]float64, n), Summed: make([]float64, n)}
-	sys.A, sys.Release = scratchSquare(n, precise)
-	ones := ddvec.Vector{Hi: slices.Repeat([]float64{1}, n)}
-	for i := range n {
-		workers.Kernels(d.Engine).ScaleAddPairs(sys.A.Row(i).Slice(i&^7, n), k.k.Row(i).Slice(i&^7, n), ones.Slice(i&^7, n), dd.Of(constant))
-		penalty := dd.Of(*d.Lambda).Div(dd.Of(d.rows.Weight(i)))
-		sys.A.Set(i, i, sys.A.At(i, i).Add(penalty))
-		// The centre is rounded in proportion to its distance from zero.
-		sys.Penalty[i], sys.Summed[i] = penalty.Hi, distance*math.Sqrt(sys.A.Hi.At(i, i))
-		for j := range outputs {
-			if sys.B.Set(i, j, dd.Of(d.labelsOf(i).output(j))); k.centre.Targets != nil {
-				sys.B.Set(i, j, sys.B.At(i, j).Sub(k.centre.Targets[j]))
-			}
-		}
-	}
+	sys := &ladder.System{B: k.centredOutputs()}
+	k.setMatrix(sys)
 	outputSize := math.Sqrt(ladder.Dot(sys.B, sys.B).Hi / float64(n*outputs))
 	sys.GrowthAfter = func(a ddmat.Matrix) (float64, int) { return k.cancellationInWeights(a.Hi, outputs, outputSize) }
 	sys.Use = func(solved ladder.Solution) *ladder.Failure {
-		constant := ddmat.New(1, outputs, true).Row(0)
-		for i := range n {
-			workers.Kernels(d.Engine).AddPairs(constant, solved.W.Row(i))
-		}
-		d.complete(fit, scoring.Define(scoring.Linear, d.rows.Schema, m, d.rows.ClassNames), n, formSolution{
-			Solution: solved, weights: k.weights(solved.W), constant: constant, centre: k.centre,
+		definition := scoring.Define(scoring.Linear, d.rows.Schema, m, d.rows.ClassNames)
+		d.complete(fit, definition, n, formSolution{
+			Solution:   solved,
+			weights:    k.weights(solved.W),
+			constant:   d.columnSums(solved.W), // Aᵀ times a column of ones
+			centre:     k.centre,
+			objective:  new(max(*d.Lambda*solved.Explained.Hi, 0)), // λ·Σ Y∘A
 			outputSize: outputSize,
-			objective:  new(max(*d.Lambda*solved.Explained.Hi, 0)),
 		})
 		return nil
 	}
 	return sys, nil
+}
+
+// kernel returns XXᵀ for a rung, with as many columns as it has been given so far.
+func (d *dual) kernel(ctx context.Context, precise bool) (*dualKernel, error) {
+	if precise {
+		if err := d.checkPreciseSize(d.rows.Len()); err != nil {
+			return nil, err
+		}
+	}
+	if d.kernels[precise] == nil {
+		k, err := d.newKernel(ctx, precise)
+		if err != nil {
+			return nil, err
+		}
+		d.kernels[precise] = k
+	}
+	return d.kernels[precise], nil
+}
+
+// setMatrix gives a system the matrix XXᵀ + constant + λ/weights, and records how large its diagonal was when it
+// was rounded.
+func (k *dualKernel) setMatrix(sys *ladder.System) {
+	n := k.rows.Len()
+	sys.A, sys.Release = scratchSquare(n, k.precise)
+	sys.Penalty = make([]float64, n)
+	sys.Summed = make([]float64, n)
+	backend := workers.Kernels(k.Engine)
+	constant := dd.Of(k.addedConstant())
+	ones := ddvec.Vector{Hi: slices.Repeat([]float64{1}, n)}
+	distance := k.originDistance()
+	for i := range n {
+		from := i - i%vectorWidth // the upper half, from the start of a whole vector
+		backend.ScaleAddPairs(sys.A.Row(i).Slice(from, n), k.k.Row(i).Slice(from, n), ones.Slice(from, n), constant)
+		penalty := dd.Of(*k.Lambda).Div(dd.Of(k.rows.Weight(i)))
+		sys.A.Set(i, i, sys.A.At(i, i).Add(penalty))
+		sys.Penalty[i] = penalty.Hi
+		// The centre is rounded in proportion to its distance from zero.
+		sys.Summed[i] = distance * math.Sqrt(sys.A.Hi.At(i, i))
+	}
+}
+
+// addedConstant returns what the intercept adds to every element of XXᵀ.
+//
+// A penalized one is a column of ones, which adds 1. A free one centres the rows, so they sum to zero, which leaves
+// the matrix singular but for λ. As the solution's rows sum to zero too, adding any constant cures that and changes
+// nothing. Trace/n² puts the mean eigenvalue in place of the zero.
+func (k *dualKernel) addedConstant() float64 {
+	if k.Intercept != FreeIntercept {
+		return float64(k.constants())
+	}
+	n := k.rows.Len()
+	var constant float64
+	for i := range n {
+		constant += k.k.Hi.At(i, i) / float64(n) / float64(n)
+	}
+	return constant
+}
+
+// originDistance returns how far X's origin is from zero, in X's units.
+func (k *dualKernel) originDistance() float64 {
+	scaled := floats.MulTo(make([]float64, k.columns), k.origin.Hi[:k.columns], k.factors.Hi[:k.columns])
+	return floats.Norm(scaled, 2)
+}
+
+// centredOutputs returns Y, less its means if the intercept is free.
+func (k *dualKernel) centredOutputs() ddmat.Matrix {
+	y := ddmat.New(k.rows.Len(), k.rows.Outputs(), true)
+	for i := range y.Hi.Rows {
+		labels := k.labelsOf(i)
+		for j := range y.Hi.Cols {
+			output := dd.Of(labels.output(j))
+			if k.centre.Targets != nil {
+				output = output.Sub(k.centre.Targets[j])
+			}
+			y.Set(i, j, output)
+		}
+	}
+	return y
+}
+
+func (d *dual) columnSums(a ddmat.Matrix) ddvec.Vector {
+	sum := ddmat.New(1, a.Hi.Cols, true).Row(0)
+	for i := range a.Hi.Rows {
+		workers.Kernels(d.Engine).AddPairs(sum, a.Row(i))
+	}
+	return sum
 }
 
 // labelsOf returns the labels of row i.

@@ -16,6 +16,9 @@ import (
 	"github.com/mnistridge/mnistridge/sums"
 )
 
+// vectorWidth is how many elements the widest vector instructions take at once.
+const vectorWidth = 8
+
 // A dualKernel is XXᵀ over X's first columns, in one precision. X is the features
 // once they are centred and scaled.
 type dualKernel struct {
@@ -28,41 +31,61 @@ type dualKernel struct {
 	x               linalg.View  // in float64, X is this times factor
 	factor          float64
 
-	k       ddmat.Matrix
-	columns int
+	k       ddmat.Matrix // XXᵀ, in its upper half
+	columns int          // of X, that k has so far
 }
 
+// newKernel returns a kernel of no columns.
 func (d *dual) newKernel(ctx context.Context, precise bool) (*dualKernel, error) {
-	n, size, scaling := d.rows.Len(), d.m.Size(), d.m.Pending()
-	s := d.rows.Sums
-	if d.Intercept == FreeIntercept && (precise || d.m.Expands()) {
-		var err error
-		options := sums.Options{Engine: d.Engine, Features: &d.m, Precision: sums.DoubleDouble, NoGram: true}
-		if s, err = sums.Of(ctx, datasets.InMemory(d.rows.Schema, d.rows.Block), options); err != nil {
-			return nil, err
-		}
+	s, err := d.centringSums(ctx, precise)
+	if err != nil {
+		return nil, err
 	}
-	scaler := rescale.New(workers.Kernels(d.Engine), scaling, size)
-	k := &dualKernel{dual: d, precise: precise, weight: s.Weight(), origin: scaler.Origin, factors: scaler.Factors, k: ddmat.New(n, n, precise)}
+	n := d.rows.Len()
+	scaler := rescale.New(workers.Kernels(d.Engine), d.m.Pending(), d.m.Size())
+	k := &dualKernel{
+		dual:    d,
+		precise: precise,
+		weight:  s.Weight(),
+		origin:  scaler.Origin,
+		factors: scaler.Factors,
+		k:       ddmat.New(n, n, precise),
+	}
 	if d.Intercept == FreeIntercept {
 		k.centre = s.Centre()
 		for j, mean := range k.centre.Features {
 			k.origin.Set(j, mean)
 		}
 	}
-	if precise {
-		return k, nil
+	if !precise {
+		k.x, k.factor = rescale.Columns(d.x.Shifted(k.origin.Hi), k.factors.Hi)
 	}
-	k.x, k.factor = rescale.Columns(d.x.Shifted(k.origin.Hi), k.factors.Hi)
 	return k, nil
+}
+
+// centringSums returns sums that have the rows' weight and, for a free intercept, the features' means. Those held
+// with the rows will do, unless the means must be in double-double or of expanded features.
+func (d *dual) centringSums(ctx context.Context, precise bool) (*sums.Sums, error) {
+	if d.Intercept != FreeIntercept || !precise && !d.m.Expands() {
+		return d.rows.Sums, nil
+	}
+	options := sums.Options{Engine: d.Engine, Features: &d.m, Precision: sums.DoubleDouble, NoGram: true}
+	return sums.Of(ctx, datasets.InMemory(d.rows.Schema, d.rows.Block), options)
 }
 
 // eachRun calls visit with runs of X's columns [from, to), in double-double.
 func (k *dualKernel) eachRun(from, to int, visit func(x ddmat.Matrix, from, to int)) {
-	n, backend := k.rows.Len(), workers.Kernels(k.Engine)
-	width := max(1<<16/n&^7, 512)
+	// A run stays in the cache if it can, but must be wide enough to repay a pass over XXᵀ.
+	const runElements, minWidth = 1 << 16, 512
+	backend := workers.Kernels(k.Engine)
+	n := k.rows.Len()
+	width := runElements / n
+	width = max(width-width%vectorWidth, minWidth)
 	scratch := ddmat.New(n, min(width, to-from), true)
-	for ; from < to && !workers.Of(k.Engine).Cancelled(); from += width {
+	for ; from < to; from += width {
+		if workers.Of(k.Engine).Cancelled() {
+			return
+		}
 		end := min(from+width, to)
 		x := scratch.Slice(0, n, 0, end-from)
 		if k.expanded.Precise() {
@@ -81,8 +104,10 @@ func (k *dualKernel) eachRun(from, to int, visit func(x ddmat.Matrix, from, to i
 
 // extend adds X's columns, up to the given one, to XXᵀ.
 func (k *dualKernel) extend(columns int) {
-	n, from := k.rows.Len(), k.columns
-	if k.columns = columns; !k.precise {
+	n := k.rows.Len()
+	from := k.columns
+	k.columns = columns
+	if !k.precise {
 		k.Engine.GramAdd(k.k.Hi, linalg.Upper, k.factor*k.factor, k.x.Slice(0, n, from, columns).T(), 1)
 		return
 	}
@@ -109,7 +134,9 @@ func (k *dualKernel) weights(a ddmat.Matrix) ddmat.Matrix {
 // cancellationInWeights returns how far the terms of a fitted value xᵢᵀXᵀA can exceed the
 // outputs, whose root mean square is given, and the longest row. Rows far longer than the
 // rest can have large parts in XᵀA that all but cancel.
-func (k *dualKernel) cancellationInWeights(a linalg.Dense, outputs int, outputSize float64) (ratio float64, longest int) {
+func (k *dualKernel) cancellationInWeights(
+	a linalg.Dense, outputs int, outputSize float64,
+) (ratio float64, longest int) {
 	var terms float64 // Σ ‖xᵢ‖²·Aᵢₖ², over the rows and outputs
 	for i := range a.Rows {
 		row, square := a.Row(i)[:outputs], k.k.Hi.At(i, i)

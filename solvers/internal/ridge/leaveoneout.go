@@ -21,16 +21,16 @@ type HeldOut struct {
 }
 
 // leaveOut returns, for each λ, what refitting without each fold in turn would score
-// on that fold. Folds has each row's fold; nil means that each row is its own. Other
+// on that fold. FoldOf has each row's fold; nil means that each row is its own. Other
 // folds take the dual form, so they suit only wide data.
 //
 // It refits nothing. A row's residual without itself is its residual divided by
 // 1 − h, where h is its leverage, and the intercept is exact. That holds only if
 // nothing else is learned from the rows; see [training.Setup.LearnsFromRows].
 func (r Settings) leaveOut(
-	ctx context.Context, data datasets.Source, folds []int32, lambdas []float64,
+	ctx context.Context, data datasets.Source, foldOf []int32, lambdas []float64,
 ) ([]HeldOut, error) {
-	if folds != nil {
+	if foldOf != nil {
 		r.Form = Dual
 	}
 	f, err := r.begin(ctx, data, []int{r.Features.Order}, lambdas)
@@ -40,7 +40,7 @@ func (r Settings) leaveOut(
 	defer f.run.Release()
 	var results []HeldOut
 	if f.fits[0].Form == Dual {
-		results, err = f.leaveOutDual(ctx, folds, lambdas)
+		results, err = f.leaveOutDual(ctx, foldOf, lambdas)
 	} else {
 		results, err = f.leaveOutPrimal(ctx, lambdas)
 	}

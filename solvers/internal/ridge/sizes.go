@@ -39,7 +39,7 @@ func (r Settings) loadFewRows(ctx context.Context, run *training.Run) (*datasets
 		return nil, nil
 	}
 	count := max(run.Data.Schema().Rows, limit+1)
-	need := max(budget.System(count), budget.Rows(count, run.Map.Inputs))
+	need := max(budget.System(count), budget.Dense(count, run.Map.Inputs))
 	return nil, r.CheckMemory(need, fmt.Sprintf("the dual form on %d or more rows", count))
 }
 
