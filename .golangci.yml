@@ -3,9 +3,14 @@ linters:
   default: standard # errcheck, govet, ineffassign, staticcheck and unused
   enable:
     - errorlint
+    - lll
     - misspell
     - revive
     - unconvert
+  settings:
+    lll:
+      line-length: 120
+      tab-width: 4
 formatters:
   enable:
     - gofmt

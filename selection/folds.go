@@ -11,8 +11,8 @@ import (
 // LeaveOneOut is the [CrossValidation.Folds] that gives each row a fold of its own.
 const LeaveOneOut = -1
 
-// defaultFolds is the number of folds if none is given.
-const defaultFolds = 5
+// DefaultFolds is the number of folds if none is given.
+const DefaultFolds = 5
 
 // maxRefits limits leave-one-out where it has no closed form.
 const maxRefits = 10_000
@@ -21,7 +21,7 @@ const maxRefits = 10_000
 // Scaling and all else that is learned from rows is learned inside each fold.
 // The folds are those of [datasets.Folds].
 type CrossValidation struct {
-	Folds int // zero means 5
+	Folds int // zero means [DefaultFolds]
 	Seed  uint32
 }
 

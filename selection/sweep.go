@@ -12,11 +12,14 @@ import (
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
+// DefaultHighestOrder is where a sweep ends if it is given no orders.
+const DefaultHighestOrder = 30
+
 // A Sweep fits polynomial ridge at each of several orders, and picks the best.
 // The orders share their sums, their factor and their passes over the rows.
 type Sweep struct {
 	Ridge solvers.Ridge
-	// Orders are the orders to fit. Nil means 1 to 30.
+	// Orders are the orders to fit. Nil means 1 to [DefaultHighestOrder].
 	Orders []int
 	// ByTrain picks by the score on the training rows, not the test rows.
 	ByTrain bool
@@ -36,8 +39,7 @@ func (s Sweep) Run(ctx context.Context, train, test datasets.Source) (orders []O
 	}
 	train = reread.Checked(train)
 	if s.Orders == nil {
-		const highest = 30
-		s.Orders = indices.Sequence(highest + 1)[1:]
+		s.Orders = indices.Sequence(DefaultHighestOrder + 1)[1:]
 	}
 	if err := train.Schema().Match(test.Schema()); err != nil {
 		return nil, 0, err

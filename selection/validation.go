@@ -67,7 +67,7 @@ func (c CrossValidation) begin(
 // countFolds returns the number of folds, which for leave-one-out is that of the rows.
 func (c CrossValidation) countFolds(ctx context.Context, data datasets.Source) (int, error) {
 	if c.Folds != LeaveOneOut {
-		return cmp.Or(c.Folds, defaultFolds), nil
+		return cmp.Or(c.Folds, DefaultFolds), nil
 	}
 	rows, err := datasets.Count(ctx, data)
 	if rows > maxRefits {

@@ -7,6 +7,7 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/gaussian"
 	"github.com/mnistridge/mnistridge/solvers/internal/logistic"
 	"github.com/mnistridge/mnistridge/solvers/internal/ridge"
+	"github.com/mnistridge/mnistridge/solvers/internal/training"
 )
 
 // ErrDiverged means that the weights of gradient descent grew past float64's range.
@@ -32,7 +33,7 @@ type UnresolvedError struct {
 func (e *UnresolvedError) Error() string {
 	switch {
 	case e.Overflow:
-		return fmt.Sprintf("the sums for %s overflow float64", e.Where)
+		return training.Overflow(e.Where).Error()
 	case e.Lambda == 0:
 		return e.Where + " is constant or depends on those before it, so the weights are not unique"
 	}

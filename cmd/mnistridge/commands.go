@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -57,7 +58,8 @@ func (a *app) cvCommand() *cobra.Command {
 			return a.showTraining(a.job.CrossValidate(c.Context(), a.settings, count, a.outputs))
 		},
 	}
-	c.Flags().StringVar(&folds, "folds", "5", "the number of stratified folds, or loo to leave out one row at a time")
+	c.Flags().StringVar(&folds, "folds", strconv.Itoa(selection.DefaultFolds),
+		"the number of stratified folds, or loo to leave out one row at a time")
 	a.modelFlags(c)
 	return c
 }
@@ -84,7 +86,8 @@ func (a *app) sweepCommand() *cobra.Command {
 		},
 	}
 	f := c.Flags()
-	f.StringVar(&orders, "orders", "1..30", "the orders to fit, as a range or a list")
+	f.StringVar(&orders, "orders", fmt.Sprint("1..", selection.DefaultHighestOrder),
+		"the orders to fit, as a range or a list")
 	f.StringVar(&by, "select", "test", "pick the best by its score on the test or the train rows")
 	f.StringVar(&a.outputs.Arrays, "arrays", "", "write the data and the best order's arrays to `FILE`, a NumPy .npz")
 	a.ridgeFlags(c)

@@ -88,7 +88,8 @@ func (a *app) ridgeFlags(c *cobra.Command) {
 	f.Var((*single)(&in.TestLabels), "test-labels", "a `FILE` of labels for --test")
 	f.Float64Var(&in.TestSize, "test-size", 0, "hold out this `FRACTION` of the rows, as train_test_split does")
 	c.MarkFlagsMutuallyExclusive("test", "test-size")
-	f.Var((*numberList)(&s.Lambdas), "lambda", "the penalty λ (default: 1e-4 for ridge, 0.5 for softmax)")
+	f.Var((*numberList)(&s.Lambdas), "lambda", fmt.Sprintf("the penalty λ (default: %g for ridge, %g for softmax)",
+		solvers.DefaultRidgeLambda, solvers.DefaultSoftmaxLambda))
 	f.StringVar((*string)(&s.Intercept), "intercept", "",
 		"free, none or penalized (default: free, or penalized with polynomials)")
 	f.StringVar((*string)(&s.Form), "form", "",
@@ -105,9 +106,12 @@ func (a *app) modelFlags(c *cobra.Command) {
 	f.StringVar(&a.model, "model", s.Method.Name, modelNames())
 	a.ridgeFlags(c)
 	a.featureFlags(c)
-	f.StringVar((*string)(&s.Rule), "multiclass", "", "for nearest-means: max, ovr or ovo (default: max)")
-	f.Var((*numberList)(&s.Regs), "reg", "for qda and lda: the covariance becomes (1−reg)·Σ + reg·I")
-	f.Var((*numberList)(&s.Etas), "eta", "for softmax and sigmoid: run gradient descent with this step")
+	f.StringVar((*string)(&s.Rule), "multiclass", "",
+		"for "+modelsWith("multiclass")+": max, ovr or ovo (default: max)")
+	f.Var((*numberList)(&s.Regs), "reg",
+		"for "+modelsWith("reg")+": the covariance becomes (1−reg)·Σ + reg·I")
+	f.Var((*numberList)(&s.Etas), "eta",
+		"for "+modelsWith("eta")+": run gradient descent with this step")
 	f.Float64Var(&a.epsilon, "epsilon", solvers.DefaultEpsilon,
 		"stop gradient descent when its step is shorter than this")
 	f.IntVar(&s.MaxIterations, "max-iter", solvers.DefaultMaxIterations, "the most iterations")

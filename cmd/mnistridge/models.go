@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -31,6 +32,9 @@ func hasSetting(setting string) func(solvers.Descriptor) bool {
 	return func(method solvers.Descriptor) bool { return slices.Contains(method.Takes, setting) }
 }
 
+// modelsWith names the methods to which a flag applies.
+func modelsWith(flag string) string { return phrase.And(job.Models(appliesTo[flag])) }
+
 func modelNames() string {
 	return strings.Join(job.Models(func(solvers.Descriptor) bool { return true }), ", ")
 }
@@ -44,9 +48,8 @@ func (a *app) chooseMethod(c *cobra.Command) error {
 	}
 	a.settings.Method = methods[i]
 	for _, flag := range slices.Sorted(maps.Keys(appliesTo)) {
-		if applies := appliesTo[flag]; c.Flags().Changed(flag) && !applies(methods[i]) {
-			others := strings.Join(job.Models(applies), " and ")
-			return fmt.Errorf("--%s does not apply to %s; it is for %s", flag, a.model, others)
+		if c.Flags().Changed(flag) && !appliesTo[flag](methods[i]) {
+			return fmt.Errorf("--%s does not apply to %s; it is for %s", flag, a.model, modelsWith(flag))
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/internal/terminal"
 )
 
@@ -107,15 +108,7 @@ func (e jsonEscaper) Write(value []byte) (int, error) {
 
 func count(n int) string { return humanize.Comma(int64(n)) }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	if strings.HasSuffix(noun, "s") {
-		noun += "e"
-	}
-	return count(n) + " " + noun + "s"
-}
+func plural(n int, noun string) string { return count(n) + " " + phrase.Noun(n, noun) }
 
 func duration(seconds float64) string {
 	switch {

@@ -82,5 +82,5 @@ func FoldSums(features, folds int) float64 { return 6 * word * square(features) 
 // CheckScores is [Limit.Check] for the confusion matrices of so many scores.
 func (l Limit) CheckScores(scores, classes int) error {
 	work := fmt.Sprintf("comparing %d settings on %d classes", scores, classes)
-	return l.Check(word*float64(scores)*square(classes), work)
+	return l.Check(Confusion(scores, classes), work)
 }

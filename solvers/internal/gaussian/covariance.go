@@ -1,7 +1,6 @@
 package gaussian
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/mnistridge/mnistridge/features"
@@ -57,7 +56,7 @@ func factorCovariance(
 	n, precise := len(c.Columns), c.Matrix.Precise()
 	name := func(j int) string { return training.FeatureName(t.Data.Schema(), t.Map, c.Columns[j].Feature) }
 	if j := c.Overflowed(); j >= 0 {
-		err := fmt.Errorf("the sums for %s overflow float64", name(j))
+		err := training.Overflow(name(j))
 		return nil, option.Mends(err, option.Standardize, option.LowerOrder)
 	}
 	if reg == 0 {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -34,8 +35,7 @@ func (j *Job) writeArrays(ctx context.Context, path string, best selection.Order
 	var needed float64
 	for part, source := range map[string]datasets.Source{"train": data.train, "test": data.test} {
 		count, err := datasets.Count(ctx, source)
-		// Each row has its features and its one-hot label, and each array is copied on its way out.
-		needed += float64(count) * float64(32*weights.Rows+16*len(p.Classes))
+		needed += budget.Arrays(count, weights.Rows, len(p.Classes))
 		if err := cmp.Or(err, j.limit().Check(needed, "--arrays")); err != nil {
 			return err
 		}

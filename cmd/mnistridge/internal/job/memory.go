@@ -57,15 +57,15 @@ func (out Outputs) matricesOf(data *loaded) (count int) {
 
 // checkMatrices refuses confusion matrices that do not fit in memory.
 func (j *Job) checkMatrices(matrices, classes int, out Outputs) error {
-	bytesPerCell := 8.0
+	needed := budget.Confusion(matrices, classes)
 	if out.JSON {
-		bytesPerCell += 12 // a digit and a comma, in each of the encoder's growing buffers
+		needed += budget.ConfusionAsJSON(matrices, classes)
 	}
 	work := fmt.Sprintf("keeping %d confusion matrices of %d classes", matrices, classes)
 	if matrices == 1 {
 		work = fmt.Sprintf("a confusion matrix of %d classes", classes)
 	}
-	return j.limit().Check(bytesPerCell*float64(matrices)*float64(classes)*float64(classes), work)
+	return j.limit().Check(needed, work)
 }
 
 // limitClasses returns the training rows, made to fail as soon as they show too many

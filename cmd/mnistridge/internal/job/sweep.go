@@ -10,6 +10,7 @@ import (
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/selection"
 	"github.com/mnistridge/mnistridge/solvers"
+	"github.com/mnistridge/mnistridge/sums"
 )
 
 // Swept is the report of sweep.
@@ -90,7 +91,7 @@ func (j *Job) Sweep(ctx context.Context, s Settings, sweep selection.Sweep, out 
 
 // describeOrder returns an order's row. One that is unresolved has failed even in double-double.
 func describeOrder(o selection.Order) Order {
-	row := Order{Order: o.Order, Columns: o.Columns, Form: o.Form, Precision: "double-double"}
+	row := Order{Order: o.Order, Columns: o.Columns, Form: o.Form, Precision: sums.DoubleDouble.String()}
 	if o.Model == nil {
 		return row
 	}
