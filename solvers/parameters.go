@@ -96,7 +96,8 @@ func (method *Descriptor) define(d scoring.Definition) (*Model, error) {
 
 // given starts the definition of such a model.
 func (method *Descriptor) given(classes []string, inputs int, rule Rule) scoring.Definition {
-	d := scoring.Define(method.kind, datasets.Schema{Features: inputs}, features.Map{Inputs: inputs}, slices.Clone(classes))
+	schema, identity := datasets.Schema{Features: inputs}, features.Map{Inputs: inputs}
+	d := scoring.Define(method.kind, schema, identity, slices.Clone(classes))
 	d.Rule = scoring.Rule(rule)
 	return d
 }

@@ -41,8 +41,21 @@ func (b *Backend) mulAddPairs(z, w, x, y *ddvec.Vector, yStep int) {
 		b.floats.mulAddPairs(args)
 	}
 	for i := n &^ (width - 1); i < n; i++ {
-		z.Set(i, w.At(i).Add(x.At(i).Mul(y.At(i*min(yStep, 1)))))
+		product := elementOf(x, i).Mul(elementOf(y, i*min(yStep, 1)))
+		z.Set(i, elementOf(w, i).Add(product))
 	}
+}
+
+// elementOf is v.At(i), without the copy of v that makes a short vector's loop slow.
+func elementOf(v *ddvec.Vector, i int) dd.Float {
+	return dd.Float{Hi: wordOf(v.Hi, i), Lo: wordOf(v.Lo, i)}
+}
+
+func wordOf(words []float64, i int) float64 {
+	if words == nil {
+		return 0
+	}
+	return words[i]
 }
 
 // point aims one of the kernel's arrays at n words, or at zeros if there are none.

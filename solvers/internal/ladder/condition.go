@@ -71,14 +71,30 @@ func (s *System) errorGrowth(n int, condition float64) float64 {
 	return max(condition*s.cancellation(n), s.LeastGrowth)
 }
 
+// pivotBound bounds the 1-norm of the scaled A's inverse, from its factor. The eigenvalues sum to n, so all but
+// the least have a product below e. Hence the least is above det A / e, and the 1-norm is below e√n / det A.
+// That is close enough only for a few columns, where an estimate would cost more than the solve.
+func (s *System) pivotBound(n int) float64 {
+	const negligible = 1e-40
+	determinant := 1.0
+	for i, scale := range s.scale[:n] {
+		pivot := s.A.Hi.At(i, i) * scale
+		determinant *= pivot * pivot
+		if !(determinant > negligible) {
+			return math.Inf(1)
+		}
+	}
+	return math.E * math.Sqrt(float64(n)) / determinant
+}
+
 // Growth returns by how much rounding errors grow in a solve with the first n rows and columns of the factored A.
-// It estimates the condition number only if the bound from the penalty is above enough.
+// It estimates the condition number only if the bounds from the penalty and the pivots are above enough.
 func (s *System) Growth(e linalg.Engine, n int, enough float64) float64 {
 	norm := s.norm
 	if norm == 0 {
 		norm = float64(n) // no element of the scaled A exceeds 1
 	}
-	bound := s.errorGrowth(n, norm*s.inverseBound(n))
+	bound := s.errorGrowth(n, norm*min(s.inverseBound(n), s.pivotBound(n)))
 	if bound <= enough {
 		return bound
 	}

@@ -199,11 +199,15 @@ func (n *newton) roundingInScores() (rounding float64) {
 // marginsOf returns each row's scores under some weights, less that of its own class.
 func (n *newton) marginsOf(weights ddmat.Matrix) linalg.Dense {
 	scores := ddmat.New(n.x.Hi.Rows, weights.Hi.Cols, n.x.Precise())
-	if n.x.Precise() {
-		ddmat.MulAdd(n.Engine, ddmat.Product{C: scores, A: n.x, B: weights, Sign: 1, Transposed: true})
-	} else {
+	if !n.x.Precise() {
 		n.Engine.Mul(scores.Hi, n.x.Hi.View(), weights.Hi.View())
+		for i, class := range n.rows.ClassOf {
+			row := scores.Hi.Row(i)
+			floats.AddConst(-row[class], row)
+		}
+		return scores.Hi
 	}
+	ddmat.MulAdd(n.Engine, ddmat.Product{C: scores, A: n.x, B: weights, Sign: 1, Transposed: true})
 	for i, class := range n.rows.ClassOf {
 		row := scores.Row(i)
 		own := row.At(class)

@@ -203,18 +203,11 @@ func (v *dualFolds) residuals(fold []int, a, m ddmat.Matrix) (r linalg.Dense, ok
 			dst.Set(j, src.At(fold[j]))
 		}
 	}
-	if a.Precise() {
-		if err := ddmat.Cholesky(v.Engine, block); err != nil {
-			return linalg.Dense{}, false
-		}
-		ddmat.Forward(v.Engine, block, residuals)
-		ddmat.Backward(v.Engine, block, residuals)
-		return residuals.Hi, true
-	}
-	u, err := v.Engine.Cholesky(block.Hi, linalg.Upper)
+	factor, err := ladder.NewFactor(v.Engine, block)
 	if err != nil {
 		return linalg.Dense{}, false
 	}
-	v.Engine.SolveCholesky(u, residuals.Hi)
+	factor.Forward(v.Engine, residuals)
+	factor.Backward(v.Engine, residuals)
 	return residuals.Hi, true
 }

@@ -203,7 +203,10 @@ func (b *Batch) scoreStack(e linalg.Engine, s *stack, scores linalg.Dense, x lin
 	}
 	outputs, size := s.weights.Dims()
 	own := scores.Slice(0, scores.Rows, start, start+outputs)
-	Affine(e, own, x.Slice(0, scores.Rows, 0, size), s.weights, s.intercept)
+	if _, cols := x.Dims(); cols > size {
+		x = x.Slice(0, scores.Rows, 0, size)
+	}
+	Affine(e, own, x, s.weights, s.intercept)
 }
 
 // Affine sets each row of dst to weights·x + intercept.

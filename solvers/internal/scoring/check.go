@@ -33,18 +33,22 @@ func (d *Definition) check() error {
 	if err := cmp.Or(d.checkColumns(), d.checkArrays()); err != nil {
 		return fmt.Errorf("the model's parts do not fit together: %w", err)
 	}
-	distinct := slices.Compact(slices.Sorted(slices.Values(d.Classes)))
-	if len(distinct) < len(d.Classes) {
+	sorted := slices.Clone(d.Classes)
+	slices.Sort(sorted)
+	if len(slices.Compact(sorted)) < len(d.Classes) {
 		return errors.New("two of the model's classes have the same name")
 	}
 	intercept := ddmat.Matrix{Hi: AsRow(d.Intercept.Hi), Lo: AsRow(d.Intercept.Lo)}
-	for _, a := range append([]ddmat.Matrix{d.Weights, d.Means, intercept}, d.Factors...) {
-		if !AllFinite(a.Hi.View()) || !AllFinite(a.Lo.View()) {
-			err := errors.New("the model's weights overflow float64; use smaller units")
-			return option.AlsoMends(err, option.Standardize)
-		}
+	if overflows(d.Weights) || overflows(d.Means) || overflows(intercept) || slices.ContainsFunc(d.Factors, overflows) {
+		err := errors.New("the model's weights overflow float64; use smaller units")
+		return option.AlsoMends(err, option.Standardize)
 	}
 	return nil
+}
+
+// overflows reports whether a matrix, either half of which may be absent, has a number that is not finite.
+func overflows(a ddmat.Matrix) bool {
+	return a.Hi.Data != nil && !AllFinite(a.Hi.View()) || a.Lo.Data != nil && !AllFinite(a.Lo.View())
 }
 
 func (d *Definition) checkColumns() error {
