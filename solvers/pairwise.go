@@ -40,7 +40,8 @@ func FromPairs(classes []string, pairs []Discriminant) (*Model, error) {
 		row := j*(j-1)/2 + i
 		if i < 0 || i == j || j >= n || seen[row] || len(g.Weights) != inputs {
 			return nil, fmt.Errorf(
-				"the discriminant for classes %d and %d is repeated, out of range or of another length", g.For, g.Against)
+				"the discriminant for classes %d and %d is repeated, out of range or of another length",
+				g.For, g.Against)
 		}
 		seen[row] = true
 		floats.ScaleTo(weights.Row(row), sign, g.Weights)
