@@ -36,14 +36,16 @@ func (m *minimization) newSubspace() subspace {
 		return sum
 	}
 	floats.AddConst(1, s.values.Row(0)) // the intercept
+	var squares []float64               // of each finished vector's length
 	for c, j := range columns {
+		squares = append(squares, inner(c, c))
 		a := 1 + c
 		for i := range n {
 			s.values.Row(a)[i] = (m.stored.X.At(i, j) - m.origin[j]) / m.divisors[j]
 		}
 		s.coefficients.Row(a)[c] = 1
 		for b := range a {
-			share := inner(a, b) / inner(b, b)
+			share := inner(a, b) / squares[b]
 			floats.AddScaled(s.values.Row(a), -share, s.values.Row(b))
 			floats.AddScaled(s.coefficients.Row(a), -share, s.coefficients.Row(b))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
@@ -129,7 +130,7 @@ func (t *tally) add(setting int, row heldRow, scores []float64) {
 	if row.weight > 0 && t.counts[row.class] == 1 {
 		scores[row.class] = math.Inf(-1) // without its row, the class would not exist
 	}
-	best := scoring.Rule(scoring.Max).Decide(scores)
+	best, _, _ := micro.BestTwo(scores)
 	score.AddClass(row.truth, t.fitted[best])
 }
 

@@ -34,3 +34,6 @@ func CheckLambda(lambda float64) error {
 	}
 	return nil
 }
+
+// Overflow returns the error for a feature, or a row, whose sums are too large.
+func Overflow(where string) error { return fmt.Errorf("the sums for %s overflow float64", where) }

@@ -74,6 +74,3 @@ func (s Setup) PrepareClassifier(ctx context.Context, method string, data datase
 	}
 	return t, err
 }
-
-// Overflow returns the error for a feature, or a row, whose sums are too large.
-func Overflow(where string) error { return fmt.Errorf("the sums for %s overflow float64", where) }
