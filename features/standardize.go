@@ -102,14 +102,14 @@ func (m *moments) add(part datasets.Block) {
 	for i := range rows.Rows {
 		padded := ddvec.Vector{Hi: rows.Data[i*rows.Stride:][:len(m.totals.Hi)]}
 		weight := dd.Of(part.Weight(i))
-		m.backend.ScaleAddPairs(m.totals, m.totals, padded, weight)
+		m.backend.ScaleAddDD(m.totals, m.totals, padded, weight)
 		m.weight = m.weight.Add(weight)
 	}
 	if m.weight.Hi == 0 {
 		return
 	}
 	m.old.CopyFrom(m.means)
-	m.backend.ScaleAddPairs(m.means, ddvec.Vector{}, m.totals, m.weight.Inverse())
+	m.backend.ScaleAddDD(m.means, ddvec.Vector{}, m.totals, m.weight.Inverse())
 
 	scatters := m.scatters
 	high, low := m.means.Hi[:len(scatters)], m.means.Lo[:len(scatters)]

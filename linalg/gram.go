@@ -67,12 +67,12 @@ func (e Engine) AddRowsDD(hi, lo Dense, x View, groups []int32) {
 		scratch := memory.Borrow(2 * hi.Rows * stride)
 		defer scratch.Release()
 		clear(scratch.Data)
-		backend.AddRowsToPairs(scratch.Data, stride, &part, groups)
+		backend.AddRowsDD(scratch.Data, stride, &part, groups)
 		words := Dense{Rows: 2 * hi.Rows, Cols: part.Cols, Stride: stride, Data: scratch.Data}
 		for group := range hi.Rows {
 			total := ddvec.Vector{Hi: hi.Row(group), Lo: lo.Row(group)}
 			sum := ddvec.Vector{Hi: words.Row(group), Lo: words.Row(hi.Rows + group)}
-			backend.AddPairs(total.Slice(from, to), sum)
+			backend.AddDD(total.Slice(from, to), sum)
 		}
 	})
 }

@@ -108,7 +108,7 @@ func (s *Sums) addShare(e linalg.Engine, block datasets.Block, sh share) error {
 	for k, name := range block.Classes {
 		if sh.outputs.Hi.At(1+k, 0) > 0 {
 			classes = append(classes, name)
-			workers.Kernels(e).AddPairs(sh.cross.Row(0), sh.cross.Row(1+k))
+			workers.Kernels(e).AddDD(sh.cross.Row(0), sh.cross.Row(1+k))
 			sh.cross.Row(len(classes)).CopyFrom(sh.cross.Row(1 + k))
 			sh.outputs.Row(len(classes)).CopyFrom(sh.outputs.Row(1 + k))
 		}

@@ -146,8 +146,8 @@ func (s *Sums) addOutputs(e linalg.Engine, classes []string, cross, outputs ddma
 		if from > 0 && classes != nil {
 			to = 1 + numbers[from-1]
 		}
-		workers.Kernels(e).AddPairs(s.Cross.Row(to), cross.Row(from))
-		workers.Kernels(e).AddPairs(s.Outputs.Row(to), outputs.Row(from))
+		workers.Kernels(e).AddDD(s.Cross.Row(to), cross.Row(from))
+		workers.Kernels(e).AddDD(s.Outputs.Row(to), outputs.Row(from))
 	}
 	return nil
 }

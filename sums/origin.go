@@ -57,7 +57,7 @@ func (s *Sums) GramAbout(e linalg.Engine, dst ddmat.Matrix, origin []dd.Float, a
 	sum := s.Cross.Row(0)
 	delta := s.offset(origin)
 	moved := newVector(size) // t
-	backend.ScaleAddPairs(moved, sum, delta, s.Weight())
+	backend.ScaleAddDD(moved, sum, delta, s.Weight())
 	shifts := slices.ContainsFunc(delta.Hi, func(x float64) bool { return x != 0 })
 	centres := true // t is zero but for rounding
 	for j, t := range moved.Hi {
@@ -73,15 +73,15 @@ func (s *Sums) GramAbout(e linalg.Engine, dst ddmat.Matrix, origin []dd.Float, a
 			out := dst.Row(i).Slice(from, size)
 			partial := scratch.Slice(from, size)
 			if add {
-				backend.ScaleAddPairs(partial, out, row, dd.Of(1))
+				backend.ScaleAddDD(partial, out, row, dd.Of(1))
 				row = partial
 			}
 			if shifts && !centres {
-				backend.ScaleAddPairs(partial, row, moved.Slice(from, size), delta.At(i))
+				backend.ScaleAddDD(partial, row, moved.Slice(from, size), delta.At(i))
 				row = partial
 			}
 			if shifts {
-				backend.ScaleAddPairs(out, row, delta.Slice(from, size), sum.At(i))
+				backend.ScaleAddDD(out, row, delta.Slice(from, size), sum.At(i))
 			} else {
 				out.CopyFrom(row)
 			}
@@ -100,13 +100,13 @@ func (s *Sums) CrossAbout(e linalg.Engine, origin Origin) (cross, outputs ddmat.
 	outputs = ddmat.New(s.Cross.Hi.Rows, 2, true)
 	for k := range cross.Hi.Rows {
 		sum, squares := s.Outputs.At(k, 0), s.Outputs.At(k, 1)
-		backend.ScaleAddPairs(cross.Row(k), s.Cross.Row(k), delta, sum)
+		backend.ScaleAddDD(cross.Row(k), s.Cross.Row(k), delta, sum)
 		if k > 0 {
 			eta := dd.Of(s.targetShift(k - 1))
 			if origin.Targets != nil {
 				eta = eta.Sub(origin.Targets[k-1])
 			}
-			backend.ScaleAddPairs(cross.Row(k), cross.Row(k), cross.Row(0), eta)
+			backend.ScaleAddDD(cross.Row(k), cross.Row(k), cross.Row(0), eta)
 			moved := sum.Add(weight.Mul(eta))
 			squares = squares.Add(eta.Mul(sum.Add(moved)))
 			sum = moved

@@ -142,10 +142,10 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 			turns.Take(n, func() {
 				if !isTarget {
 					for l := range moments.Hi.Rows {
-						backend.AddPairs(p.moments.Row(l), moments.Row(l))
+						backend.AddDD(p.moments.Row(l), moments.Row(l))
 					}
 				}
-				backend.AddPairs(sh.cross.Row(task.output), worker.cross)
+				backend.AddDD(sh.cross.Row(task.output), worker.cross)
 			})
 		}
 	})
@@ -224,7 +224,7 @@ func (w *powerWorker) sum(block datasets.Block, task powerTask, isTarget bool) d
 				}
 			}
 			for l := 1; l < lefts.Hi.Rows; l++ {
-				w.backend.MulAddPairs(lefts.Row(l), ddvec.Vector{}, lefts.Row(l), weights)
+				w.backend.MulAddDD(lefts.Row(l), ddvec.Vector{}, lefts.Row(l), weights)
 			}
 		}
 

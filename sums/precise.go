@@ -37,18 +37,18 @@ func (s *Sums) addPrecisely(e linalg.Engine, block datasets.Block, stages stage.
 		stages.ExpandDD(e, x, part.X)
 		for i := range part.Len() {
 			row := weighted.Row(i)
-			backend.ScaleAddPairs(x.Row(i), x.Row(i), shift, dd.Of(-1))
+			backend.ScaleAddDD(x.Row(i), x.Row(i), shift, dd.Of(-1))
 			if part.Weights != nil {
-				backend.ScaleAddPairs(row, ddvec.Vector{}, x.Row(i), dd.Of(part.Weights[i]))
+				backend.ScaleAddDD(row, ddvec.Vector{}, x.Row(i), dd.Of(part.Weights[i]))
 			}
 			output := 0
 			if part.Labels != nil {
 				output = 1 + int(part.Labels[i])
 			}
-			backend.AddPairs(sh.cross.Row(output), row)
+			backend.AddDD(sh.cross.Row(output), row)
 			for k, shift := range s.TargetShift {
 				target := dd.Sum(part.Targets.At(i, k), -shift)
-				backend.ScaleAddPairs(sh.cross.Row(1+k), sh.cross.Row(1+k), row, target)
+				backend.ScaleAddDD(sh.cross.Row(1+k), sh.cross.Row(1+k), row, target)
 			}
 		}
 		if withGram {

@@ -175,7 +175,7 @@ func TestMomentsEqualExpandedFeatures(t *testing.T) {
 				m.Stages().ExpandDD(engine, expanded, x.View())
 				for i := range 900 {
 					weight := dd.Of(data.All().Weight(i))
-					workers.Kernels(engine).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, expanded.Row(i), weight)
+					workers.Kernels(engine).ScaleAddDD(weighted.Row(i), ddvec.Vector{}, expanded.Row(i), weight)
 				}
 				want.Gram = ddmat.New(m.Size(), m.Size(), true)
 				ddmat.MulAdd(engine, ddmat.Product{C: want.Gram, A: weighted, B: expanded, Sign: 1})

@@ -53,7 +53,7 @@ func factorBlocks(e linalg.Engine, a Matrix, onDiagonal pivoting) error {
 			w.Await(k, i)
 			w.Await(k, j)
 			uki, ukj := a.panel(k*blockSide, b.I0, false), a.panel(k*blockSide, b.J0, false)
-			backend.MultiplyPairs(a.panel(b.I0, b.J0, false), uki, ukj,
+			backend.MultiplyDD(a.panel(b.I0, b.J0, false), uki, ukj,
 				b.Rows(), b.Cols(), blockSide, -1, micro.UpperTriangle().From(b.I0, b.J0))
 		}
 		u, x := a.Slice(b.I0, b.I1, b.I0, b.I1), a.Slice(b.I0, b.I1, b.J0, b.J1)
@@ -80,7 +80,7 @@ func substitute(backend *micro.Backend, u, x Matrix, mode pivoting) int {
 		if factor {
 			left = top &^ 7
 		}
-		backend.MultiplyPairs(x.panel(top, left, false), u.panel(0, top, false), x.panel(0, left, false),
+		backend.MultiplyDD(x.panel(top, left, false), u.panel(0, top, false), x.panel(0, left, false),
 			end-top, x.Hi.Cols-left, top, -1, micro.Everything())
 		for i := top; i < end; i++ {
 			pivot, row := u.At(i, i), wide.Row(i).Slice(left, wide.Hi.Cols)
@@ -93,10 +93,10 @@ func substitute(backend *micro.Backend, u, x Matrix, mode pivoting) int {
 			case mode == divide:
 				inverse = inverseOrZero(pivot)
 			}
-			backend.ScaleAddPairs(row, ddvec.Vector{}, row, inverse)
+			backend.ScaleAddDD(row, ddvec.Vector{}, row, inverse)
 			for below := i + 1; below < end; below++ {
 				target := wide.Row(below).Slice(left, wide.Hi.Cols)
-				backend.ScaleAddPairs(target, target, row, u.At(i, below).Neg())
+				backend.ScaleAddDD(target, target, row, u.At(i, below).Neg())
 			}
 		}
 	}
@@ -130,13 +130,13 @@ func Backward(e linalg.Engine, u, b Matrix) {
 		wide := x.padded()
 		for end := n; end > 0; end -= tileRows {
 			top := max(end-tileRows, 0)
-			backend.MultiplyPairs(x.panel(top, 0, false), u.panel(end, top, true), x.panel(end, 0, false),
+			backend.MultiplyDD(x.panel(top, 0, false), u.panel(end, top, true), x.panel(end, 0, false),
 				end-top, x.Hi.Cols, n-end, -1, micro.Everything())
 			for i := end - 1; i >= top; i-- {
 				row := wide.Row(i)
-				backend.ScaleAddPairs(row, ddvec.Vector{}, row, inverseOrZero(u.At(i, i)))
+				backend.ScaleAddDD(row, ddvec.Vector{}, row, inverseOrZero(u.At(i, i)))
 				for above := top; above < i; above++ {
-					backend.ScaleAddPairs(wide.Row(above), wide.Row(above), row, u.At(above, i).Neg())
+					backend.ScaleAddDD(wide.Row(above), wide.Row(above), row, u.At(above, i).Neg())
 				}
 			}
 		}

@@ -110,11 +110,11 @@ func (d Matrix) clearLow() {
 }
 
 // panel addresses the elements from (i, j), or those of the transpose.
-func (d Matrix) panel(i, j int, transpose bool) micro.PairPanel {
+func (d Matrix) panel(i, j int, transpose bool) micro.DDPanel {
 	if d.Lo.Stride != d.Hi.Stride {
 		panic(errLowWords)
 	}
-	p := micro.PairPanel{Step: d.Hi.Stride, Lane: 1}
+	p := micro.DDPanel{Step: d.Hi.Stride, Lane: 1}
 	if transpose {
 		p.Step, p.Lane = p.Lane, p.Step
 	}

@@ -35,7 +35,7 @@ func MulAdd(e linalg.Engine, p Product) {
 	work := cost * float64(rows) * float64(tiling.RoundUp(cols, 8)) * float64(depth)
 	workers.Of(e).Worth(work).For(len(blocks), func(task int) {
 		b := blocks[task]
-		backend.MultiplyPairs(
+		backend.MultiplyDD(
 			p.C.panel(b.I0, b.J0, false), p.A.panel(0, b.I0, p.Transposed), p.B.panel(0, b.J0, false),
 			b.Rows(), b.Cols(), depth, p.Sign, band.From(b.I0, b.J0))
 	})

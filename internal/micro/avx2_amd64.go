@@ -84,13 +84,13 @@ func sumFloat16AVX2(args *moveArgs)
 
 func sumUint8AVX2(args *moveArgs)
 
-func addPairsFloat64AVX2(args *moveArgs)
+func addDDFloat64AVX2(args *moveArgs)
 
-func addPairsFloat32AVX2(args *moveArgs)
+func addDDFloat32AVX2(args *moveArgs)
 
-func addPairsFloat16AVX2(args *moveArgs)
+func addDDFloat16AVX2(args *moveArgs)
 
-func addPairsUint8AVX2(args *moveArgs)
+func addDDUint8AVX2(args *moveArgs)
 
 func scaleAVX2(args *scaleArgs)
 
@@ -150,9 +150,9 @@ func dots2x4Uint8AVX2(args *dotArgs)
 
 func dots2x5Uint8AVX2(args *dotArgs)
 
-func multiplyPairsAVX2(args *pairMultiplyArgs)
+func multiplyDDAVX2(args *ddMultiplyArgs)
 
-func mulAddPairsAVX2(args *pairArgs)
+func mulAddDDAVX2(args *ddArgs)
 
 var bytesAVX2 = byteKernels{
 	width:      8,
@@ -229,10 +229,10 @@ var floatsAVX2 = floatKernels{
 			sumUint8AVX2,
 		},
 		{
-			addPairsFloat64AVX2,
-			addPairsFloat32AVX2,
-			addPairsFloat16AVX2,
-			addPairsUint8AVX2,
+			addDDFloat64AVX2,
+			addDDFloat32AVX2,
+			addDDFloat16AVX2,
+			addDDUint8AVX2,
 		},
 	},
 	scale:      scaleAVX2,
@@ -279,6 +279,6 @@ var floatsAVX2 = floatKernels{
 			dots2x5Uint8AVX2,
 		},
 	},
-	multiplyPairs: multiplyPairsAVX2,
-	mulAddPairs:   mulAddPairsAVX2,
+	multiplyDD: multiplyDDAVX2,
+	mulAddDD:   mulAddDDAVX2,
 }

@@ -3722,9 +3722,9 @@ square:
 	VZEROUPPER
 	RET
 
-// func addPairsFloat64AVX2(args *moveArgs)
+// func addDDFloat64AVX2(args *moveArgs)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·addPairsFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·addDDFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
@@ -3819,9 +3819,9 @@ square:
 	VZEROUPPER
 	RET
 
-// func addPairsFloat32AVX2(args *moveArgs)
+// func addDDFloat32AVX2(args *moveArgs)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·addPairsFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·addDDFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
@@ -3916,9 +3916,9 @@ square:
 	VZEROUPPER
 	RET
 
-// func addPairsFloat16AVX2(args *moveArgs)
+// func addDDFloat16AVX2(args *moveArgs)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·addPairsFloat16AVX2(SB), NOSPLIT, $0-8
+TEXT ·addDDFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
@@ -4017,9 +4017,9 @@ square:
 	VZEROUPPER
 	RET
 
-// func addPairsUint8AVX2(args *moveArgs)
+// func addDDUint8AVX2(args *moveArgs)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·addPairsUint8AVX2(SB), NOSPLIT, $0-8
+TEXT ·addDDUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
@@ -6748,12 +6748,12 @@ reduce:
 	VZEROUPPER
 	RET
 
-// func multiplyPairsAVX2(args *pairMultiplyArgs)
+// func multiplyDDAVX2(args *ddMultiplyArgs)
 // Requires: AVX, AVX2, FMA3
-TEXT ·multiplyPairsAVX2(SB), NOSPLIT, $0-8
+TEXT ·multiplyDDAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
-	MOVQ pairMultiplyArgs_strips+0(AX), DX
+	MOVQ ddMultiplyArgs_strips+0(AX), DX
 
 strip:
 	// Clear the sums.
@@ -6768,17 +6768,17 @@ strip:
 	MOVQ         $0x3ff0000000000000, BX
 	VMOVQ        BX, X15
 	VBROADCASTSD X15, Y15
-	MOVQ         pairMultiplyArgs_a+0(AX), BX
-	MOVQ         pairMultiplyArgs_aLow+0(AX), SI
-	MOVQ         pairMultiplyArgs_b+0(AX), DI
-	MOVQ         pairMultiplyArgs_bLow+0(AX), R8
+	MOVQ         ddMultiplyArgs_a+0(AX), BX
+	MOVQ         ddMultiplyArgs_aLow+0(AX), SI
+	MOVQ         ddMultiplyArgs_b+0(AX), DI
+	MOVQ         ddMultiplyArgs_bLow+0(AX), R8
 	SUBQ         DI, R8
 	ADDQ         CX, DI
-	MOVQ         pairMultiplyArgs_aLanes+0(AX), R9
-	MOVQ         pairMultiplyArgs_aLanes+8(AX), R10
-	MOVQ         pairMultiplyArgs_aLanes+16(AX), R11
-	MOVQ         pairMultiplyArgs_aLanes+24(AX), R12
-	MOVQ         pairMultiplyArgs_depth+0(AX), R13
+	MOVQ         ddMultiplyArgs_aLanes+0(AX), R9
+	MOVQ         ddMultiplyArgs_aLanes+8(AX), R10
+	MOVQ         ddMultiplyArgs_aLanes+16(AX), R11
+	MOVQ         ddMultiplyArgs_aLanes+24(AX), R12
+	MOVQ         ddMultiplyArgs_depth+0(AX), R13
 
 step:
 	VMOVUPD      (DI), Y10
@@ -6835,19 +6835,19 @@ step:
 	VFMADD231PD  Y9, Y10, Y14
 	VFMADD231PD  Y13, Y15, Y14
 	VADDPD       Y14, Y7, Y7
-	ADDQ         pairMultiplyArgs_aStep+0(AX), BX
-	ADDQ         pairMultiplyArgs_aStep+0(AX), SI
-	ADDQ         pairMultiplyArgs_bStep+0(AX), DI
+	ADDQ         ddMultiplyArgs_aStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_aStep+0(AX), SI
+	ADDQ         ddMultiplyArgs_bStep+0(AX), DI
 	DECQ         R13
 	JNZ          step
 
 	// C += sign·sums, for as many rows as C has.
-	MOVQ         pairMultiplyArgs_c+0(AX), BX
-	MOVQ         pairMultiplyArgs_cLow+0(AX), SI
+	MOVQ         ddMultiplyArgs_c+0(AX), BX
+	MOVQ         ddMultiplyArgs_cLow+0(AX), SI
 	SUBQ         BX, SI
 	ADDQ         CX, BX
-	MOVQ         pairMultiplyArgs_rows+0(AX), DI
-	VBROADCASTSD pairMultiplyArgs_sign+0(AX), Y10
+	MOVQ         ddMultiplyArgs_rows+0(AX), DI
+	VBROADCASTSD ddMultiplyArgs_sign+0(AX), Y10
 	VMOVUPD      (BX), Y8
 	VMULPD       Y0, Y10, Y9
 	VADDPD       Y8, Y9, Y12
@@ -6868,7 +6868,7 @@ step:
 	VMOVAPD      Y12, Y8
 	VMOVUPD      Y8, (BX)
 	VMOVUPD      Y9, (BX)(SI*1)
-	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
 	DECQ         DI
 	JZ           next
 	VMOVUPD      (BX), Y8
@@ -6891,7 +6891,7 @@ step:
 	VMOVAPD      Y12, Y8
 	VMOVUPD      Y8, (BX)
 	VMOVUPD      Y9, (BX)(SI*1)
-	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
 	DECQ         DI
 	JZ           next
 	VMOVUPD      (BX), Y8
@@ -6914,7 +6914,7 @@ step:
 	VMOVAPD      Y12, Y8
 	VMOVUPD      Y8, (BX)
 	VMOVUPD      Y9, (BX)(SI*1)
-	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
 	DECQ         DI
 	JZ           next
 	VMOVUPD      (BX), Y8
@@ -6937,7 +6937,7 @@ step:
 	VMOVAPD      Y12, Y8
 	VMOVUPD      Y8, (BX)
 	VMOVUPD      Y9, (BX)(SI*1)
-	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
 	DECQ         DI
 	JZ           next
 
@@ -6948,22 +6948,22 @@ next:
 	VZEROUPPER
 	RET
 
-// func mulAddPairsAVX2(args *pairArgs)
+// func mulAddDDAVX2(args *ddArgs)
 // Requires: AVX, AVX2, FMA3
-TEXT ·mulAddPairsAVX2(SB), NOSPLIT, $0-8
+TEXT ·mulAddDDAVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
-	MOVQ         pairArgs_arrays+0(AX), CX
-	MOVQ         pairArgs_arrays+8(AX), DX
-	MOVQ         pairArgs_arrays+16(AX), BX
-	MOVQ         pairArgs_arrays+24(AX), SI
-	MOVQ         pairArgs_arrays+32(AX), DI
-	MOVQ         pairArgs_arrays+40(AX), R8
-	MOVQ         pairArgs_arrays+48(AX), R9
-	MOVQ         pairArgs_arrays+56(AX), R10
+	MOVQ         ddArgs_arrays+0(AX), CX
+	MOVQ         ddArgs_arrays+8(AX), DX
+	MOVQ         ddArgs_arrays+16(AX), BX
+	MOVQ         ddArgs_arrays+24(AX), SI
+	MOVQ         ddArgs_arrays+32(AX), DI
+	MOVQ         ddArgs_arrays+40(AX), R8
+	MOVQ         ddArgs_arrays+48(AX), R9
+	MOVQ         ddArgs_arrays+56(AX), R10
 	MOVQ         $0x3ff0000000000000, R11
 	VMOVQ        R11, X9
 	VBROADCASTSD X9, Y9
-	MOVQ         pairArgs_vectors+0(AX), R11
+	MOVQ         ddArgs_vectors+0(AX), R11
 
 vector:
 	VMOVUPD     (BX), Y0
@@ -6992,14 +6992,14 @@ vector:
 	VMOVAPD     Y6, Y0
 	VMOVUPD     Y0, (CX)
 	VMOVUPD     Y1, (DX)
-	ADDQ        pairArgs_steps+0(AX), CX
-	ADDQ        pairArgs_steps+8(AX), DX
-	ADDQ        pairArgs_steps+16(AX), BX
-	ADDQ        pairArgs_steps+24(AX), SI
-	ADDQ        pairArgs_steps+32(AX), DI
-	ADDQ        pairArgs_steps+40(AX), R8
-	ADDQ        pairArgs_steps+48(AX), R9
-	ADDQ        pairArgs_steps+56(AX), R10
+	ADDQ        ddArgs_steps+0(AX), CX
+	ADDQ        ddArgs_steps+8(AX), DX
+	ADDQ        ddArgs_steps+16(AX), BX
+	ADDQ        ddArgs_steps+24(AX), SI
+	ADDQ        ddArgs_steps+32(AX), DI
+	ADDQ        ddArgs_steps+40(AX), R8
+	ADDQ        ddArgs_steps+48(AX), R9
+	ADDQ        ddArgs_steps+56(AX), R10
 	DECQ        R11
 	JNZ         vector
 	VZEROUPPER

@@ -84,13 +84,13 @@ func sumFloat16AVX512(args *moveArgs)
 
 func sumUint8AVX512(args *moveArgs)
 
-func addPairsFloat64AVX512(args *moveArgs)
+func addDDFloat64AVX512(args *moveArgs)
 
-func addPairsFloat32AVX512(args *moveArgs)
+func addDDFloat32AVX512(args *moveArgs)
 
-func addPairsFloat16AVX512(args *moveArgs)
+func addDDFloat16AVX512(args *moveArgs)
 
-func addPairsUint8AVX512(args *moveArgs)
+func addDDUint8AVX512(args *moveArgs)
 
 func scaleAVX512(args *scaleArgs)
 
@@ -150,9 +150,9 @@ func dots4x4Uint8AVX512(args *dotArgs)
 
 func dots4x5Uint8AVX512(args *dotArgs)
 
-func multiplyPairsAVX512(args *pairMultiplyArgs)
+func multiplyDDAVX512(args *ddMultiplyArgs)
 
-func mulAddPairsAVX512(args *pairArgs)
+func mulAddDDAVX512(args *ddArgs)
 
 var bytesAVX512 = byteKernels{
 	width:      16,
@@ -229,10 +229,10 @@ var floatsAVX512 = floatKernels{
 			sumUint8AVX512,
 		},
 		{
-			addPairsFloat64AVX512,
-			addPairsFloat32AVX512,
-			addPairsFloat16AVX512,
-			addPairsUint8AVX512,
+			addDDFloat64AVX512,
+			addDDFloat32AVX512,
+			addDDFloat16AVX512,
+			addDDUint8AVX512,
 		},
 	},
 	scale:      scaleAVX512,
@@ -279,6 +279,6 @@ var floatsAVX512 = floatKernels{
 			dots4x5Uint8AVX512,
 		},
 	},
-	multiplyPairs: multiplyPairsAVX512,
-	mulAddPairs:   mulAddPairsAVX512,
+	multiplyDD: multiplyDDAVX512,
+	mulAddDD:   mulAddDDAVX512,
 }

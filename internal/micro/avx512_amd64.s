@@ -5257,9 +5257,9 @@ square:
 	VZEROUPPER
 	RET
 
-// func addPairsFloat64AVX512(args *moveArgs)
+// func addDDFloat64AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·addPairsFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·addDDFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
@@ -5426,9 +5426,9 @@ square:
 	VZEROUPPER
 	RET
 
-// func addPairsFloat32AVX512(args *moveArgs)
+// func addDDFloat32AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·addPairsFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·addDDFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
@@ -5595,9 +5595,9 @@ square:
 	VZEROUPPER
 	RET
 
-// func addPairsFloat16AVX512(args *moveArgs)
+// func addDDFloat16AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, F16C, MMX+
-TEXT ·addPairsFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·addDDFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
@@ -5772,9 +5772,9 @@ square:
 	VZEROUPPER
 	RET
 
-// func addPairsUint8AVX512(args *moveArgs)
+// func addDDUint8AVX512(args *moveArgs)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·addPairsUint8AVX512(SB), NOSPLIT, $0-8
+TEXT ·addDDUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
@@ -10551,12 +10551,12 @@ reduce:
 	VZEROUPPER
 	RET
 
-// func multiplyPairsAVX512(args *pairMultiplyArgs)
+// func multiplyDDAVX512(args *ddMultiplyArgs)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·multiplyPairsAVX512(SB), NOSPLIT, $0-8
+TEXT ·multiplyDDAVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	XORL CX, CX
-	MOVQ pairMultiplyArgs_strips+0(AX), DX
+	MOVQ ddMultiplyArgs_strips+0(AX), DX
 
 strip:
 	// Clear the sums.
@@ -10571,17 +10571,17 @@ strip:
 	MOVQ         $0x3ff0000000000000, BX
 	VMOVQ        BX, X15
 	VBROADCASTSD X15, Z15
-	MOVQ         pairMultiplyArgs_a+0(AX), BX
-	MOVQ         pairMultiplyArgs_aLow+0(AX), SI
-	MOVQ         pairMultiplyArgs_b+0(AX), DI
-	MOVQ         pairMultiplyArgs_bLow+0(AX), R8
+	MOVQ         ddMultiplyArgs_a+0(AX), BX
+	MOVQ         ddMultiplyArgs_aLow+0(AX), SI
+	MOVQ         ddMultiplyArgs_b+0(AX), DI
+	MOVQ         ddMultiplyArgs_bLow+0(AX), R8
 	SUBQ         DI, R8
 	ADDQ         CX, DI
-	MOVQ         pairMultiplyArgs_aLanes+0(AX), R9
-	MOVQ         pairMultiplyArgs_aLanes+8(AX), R10
-	MOVQ         pairMultiplyArgs_aLanes+16(AX), R11
-	MOVQ         pairMultiplyArgs_aLanes+24(AX), R12
-	MOVQ         pairMultiplyArgs_depth+0(AX), R13
+	MOVQ         ddMultiplyArgs_aLanes+0(AX), R9
+	MOVQ         ddMultiplyArgs_aLanes+8(AX), R10
+	MOVQ         ddMultiplyArgs_aLanes+16(AX), R11
+	MOVQ         ddMultiplyArgs_aLanes+24(AX), R12
+	MOVQ         ddMultiplyArgs_depth+0(AX), R13
 
 step:
 	VMOVUPD      (DI), Z10
@@ -10638,19 +10638,19 @@ step:
 	VFMADD231PD  Z9, Z10, Z14
 	VFMADD231PD  Z13, Z15, Z14
 	VADDPD       Z14, Z7, Z7
-	ADDQ         pairMultiplyArgs_aStep+0(AX), BX
-	ADDQ         pairMultiplyArgs_aStep+0(AX), SI
-	ADDQ         pairMultiplyArgs_bStep+0(AX), DI
+	ADDQ         ddMultiplyArgs_aStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_aStep+0(AX), SI
+	ADDQ         ddMultiplyArgs_bStep+0(AX), DI
 	DECQ         R13
 	JNZ          step
 
 	// C += sign·sums, for as many rows as C has.
-	MOVQ         pairMultiplyArgs_c+0(AX), BX
-	MOVQ         pairMultiplyArgs_cLow+0(AX), SI
+	MOVQ         ddMultiplyArgs_c+0(AX), BX
+	MOVQ         ddMultiplyArgs_cLow+0(AX), SI
 	SUBQ         BX, SI
 	ADDQ         CX, BX
-	MOVQ         pairMultiplyArgs_rows+0(AX), DI
-	VBROADCASTSD pairMultiplyArgs_sign+0(AX), Z10
+	MOVQ         ddMultiplyArgs_rows+0(AX), DI
+	VBROADCASTSD ddMultiplyArgs_sign+0(AX), Z10
 	VMOVUPD      (BX), Z8
 	VMULPD       Z0, Z10, Z9
 	VADDPD       Z8, Z9, Z12
@@ -10671,7 +10671,7 @@ step:
 	VMOVAPD      Z12, Z8
 	VMOVUPD      Z8, (BX)
 	VMOVUPD      Z9, (BX)(SI*1)
-	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
 	DECQ         DI
 	JZ           next
 	VMOVUPD      (BX), Z8
@@ -10694,7 +10694,7 @@ step:
 	VMOVAPD      Z12, Z8
 	VMOVUPD      Z8, (BX)
 	VMOVUPD      Z9, (BX)(SI*1)
-	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
 	DECQ         DI
 	JZ           next
 	VMOVUPD      (BX), Z8
@@ -10717,7 +10717,7 @@ step:
 	VMOVAPD      Z12, Z8
 	VMOVUPD      Z8, (BX)
 	VMOVUPD      Z9, (BX)(SI*1)
-	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
 	DECQ         DI
 	JZ           next
 	VMOVUPD      (BX), Z8
@@ -10740,7 +10740,7 @@ step:
 	VMOVAPD      Z12, Z8
 	VMOVUPD      Z8, (BX)
 	VMOVUPD      Z9, (BX)(SI*1)
-	ADDQ         pairMultiplyArgs_cStep+0(AX), BX
+	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
 	DECQ         DI
 	JZ           next
 
@@ -10751,22 +10751,22 @@ next:
 	VZEROUPPER
 	RET
 
-// func mulAddPairsAVX512(args *pairArgs)
+// func mulAddDDAVX512(args *ddArgs)
 // Requires: AVX, AVX512F
-TEXT ·mulAddPairsAVX512(SB), NOSPLIT, $0-8
+TEXT ·mulAddDDAVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
-	MOVQ         pairArgs_arrays+0(AX), CX
-	MOVQ         pairArgs_arrays+8(AX), DX
-	MOVQ         pairArgs_arrays+16(AX), BX
-	MOVQ         pairArgs_arrays+24(AX), SI
-	MOVQ         pairArgs_arrays+32(AX), DI
-	MOVQ         pairArgs_arrays+40(AX), R8
-	MOVQ         pairArgs_arrays+48(AX), R9
-	MOVQ         pairArgs_arrays+56(AX), R10
+	MOVQ         ddArgs_arrays+0(AX), CX
+	MOVQ         ddArgs_arrays+8(AX), DX
+	MOVQ         ddArgs_arrays+16(AX), BX
+	MOVQ         ddArgs_arrays+24(AX), SI
+	MOVQ         ddArgs_arrays+32(AX), DI
+	MOVQ         ddArgs_arrays+40(AX), R8
+	MOVQ         ddArgs_arrays+48(AX), R9
+	MOVQ         ddArgs_arrays+56(AX), R10
 	MOVQ         $0x3ff0000000000000, R11
 	VMOVQ        R11, X9
 	VBROADCASTSD X9, Z9
-	MOVQ         pairArgs_vectors+0(AX), R11
+	MOVQ         ddArgs_vectors+0(AX), R11
 
 vector:
 	VMOVUPD     (BX), Z0
@@ -10795,14 +10795,14 @@ vector:
 	VMOVAPD     Z6, Z0
 	VMOVUPD     Z0, (CX)
 	VMOVUPD     Z1, (DX)
-	ADDQ        pairArgs_steps+0(AX), CX
-	ADDQ        pairArgs_steps+8(AX), DX
-	ADDQ        pairArgs_steps+16(AX), BX
-	ADDQ        pairArgs_steps+24(AX), SI
-	ADDQ        pairArgs_steps+32(AX), DI
-	ADDQ        pairArgs_steps+40(AX), R8
-	ADDQ        pairArgs_steps+48(AX), R9
-	ADDQ        pairArgs_steps+56(AX), R10
+	ADDQ        ddArgs_steps+0(AX), CX
+	ADDQ        ddArgs_steps+8(AX), DX
+	ADDQ        ddArgs_steps+16(AX), BX
+	ADDQ        ddArgs_steps+24(AX), SI
+	ADDQ        ddArgs_steps+32(AX), DI
+	ADDQ        ddArgs_steps+40(AX), R8
+	ADDQ        ddArgs_steps+48(AX), R9
+	ADDQ        ddArgs_steps+56(AX), R10
 	DECQ        R11
 	JNZ         vector
 	VZEROUPPER

@@ -11,7 +11,7 @@ const (
 	tileHeights = 3 // one row, half of a tile's rows, or all
 	maxDotRows  = 4
 	dotOutputs  = 5 // with 4 rows, 20 sums in registers
-	pairRows    = 4 // in a double-double tile, which is one strip wide
+	ddRows      = 4 // in a double-double tile, which is one strip wide
 )
 
 // floatKernels is one instruction set's float64 kernels.
@@ -32,8 +32,8 @@ type floatKernels struct {
 	factor         [homeModes]func(*solveArgs)       // optional
 	dots           [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
 
-	multiplyPairs func(*pairMultiplyArgs)
-	mulAddPairs   func(*pairArgs)
+	multiplyDD func(*ddMultiplyArgs)
+	mulAddDD   func(*ddArgs)
 }
 
 // byteKernels is one instruction set's integer kernels. They work on 32-bit
@@ -74,9 +74,9 @@ const (
 	moveTransposed
 	moveAdd
 	moveSum // adds all of its rows to the first row of dst
-	// moveAddPairs adds to double-doubles, and leaves them unnormalized. It ignores the shift,
+	// moveAddDD adds to double-doubles, and leaves them unnormalized. It ignores the shift,
 	// and keeps the product by the scale exact.
-	moveAddPairs
+	moveAddDD
 	moveModes
 )
 
@@ -156,19 +156,19 @@ type dotArgs struct {
 	out    [dotOutputs][maxDotRows]float64
 }
 
-// pairMultiplyArgs describes C += sign·AᵀB in double-double, for a row of tiles.
+// ddMultiplyArgs describes C += sign·AᵀB in double-double, for a row of tiles.
 // Each matrix has its low words in a second array of the same layout.
-type pairMultiplyArgs struct {
+type ddMultiplyArgs struct {
 	a, aLow, b, bLow, c, cLow unsafe.Pointer
-	aLanes                    [pairRows]int
+	aLanes                    [ddRows]int
 	aStep, bStep, cStep       int
 	rows, depth, strips       int
 	sign                      float64
 }
 
-// pairArgs describes z = w + x·y in double-double, vector by vector. Its arrays
+// ddArgs describes z = w + x·y in double-double, vector by vector. Its arrays
 // are the high and then the low words of z, w, x and y. Each moves on by its step.
-type pairArgs struct {
+type ddArgs struct {
 	arrays  [8]unsafe.Pointer
 	steps   [8]int
 	vectors int

@@ -81,7 +81,7 @@ func TestPack(t *testing.T) {
 	})
 }
 
-func TestAddRowsToPairs(t *testing.T) {
+func TestAddRowsDD(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, cols int) {
 		for _, kind := range allKinds {
 			src, stride := f.adjusted(kind, rows, cols), (cols+7)&^7
@@ -97,7 +97,7 @@ func TestAddRowsToPairs(t *testing.T) {
 				}
 			}
 			src.Scale = scales
-			backend.AddRowsToPairs(words, stride, &src, groups)
+			backend.AddRowsDD(words, stride, &src, groups)
 			for n, sum := range want {
 				place := n/cols*stride + n%cols
 				miss := dd.Sum(words[place], words[3*stride+place]).Sub(sum).Hi

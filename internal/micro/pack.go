@@ -59,17 +59,17 @@ func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
 	}
 }
 
-// AddRowsToPairs is [Backend.AddRows] in double-double, for a matrix with no shift. Row g of
+// AddRowsDD is [Backend.AddRows] in double-double, for a matrix with no shift. Row g of
 // totals is at g·stride in the first half of words, and its low words are as far into the
 // second half. They are left unnormalized.
-func (b *Backend) AddRowsToPairs(words []float64, stride int, src *Matrix, groups []int32) {
+func (b *Backend) AddRowsDD(words []float64, stride int, src *Matrix, groups []int32) {
 	if src.Rows == 0 || src.Cols == 0 {
 		return
 	}
 	w, half := b.floats.width, len(words)/2
 	totals := b.Strided(words[:half], stride, 1)
 	totals.checkVectors(lastGroup(groups, src.Rows)+1, roundUp(src.Cols, w), w)
-	m := b.newMover(src, moveAddPairs)
+	m := b.newMover(src, moveAddDD)
 	m.args.dstStrip, m.args.dstLow = 8*totals.strip, 8*half
 	for i := 0; i < src.Rows; i += w {
 		rows := m.readRows(src, i)

@@ -18,7 +18,7 @@ var portableFloats = floatKernels{
 	),
 	move: [moveModes][kinds]func(*moveArgs){
 		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd), portableMoves(moveSum),
-		{addToPairs[float64], addToPairs[float32], addToPairs[float16.Float16], addToPairs[uint8]},
+		{addRowsDD[float64], addRowsDD[float32], addRowsDD[float16.Float16], addRowsDD[uint8]},
 	},
 	scale:      scalePortable,
 	exp:        expPortable,
@@ -27,8 +27,8 @@ var portableFloats = floatKernels{
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](), portableDots[uint8](),
 	},
-	multiplyPairs: multiplyPairsPortable,
-	mulAddPairs:   mulAddPairsPortable,
+	multiplyDD: multiplyDDPortable,
+	mulAddDD:   mulAddDDPortable,
 }
 
 // atEveryHeight uses full-height kernels for short tiles too.

@@ -79,7 +79,7 @@ func Exponents(inputs, order int) [][]int {
 func MultiplyOut(backend *micro.Backend, dst ddmat.Matrix, inputs, order int) {
 	for _, run := range Runs(inputs, order) {
 		for n := range run.Count {
-			backend.MulAddPairs(dst.Row(run.To+n), ddvec.Vector{}, dst.Row(run.From+n), dst.Row(run.Input))
+			backend.MulAddDD(dst.Row(run.To+n), ddvec.Vector{}, dst.Row(run.From+n), dst.Row(run.Input))
 		}
 	}
 }

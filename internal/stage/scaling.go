@@ -31,7 +31,7 @@ func (r Rows) ByInputDD(backend *micro.Backend, dst ddmat.Matrix) {
 			}
 		}
 		if divisor != 1 {
-			backend.ScaleAddPairs(row, ddvec.Vector{}, row, dd.Of(divisor).Inverse())
+			backend.ScaleAddDD(row, ddvec.Vector{}, row, dd.Of(divisor).Inverse())
 		}
 	}
 }

@@ -75,7 +75,7 @@ func Merge(e linalg.Engine, stored []Stored, fresh *sums.Sums) (*sums.Sums, erro
 	}
 	for _, part := range stored {
 		err := part.ReadGram(func(i int, row ddvec.Vector) error {
-			workers.Kernels(e).AddPairs(total.Gram.Row(i).Slice(i, size), row.Slice(i, size))
+			workers.Kernels(e).AddDD(total.Gram.Row(i).Slice(i, size), row.Slice(i, size))
 			if workers.Of(e).Cancelled() {
 				return context.Canceled
 			}

@@ -68,8 +68,8 @@ func (g *generator) floatTable() string {
 			solve: [homeModes]func(*solveArgs)%s,
 			factor: [homeModes]func(*solveArgs)%s,
 			dots: [kinds][dotOutputs]func(*dotArgs)%s,
-			multiplyPairs: %s,
-			mulAddPairs: %s,
+			multiplyDD: %s,
+			mulAddDD: %s,
 		}
 	`, g.name, g.width(), g.dotRows,
 		list(len(heights), func(h int) string {
@@ -85,7 +85,7 @@ func (g *generator) floatTable() string {
 		list(len(kinds), func(k int) string {
 			return list(dotOutputs, func(n int) string { return g.dots(kinds[k], n+1) })
 		}),
-		g.multiplyPairs(), g.mulAddPairs())
+		g.multiplyDD(), g.mulAddDD())
 }
 
 func (g *generator) byteTable() string {

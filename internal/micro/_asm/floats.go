@@ -117,12 +117,12 @@ func (g *generator) storeTile(sums [][]reg.VecPhysical, alpha, beta reg.VecPhysi
 	g.Label("done")
 }
 
-var moveModes = []string{"copy", "transpose", "add", "sum", "addPairs"}
+var moveModes = []string{"copy", "transpose", "add", "sum", "addDD"}
 
 // move writes the kernel behind packing, unpacking and row sums.
 func (g *generator) move(mode string, k kind) string {
-	if mode == "addPairs" {
-		return g.addToPairs(mode+k.name, k)
+	if mode == "addDD" {
+		return g.addRowsDD(mode+k.name, k)
 	}
 	return g.kernel(mode+k.name, "moveArgs", func() {
 		w := g.width()

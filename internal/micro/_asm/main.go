@@ -35,7 +35,7 @@ const (
 	maxDotRows = 4
 	dotOutputs = 5
 	maxCells   = 5
-	pairRows   = 4
+	ddRows     = 4
 )
 
 func main() {

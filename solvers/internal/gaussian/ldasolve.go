@@ -134,7 +134,7 @@ func leastSeparation(backend *micro.Backend, rows ddmat.Matrix) float64 {
 	difference := ddmat.NewVector(rows.Hi.Cols)
 	for k := range rows.Hi.Rows {
 		for other := range k {
-			backend.ScaleAddPairs(difference, rows.Row(k), rows.Row(other), dd.Of(-1))
+			backend.ScaleAddDD(difference, rows.Row(k), rows.Row(other), dd.Of(-1))
 			least = min(least, floats.Dot(difference.Hi, difference.Hi))
 		}
 	}

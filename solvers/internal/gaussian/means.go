@@ -75,10 +75,10 @@ func setMeans(backend *micro.Backend, p *scoring.Definition, c moments.ClassMean
 		own, w := c.Means.Row(k), weights.Row(k)
 		if p.Rule == scoring.OneVsRest {
 			// ν = μ + (μ − μₖ)·wₖ/(total − wₖ)
-			backend.ScaleAddPairs(w, centre, own, dd.Of(-1))
-			backend.ScaleAddPairs(other, centre, w, weight.Div(total.Sub(weight)))
+			backend.ScaleAddDD(w, centre, own, dd.Of(-1))
+			backend.ScaleAddDD(other, centre, w, weight.Div(total.Sub(weight)))
 		}
-		backend.ScaleAddPairs(w, own, other, dd.Of(-1))
+		backend.ScaleAddDD(w, own, other, dd.Of(-1))
 		intercept.Set(k, midpointScore(backend, w, own, other))
 	}
 	p.SetWeights(weights, intercept, p.Rule == scoring.OneVsRest) // the other rules score again from the means
@@ -87,5 +87,5 @@ func setMeans(backend *micro.Backend, p *scoring.Definition, c moments.ClassMean
 // midpointScore returns −w·(a + b)/2, the intercept that gives a score of zero midway
 // between two points.
 func midpointScore(backend *micro.Backend, w, a, b ddvec.Vector) dd.Float {
-	return backend.DotPairs(w, a).Add(backend.DotPairs(w, b)).Mul(dd.Of(-0.5))
+	return backend.DotDD(w, a).Add(backend.DotDD(w, b)).Mul(dd.Of(-0.5))
 }

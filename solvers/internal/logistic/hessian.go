@@ -117,7 +117,7 @@ func (n *newton) gradient() ddmat.Matrix {
 		e.Mul(gradient.Hi, n.x.Hi.View().T(), residuals.Hi.View())
 	}
 	for j := range n.origin {
-		workers.Kernels(e).ScaleAddPairs(gradient.Row(j), gradient.Row(j), n.w.Row(j), dd.Of(2*n.lambda))
+		workers.Kernels(e).ScaleAddDD(gradient.Row(j), gradient.Row(j), n.w.Row(j), dd.Of(2*n.lambda))
 	}
 	for _, j := range n.frozen {
 		clear(gradient.Hi.Row(j))
@@ -157,7 +157,7 @@ func (n *newton) hessian(fixed int) ddmat.Matrix {
 		}
 		for j := range size {
 			row := h.Row(start(k)+j).Slice(start(l), start(l)+size)
-			workers.Kernels(n.Engine).ScaleAddPairs(row, row, g.Row(j), dd.Of(sign))
+			workers.Kernels(n.Engine).ScaleAddDD(row, row, g.Row(j), dd.Of(sign))
 		}
 	}
 	for pair, both := range pairs {
@@ -211,7 +211,7 @@ func addWeightedGram(e linalg.Engine, g, x ddmat.Matrix, weights []float64) {
 		part := x.Slice(from, min(from+chunk, rows), 0, size)
 		weighted := scratch.Slice(0, part.Hi.Rows, 0, size)
 		for i := range part.Hi.Rows {
-			workers.Kernels(e).ScaleAddPairs(weighted.Row(i), ddvec.Vector{}, part.Row(i), dd.Of(weights[from+i]))
+			workers.Kernels(e).ScaleAddDD(weighted.Row(i), ddvec.Vector{}, part.Row(i), dd.Of(weights[from+i]))
 		}
 		ddmat.MulAdd(e, ddmat.Product{C: g, A: weighted, B: part, Sign: 1, Upper: true})
 	}

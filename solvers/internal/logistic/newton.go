@@ -298,7 +298,7 @@ func (n *newton) move(direction ddmat.Matrix, changes linalg.Dense) bool {
 	}
 	length := phi.search(n.value, startSlope, 1, closeSearch)
 	for j := range n.w.Hi.Rows {
-		workers.Kernels(n.Engine).ScaleAddPairs(n.w.Row(j), n.w.Row(j), direction.Row(j), dd.Of(length))
+		workers.Kernels(n.Engine).ScaleAddDD(n.w.Row(j), n.w.Row(j), direction.Row(j), dd.Of(length))
 	}
 	return length > 0
 }

@@ -197,7 +197,7 @@ func (o *objective) model(kind *scoring.Kind, at ddmat.Matrix, summary Result) (
 	weights, intercept := ddmat.New(classes, size, true), ddmat.NewVector(classes)
 	weights.CopyFrom(at.Slice(0, classes, 0, size), false)
 	for k := range classes {
-		intercept.Set(k, at.At(k, size).Sub(backend.DotPairs(weights.Row(k), origin)))
+		intercept.Set(k, at.At(k, size).Sub(backend.DotDD(weights.Row(k), origin)))
 	}
 
 	cancelled := scoring.LargestAbsoluteDot(weights.Hi, scaler.Extents(scoring.AsRow(origin.Hi)))

@@ -32,7 +32,7 @@ func MeansOf(backend *micro.Backend, parts ...*sums.Sums) ClassMeans {
 		for k := range s.Classes {
 			// The sums are about a shift: μₖ = shift + Σ w·(x − shift) / Σ w.
 			shift := ddvec.Vector{Hi: s.Shift}
-			backend.ScaleAddPairs(c.Means.Row(row), shift, s.Cross.Row(1+k), c.Weights[row].Inverse())
+			backend.ScaleAddDD(c.Means.Row(row), shift, s.Cross.Row(1+k), c.Weights[row].Inverse())
 			row++
 		}
 	}
@@ -64,10 +64,10 @@ func (c ClassMeans) Centre(backend *micro.Backend) ddvec.Vector {
 	first := c.Means.Row(0)
 	total := c.Total()
 	for k, weight := range c.Weights {
-		backend.ScaleAddPairs(offset, c.Means.Row(k), first, dd.Of(-1))
-		backend.ScaleAddPairs(centre, centre, offset, weight.Div(total))
+		backend.ScaleAddDD(offset, c.Means.Row(k), first, dd.Of(-1))
+		backend.ScaleAddDD(centre, centre, offset, weight.Div(total))
 	}
-	backend.AddPairs(centre, first)
+	backend.AddDD(centre, first)
 	return centre
 }
 
@@ -78,8 +78,8 @@ func (c ClassMeans) AddBetween(e linalg.Engine, dst ddmat.Matrix, sign float64) 
 	centre := c.Centre(backend)
 	offsets, weighted := ddmat.New(classes, size, true), ddmat.New(classes, size, true)
 	for k, weight := range c.Weights {
-		backend.ScaleAddPairs(offsets.Row(k), c.Means.Row(k), centre, dd.Of(-1))
-		backend.ScaleAddPairs(weighted.Row(k), ddvec.Vector{}, offsets.Row(k), weight)
+		backend.ScaleAddDD(offsets.Row(k), c.Means.Row(k), centre, dd.Of(-1))
+		backend.ScaleAddDD(weighted.Row(k), ddvec.Vector{}, offsets.Row(k), weight)
 	}
 	ddmat.MulAdd(e, ddmat.Product{C: dst, A: weighted, B: offsets, Sign: sign, Upper: true})
 }

@@ -39,9 +39,9 @@ func New(backend *micro.Backend, scaling features.Scaling, size int) Scaler {
 
 // Apply scales a row in place.
 func (s Scaler) Apply(row ddvec.Vector) {
-	s.Backend.ScaleAddPairs(row, row, s.Origin, dd.Of(-1))
+	s.Backend.ScaleAddDD(row, row, s.Origin, dd.Of(-1))
 	if s.Divisors != nil {
-		s.Backend.MulAddPairs(row, ddvec.Vector{}, row, s.Factors)
+		s.Backend.MulAddDD(row, ddvec.Vector{}, row, s.Factors)
 	}
 }
 
@@ -50,9 +50,9 @@ func (s Scaler) Undo(rows ddmat.Matrix) ddmat.Matrix {
 	stored := ddmat.New(rows.Hi.Rows, rows.Hi.Cols, true)
 	for i := range rows.Hi.Rows {
 		if s.Divisors == nil {
-			s.Backend.ScaleAddPairs(stored.Row(i), s.Origin, rows.Row(i), dd.Of(1))
+			s.Backend.ScaleAddDD(stored.Row(i), s.Origin, rows.Row(i), dd.Of(1))
 		} else {
-			s.Backend.MulAddPairs(stored.Row(i), s.Origin, rows.Row(i), ddvec.Vector{Hi: s.Divisors})
+			s.Backend.MulAddDD(stored.Row(i), s.Origin, rows.Row(i), ddvec.Vector{Hi: s.Divisors})
 		}
 	}
 	return stored
@@ -109,8 +109,8 @@ func Symmetric(backend *micro.Backend, a ddmat.Matrix, scaling features.Scaling,
 		shortfall := -(n - i) & (lanes - 1)
 		from := i - min(i, shortfall)
 		row := a.Row(i).Slice(from, n)
-		backend.MulAddPairs(row, ddvec.Vector{}, row, factors.Slice(from, n))
-		backend.ScaleAddPairs(row, ddvec.Vector{}, row, factors.At(i).Mul(common))
+		backend.MulAddDD(row, ddvec.Vector{}, row, factors.Slice(from, n))
+		backend.ScaleAddDD(row, ddvec.Vector{}, row, factors.At(i).Mul(common))
 	}
 }
 

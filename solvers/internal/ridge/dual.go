@@ -140,7 +140,7 @@ func (k *dualKernel) setMatrix(sys *ladder.System) {
 	distance := k.originDistance()
 	for i := range n {
 		from := i - i%vectorWidth // the upper half, from the start of a whole vector
-		backend.ScaleAddPairs(sys.A.Row(i).Slice(from, n), k.k.Row(i).Slice(from, n), ones.Slice(from, n), constant)
+		backend.ScaleAddDD(sys.A.Row(i).Slice(from, n), k.k.Row(i).Slice(from, n), ones.Slice(from, n), constant)
 		penalty := dd.Of(*k.Lambda).Div(dd.Of(k.rows.Weight(i)))
 		sys.A.Set(i, i, sys.A.At(i, i).Add(penalty))
 		sys.Penalty[i] = penalty.Hi
@@ -191,7 +191,7 @@ func (k *dualKernel) centredOutputs() ddmat.Matrix {
 func (d *dual) columnSums(a ddmat.Matrix) ddvec.Vector {
 	sum := ddmat.New(1, a.Hi.Cols, true).Row(0)
 	for i := range a.Hi.Rows {
-		workers.Kernels(d.Engine).AddPairs(sum, a.Row(i))
+		workers.Kernels(d.Engine).AddDD(sum, a.Row(i))
 	}
 	return sum
 }

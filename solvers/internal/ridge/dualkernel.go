@@ -95,8 +95,8 @@ func (k *dualKernel) eachRun(from, to int, visit func(x ddmat.Matrix, from, to i
 		}
 		for i := range n {
 			row := x.Row(i)
-			backend.ScaleAddPairs(row, row, k.origin.Slice(from, end), dd.Of(-1))
-			backend.MulAddPairs(row, ddvec.Vector{}, row, k.factors.Slice(from, end))
+			backend.ScaleAddDD(row, row, k.origin.Slice(from, end), dd.Of(-1))
+			backend.MulAddDD(row, ddvec.Vector{}, row, k.factors.Slice(from, end))
 		}
 		visit(x, from, end)
 	}

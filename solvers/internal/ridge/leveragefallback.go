@@ -92,7 +92,7 @@ func (l *leverages) addSolved(setting int, rows doubtfulRows, solution ddmat.Mat
 	for n, i := range rows.listed {
 		row := rows.labels[i]
 		z := rows.z.Row(n)
-		form := backend.DotPairs(z, columns.Row(outputs+n))
+		form := backend.DotDD(z, columns.Row(outputs+n))
 		leverage := form.Add(l.interceptLeverage()).Mul(dd.Of(row.weight))
 		slack := dd.Of(1).Sub(leverage).Hi
 		settled := noise <= ladder.Tolerance*slack
@@ -101,7 +101,7 @@ func (l *leverages) addSolved(setting int, rows doubtfulRows, solution ddmat.Mat
 			continue
 		}
 		for k := range scores {
-			fitted := backend.DotPairs(z, columns.Row(k))
+			fitted := backend.DotDD(z, columns.Row(k))
 			if l.Intercept == FreeIntercept {
 				fitted = fitted.Add(rows.centre.Targets[k])
 			}

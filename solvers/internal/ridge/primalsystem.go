@@ -155,7 +155,7 @@ func (q *normalEquations) scaledWeights(w ddmat.Matrix) ddmat.Matrix {
 	}
 	divisors := ddvec.Vector{Hi: q.scaling.Divisor}
 	for k := range outputs {
-		workers.Kernels(q.Engine).MulAddPairs(weights.Row(k), ddvec.Vector{}, weights.Row(k), divisors)
+		workers.Kernels(q.Engine).MulAddDD(weights.Row(k), ddvec.Vector{}, weights.Row(k), divisors)
 	}
 	return weights
 }

@@ -178,7 +178,7 @@ func (r Settings) complete(fit *Fit, d scoring.Definition, rows int, s formSolut
 		scaling := d.Features.Pending()
 		means := s.scaledMeans(scaling)
 		for k := range weights.Hi.Rows {
-			atMeans := workers.Kernels(r.Engine).DotPairs(weights.Row(k), means)
+			atMeans := workers.Kernels(r.Engine).DotDD(weights.Row(k), means)
 			intercept.Set(k, s.centre.Targets[k].Sub(atMeans))
 		}
 		if !weights.Precise() && s.cancelsIntercept(scaling) {

@@ -64,10 +64,10 @@ func (l *linear) fold(backend *micro.Backend, scaling features.Scaling) {
 	weights := ddmat.New(outputs, size, precise)
 	intercept := ddmat.New(1, outputs, precise).Row(0)
 	for k := range outputs {
-		backend.MulAddPairs(weights.Row(k), ddvec.Vector{}, l.weights.Row(k), scaler.Factors)
+		backend.MulAddDD(weights.Row(k), ddvec.Vector{}, l.weights.Row(k), scaler.Factors)
 		intercept.Set(k, l.intercept.At(k))
 		if scaling.Mean != nil {
-			intercept.Set(k, l.intercept.At(k).Sub(backend.DotPairs(scaler.Origin, weights.Row(k))))
+			intercept.Set(k, l.intercept.At(k).Sub(backend.DotDD(scaler.Origin, weights.Row(k))))
 		}
 	}
 	l.weights, l.intercept = weights, intercept
@@ -104,7 +104,7 @@ func (l *linear) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, li
 	precise := ddmat.NewVector(scores.Cols)
 	for n, i := range listed {
 		for k := range scores.Cols {
-			precise.Set(k, l.intercept.At(k).Add(backend.DotPairs(expanded.Row(n), l.weights.Row(k))))
+			precise.Set(k, l.intercept.At(k).Add(backend.DotDD(expanded.Row(n), l.weights.Row(k))))
 		}
 		if l.logOdds {
 			roundLogOdds(scores.Row(i), precise)

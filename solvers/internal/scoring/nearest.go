@@ -74,12 +74,12 @@ func (d *distances) measureFrom(scores []float64, z ddvec.Vector, b int) {
 	means := d.model.Means
 	vectors := ddmat.New(3, len(z.Hi), true)
 	fromBest, between, fromMidpoint := vectors.Row(0), vectors.Row(1), vectors.Row(2)
-	backend.ScaleAddPairs(fromBest, z, means.Row(b), dd.Of(-1)) // z − μ_b
+	backend.ScaleAddDD(fromBest, z, means.Row(b), dd.Of(-1)) // z − μ_b
 	meanError := meanRoundings * ladder.DoubleUnit * floats.Norm(means.Hi.Row(b), 2)
 	for k := range scores {
-		backend.ScaleAddPairs(between, means.Row(k), means.Row(b), dd.Of(-1)) // μₖ − μ_b
-		backend.ScaleAddPairs(fromMidpoint, fromBest, between, dd.Of(-0.5))   // z − (μₖ + μ_b)/2
-		scores[k] = backend.DotPairs(between, fromMidpoint).Hi
+		backend.ScaleAddDD(between, means.Row(k), means.Row(b), dd.Of(-1)) // μₖ − μ_b
+		backend.ScaleAddDD(fromMidpoint, fromBest, between, dd.Of(-0.5))   // z − (μₖ + μ_b)/2
+		scores[k] = backend.DotDD(between, fromMidpoint).Hi
 		noise := meanError * (floats.Norm(fromMidpoint.Hi, 2) + floats.Norm(between.Hi, 2))
 		if math.Abs(scores[k]) <= noise {
 			scores[k] = 0 // a tie, but for the rounding of the means

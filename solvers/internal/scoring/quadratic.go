@@ -120,8 +120,8 @@ func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View,
 	for k, u := range q.preciseFactors() {
 		for i := range n {
 			row := centred.Row(i)
-			backend.ScaleAddPairs(row, expanded.Row(i), q.centres.Row(k), dd.Of(-1))
-			backend.MulAddPairs(row, ddvec.Vector{}, row, q.scaler.Factors)
+			backend.ScaleAddDD(row, expanded.Row(i), q.centres.Row(k), dd.Of(-1))
+			backend.MulAddDD(row, ddvec.Vector{}, row, q.scaler.Factors)
 		}
 		z.CopyFrom(centred, true)
 		ddmat.Forward(e, u, z)
@@ -129,10 +129,10 @@ func (q *quadratic) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View,
 		// The scores are intercept − ½‖z‖², for all the rows at once.
 		sum := byClass.Row(k)
 		for j := range size {
-			backend.MulAddPairs(sum, sum, z.Row(j), z.Row(j))
+			backend.MulAddDD(sum, sum, z.Row(j), z.Row(j))
 		}
-		backend.ScaleAddPairs(sum, ddvec.Vector{}, sum, dd.Of(-0.5))
-		backend.ScaleAddPairs(sum, sum, ddvec.Vector{Hi: ones}, dd.Of(q.model.Intercept.Hi[k]))
+		backend.ScaleAddDD(sum, ddvec.Vector{}, sum, dd.Of(-0.5))
+		backend.ScaleAddDD(sum, sum, ddvec.Vector{Hi: ones}, dd.Of(q.model.Intercept.Hi[k]))
 	}
 	byRow := ddmat.New(n, scores.Cols, true)
 	byRow.CopyFrom(byClass, true)

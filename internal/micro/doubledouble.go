@@ -7,23 +7,23 @@ import (
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
-// MulAddPairs sets z[i] = w[i] + x[i]·y[i]. Z may be one of the inputs.
-func (b *Backend) MulAddPairs(z, w, x, y ddvec.Vector) {
-	b.mulAddPairs(&z, &w, &x, &y, 8*b.floats.width)
+// MulAddDD sets z[i] = w[i] + x[i]·y[i]. Z may be one of the inputs.
+func (b *Backend) MulAddDD(z, w, x, y ddvec.Vector) {
+	b.mulAddDD(&z, &w, &x, &y, 8*b.floats.width)
 }
 
-// ScaleAddPairs sets z[i] = w[i] + x[i]·y. Z may be one of the inputs.
-func (b *Backend) ScaleAddPairs(z, w, x ddvec.Vector, y dd.Float) {
+// ScaleAddDD sets z[i] = w[i] + x[i]·y. Z may be one of the inputs.
+func (b *Backend) ScaleAddDD(z, w, x ddvec.Vector, y dd.Float) {
 	words := onStack(new([2][maxWidth]float64))
 	for i := range maxWidth {
 		words[0][i], words[1][i] = y.Hi, y.Lo
 	}
-	b.mulAddPairs(&z, &w, &x, &ddvec.Vector{Hi: words[0][:], Lo: words[1][:]}, 0)
+	b.mulAddDD(&z, &w, &x, &ddvec.Vector{Hi: words[0][:], Lo: words[1][:]}, 0)
 }
 
-func (b *Backend) mulAddPairs(z, w, x, y *ddvec.Vector, yStep int) {
+func (b *Backend) mulAddDD(z, w, x, y *ddvec.Vector, yStep int) {
 	n, width := len(z.Hi), b.floats.width
-	args := onStack(&pairArgs{vectors: n >> log2(width)})
+	args := onStack(&ddArgs{vectors: n >> log2(width)})
 	if args.vectors > 0 {
 		discard := onStack(new([maxWidth]float64))
 		step := 8 * width
@@ -38,7 +38,7 @@ func (b *Backend) mulAddPairs(z, w, x, y *ddvec.Vector, yStep int) {
 		if z.Lo == nil {
 			args.arrays[1] = unsafe.Pointer(discard)
 		}
-		b.floats.mulAddPairs(args)
+		b.floats.mulAddDD(args)
 	}
 	for i := n &^ (width - 1); i < n; i++ {
 		product := elementOf(x, i).Mul(elementOf(y, i*min(yStep, 1)))
@@ -59,7 +59,7 @@ func wordOf(words []float64, i int) float64 {
 }
 
 // point aims one of the kernel's arrays at n words, or at zeros if there are none.
-func (args *pairArgs) point(array int, words []float64, n, step int) {
+func (args *ddArgs) point(array int, words []float64, n, step int) {
 	if words == nil {
 		args.arrays[array] = unsafe.Pointer(&zeros)
 		return
@@ -67,14 +67,14 @@ func (args *pairArgs) point(array int, words []float64, n, step int) {
 	args.arrays[array], args.steps[array] = unsafe.Pointer(&words[:n:len(words)][0]), step
 }
 
-// A PairPanel is a strided matrix of double-doubles, whose element (i, j) is
+// A DDPanel is a strided matrix of double-doubles, whose element (i, j) is
 // at i·Step + j·Lane in both arrays.
-type PairPanel struct {
+type DDPanel struct {
 	ddvec.Vector
 	Step, Lane int
 }
 
-func (p *PairPanel) check(rows, cols int) (hi, lo unsafe.Pointer) {
+func (p *DDPanel) check(rows, cols int) (hi, lo unsafe.Pointer) {
 	last := (rows-1)*p.Step + (cols-1)*p.Lane
 	if p.Step < 0 || p.Lane < 0 || last >= min(len(p.Hi), len(p.Lo)) {
 		panic(errBounds)
@@ -82,10 +82,10 @@ func (p *PairPanel) check(rows, cols int) (hi, lo unsafe.Pointer) {
 	return unsafe.Pointer(&p.Hi[0]), unsafe.Pointer(&p.Lo[0])
 }
 
-// MultiplyPairs adds sign·leftᵀ·right to every tile of C that touches band, where sign
+// MultiplyDD adds sign·leftᵀ·right to every tile of C that touches band, where sign
 // is 1 or −1. Left is depth × rows. Right and C are row-major,
 // and are accessed to the end of their last strips.
-func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int, sign float64, band Band) {
+func (b *Backend) MultiplyDD(c, left, right DDPanel, rows, cols, depth int, sign float64, band Band) {
 	if rows <= 0 || cols <= 0 || depth <= 0 {
 		return
 	}
@@ -99,11 +99,11 @@ func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int,
 
 	// The kernel normalizes its sums only at the end, so a long run loses bits.
 	const maxRun = 64
-	args := onStack(&pairMultiplyArgs{aStep: 8 * left.Step, bStep: 8 * right.Step, cStep: 8 * c.Step, sign: sign})
+	args := onStack(&ddMultiplyArgs{aStep: 8 * left.Step, bStep: 8 * right.Step, cStep: 8 * c.Step, sign: sign})
 	for k := 0; k < depth; k += maxRun {
 		args.depth = min(maxRun, depth-k)
-		for i := 0; i < rows; i += pairRows {
-			args.rows = min(pairRows, rows-i)
+		for i := 0; i < rows; i += ddRows {
+			args.rows = min(ddRows, rows-i)
 			from, to := band.Span(i, i+args.rows, cols)
 			if from >= to {
 				continue
@@ -117,22 +117,22 @@ func (b *Backend) MultiplyPairs(c, left, right PairPanel, rows, cols, depth int,
 			args.a, args.aLow = unsafe.Add(aHi, inA), unsafe.Add(aLo, inA)
 			args.b, args.bLow = unsafe.Add(bHi, inB), unsafe.Add(bLo, inB)
 			args.c, args.cLow = unsafe.Add(cHi, inC), unsafe.Add(cLo, inC)
-			b.floats.multiplyPairs(args)
+			b.floats.multiplyDD(args)
 		}
 	}
 }
 
-// AddPairs adds x to z.
-func (b *Backend) AddPairs(z, x ddvec.Vector) { b.ScaleAddPairs(z, z, x, dd.Of(1)) }
+// AddDD adds x to z.
+func (b *Backend) AddDD(z, x ddvec.Vector) { b.ScaleAddDD(z, z, x, dd.Of(1)) }
 
-// DotPairs returns Σ x[i]·y[i].
-func (b *Backend) DotPairs(x, y ddvec.Vector) (sum dd.Float) {
+// DotDD returns Σ x[i]·y[i].
+func (b *Backend) DotDD(x, y ddvec.Vector) (sum dd.Float) {
 	const lanes = 64
 	words := onStack(new([2][lanes]float64))
 	partial := ddvec.Vector{Hi: words[0][:], Lo: words[1][:]}
 	for from := 0; from < len(x.Hi); from += lanes {
 		to := min(from+lanes, len(x.Hi))
-		b.MulAddPairs(partial.Slice(0, to-from), partial.Slice(0, to-from), x.Slice(from, to), y.Slice(from, to))
+		b.MulAddDD(partial.Slice(0, to-from), partial.Slice(0, to-from), x.Slice(from, to), y.Slice(from, to))
 	}
 	for i := range min(lanes, len(x.Hi)) {
 		sum = sum.Add(partial.At(i))

@@ -52,9 +52,9 @@ func (g *generator) twoSum(p pair, spare []reg.VecPhysical) {
 	g.VMOVAPD(total, p.hi)
 }
 
-// multiplyPairs writes a row of double-double tiles.
-func (g *generator) multiplyPairs() string {
-	return g.kernel("multiplyPairs", "pairMultiplyArgs", func() {
+// multiplyDD writes a row of double-double tiles.
+func (g *generator) multiplyDD() string {
+	return g.kernel("multiplyDD", "ddMultiplyArgs", func() {
 		column := g.zeroed()
 		// start returns an array's first address, and the distance to its low words.
 		start := func(name string) (hi, toLow reg.GPVirtual) {
@@ -63,12 +63,12 @@ func (g *generator) multiplyPairs() string {
 			return hi, toLow
 		}
 		g.repeat("strip", g.get(g.field("strips")), func() {
-			sums := g.sums(pairRows, 2)
+			sums := g.sums(ddRows, 2)
 			x, y, spare := g.pair(), g.pair(), g.spare()
 			a, aLow := g.get(g.field("a")), g.get(g.field("aLow"))
 			b, toLow := start("b")
 			g.ADDQ(column, b)
-			lanes := each(pairRows, func(r int) reg.GPVirtual { return g.get(g.element("aLanes", r)) })
+			lanes := each(ddRows, func(r int) reg.GPVirtual { return g.get(g.element("aLanes", r)) })
 			g.repeat("step", g.get(g.field("depth")), func() {
 				g.VMOVUPD(operand.Mem{Base: b}, y.hi)
 				g.VMOVUPD(mem(b, toLow, 1), y.lo)
@@ -106,9 +106,9 @@ func (g *generator) multiplyPairs() string {
 	})
 }
 
-// mulAddPairs writes the element-wise double-double kernel.
-func (g *generator) mulAddPairs() string {
-	return g.kernel("mulAddPairs", "pairArgs", func() {
+// mulAddDD writes the element-wise double-double kernel.
+func (g *generator) mulAddDD() string {
+	return g.kernel("mulAddDD", "ddArgs", func() {
 		arrays := each(8, func(n int) operand.Mem { return operand.Mem{Base: g.get(g.element("arrays", n))} })
 		sum, x, y, spare := g.pair(), g.pair(), g.pair(), g.spare()
 		g.repeat("vector", g.get(g.field("vectors")), func() {
@@ -127,8 +127,8 @@ func (g *generator) mulAddPairs() string {
 	})
 }
 
-// addToPairs writes the move kernel that adds rows, times their scales, to double-doubles.
-func (g *generator) addToPairs(name string, k kind) string {
+// addRowsDD writes the move kernel that adds rows, times their scales, to double-doubles.
+func (g *generator) addRowsDD(name string, k kind) string {
 	return g.kernel(name, "moveArgs", func() {
 		src, dst, dstLow := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("dst"))
 		srcAhead := g.get(src)

@@ -6,28 +6,28 @@ import (
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
-func pairAt(hi, lo unsafe.Pointer, offset int) dd.Float {
+func ddAt(hi, lo unsafe.Pointer, offset int) dd.Float {
 	return dd.Float{Hi: *at[float64](hi, offset), Lo: *at[float64](lo, offset)}
 }
 
-func multiplyPairsPortable(args *pairMultiplyArgs) {
+func multiplyDDPortable(args *ddMultiplyArgs) {
 	for r, lane := range args.aLanes[:args.rows] {
 		for column := 0; column < 8*portableWidth*args.strips; column += 8 {
 			var hi, lo float64
 			for k := range args.depth {
-				x, y := pairAt(args.a, args.aLow, k*args.aStep+lane), pairAt(args.b, args.bLow, k*args.bStep+column)
+				x, y := ddAt(args.a, args.aLow, k*args.aStep+lane), ddAt(args.b, args.bLow, k*args.bStep+column)
 				product := dd.Product(x.Hi, y.Hi)
 				sum := dd.Sum(hi, product.Hi)
 				hi, lo = sum.Hi, lo+(sum.Lo+product.Lo+(x.Hi*y.Lo+x.Lo*y.Hi))
 			}
 			inC := r*args.cStep + column
-			c := pairAt(args.c, args.cLow, inC).Add(dd.Float{Hi: args.sign * hi, Lo: args.sign * lo})
+			c := ddAt(args.c, args.cLow, inC).Add(dd.Float{Hi: args.sign * hi, Lo: args.sign * lo})
 			*at[float64](args.c, inC), *at[float64](args.cLow, inC) = c.Hi, c.Lo
 		}
 	}
 }
 
-func mulAddPairsPortable(args *pairArgs) {
+func mulAddDDPortable(args *ddArgs) {
 	for vector := range args.vectors {
 		var words [8]*[portableWidth]float64
 		for n := range words {
@@ -43,8 +43,8 @@ func mulAddPairsPortable(args *pairArgs) {
 	}
 }
 
-// addToPairs is the move kernel for [moveAddPairs].
-func addToPairs[T Element](args *moveArgs) {
+// addRowsDD is the move kernel for [moveAddDD].
+func addRowsDD[T Element](args *moveArgs) {
 	type vector = [portableWidth]float64
 	for strip := range args.strips {
 		for r := range portableWidth {
