@@ -63,7 +63,7 @@ func byteGram(ctx context.Context, e linalg.Engine, shape string) (*workload, er
 	n, d := x.Dims()
 	c, wide := linalg.NewDense(d, d), sync.OnceValue(x.Clone)
 	return &workload{
-		operations: float64(n) * float64(d) * float64(d+1), onBytes: true,
+		operations: float64(n) * float64(d) * float64(d+1), arithmetic: onBytes,
 		ways: map[string]func() error{
 			Ours: func() error { e.Gram(c, linalg.Upper, x); return nil },
 			Gonum: func() error {

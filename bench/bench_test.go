@@ -54,7 +54,7 @@ func BenchmarkBytes(b *testing.B) {
 func BenchmarkFloats(b *testing.B) {
 	run(b, linalg.Engine{}, everyWay, "gram/20000x784", "gram/1000000x16", "outer/64x100000", "product/2048x2048x2048",
 		"cholesky/128", "cholesky/496", "cholesky/785", "cholesky-lower/785", "cholesky/2048",
-		"solve/785x1", "solve/785x10")
+		"solve/785x1", "solve/785x10", "gram32/20000x784", "gram-mixed/20000x784", "product32/2048x2048x2048")
 }
 
 func BenchmarkTiny(b *testing.B) {
@@ -79,7 +79,9 @@ func BenchmarkJobs(b *testing.B) {
 }
 
 func TestEveryKindRuns(t *testing.T) {
-	shapes := map[string]string{"cholesky": "20", "cholesky-lower": "20", "product": "9x10x11", "sweep": "90x2@4"}
+	shapes := map[string]string{
+		"cholesky": "20", "cholesky-lower": "20", "product": "9x10x11", "product32": "9x10x11", "sweep": "90x2@4",
+	}
 	suite := Suite{Beside: []string{Gonum, Adapter}, Budget: 1}
 	for _, kind := range Kinds() {
 		suite.Names = append(suite.Names, kind+"/"+cmp.Or(shapes[kind], "200x16"))

@@ -37,9 +37,9 @@ func peak(ctx context.Context, e linalg.Engine, tile tileMaker) (float64, error)
 
 func floatTile(backend *micro.Backend) (run func(), operations int) {
 	rows, cols := backend.Sizes().Strip, backend.Sizes().TileCols
-	row := backend.Strided(memory.Aligned[float64](cols), 0, 1) // every row is the same one
+	row := micro.Strided(memory.Aligned[float64](cols), 0, 1) // every row is the same one
 	p := micro.Product{
-		A: row, B: row, C: backend.Strided(memory.Aligned[float64](rows*cols), cols, 1),
+		A: row, B: row, C: micro.Strided(memory.Aligned[float64](rows*cols), cols, 1),
 		Rows: rows, Cols: cols, Depth: 2048, Alpha: 1, Band: micro.Everything(),
 	}
 	return func() { backend.Multiply(&p) }, 2 * rows * cols * p.Depth

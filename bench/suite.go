@@ -41,14 +41,18 @@ type Result struct {
 	Name       string             `json:"name"`
 	Operations float64            `json:"operations,omitempty"`
 	Bytes      bool               `json:"bytes,omitempty"`
+	Float32    bool               `json:"float32,omitempty"`
 	Seconds    map[string]float64 `json:"seconds"`
 	Value      float64            `json:"value,omitempty"` // the objective reached, if there is one
 }
 
 // Peak returns the peak that a result's operations compare with.
 func (r *Report) Peak(result Result) float64 {
-	if result.Bytes {
+	switch {
+	case result.Bytes:
 		return r.BytePeak
+	case result.Float32:
+		return 2 * r.FloatPeak // a vector has twice the lanes
 	}
 	return r.FloatPeak
 }
@@ -95,7 +99,10 @@ func (s Suite) time(ctx context.Context, name string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Name: name, Operations: w.operations, Bytes: w.onBytes, Seconds: map[string]float64{}}
+	result := Result{
+		Name: name, Operations: w.operations, Seconds: map[string]float64{},
+		Bytes: w.arithmetic == onBytes, Float32: w.arithmetic == inFloat32,
+	}
 	for _, way := range append([]string{Ours}, s.Beside...) {
 		if w.ways[way] == nil {
 			continue

@@ -21,10 +21,19 @@ const (
 	Gonum   = "gonum"      // by gonum alone
 )
 
+// An arithmetic has a peak of its own.
+type arithmetic int
+
+const (
+	inFloat64 arithmetic = iota
+	inFloat32
+	onBytes
+)
+
 // A workload is one job with its data, ready to be timed.
 type workload struct {
-	operations float64 // multiplications and additions in the dense algorithm, or zero
-	onBytes    bool    // they are integer operations on bytes
+	operations float64    // multiplications and additions in the dense algorithm, or zero
+	arithmetic arithmetic // in which they are done
 	ways       map[string]func() error
 
 	value       float64 // the objective that the job last reached
@@ -42,6 +51,9 @@ var recipes = map[string]recipe{
 	"gram-lower":     sized(2, gram(linalg.Lower, false)),
 	"outer":          sized(2, gram(linalg.Upper, true)),
 	"product":        sized(3, product),
+	"gram32":         sized(2, gram32),
+	"gram-mixed":     sized(2, gramMixed),
+	"product32":      sized(3, product32),
 	"cholesky":       sized(1, cholesky(linalg.Upper)),
 	"cholesky-lower": sized(1, cholesky(linalg.Lower)),
 	"solve":          sized(2, solve(linalg.Upper)),

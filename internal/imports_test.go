@@ -27,7 +27,8 @@ var layers = []string{
 	"kernels internal/tiling",
 	"linalg internal/kerneltest",
 
-	"internal/workers internal/rounding linalg/gonumblas",
+	"internal/workers internal/rounding",
+	"linalg/gonumblas",
 	"linalg/gonumlapack internal/ddmat",
 
 	"datasets internal/monomial",

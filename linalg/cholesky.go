@@ -35,19 +35,25 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 	if n == 0 {
 		return u, nil
 	}
+	backend := e.micro()
 	// Small blocks give threads more to share, and large ones move less data.
 	// The choice decides how sums round, so it ignores the thread count.
-	side := min(max(n/16/24*24, 96), 240)
+	unit := 24 // three strips, or six
+	if backend.HasPairedTiles() {
+		unit = 16
+	}
+	side := min(max(n/16/unit*unit, 96), 240)
 	work := float64(n) * float64(n) * (float64(n)/6 + 10)
-	work *= 8 / float64(e.micro().Sizes().Strip) // narrower vectors take longer
+	work *= 8 / float64(backend.Sizes().Strip) // narrower vectors take longer
 	if work < 2*parallel.WorkPerThread {
 		side = n
 	}
-	f := &factorization{Wavefront: tiling.NewWavefront(n, side), side: side, backend: e.micro()}
-	view := a.View()
-	view.transposed = half == Lower
-	f.a = view.panel(f.backend)
-	f.scratch = memory.Borrow(f.Len() * f.backend.PanelSize(side, side))
+	f := &factorization{Wavefront: tiling.NewWavefront(n, side), side: side, backend: backend, a: a.View()}
+	f.a.transposed = half == Lower
+	if backend.HasPairedTiles() && side < n {
+		f.balanced = make([]bool, f.Len())
+	}
+	f.scratch = memory.Borrow(f.Len() * f.panelSize())
 	defer f.scratch.Release()
 	goodPivots, err := f.Run(e.team().Worth(work), f.factorBlock)
 	if err == nil && goodPivots < n {
@@ -67,43 +73,73 @@ type factorization struct {
 	*tiling.Wavefront
 	side    int // of a block
 	backend *micro.Backend
-	a       micro.Panel // its upper half
+	a       View // its upper half, in which U takes A's place
 	scratch *memory.Scratch
+	// With paired tiles, each block above the diagonal is balanced once it is finished.
+	// This says, by block, whether that succeeded. With plain tiles it is nil.
+	balanced []bool
 }
 
+func (f *factorization) panelSize() int { return f.backend.PanelSize(micro.Float64, f.side, f.side) }
+
 func (f *factorization) storage(i, j int) []float64 {
-	size := f.backend.PanelSize(f.side, f.side)
-	return f.scratch.Data[f.Index(i, j)*size:][:size]
+	return f.scratch.Data[f.Index(i, j)*f.panelSize():][:f.panelSize()]
 }
 
 func (f *factorization) panel(i, j int) micro.Panel {
-	return f.backend.Panel(f.storage(i, j), f.side)
+	return f.backend.Panel(micro.Float64, f.storage(i, j), f.side)
 }
 
 // factorBlock computes Uᵢⱼ from Uᵢᵢᵀ Uᵢⱼ = Aᵢⱼ − Σ Uₖᵢᵀ Uₖⱼ, over k < i. The panel
 // gathers what is subtracted; Aᵢⱼ joins it as each row of tiles is solved.
 func (f *factorization) factorBlock(i, j int) (goodPivots int) {
-	b, u := f.Block(i, j), f.panel(i, j)
 	for k := range i {
 		f.Await(k, i)
 		f.Await(k, j)
-		step := subtraction(f.backend, u, f.panel(k, i), f.panel(k, j), b.Rows(), b.Cols(), f.side)
-		step.Band = micro.UpperTriangle().From(b.I0, b.J0)
-		step.Beta = float64(min(k, 1)) // the first step overwrites the panel
-		// The next B may be in another core's cache, or in none.
-		if k+1 < i && f.Finished(k+1, j) {
-			step.Upcoming = f.storage(k+1, j)
-		} else if k+1 == i && i < j && f.Finished(i, i) {
-			step.Upcoming = f.storage(i, i)
-		}
-		f.backend.Multiply(step)
+		f.subtract(k, i, j)
 	}
 	if i < j {
 		f.Await(i, i)
 	}
-	original := f.a.From(b.I0, b.J0)
-	return f.backend.Substitute(&micro.Substitution{
+	b, u := f.Block(i, j), f.panel(i, j)
+	original := f.a.panel().From(b.I0, b.J0)
+	goodPivots = f.backend.Substitute(&micro.Substitution{
 		X: u, T: f.panel(i, i), Home: &original, Rows: b.Rows(), Cols: b.Cols(),
 		Fresh: i == 0, Factor: i == j,
 	})
+	if f.balanced != nil && i < j {
+		f.balanced[f.Index(i, j)] = f.backend.Balance(u, f.side, b.Cols())
+	}
+	return goodPivots
+}
+
+// subtract takes Uₖᵢᵀ Uₖⱼ from the panel of block (i, j).
+func (f *factorization) subtract(k, i, j int) {
+	b := f.Block(i, j)
+	step := subtraction(f.backend, f.panel(i, j), f.panel(k, i), f.panel(k, j), b.Rows(), b.Cols(), f.side)
+	step.Band = micro.UpperTriangle().From(b.I0, b.J0)
+	step.Beta = float64(min(k, 1)) // the first step overwrites the panel
+	// The next B may be in another core's cache, or in none.
+	if k+1 < i && f.Finished(k+1, j) {
+		step.Upcoming = f.storage(k+1, j)
+	} else if k+1 == i && i < j && f.Finished(i, i) {
+		step.Upcoming = f.storage(i, i)
+	}
+	if f.balanced != nil {
+		step.Balanced = f.balanced[f.Index(k, i)] && f.balanced[f.Index(k, j)]
+	}
+	if f.balanced != nil && !step.Balanced {
+		scratch := memory.Borrow(2 * f.panelSize())
+		defer scratch.Release()
+		step.A = f.repack(scratch.Data, k, i)
+		step.B = f.repack(scratch.Data[f.panelSize():], k, j)
+	}
+	f.backend.Multiply(step)
+}
+
+// repack packs a finished block of U again, for plain tiles.
+func (f *factorization) repack(buffer []float64, i, j int) micro.Panel {
+	b, packed := f.Block(i, j), f.backend.Panel(micro.Float64, buffer, f.side)
+	f.a.pack(f.backend, packed, b.I0, b.I1, b.J0, b.J1)
+	return packed
 }

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
@@ -13,9 +14,9 @@ func suitsCombining(x View) bool {
 	return !x.transposed && x.stored.Scale == nil && x.stored.Rows >= 32 && x.stored.Cols >= 16
 }
 
-// combine computes a product that is a vector, whose elements are step apart in C,
+// combine computes a product that is a vector, where c is C or its transpose,
 // as the sum of x's rows weighted by a column.
-func (p *product) combine(e Engine, x, column View, step int) {
+func (p *product) combine(e Engine, x, column View, c micro.Panel) {
 	backend := p.backend
 	depth, cols := p.depth, x.stored.Cols
 	// The cut decides how sums round, so it ignores the thread count.
@@ -41,16 +42,12 @@ func (p *product) combine(e Engine, x, column View, step int) {
 		part := weighted.Slice(run*height, min((run+1)*height, depth), j, min(j+width, cols))
 		row := sums[2*run*stride+j:]
 		clear(row[:backend.WholeStrips(part.Cols)])
-		backend.AddRows(backend.Strided(row, stride, 1), &part, nil)
+		backend.AddRows(micro.Strided(row, stride, 1), &part, nil)
 	})
 	for run := 1; run < runs; run++ {
 		floats.Add(sums[:cols], sums[2*run*stride:][:cols])
 	}
 	for j, sum := range sums[:cols] {
-		sum = float64(p.alpha * sum) // the conversions stop Go from fusing the sum
-		if p.beta != 0 {
-			sum += float64(p.beta * p.c.Data[j*step])
-		}
-		p.c.Data[j*step] = sum
+		c.Set(0, j, float64(p.alpha*sum), p.beta) // the conversion stops Go from fusing the sum
 	}
 }

@@ -3,26 +3,12 @@ package linalg
 import (
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
-	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // allowsDots reports whether the columns of an operand are stored as plain rows.
 func (p *product) allowsDots(x *View) bool {
 	return x.transposed && x.stored.Plain() && p.depthParts() == 1
-}
-
-// suitsEdgeDots reports whether the columns past the whole strips are so few that
-// dot products cost less than a strip. Only a product small enough to stay in the
-// cache can afford to read A again.
-func (p *product) suitsEdgeDots(whole int) bool {
-	edge := p.c.Cols - whole
-	thinEdge := whole > 0 && edge > 0 && 4*edge <= p.backend.Sizes().Strip
-	if !thinEdge || min(p.c.Rows, p.depth) < 64 {
-		return false
-	}
-	staysInCache := p.work() < 2*parallel.WorkPerThread
-	return staysInCache && p.allowsDots(&p.a)
 }
 
 // suitsDots reports whether XᵀW is best done as dot products with X in place: W is

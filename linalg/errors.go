@@ -55,19 +55,22 @@ func (d *Dense) mustBeSquare() {
 	}
 }
 
-func (d *Dense) fault() string {
-	if d.Rows < 0 || d.Cols < 0 {
+func (d *Dense) fault() string { return shapeFault(d.Rows, d.Cols, d.Stride, len(d.Data)) }
+
+// shapeFault says why data of the given length cannot be such a matrix, if it cannot.
+func shapeFault(rows, cols, stride, length int) string {
+	if rows < 0 || cols < 0 {
 		return errNegative
 	}
-	if d.Stride < d.Cols {
+	if stride < cols {
 		return errStride
 	}
-	if d.Rows == 0 || d.Cols == 0 {
+	if rows == 0 || cols == 0 {
 		return ""
 	}
-	// The last row starts at (Rows − 1)·Stride, which may not fit an int.
-	high, lastRow := bits.Mul(uint(d.Rows-1), uint(d.Stride))
-	if high != 0 || len(d.Data) < d.Cols || lastRow > uint(len(d.Data)-d.Cols) {
+	// The last row starts at (rows − 1)·stride, which may not fit an int.
+	high, lastRow := bits.Mul(uint(rows-1), uint(stride))
+	if high != 0 || length < cols || lastRow > uint(length-cols) {
 		return errShortData
 	}
 	return ""

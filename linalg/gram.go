@@ -18,17 +18,32 @@ func (e Engine) Gram(c Dense, half Half, x View) {
 	if _, cols := x.Dims(); cols != c.Cols {
 		panic(errResult)
 	}
-	c.scale(0, half.band())
+	sums := c.result()
+	sums.scale(0, half.band())
 	e.AddByteSums(c, half, NewDense(1, c.Cols), x, nil)
 }
 
 // GramAdd sets one half of C to alpha·XᵀX + beta·C, summing in float64.
 // C is not read if beta is zero.
 func (e Engine) GramAdd(c Dense, half Half, alpha float64, x View, beta float64) {
-	p := product{c: c, a: x, b: x, alpha: alpha, beta: beta, band: half.band(), gram: true}
+	p := product{c: c.result(), a: x, b: x, alpha: alpha, beta: beta, kind: micro.Float64}
+	p.gram(e, half)
+}
+
+// gram computes one half of a product whose A is B.
+func (p *product) gram(e Engine, half Half) {
+	p.band, p.symmetric = half.band(), true
 	if p.prepare(e) {
+		p.paired = p.suitsPairing()
 		p.run(e)
 	}
+}
+
+// suitsPairing reports whether a Gram matrix is large enough to repay balancing its columns.
+// Bytes do better by skipping their zeros.
+func (p *product) suitsPairing() bool {
+	isLarge := p.c.Rows >= 12*p.backend.Strip(p.kind) && p.depth >= 48
+	return p.backend.HasPairedTiles() && isLarge && !p.isOftenZero()
 }
 
 // AddRows adds row i of X to row groups[i] of totals, or to row 0 if groups is
@@ -92,9 +107,10 @@ func addColumns(backend *micro.Backend, totals Dense, x micro.Matrix, groups []i
 	scratch := memory.Borrow((rows + 1) * stride)
 	defer scratch.Release()
 	clear(scratch.Data)
-	sums := backend.Strided(scratch.Data, stride, 1)
+	sums := micro.Strided(scratch.Data, stride, 1)
 	backend.AddRows(sums, &x, groups)
-	unpacking := totals.unpacking(sums, tiling.Block{I1: rows, J1: x.Cols}, micro.Everything(), false)
+	c := totals.result()
+	unpacking := c.unpacking(sums, tiling.Block{I1: rows, J1: x.Cols}, micro.Everything(), false)
 	unpacking.Add = true
 	backend.Unpack(&unpacking)
 }

@@ -7,31 +7,26 @@ import (
 	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
-// A product is C = alpha·AᵀB + beta·C, for the elements of C in band. These are
-// the blocking loops of both the general product and the float Gram matrix.
+// A product is C = alpha·AᵀB + beta·C, for the elements of C in band. This file shares it out,
+// and block.go has its blocking loops. They serve general products and Gram matrices, in every kind.
 type product struct {
-	c           Dense
+	c           result
 	a, b        View
 	alpha, beta float64
 	band        micro.Band
-	gram        bool // A is B
+	kind        micro.Kind // in which tiles multiply and sum
+	symmetric   bool       // A is B
+	paired      bool       // tiles are paired, wherever their columns can be balanced
 
 	backend *micro.Backend
 	depth   int
 }
 
-const (
-	// maxBlockRows keeps a block's packed rows of Aᵀ within the L3 cache.
-	maxBlockRows = 1536
-	// smallOperand is how many elements are as quick to read in place as packed.
-	smallOperand = 16 << 10
-	// streams is how many rows the CPU can prefetch side by side.
-	streams = 16
-)
+// maxBlockRows keeps a block's packed rows of Aᵀ within the L3 cache.
+const maxBlockRows = 1536
 
 // prepare checks shapes, and reports whether there is anything to multiply.
 func (p *product) prepare(e Engine) bool {
-	p.c.mustBeValid()
 	depth, rows := p.a.Dims()
 	bDepth, cols := p.b.Dims()
 	if bDepth != depth {
@@ -52,7 +47,7 @@ func (p *product) prepare(e Engine) bool {
 func (p *product) work() float64 {
 	rows, cols, depth := float64(p.c.Rows), float64(p.c.Cols), float64(p.depth)
 	work := rows*cols*(depth+8) + 8*depth*(rows+cols)
-	if p.gram {
+	if p.symmetric {
 		return work / 2
 	}
 	return work
@@ -72,15 +67,24 @@ func (p *product) depthParts() int {
 	return tiling.RoundUp(parts, min(parts&^1, 4))
 }
 
+// cutUnit returns the multiple of which C is cut into blocks. Paired tiles are chosen
+// for each square cell of this side, so that the choice does not depend on the cut.
+func (p *product) cutUnit() int {
+	if p.paired {
+		return 4 * p.backend.Strip(p.kind)
+	}
+	return p.backend.Strip(p.kind)
+}
+
 // blockSize returns the height and width of at least about count blocks.
 func (p *product) blockSize(count int) (height, width int) {
 	down, across := tiling.CeilDiv(p.c.Rows, maxBlockRows), 1
-	strip := p.backend.Sizes().Strip
-	if p.gram {
+	unit := p.cutUnit()
+	if p.symmetric {
 		for down*down < count {
 			down++
 		}
-		side := tiling.PartSize(p.c.Rows, down, strip)
+		side := tiling.PartSize(p.c.Rows, down, unit)
 		return side, side
 	}
 	for down*across < count {
@@ -90,7 +94,7 @@ func (p *product) blockSize(count int) (height, width int) {
 			across *= 2
 		}
 	}
-	return tiling.PartSize(p.c.Rows, down, strip), tiling.PartSize(p.c.Cols, across, strip)
+	return tiling.PartSize(p.c.Rows, down, unit), tiling.PartSize(p.c.Cols, across, unit)
 }
 
 func (p *product) run(e Engine) {
@@ -98,7 +102,7 @@ func (p *product) run(e Engine) {
 	oneTask := team.Workers == 1 && parts == 1 && p.c.Rows <= maxBlockRows
 	if oneTask && e.Cancel == nil {
 		whole := tiling.Block{I1: p.c.Rows, J1: p.c.Cols}
-		p.addBlock(p.backend.Strided(p.c.Data, p.c.Stride, 1), whole, 0, p.depth, p.beta)
+		p.addBlock(p.c.Panel(), whole, 0, p.depth, p.beta)
 		return
 	}
 	shared := *p // a copy, so that a small product allocates nothing
@@ -115,7 +119,7 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 	height, width := p.blockSize(tiling.CeilDiv(tasks, parts))
 	blocks := tiling.Cut(p.c.Rows, p.c.Cols, height, width, p.band)
 	turns := make([]parallel.Turns, len(blocks))
-	c := p.backend.Strided(p.c.Data, p.c.Stride, 1)
+	c := p.c.Panel()
 
 	team.For(parts*len(blocks), func(task int) {
 		part, index := task/len(blocks), task%len(blocks)
@@ -128,89 +132,14 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 			turn.Take(part, func() { p.addBlock(c.From(b.I0, b.J0), b, from, to, p.beta) })
 			return
 		}
-		stride := tiling.OddStride(b.Cols())
-		scratch := memory.Borrow(b.Rows() * stride)
+		perWord := 8 / p.c.Kind.Size()
+		words := tiling.OddStride(tiling.CeilDiv(b.Cols(), perWord))
+		scratch := memory.Borrow(b.Rows() * words)
 		defer scratch.Release()
-		sum := p.backend.Strided(scratch.Data, stride, 1)
+		sum := micro.Scratch(p.c.Kind, scratch.Data, words*perWord)
 		p.addBlock(sum, b, from, to, 0)
 		unpacking := p.c.unpacking(sum, b, p.band, false)
 		unpacking.Add = true
 		turn.Take(part, func() { p.backend.Unpack(&unpacking) })
 	})
-}
-
-// A layout says how a block's operands reach the kernels.
-type layout struct {
-	depth, width int  // of each step
-	packA        bool // otherwise A is read in place
-	inPlaceCols  int  // B is read in place up to here, and packed from here
-	sharedB      bool // B is the packed A
-}
-
-func (p *product) layout(b tiling.Block, depth int) layout {
-	sizes := p.backend.Sizes()
-	l := layout{depth: tiling.EvenSize(depth, sizes.Depth, sizes.Strip), sharedB: p.gram && b.OnDiagonal()}
-	// A shallow block of B can be wider, in the same room.
-	tiles := sizes.BlockCols / sizes.TileCols * sizes.Depth / max(l.depth, sizes.Depth/2)
-	l.width = tiling.EvenSize(b.Cols(), tiles*sizes.TileCols, sizes.TileCols)
-	// Packing pays when the copy is used often, or when strips are scattered.
-	scattered := !p.a.transposed && (p.a.stored.Stride > 128 || b.Cols() > 2*sizes.TileCols)
-	l.packA = l.sharedB || !p.a.inPlace() || scattered || b.Cols() > l.width
-	if l.sharedB || !p.b.inPlace() || p.b.transposed {
-		return l
-	}
-	// B is read in place if C has too few rows to repay packing it, or if it is small.
-	short := p.c.Rows <= 2*sizes.Strip && p.depth*p.c.Cols > smallOperand
-	small := depth*p.b.stored.Stride <= smallOperand
-	if short {
-		l.depth = streams
-		l.packA = true
-	}
-	if short || small {
-		l.inPlaceCols = b.Cols() &^ (sizes.Strip - 1)
-	}
-	return l
-}
-
-// addBlock sets c to beta·c plus what rows [from, to) of A and B give to block b.
-func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta float64) {
-	backend, l := p.backend, p.layout(b, to-from)
-	var sizeA, sizeB int
-	if l.packA {
-		sizeA = backend.PanelSize(l.depth, b.Rows())
-	}
-	if !l.sharedB {
-		sizeB = backend.PanelSize(l.depth, l.width)
-	}
-	scratch := memory.Borrow(sizeA + sizeB)
-	defer scratch.Release()
-
-	// Bytes are mostly pixels or counts, and so often zero.
-	oftenZero := p.a.stored.Kind == micro.Uint8 && p.a.stored.Shift == nil
-	sparse := oftenZero && b.Cols() >= 64 && l.inPlaceCols == 0
-	step := micro.Product{Rows: b.Rows(), Alpha: p.alpha, Beta: beta, Sparse: sparse}
-	for k := from; k < to; k += l.depth {
-		step.Depth = min(l.depth, to-k)
-		if l.packA {
-			step.A = backend.Panel(scratch.Data[:sizeA], l.depth)
-			p.a.pack(backend, step.A, k, k+step.Depth, b.I0, b.I1)
-		} else {
-			step.A = p.a.panel(backend).From(k, b.I0)
-		}
-		for j := 0; j < b.Cols(); j += step.Cols {
-			step.Cols = min(l.width, b.Cols()-j)
-			switch {
-			case l.sharedB:
-				step.B = step.A.From(0, j)
-			case j < l.inPlaceCols:
-				step.B, step.Cols = p.b.panel(backend).From(k, b.J0), l.inPlaceCols
-			default:
-				step.B = backend.Panel(scratch.Data[sizeA:], l.depth)
-				p.b.pack(backend, step.B, k, k+step.Depth, b.J0+j, b.J0+j+step.Cols)
-			}
-			step.C, step.Band = c.From(0, j), p.band.From(b.I0, b.J0+j)
-			backend.Multiply(&step)
-		}
-		step.Beta = 1
-	}
 }

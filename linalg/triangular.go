@@ -121,12 +121,12 @@ func (s *substitution) solveColumns(j0, j1 int) {
 		depth = 2 * streams
 	} else if !s.a.transposed {
 		depth /= 2
-		sizeA = backend.PanelSize(depth, max(n-depth, 0))
+		sizeA = backend.PanelSize(micro.Float64, depth, max(n-depth, 0))
 	}
-	scratch := memory.Borrow(sizeA + backend.PanelSize(n, cols))
+	scratch := memory.Borrow(sizeA + backend.PanelSize(micro.Float64, n, cols))
 	defer scratch.Release()
-	x := backend.Panel(scratch.Data[sizeA:], n)
-	a := s.a.panel(backend)
+	x := backend.Panel(micro.Float64, scratch.Data[sizeA:], n)
+	a := s.a.panel()
 	b := s.b.View()
 	if s.transposed {
 		b = b.T()
@@ -148,12 +148,13 @@ func (s *substitution) solveColumns(j0, j1 int) {
 		backend.Substitute(&step)
 		coupling := a.From(first, rest)
 		if sizeA > 0 {
-			coupling = backend.Panel(scratch.Data[:sizeA], depth)
+			coupling = backend.Panel(micro.Float64, scratch.Data[:sizeA], depth)
 			s.a.pack(backend, coupling, first, first+size, rest, rest+remaining)
 		}
 		backend.Multiply(subtraction(backend, x.From(rest, 0), coupling, solved, remaining, cols, size))
 	}
-	unpacking := s.b.unpacking(x, tiling.Block{I1: n, J0: j0, J1: j1}, micro.Everything(), s.transposed)
+	solution := s.b.result()
+	unpacking := solution.unpacking(x, tiling.Block{I1: n, J0: j0, J1: j1}, micro.Everything(), s.transposed)
 	backend.Unpack(&unpacking)
 }
 

@@ -101,15 +101,18 @@ func (v *View) pack(backend *micro.Backend, dst micro.Panel, i0, i1, j0, j1 int)
 	backend.Pack(dst, &part.stored, part.transposed)
 }
 
-// inPlace reports whether kernels can use the elements without packing them.
-func (v *View) inPlace() bool { return v.stored.Kind == micro.Float64 && v.stored.Plain() }
+// inPlace reports whether float64 kernels can use the elements without packing them.
+func (v *View) inPlace() bool { return v.isPlain(micro.Float64) }
 
-// panel addresses a view for which inPlace is true.
-func (v *View) panel(backend *micro.Backend) micro.Panel {
+// isPlain reports whether the elements are stored in the given kind, with no shift or scale.
+func (v *View) isPlain(kind micro.Kind) bool { return v.stored.Kind == kind && v.stored.Plain() }
+
+// panel addresses a view of plain float64 or float32.
+func (v *View) panel() micro.Panel {
 	if v.transposed {
-		return backend.Strided(v.stored.Float64s(), 1, v.stored.Stride)
+		return v.stored.Panel().T()
 	}
-	return backend.Strided(v.stored.Float64s(), v.stored.Stride, 1)
+	return v.stored.Panel()
 }
 
 // IsBytes reports whether the view is row-major bytes with no shift or scale,

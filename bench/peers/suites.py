@@ -54,21 +54,24 @@ def mnist(ours: Ours) -> Iterator[Case]:
     yield Case("Whole process", "NumPy script", script("linear.py", folder), ours.command("train"), 12)
 
 
-def kernels(ours: Ours, targets: dict[str, float], ways: list[str]) -> Iterator[Case]:
+def kernels(ours: Ours, targets: dict[str, float], adapter_targets: dict[str, float]) -> Iterator[Case]:
     for workload, target in targets.items():
         name, theirs = openblas.peer(workload)
-        for way in ways:
-            work = workload + (", adapter" if way == "adapter" else "")
-            yield Case(work, name, theirs, ours.library(workload, way), target)
+        yield Case(workload, name, theirs, ours.library(workload), target)
+        if workload in adapter_targets:
+            adapter = ours.library(workload, "adapter")
+            yield Case(f"{workload}, adapter", name, theirs, adapter, adapter_targets[workload])
 
 
 def algebra(ours: Ours) -> Iterator[Case]:
-    targets = {"product/2048x2048x2048": 1.05}
+    plain = {"product/2048x2048x2048": 1.05}
+    paired = {"product32/2048x2048x2048": 1.05, "gram32/60000x784": 1.6, "gram-mixed/60000x784": 1.6}
     for half in ("", "-lower"):
-        targets[f"gram{half}/60000x784"] = 1.4
-        targets |= {f"cholesky{half}/{n}": 2 for n in (128, 256, 496, 785)}
-        targets |= {f"cholesky{half}/2048": 1.6, f"cholesky{half}/4096": 1.4}
-    return kernels(ours, targets, ["mnistridge", "adapter"])
+        plain[f"gram{half}/60000x784"] = 1.4
+        plain |= {f"cholesky{half}/{n}": 2 for n in (128, 256, 496, 785)}
+        plain |= {f"cholesky{half}/2048": 1.6, f"cholesky{half}/4096": 1.4}
+        paired |= {f"gram{half}/60000x784": 1.8, f"cholesky{half}/2048": 2.1, f"cholesky{half}/4096": 1.9}
+    return kernels(ours, plain | paired, plain)
 
 
 def shapes(ours: Ours) -> Iterator[Case]:
@@ -81,7 +84,8 @@ def shapes(ours: Ours) -> Iterator[Case]:
         cholesky/61 cholesky/1021 cholesky/1024
         solve/785x1 solve/785x10 solve-lower/785x1 solve/4096x1 solve/4096x10 solve/1021x1021
     """
-    return kernels(ours, dict.fromkeys(workloads.split(), 0.9), ["mnistridge"])
+    targets = dict.fromkeys(workloads.split(), 1.0)
+    return kernels(ours, targets | {"gram/1009x1009": 1.6, "gram/4096x1024": 1.6}, {})
 
 
 def files(ours: Ours) -> Iterator[Case]:

@@ -5,153 +5,109 @@
 package micro
 
 func interleaveAVX2(args *interleaveArgs)
-
 func totalAVX2(args *totalArgs)
-
 func drainAVX2(args *drainArgs)
-
 func occupiedAVX2(args *occupiedArgs)
-
 func multiplyBytes4x8AVX2(args *byteMultiplyArgs)
-
 func multiplyBytes4x16AVX2(args *byteMultiplyArgs)
-
 func multiplyBytes4x24AVX2(args *byteMultiplyArgs)
-
 func pool1AVX2(args *poolArgs)
-
 func pool2AVX2(args *poolArgs)
-
 func pool3AVX2(args *poolArgs)
-
 func pool4AVX2(args *poolArgs)
-
 func pool5AVX2(args *poolArgs)
-
 func multiply1x4AVX2(args *multiplyArgs)
-
 func multiply1x8AVX2(args *multiplyArgs)
-
 func multiply1x12AVX2(args *multiplyArgs)
-
 func multiply2x4AVX2(args *multiplyArgs)
-
 func multiply2x8AVX2(args *multiplyArgs)
-
 func multiply2x12AVX2(args *multiplyArgs)
-
 func multiply4x4AVX2(args *multiplyArgs)
-
 func multiply4x8AVX2(args *multiplyArgs)
-
 func multiply4x12AVX2(args *multiplyArgs)
-
+func multiplySingle1x8AVX2(args *multiplyArgs)
+func multiplySingle1x16AVX2(args *multiplyArgs)
+func multiplySingle1x24AVX2(args *multiplyArgs)
+func multiplySingle2x8AVX2(args *multiplyArgs)
+func multiplySingle2x16AVX2(args *multiplyArgs)
+func multiplySingle2x24AVX2(args *multiplyArgs)
+func multiplySingle4x8AVX2(args *multiplyArgs)
+func multiplySingle4x16AVX2(args *multiplyArgs)
+func multiplySingle4x24AVX2(args *multiplyArgs)
+func multiplyMixed1x8AVX2(args *multiplyArgs)
+func multiplyMixed1x16AVX2(args *multiplyArgs)
+func multiplyMixed1x24AVX2(args *multiplyArgs)
+func multiplyMixed2x8AVX2(args *multiplyArgs)
+func multiplyMixed2x16AVX2(args *multiplyArgs)
+func multiplyMixed2x24AVX2(args *multiplyArgs)
+func multiplyMixed4x8AVX2(args *multiplyArgs)
+func multiplyMixed4x16AVX2(args *multiplyArgs)
+func multiplyMixed4x24AVX2(args *multiplyArgs)
 func multiplyListed4x4AVX2(args *multiplyArgs)
-
 func multiplyListed4x8AVX2(args *multiplyArgs)
-
 func multiplyListed4x12AVX2(args *multiplyArgs)
-
 func copyFloat64AVX2(args *moveArgs)
-
 func copyFloat32AVX2(args *moveArgs)
-
 func copyFloat16AVX2(args *moveArgs)
-
 func copyUint8AVX2(args *moveArgs)
-
 func transposeFloat64AVX2(args *moveArgs)
-
 func transposeFloat32AVX2(args *moveArgs)
-
 func transposeFloat16AVX2(args *moveArgs)
-
 func transposeUint8AVX2(args *moveArgs)
-
 func addFloat64AVX2(args *moveArgs)
-
 func addFloat32AVX2(args *moveArgs)
-
 func addFloat16AVX2(args *moveArgs)
-
 func addUint8AVX2(args *moveArgs)
-
 func sumFloat64AVX2(args *moveArgs)
-
 func sumFloat32AVX2(args *moveArgs)
-
 func sumFloat16AVX2(args *moveArgs)
-
 func sumUint8AVX2(args *moveArgs)
-
-func addDDFloat64AVX2(args *moveArgs)
-
-func addDDFloat32AVX2(args *moveArgs)
-
-func addDDFloat16AVX2(args *moveArgs)
-
-func addDDUint8AVX2(args *moveArgs)
-
+func copyFloat64ToFloat32AVX2(args *moveArgs)
+func copyFloat32ToFloat32AVX2(args *moveArgs)
+func copyFloat16ToFloat32AVX2(args *moveArgs)
+func copyUint8ToFloat32AVX2(args *moveArgs)
+func transposeFloat64ToFloat32AVX2(args *moveArgs)
+func transposeFloat32ToFloat32AVX2(args *moveArgs)
+func transposeFloat16ToFloat32AVX2(args *moveArgs)
+func transposeUint8ToFloat32AVX2(args *moveArgs)
+func addFloat64ToFloat32AVX2(args *moveArgs)
+func addFloat32ToFloat32AVX2(args *moveArgs)
+func addFloat16ToFloat32AVX2(args *moveArgs)
+func addUint8ToFloat32AVX2(args *moveArgs)
 func scaleAVX2(args *scaleArgs)
-
 func leadersAVX2(args *leadersArgs)
-
 func expAVX2(args *expArgs)
-
 func expColumnsAVX2(args *expColumnsArgs)
-
 func solveAVX2(args *solveArgs)
-
 func solveStraightAVX2(args *solveArgs)
-
 func solveTransposedAVX2(args *solveArgs)
-
 func factorStraightAVX2(args *solveArgs)
-
 func factorTransposedAVX2(args *solveArgs)
-
 func dots2x1Float64AVX2(args *dotArgs)
-
 func dots2x2Float64AVX2(args *dotArgs)
-
 func dots2x3Float64AVX2(args *dotArgs)
-
 func dots2x4Float64AVX2(args *dotArgs)
-
 func dots2x5Float64AVX2(args *dotArgs)
-
 func dots2x1Float32AVX2(args *dotArgs)
-
 func dots2x2Float32AVX2(args *dotArgs)
-
 func dots2x3Float32AVX2(args *dotArgs)
-
 func dots2x4Float32AVX2(args *dotArgs)
-
 func dots2x5Float32AVX2(args *dotArgs)
-
 func dots2x1Float16AVX2(args *dotArgs)
-
 func dots2x2Float16AVX2(args *dotArgs)
-
 func dots2x3Float16AVX2(args *dotArgs)
-
 func dots2x4Float16AVX2(args *dotArgs)
-
 func dots2x5Float16AVX2(args *dotArgs)
-
 func dots2x1Uint8AVX2(args *dotArgs)
-
 func dots2x2Uint8AVX2(args *dotArgs)
-
 func dots2x3Uint8AVX2(args *dotArgs)
-
 func dots2x4Uint8AVX2(args *dotArgs)
-
 func dots2x5Uint8AVX2(args *dotArgs)
-
+func addRowsDDFloat64AVX2(args *moveArgs)
+func addRowsDDFloat32AVX2(args *moveArgs)
+func addRowsDDFloat16AVX2(args *moveArgs)
+func addRowsDDUint8AVX2(args *moveArgs)
 func multiplyDDAVX2(args *ddMultiplyArgs)
-
 func mulAddDDAVX2(args *ddArgs)
 
 var bytesAVX2 = byteKernels{
@@ -181,58 +137,110 @@ var floatsAVX2 = floatKernels{
 	width:    4,
 	dotRows:  2,
 	overread: true,
-	multiply: [tileHeights][tileStrips]func(*multiplyArgs){
+	multiply: [arithmetics][tileHeights]tileKernels{
 		{
-			multiply1x4AVX2,
-			multiply1x8AVX2,
-			multiply1x12AVX2,
+			{
+				multiply1x4AVX2,
+				multiply1x8AVX2,
+				multiply1x12AVX2,
+			},
+			{
+				multiply2x4AVX2,
+				multiply2x8AVX2,
+				multiply2x12AVX2,
+			},
+			{
+				multiply4x4AVX2,
+				multiply4x8AVX2,
+				multiply4x12AVX2,
+			},
 		},
 		{
-			multiply2x4AVX2,
-			multiply2x8AVX2,
-			multiply2x12AVX2,
+			{
+				multiplySingle1x8AVX2,
+				multiplySingle1x16AVX2,
+				multiplySingle1x24AVX2,
+			},
+			{
+				multiplySingle2x8AVX2,
+				multiplySingle2x16AVX2,
+				multiplySingle2x24AVX2,
+			},
+			{
+				multiplySingle4x8AVX2,
+				multiplySingle4x16AVX2,
+				multiplySingle4x24AVX2,
+			},
 		},
 		{
-			multiply4x4AVX2,
-			multiply4x8AVX2,
-			multiply4x12AVX2,
+			{
+				multiplyMixed1x8AVX2,
+				multiplyMixed1x16AVX2,
+				multiplyMixed1x24AVX2,
+			},
+			{
+				multiplyMixed2x8AVX2,
+				multiplyMixed2x16AVX2,
+				multiplyMixed2x24AVX2,
+			},
+			{
+				multiplyMixed4x8AVX2,
+				multiplyMixed4x16AVX2,
+				multiplyMixed4x24AVX2,
+			},
 		},
 	},
-	multiplyListed: [tileStrips]func(*multiplyArgs){
+	multiplyListed: tileKernels{
 		multiplyListed4x4AVX2,
 		multiplyListed4x8AVX2,
 		multiplyListed4x12AVX2,
 	},
-	move: [moveModes][kinds]func(*moveArgs){
+	move: [panelKinds][moveModes]moveKernels{
 		{
-			copyFloat64AVX2,
-			copyFloat32AVX2,
-			copyFloat16AVX2,
-			copyUint8AVX2,
+			{
+				copyFloat64AVX2,
+				copyFloat32AVX2,
+				copyFloat16AVX2,
+				copyUint8AVX2,
+			},
+			{
+				transposeFloat64AVX2,
+				transposeFloat32AVX2,
+				transposeFloat16AVX2,
+				transposeUint8AVX2,
+			},
+			{
+				addFloat64AVX2,
+				addFloat32AVX2,
+				addFloat16AVX2,
+				addUint8AVX2,
+			},
+			{
+				sumFloat64AVX2,
+				sumFloat32AVX2,
+				sumFloat16AVX2,
+				sumUint8AVX2,
+			},
 		},
 		{
-			transposeFloat64AVX2,
-			transposeFloat32AVX2,
-			transposeFloat16AVX2,
-			transposeUint8AVX2,
-		},
-		{
-			addFloat64AVX2,
-			addFloat32AVX2,
-			addFloat16AVX2,
-			addUint8AVX2,
-		},
-		{
-			sumFloat64AVX2,
-			sumFloat32AVX2,
-			sumFloat16AVX2,
-			sumUint8AVX2,
-		},
-		{
-			addDDFloat64AVX2,
-			addDDFloat32AVX2,
-			addDDFloat16AVX2,
-			addDDUint8AVX2,
+			{
+				copyFloat64ToFloat32AVX2,
+				copyFloat32ToFloat32AVX2,
+				copyFloat16ToFloat32AVX2,
+				copyUint8ToFloat32AVX2,
+			},
+			{
+				transposeFloat64ToFloat32AVX2,
+				transposeFloat32ToFloat32AVX2,
+				transposeFloat16ToFloat32AVX2,
+				transposeUint8ToFloat32AVX2,
+			},
+			{
+				addFloat64ToFloat32AVX2,
+				addFloat32ToFloat32AVX2,
+				addFloat16ToFloat32AVX2,
+				addUint8ToFloat32AVX2,
+			},
 		},
 	},
 	scale:      scaleAVX2,
@@ -278,6 +286,12 @@ var floatsAVX2 = floatKernels{
 			dots2x4Uint8AVX2,
 			dots2x5Uint8AVX2,
 		},
+	},
+	addRowsDD: moveKernels{
+		addRowsDDFloat64AVX2,
+		addRowsDDFloat32AVX2,
+		addRowsDDFloat16AVX2,
+		addRowsDDUint8AVX2,
 	},
 	multiplyDD: multiplyDDAVX2,
 	mulAddDD:   mulAddDDAVX2,

@@ -24,7 +24,8 @@ group:
 	ADDQ BX, CX
 
 	// Prefetch two groups ahead.
-	IMUL3Q $0x04, BX, R12
+	MOVQ   BX, R12
+	IMUL3Q $0x04, R12, R12
 	MOVQ   interleaveArgs_strips+0(AX), R13
 
 strip:
@@ -35,14 +36,14 @@ strip:
 	VPMOVZXBD  (R11)(R8*1), Y1
 	VPSLLD     $0x10, Y1, Y1
 	VPADDD     Y1, Y0, Y0
-	VMOVUPS    Y0, (R9)
+	VMOVUPD    Y0, (R9)
 	ADDQ       $0x08, R8
 	ADDQ       SI, R9
 	DECQ       R13
-	JNZ        strip
+	JNE        strip
 	ADDQ       $0x20, DX
 	DECQ       DI
-	JNZ        group
+	JNE        group
 	VZEROUPPER
 	RET
 
@@ -65,28 +66,27 @@ row:
 strip:
 	PREFETCHT0 (DI)(BX*1)
 	VPMOVZXBD  (DI), Y0
-	VPADDD     (R8), Y0, Y0
-	VMOVUPS    Y0, (R8)
+	VMOVUPD    (R8), Y1
+	VPADDD     Y0, Y1, Y1
+	VMOVUPD    Y1, (R8)
 	ADDQ       $0x08, DI
 	ADDQ       $0x20, R8
 	DECQ       R9
-	JNZ        strip
+	JNE        strip
 	ADDQ       totalArgs_srcRow+0(AX), CX
 	ADDQ       totalArgs_groupStep+0(AX), DX
 	DECQ       SI
-	JNZ        row
+	JNE        row
 	VZEROUPPER
 	RET
 
 // func drainAVX2(args *drainArgs)
 // Requires: AVX, MMX+
 TEXT ·drainAVX2(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ drainArgs_src+0(AX), CX
-	MOVQ drainArgs_dst+0(AX), DX
-	MOVQ drainArgs_dstRow+0(AX), BX
-
-	// Clear the sums.
+	MOVQ   args+0(FP), AX
+	MOVQ   drainArgs_src+0(AX), CX
+	MOVQ   drainArgs_dst+0(AX), DX
+	MOVQ   drainArgs_dstRow+0(AX), BX
 	VXORPD Y0, Y0, Y0
 	MOVQ   drainArgs_strips+0(AX), SI
 
@@ -94,48 +94,56 @@ strip:
 	MOVQ       DX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  (CX), Y1
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (DI)
 	PREFETCHT0 544(DI)
 	VCVTDQ2PD  16(CX), Y1
-	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    32(DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, 32(DI)
 	VMOVUPD    Y0, (CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  32(CX), Y1
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (DI)
 	PREFETCHT0 544(DI)
 	VCVTDQ2PD  48(CX), Y1
-	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    32(DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, 32(DI)
 	VMOVUPD    Y0, 32(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  64(CX), Y1
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (DI)
 	PREFETCHT0 544(DI)
 	VCVTDQ2PD  80(CX), Y1
-	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    32(DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, 32(DI)
 	VMOVUPD    Y0, 64(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  96(CX), Y1
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (DI)
 	PREFETCHT0 544(DI)
 	VCVTDQ2PD  112(CX), Y1
-	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    32(DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, 32(DI)
 	VMOVUPD    Y0, 96(CX)
 	ADDQ       BX, DI
 	ADDQ       drainArgs_srcStrip+0(AX), CX
-	ADDQ       $0x00000040, DX
+	ADDQ       $0x40, DX
 	DECQ       SI
-	JNZ        strip
+	JNE        strip
 	VZEROUPPER
 	RET
 
@@ -150,15 +158,15 @@ TEXT ·occupiedAVX2(SB), NOSPLIT, $0-8
 	MOVQ occupiedArgs_groups+0(AX), DI
 
 group:
-	XORL    R8, R8
 	MOVL    BX, (DX)(SI*4)
+	XORL    R8, R8
 	VMOVDQU (CX)(BX*1), X0
 	VPTEST  X0, X0
 	SETNE   R8
 	ADDQ    R8, SI
 	ADDQ    $0x20, BX
 	DECQ    DI
-	JNZ     group
+	JNE     group
 	MOVQ    SI, occupiedArgs_count+0(AX)
 	VZEROUPPER
 	RET
@@ -178,40 +186,44 @@ TEXT ·multiplyBytes4x8AVX2(SB), NOSPLIT, $0-8
 	MOVQ       byteMultiplyArgs_b+0(AX), SI
 
 	// Clear the sums.
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
 	MOVQ   byteMultiplyArgs_count+0(AX), DI
 
 group:
 	MOVL         (BX), AX
 	ADDQ         $0x04, BX
-	VMOVDQU      (SI)(AX*1), Y6
-	VPBROADCASTD (DX)(AX*1), Y4
+	VMOVUPD      (SI)(AX*1), Y6
+	VBROADCASTSS (DX)(AX*1), Y4
 	VPMADDWD     Y6, Y4, Y5
 	VPADDD       Y5, Y0, Y0
-	VPBROADCASTD 4(DX)(AX*1), Y4
+	VBROADCASTSS 4(DX)(AX*1), Y4
 	VPMADDWD     Y6, Y4, Y5
 	VPADDD       Y5, Y1, Y1
-	VPBROADCASTD 8(DX)(AX*1), Y4
+	VBROADCASTSS 8(DX)(AX*1), Y4
 	VPMADDWD     Y6, Y4, Y5
 	VPADDD       Y5, Y2, Y2
-	VPBROADCASTD 12(DX)(AX*1), Y4
+	VBROADCASTSS 12(DX)(AX*1), Y4
 	VPMADDWD     Y6, Y4, Y5
 	VPADDD       Y5, Y3, Y3
 	DECQ         DI
-	JNZ          group
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Y0, Y0
-	VMOVUPS Y0, (CX)
-	VPADDD  32(CX), Y1, Y1
-	VMOVUPS Y1, 32(CX)
-	VPADDD  64(CX), Y2, Y2
-	VMOVUPS Y2, 64(CX)
-	VPADDD  96(CX), Y3, Y3
-	VMOVUPS Y3, 96(CX)
+	VMOVUPD (CX), Y4
+	VPADDD  Y4, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMOVUPD 32(CX), Y4
+	VPADDD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(CX)
+	VMOVUPD 64(CX), Y4
+	VPADDD  Y4, Y2, Y2
+	VMOVUPD Y2, 64(CX)
+	VMOVUPD 96(CX), Y4
+	VPADDD  Y4, Y3, Y3
+	VMOVUPD Y3, 96(CX)
 	VZEROUPPER
 	RET
 
@@ -234,61 +246,69 @@ TEXT ·multiplyBytes4x16AVX2(SB), NOSPLIT, $0-8
 	ADDQ       byteMultiplyArgs_bStrip+0(AX), R8
 
 	// Clear the sums.
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
 	MOVQ   byteMultiplyArgs_count+0(AX), R9
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
-	VMOVDQU      (DI)(AX*1), Y10
-	VMOVDQU      (R8)(AX*1), Y11
-	VPBROADCASTD (BX)(AX*1), Y8
+	VMOVUPD      (DI)(AX*1), Y10
+	VMOVUPD      (R8)(AX*1), Y11
+	VBROADCASTSS (BX)(AX*1), Y8
 	VPMADDWD     Y10, Y8, Y9
 	VPADDD       Y9, Y0, Y0
 	VPMADDWD     Y11, Y8, Y9
 	VPADDD       Y9, Y1, Y1
-	VPBROADCASTD 4(BX)(AX*1), Y8
+	VBROADCASTSS 4(BX)(AX*1), Y8
 	VPMADDWD     Y10, Y8, Y9
 	VPADDD       Y9, Y2, Y2
 	VPMADDWD     Y11, Y8, Y9
 	VPADDD       Y9, Y3, Y3
-	VPBROADCASTD 8(BX)(AX*1), Y8
+	VBROADCASTSS 8(BX)(AX*1), Y8
 	VPMADDWD     Y10, Y8, Y9
 	VPADDD       Y9, Y4, Y4
 	VPMADDWD     Y11, Y8, Y9
 	VPADDD       Y9, Y5, Y5
-	VPBROADCASTD 12(BX)(AX*1), Y8
+	VBROADCASTSS 12(BX)(AX*1), Y8
 	VPMADDWD     Y10, Y8, Y9
 	VPADDD       Y9, Y6, Y6
 	VPMADDWD     Y11, Y8, Y9
 	VPADDD       Y9, Y7, Y7
 	DECQ         R9
-	JNZ          group
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Y0, Y0
-	VMOVUPS Y0, (CX)
-	VPADDD  32(CX), Y2, Y2
-	VMOVUPS Y2, 32(CX)
-	VPADDD  64(CX), Y4, Y4
-	VMOVUPS Y4, 64(CX)
-	VPADDD  96(CX), Y6, Y6
-	VMOVUPS Y6, 96(CX)
-	VPADDD  (CX)(DX*1), Y1, Y1
-	VMOVUPS Y1, (CX)(DX*1)
-	VPADDD  32(CX)(DX*1), Y3, Y3
-	VMOVUPS Y3, 32(CX)(DX*1)
-	VPADDD  64(CX)(DX*1), Y5, Y5
-	VMOVUPS Y5, 64(CX)(DX*1)
-	VPADDD  96(CX)(DX*1), Y7, Y7
-	VMOVUPS Y7, 96(CX)(DX*1)
+	VMOVUPD (CX), Y8
+	VPADDD  Y8, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMOVUPD 32(CX), Y8
+	VPADDD  Y8, Y2, Y2
+	VMOVUPD Y2, 32(CX)
+	VMOVUPD 64(CX), Y8
+	VPADDD  Y8, Y4, Y4
+	VMOVUPD Y4, 64(CX)
+	VMOVUPD 96(CX), Y8
+	VPADDD  Y8, Y6, Y6
+	VMOVUPD Y6, 96(CX)
+	VMOVUPD (CX)(DX*1), Y8
+	VPADDD  Y8, Y1, Y1
+	VMOVUPD Y1, (CX)(DX*1)
+	VMOVUPD 32(CX)(DX*1), Y8
+	VPADDD  Y8, Y3, Y3
+	VMOVUPD Y3, 32(CX)(DX*1)
+	VMOVUPD 64(CX)(DX*1), Y8
+	VPADDD  Y8, Y5, Y5
+	VMOVUPD Y5, 64(CX)(DX*1)
+	VMOVUPD 96(CX)(DX*1), Y8
+	VPADDD  Y8, Y7, Y7
+	VMOVUPD Y7, 96(CX)(DX*1)
 	VZEROUPPER
 	RET
 
@@ -315,47 +335,47 @@ TEXT ·multiplyBytes4x24AVX2(SB), NOSPLIT, $0-8
 	ADDQ       byteMultiplyArgs_bStrip+0(AX), R9
 
 	// Clear the sums.
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	VXORPD Y10, Y10, Y10
-	VXORPD Y11, Y11, Y11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
 	MOVQ   byteMultiplyArgs_count+0(AX), R10
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
-	VMOVDQU      (DI)(AX*1), Y14
-	VMOVDQU      (R8)(AX*1), Y15
-	VPBROADCASTD (BX)(AX*1), Y12
+	VMOVUPD      (DI)(AX*1), Y14
+	VMOVUPD      (R8)(AX*1), Y15
+	VBROADCASTSS (BX)(AX*1), Y12
 	VPMADDWD     Y14, Y12, Y13
 	VPADDD       Y13, Y0, Y0
 	VPMADDWD     Y15, Y12, Y13
 	VPADDD       Y13, Y1, Y1
 	VPMADDWD     (R9)(AX*1), Y12, Y13
 	VPADDD       Y13, Y2, Y2
-	VPBROADCASTD 4(BX)(AX*1), Y12
+	VBROADCASTSS 4(BX)(AX*1), Y12
 	VPMADDWD     Y14, Y12, Y13
 	VPADDD       Y13, Y3, Y3
 	VPMADDWD     Y15, Y12, Y13
 	VPADDD       Y13, Y4, Y4
 	VPMADDWD     (R9)(AX*1), Y12, Y13
 	VPADDD       Y13, Y5, Y5
-	VPBROADCASTD 8(BX)(AX*1), Y12
+	VBROADCASTSS 8(BX)(AX*1), Y12
 	VPMADDWD     Y14, Y12, Y13
 	VPADDD       Y13, Y6, Y6
 	VPMADDWD     Y15, Y12, Y13
 	VPADDD       Y13, Y7, Y7
 	VPMADDWD     (R9)(AX*1), Y12, Y13
 	VPADDD       Y13, Y8, Y8
-	VPBROADCASTD 12(BX)(AX*1), Y12
+	VBROADCASTSS 12(BX)(AX*1), Y12
 	VPMADDWD     Y14, Y12, Y13
 	VPADDD       Y13, Y9, Y9
 	VPMADDWD     Y15, Y12, Y13
@@ -363,33 +383,45 @@ group:
 	VPMADDWD     (R9)(AX*1), Y12, Y13
 	VPADDD       Y13, Y11, Y11
 	DECQ         R10
-	JNZ          group
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Y0, Y0
-	VMOVUPS Y0, (CX)
-	VPADDD  32(CX), Y3, Y3
-	VMOVUPS Y3, 32(CX)
-	VPADDD  64(CX), Y6, Y6
-	VMOVUPS Y6, 64(CX)
-	VPADDD  96(CX), Y9, Y9
-	VMOVUPS Y9, 96(CX)
-	VPADDD  (CX)(DX*1), Y1, Y1
-	VMOVUPS Y1, (CX)(DX*1)
-	VPADDD  32(CX)(DX*1), Y4, Y4
-	VMOVUPS Y4, 32(CX)(DX*1)
-	VPADDD  64(CX)(DX*1), Y7, Y7
-	VMOVUPS Y7, 64(CX)(DX*1)
-	VPADDD  96(CX)(DX*1), Y10, Y10
-	VMOVUPS Y10, 96(CX)(DX*1)
-	VPADDD  (CX)(DX*2), Y2, Y2
-	VMOVUPS Y2, (CX)(DX*2)
-	VPADDD  32(CX)(DX*2), Y5, Y5
-	VMOVUPS Y5, 32(CX)(DX*2)
-	VPADDD  64(CX)(DX*2), Y8, Y8
-	VMOVUPS Y8, 64(CX)(DX*2)
-	VPADDD  96(CX)(DX*2), Y11, Y11
-	VMOVUPS Y11, 96(CX)(DX*2)
+	VMOVUPD (CX), Y12
+	VPADDD  Y12, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMOVUPD 32(CX), Y12
+	VPADDD  Y12, Y3, Y3
+	VMOVUPD Y3, 32(CX)
+	VMOVUPD 64(CX), Y12
+	VPADDD  Y12, Y6, Y6
+	VMOVUPD Y6, 64(CX)
+	VMOVUPD 96(CX), Y12
+	VPADDD  Y12, Y9, Y9
+	VMOVUPD Y9, 96(CX)
+	VMOVUPD (CX)(DX*1), Y12
+	VPADDD  Y12, Y1, Y1
+	VMOVUPD Y1, (CX)(DX*1)
+	VMOVUPD 32(CX)(DX*1), Y12
+	VPADDD  Y12, Y4, Y4
+	VMOVUPD Y4, 32(CX)(DX*1)
+	VMOVUPD 64(CX)(DX*1), Y12
+	VPADDD  Y12, Y7, Y7
+	VMOVUPD Y7, 64(CX)(DX*1)
+	VMOVUPD 96(CX)(DX*1), Y12
+	VPADDD  Y12, Y10, Y10
+	VMOVUPD Y10, 96(CX)(DX*1)
+	VMOVUPD (CX)(DX*2), Y12
+	VPADDD  Y12, Y2, Y2
+	VMOVUPD Y2, (CX)(DX*2)
+	VMOVUPD 32(CX)(DX*2), Y12
+	VPADDD  Y12, Y5, Y5
+	VMOVUPD Y5, 32(CX)(DX*2)
+	VMOVUPD 64(CX)(DX*2), Y12
+	VPADDD  Y12, Y8, Y8
+	VMOVUPD Y8, 64(CX)(DX*2)
+	VMOVUPD 96(CX)(DX*2), Y12
+	VPADDD  Y12, Y11, Y11
+	VMOVUPD Y11, 96(CX)(DX*2)
 	VZEROUPPER
 	RET
 
@@ -404,46 +436,48 @@ TEXT ·pool1AVX2(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VMOVUPS (DX), Y4
-	VXORPS  Y5, Y5, Y5
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPD (DX), Y3
+	VXORPS  Y4, Y4, Y4
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y2
-	VMOVUPS      Y5, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y6
-	VPSUBD       Y6, Y2, Y2
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y2
+	VMOVUPD      Y4, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y5
+	VPSUBD       Y5, Y2, Y2
 	VCVTDQ2PS    Y2, Y2
-	VMOVAPS      Y2, Y3
-	VBROADCASTSS Spot_Threshold+0(DI), Y6
-	VFMSUB213PS  Y6, Y4, Y2
-	VFNMSUB213PS Y6, Y4, Y3
-	VMAXPS       Y5, Y2, Y2
-	VMAXPS       Y5, Y3, Y3
-	VBROADCASTSS Spot_Across+0(DI), Y6
-	VFMADD231PS  Y2, Y6, Y0
-	VFMADD231PS  Y3, Y6, Y1
+	VBROADCASTSS Spot_Threshold+0(DI), Y5
+	VMOVAPD      Y5, Y6
+	VFNMADD231PS Y3, Y2, Y5
+	VFMADD231PS  Y3, Y2, Y6
+	VMINPS       Y4, Y5, Y5
+	VMINPS       Y4, Y6, Y6
+	VBROADCASTSS Spot_Across+0(DI), Y7
+	VFNMADD231PS Y7, Y5, Y0
+	VFNMADD231PS Y7, Y6, Y1
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x02, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x02, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y6
-	VMOVUPS      (R9), Y2
-	VFMADD231PS  Y0, Y6, Y2
-	VMOVUPS      Y2, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y7
+	VMOVUPD      (R9), Y2
+	VFMADD231PS  Y7, Y0, Y2
+	VMOVUPD      Y2, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y2
-	VFMADD231PS  Y1, Y6, Y2
-	VMOVUPS      Y2, (R9)
+	VMOVUPD      (R9), Y2
+	VFMADD231PS  Y7, Y1, Y2
+	VMOVUPD      Y2, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
@@ -452,7 +486,7 @@ skip0:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -467,82 +501,85 @@ TEXT ·pool2AVX2(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VMOVUPS (DX), Y6
-	VXORPS  Y7, Y7, Y7
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VMOVUPD (DX), Y5
+	VXORPS  Y6, Y6, Y6
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y4
-	VMOVUPS      Y7, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y8
-	VPSUBD       Y8, Y4, Y4
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y4
+	VMOVUPD      Y6, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y7
+	VPSUBD       Y7, Y4, Y4
 	VCVTDQ2PS    Y4, Y4
-	VMOVAPS      Y4, Y5
-	VBROADCASTSS Spot_Threshold+0(DI), Y8
-	VFMSUB213PS  Y8, Y6, Y4
-	VFNMSUB213PS Y8, Y6, Y5
-	VMAXPS       Y7, Y4, Y4
-	VMAXPS       Y7, Y5, Y5
-	VBROADCASTSS Spot_Across+0(DI), Y8
-	VFMADD231PS  Y4, Y8, Y0
-	VFMADD231PS  Y5, Y8, Y1
-	VBROADCASTSS Spot_Across+4(DI), Y8
-	VFMADD231PS  Y4, Y8, Y2
-	VFMADD231PS  Y5, Y8, Y3
+	VBROADCASTSS Spot_Threshold+0(DI), Y7
+	VMOVAPD      Y7, Y8
+	VFNMADD231PS Y5, Y4, Y7
+	VFMADD231PS  Y5, Y4, Y8
+	VMINPS       Y6, Y7, Y7
+	VMINPS       Y6, Y8, Y8
+	VBROADCASTSS Spot_Across+0(DI), Y9
+	VFNMADD231PS Y9, Y7, Y0
+	VFNMADD231PS Y9, Y8, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y9
+	VFNMADD231PS Y9, Y7, Y2
+	VFNMADD231PS Y9, Y8, Y3
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x04, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x04, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y8
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y0, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y9
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y0, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y1, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y1, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y2, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y2, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y3, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y3, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Y8
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y0, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Y9
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y0, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y1, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y1, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y2, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y2, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y3, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y3, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
@@ -551,7 +588,7 @@ skip1:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -566,134 +603,138 @@ TEXT ·pool3AVX2(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VMOVUPS (DX), Y8
-	VXORPS  Y9, Y9, Y9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VMOVUPD (DX), Y7
+	VXORPS  Y8, Y8, Y8
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y6
-	VMOVUPS      Y9, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y10
-	VPSUBD       Y10, Y6, Y6
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y6
+	VMOVUPD      Y8, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y9
+	VPSUBD       Y9, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
-	VMOVAPS      Y6, Y7
-	VBROADCASTSS Spot_Threshold+0(DI), Y10
-	VFMSUB213PS  Y10, Y8, Y6
-	VFNMSUB213PS Y10, Y8, Y7
-	VMAXPS       Y9, Y6, Y6
-	VMAXPS       Y9, Y7, Y7
-	VBROADCASTSS Spot_Across+0(DI), Y10
-	VFMADD231PS  Y6, Y10, Y0
-	VFMADD231PS  Y7, Y10, Y1
-	VBROADCASTSS Spot_Across+4(DI), Y10
-	VFMADD231PS  Y6, Y10, Y2
-	VFMADD231PS  Y7, Y10, Y3
-	VBROADCASTSS Spot_Across+8(DI), Y10
-	VFMADD231PS  Y6, Y10, Y4
-	VFMADD231PS  Y7, Y10, Y5
+	VBROADCASTSS Spot_Threshold+0(DI), Y9
+	VMOVAPD      Y9, Y10
+	VFNMADD231PS Y7, Y6, Y9
+	VFMADD231PS  Y7, Y6, Y10
+	VMINPS       Y8, Y9, Y9
+	VMINPS       Y8, Y10, Y10
+	VBROADCASTSS Spot_Across+0(DI), Y11
+	VFNMADD231PS Y11, Y9, Y0
+	VFNMADD231PS Y11, Y10, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y11
+	VFNMADD231PS Y11, Y9, Y2
+	VFNMADD231PS Y11, Y10, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y11
+	VFNMADD231PS Y11, Y9, Y4
+	VFNMADD231PS Y11, Y10, Y5
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x06, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x06, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y10
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y0, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y11
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y0, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y1, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y1, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y2, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y2, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y3, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y3, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y4, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y4, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y5, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y5, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Y10
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y0, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Y11
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y0, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y1, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y1, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y2, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y2, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y3, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y3, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y4, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y4, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y5, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y5, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Y10
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y0, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Y11
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y0, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y1, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y1, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y2, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y2, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y3, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y3, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y4, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y4, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y5, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y5, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
@@ -702,7 +743,7 @@ skip2:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -717,202 +758,207 @@ TEXT ·pool4AVX2(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VXORPD  Y6, Y6, Y6
-	VXORPD  Y7, Y7, Y7
-	VMOVUPS (DX), Y10
-	VXORPS  Y11, Y11, Y11
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VMOVUPD (DX), Y9
+	VXORPS  Y10, Y10, Y10
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y8
-	VMOVUPS      Y11, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y12
-	VPSUBD       Y12, Y8, Y8
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y8
+	VMOVUPD      Y10, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y11
+	VPSUBD       Y11, Y8, Y8
 	VCVTDQ2PS    Y8, Y8
-	VMOVAPS      Y8, Y9
-	VBROADCASTSS Spot_Threshold+0(DI), Y12
-	VFMSUB213PS  Y12, Y10, Y8
-	VFNMSUB213PS Y12, Y10, Y9
-	VMAXPS       Y11, Y8, Y8
-	VMAXPS       Y11, Y9, Y9
-	VBROADCASTSS Spot_Across+0(DI), Y12
-	VFMADD231PS  Y8, Y12, Y0
-	VFMADD231PS  Y9, Y12, Y1
-	VBROADCASTSS Spot_Across+4(DI), Y12
-	VFMADD231PS  Y8, Y12, Y2
-	VFMADD231PS  Y9, Y12, Y3
-	VBROADCASTSS Spot_Across+8(DI), Y12
-	VFMADD231PS  Y8, Y12, Y4
-	VFMADD231PS  Y9, Y12, Y5
-	VBROADCASTSS Spot_Across+12(DI), Y12
-	VFMADD231PS  Y8, Y12, Y6
-	VFMADD231PS  Y9, Y12, Y7
+	VBROADCASTSS Spot_Threshold+0(DI), Y11
+	VMOVAPD      Y11, Y12
+	VFNMADD231PS Y9, Y8, Y11
+	VFMADD231PS  Y9, Y8, Y12
+	VMINPS       Y10, Y11, Y11
+	VMINPS       Y10, Y12, Y12
+	VBROADCASTSS Spot_Across+0(DI), Y13
+	VFNMADD231PS Y13, Y11, Y0
+	VFNMADD231PS Y13, Y12, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y13
+	VFNMADD231PS Y13, Y11, Y2
+	VFNMADD231PS Y13, Y12, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y13
+	VFNMADD231PS Y13, Y11, Y4
+	VFNMADD231PS Y13, Y12, Y5
+	VBROADCASTSS Spot_Across+12(DI), Y13
+	VFNMADD231PS Y13, Y11, Y6
+	VFNMADD231PS Y13, Y12, Y7
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x08, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x08, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y12
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y0, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y13
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y0, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y1, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y1, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y2, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y2, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y3, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y4, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y4, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y5, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y5, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y6, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y6, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y7, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y7, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Y12
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y0, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Y13
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y0, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y1, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y1, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y2, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y2, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y3, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y4, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y4, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y5, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y5, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y6, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y6, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y7, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y7, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Y12
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y0, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Y13
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y0, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y1, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y1, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y2, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y2, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y3, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y4, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y4, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y5, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y5, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y6, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y6, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y7, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y7, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+12(AX), $0x00
+	MOVL         poolArgs_down+12(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip3
-	VBROADCASTSS poolArgs_down+12(AX), Y12
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y0, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VBROADCASTSS poolArgs_down+12(AX), Y13
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y0, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y1, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y1, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y2, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y2, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y3, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y4, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y4, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y5, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y5, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y6, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y6, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y7, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y7, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip3:
@@ -921,7 +967,7 @@ skip3:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -936,286 +982,292 @@ TEXT ·pool5AVX2(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VXORPD  Y6, Y6, Y6
-	VXORPD  Y7, Y7, Y7
-	VXORPD  Y8, Y8, Y8
-	VXORPD  Y9, Y9, Y9
-	VMOVUPS (DX), Y12
-	VXORPS  Y13, Y13, Y13
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VMOVUPD (DX), Y11
+	VXORPS  Y12, Y12, Y12
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y10
-	VMOVUPS      Y13, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y14
-	VPSUBD       Y14, Y10, Y10
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y10
+	VMOVUPD      Y12, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y13
+	VPSUBD       Y13, Y10, Y10
 	VCVTDQ2PS    Y10, Y10
-	VMOVAPS      Y10, Y11
-	VBROADCASTSS Spot_Threshold+0(DI), Y14
-	VFMSUB213PS  Y14, Y12, Y10
-	VFNMSUB213PS Y14, Y12, Y11
-	VMAXPS       Y13, Y10, Y10
-	VMAXPS       Y13, Y11, Y11
-	VBROADCASTSS Spot_Across+0(DI), Y14
-	VFMADD231PS  Y10, Y14, Y0
-	VFMADD231PS  Y11, Y14, Y1
-	VBROADCASTSS Spot_Across+4(DI), Y14
-	VFMADD231PS  Y10, Y14, Y2
-	VFMADD231PS  Y11, Y14, Y3
-	VBROADCASTSS Spot_Across+8(DI), Y14
-	VFMADD231PS  Y10, Y14, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VBROADCASTSS Spot_Across+12(DI), Y14
-	VFMADD231PS  Y10, Y14, Y6
-	VFMADD231PS  Y11, Y14, Y7
-	VBROADCASTSS Spot_Across+16(DI), Y14
-	VFMADD231PS  Y10, Y14, Y8
-	VFMADD231PS  Y11, Y14, Y9
+	VBROADCASTSS Spot_Threshold+0(DI), Y13
+	VMOVAPD      Y13, Y14
+	VFNMADD231PS Y11, Y10, Y13
+	VFMADD231PS  Y11, Y10, Y14
+	VMINPS       Y12, Y13, Y13
+	VMINPS       Y12, Y14, Y14
+	VBROADCASTSS Spot_Across+0(DI), Y15
+	VFNMADD231PS Y15, Y13, Y0
+	VFNMADD231PS Y15, Y14, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y15
+	VFNMADD231PS Y15, Y13, Y2
+	VFNMADD231PS Y15, Y14, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y15
+	VFNMADD231PS Y15, Y13, Y4
+	VFNMADD231PS Y15, Y14, Y5
+	VBROADCASTSS Spot_Across+12(DI), Y15
+	VFNMADD231PS Y15, Y13, Y6
+	VFNMADD231PS Y15, Y14, Y7
+	VBROADCASTSS Spot_Across+16(DI), Y15
+	VFNMADD231PS Y15, Y13, Y8
+	VFNMADD231PS Y15, Y14, Y9
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x0a, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x0a, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+12(AX), $0x00
+	MOVL         poolArgs_down+12(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip3
-	VBROADCASTSS poolArgs_down+12(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+12(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip3:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+16(AX), $0x00
+	MOVL         poolArgs_down+16(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip4
-	VBROADCASTSS poolArgs_down+16(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+16(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip4:
@@ -1224,7 +1276,7 @@ skip4:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -1240,10 +1292,10 @@ TEXT ·multiply1x4AVX2(SB), NOSPLIT, $0-8
 
 prefetch:
 	PREFETCHT0 (CX)
-	PREFETCHT0 31(CX)
+	PREFETCHT0 24(CX)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       DX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1253,41 +1305,47 @@ prefetch:
 
 	// Clear the sums.
 	VXORPD Y0, Y0, Y0
+	CMPQ   DI, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Y1
 	VBROADCASTSD (CX), Y2
-	VFMADD231PD  Y1, Y2, Y0
+	VFMADD231PD  Y2, Y1, Y0
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         DI
-	JNZ          step
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), BX
 	MOVQ         multiplyArgs_beta+0(AX), SI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y2
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y1
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y1
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y2
 	ADDQ         SI, SI
-	JZ           overwrite
-	VMULPD       Y2, Y0, Y0
-	VFMADD231PD  (CX), Y1, Y0
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      (CX), Y3
+	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y2, Y0, Y0
+	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1306,10 +1364,10 @@ TEXT ·multiply1x8AVX2(SB), NOSPLIT, $0-8
 prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 31(CX)(DX*1)
+	PREFETCHT0 24(CX)(DX*1)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1320,48 +1378,55 @@ prefetch:
 	// Clear the sums.
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	CMPQ   R8, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Y2
 	VMOVUPD      (BX)(DI*1), Y3
 	VBROADCASTSD (CX), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
+	VFMADD231PD  Y4, Y2, Y0
+	VFMADD231PD  Y4, Y3, Y1
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R8
-	JNZ          step
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y4
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y2
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y2
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y3
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Y4, Y0, Y0
-	VFMADD231PD  (CX), Y2, Y0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      (CX), Y4
+	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (CX)
-	VMULPD       Y4, Y1, Y1
-	VFMADD231PD  (CX)(BX*1), Y2, Y1
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
 	VMOVUPD      Y1, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y4, Y0, Y0
+	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (CX)
-	VMULPD  Y4, Y1, Y1
+	VMULPD  Y2, Y1, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1381,10 +1446,10 @@ prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 31(CX)(DX*2)
+	PREFETCHT0 24(CX)(DX*2)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1396,55 +1461,63 @@ prefetch:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
+	CMPQ   R8, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (BX)(DI*1), Y4
 	VMOVUPD      (BX)(DI*2), Y5
 	VBROADCASTSD (CX), Y6
-	VFMADD231PD  Y3, Y6, Y0
-	VFMADD231PD  Y4, Y6, Y1
-	VFMADD231PD  Y5, Y6, Y2
+	VFMADD231PD  Y6, Y3, Y0
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y2
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R8
-	JNZ          step
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y6
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y3
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y3
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y4
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Y6, Y0, Y0
-	VFMADD231PD  (CX), Y3, Y0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Y3, Y0, Y0
+	VMOVUPD      (CX), Y5
+	VFMADD231PD  Y4, Y5, Y0
 	VMOVUPD      Y0, (CX)
-	VMULPD       Y6, Y1, Y1
-	VFMADD231PD  (CX)(BX*1), Y3, Y1
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
 	VMOVUPD      Y1, (CX)(BX*1)
-	VMULPD       Y6, Y2, Y2
-	VFMADD231PD  (CX)(BX*2), Y3, Y2
+	VMULPD       Y3, Y2, Y2
+	VMOVUPD      (CX)(BX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
 	VMOVUPD      Y2, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y6, Y0, Y0
+	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (CX)
-	VMULPD  Y6, Y1, Y1
+	VMULPD  Y3, Y1, Y1
 	VMOVUPD Y1, (CX)(BX*1)
-	VMULPD  Y6, Y2, Y2
+	VMULPD  Y3, Y2, Y2
 	VMOVUPD Y2, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1462,10 +1535,10 @@ TEXT ·multiply2x4AVX2(SB), NOSPLIT, $0-8
 
 prefetch:
 	PREFETCHT0 (CX)
-	PREFETCHT0 31(CX)
+	PREFETCHT0 24(CX)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       DX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1477,54 +1550,61 @@ prefetch:
 	// Clear the sums.
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	CMPQ   R8, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Y2
 	VBROADCASTSD (CX), Y3
-	VFMADD231PD  Y2, Y3, Y0
+	VFMADD231PD  Y3, Y2, Y0
 	VBROADCASTSD (CX)(DI*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
+	VFMADD231PD  Y3, Y2, Y1
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R8
-	JNZ          step
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), BX
 	MOVQ         multiplyArgs_beta+0(AX), SI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y3
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y2
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y2
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y3
 	ADDQ         SI, SI
-	JZ           overwrite
-	VMULPD       Y3, Y0, Y0
-	VFMADD231PD  (CX), Y2, Y0
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      (CX), Y4
+	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Y3, Y1, Y1
-	VFMADD231PD  (CX), Y2, Y1
+	JE           done
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      (CX), Y4
+	VFMADD231PD  Y3, Y4, Y1
 	VMOVUPD      Y1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y3, Y0, Y0
+	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Y3, Y1, Y1
+	JE      done
+	VMULPD  Y2, Y1, Y1
 	VMOVUPD Y1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1543,10 +1623,10 @@ TEXT ·multiply2x8AVX2(SB), NOSPLIT, $0-8
 prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 31(CX)(DX*1)
+	PREFETCHT0 24(CX)(DX*1)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1560,67 +1640,76 @@ prefetch:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	CMPQ   R9, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Y4
 	VMOVUPD      (BX)(DI*1), Y5
 	VBROADCASTSD (CX), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y1
 	VBROADCASTSD (CX)(R8*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
+	VFMADD231PD  Y6, Y4, Y2
+	VFMADD231PD  Y6, Y5, Y3
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R9
-	JNZ          step
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y6
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y4
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y4
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y5
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Y6, Y0, Y0
-	VFMADD231PD  (CX), Y4, Y0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Y4, Y0, Y0
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (CX)
-	VMULPD       Y6, Y1, Y1
-	VFMADD231PD  (CX)(BX*1), Y4, Y1
+	VMULPD       Y4, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
 	VMOVUPD      Y1, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y6, Y2, Y2
-	VFMADD231PD  (CX), Y4, Y2
+	JE           done
+	VMULPD       Y4, Y2, Y2
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y2
 	VMOVUPD      Y2, (CX)
-	VMULPD       Y6, Y3, Y3
-	VFMADD231PD  (CX)(BX*1), Y4, Y3
+	VMULPD       Y4, Y3, Y3
+	VMOVUPD      (CX)(BX*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
 	VMOVUPD      Y3, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y6, Y0, Y0
+	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (CX)
-	VMULPD  Y6, Y1, Y1
+	VMULPD  Y4, Y1, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y6, Y2, Y2
+	JE      done
+	VMULPD  Y4, Y2, Y2
 	VMOVUPD Y2, (CX)
-	VMULPD  Y6, Y3, Y3
+	VMULPD  Y4, Y3, Y3
 	VMOVUPD Y3, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1640,10 +1729,10 @@ prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 31(CX)(DX*2)
+	PREFETCHT0 24(CX)(DX*2)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1659,80 +1748,91 @@ prefetch:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	CMPQ   R9, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(DI*1), Y7
 	VMOVUPD      (BX)(DI*2), Y8
 	VBROADCASTSD (CX), Y9
-	VFMADD231PD  Y6, Y9, Y0
-	VFMADD231PD  Y7, Y9, Y1
-	VFMADD231PD  Y8, Y9, Y2
+	VFMADD231PD  Y9, Y6, Y0
+	VFMADD231PD  Y9, Y7, Y1
+	VFMADD231PD  Y9, Y8, Y2
 	VBROADCASTSD (CX)(R8*1), Y9
-	VFMADD231PD  Y6, Y9, Y3
-	VFMADD231PD  Y7, Y9, Y4
-	VFMADD231PD  Y8, Y9, Y5
+	VFMADD231PD  Y9, Y6, Y3
+	VFMADD231PD  Y9, Y7, Y4
+	VFMADD231PD  Y9, Y8, Y5
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R9
-	JNZ          step
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y9
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y6
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y6
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y7
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Y9, Y0, Y0
-	VFMADD231PD  (CX), Y6, Y0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Y6, Y0, Y0
+	VMOVUPD      (CX), Y8
+	VFMADD231PD  Y7, Y8, Y0
 	VMOVUPD      Y0, (CX)
-	VMULPD       Y9, Y1, Y1
-	VFMADD231PD  (CX)(BX*1), Y6, Y1
+	VMULPD       Y6, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y8
+	VFMADD231PD  Y7, Y8, Y1
 	VMOVUPD      Y1, (CX)(BX*1)
-	VMULPD       Y9, Y2, Y2
-	VFMADD231PD  (CX)(BX*2), Y6, Y2
+	VMULPD       Y6, Y2, Y2
+	VMOVUPD      (CX)(BX*2), Y8
+	VFMADD231PD  Y7, Y8, Y2
 	VMOVUPD      Y2, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y9, Y3, Y3
-	VFMADD231PD  (CX), Y6, Y3
+	JE           done
+	VMULPD       Y6, Y3, Y3
+	VMOVUPD      (CX), Y8
+	VFMADD231PD  Y7, Y8, Y3
 	VMOVUPD      Y3, (CX)
-	VMULPD       Y9, Y4, Y4
-	VFMADD231PD  (CX)(BX*1), Y6, Y4
+	VMULPD       Y6, Y4, Y4
+	VMOVUPD      (CX)(BX*1), Y8
+	VFMADD231PD  Y7, Y8, Y4
 	VMOVUPD      Y4, (CX)(BX*1)
-	VMULPD       Y9, Y5, Y5
-	VFMADD231PD  (CX)(BX*2), Y6, Y5
+	VMULPD       Y6, Y5, Y5
+	VMOVUPD      (CX)(BX*2), Y8
+	VFMADD231PD  Y7, Y8, Y5
 	VMOVUPD      Y5, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y9, Y0, Y0
+	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (CX)
-	VMULPD  Y9, Y1, Y1
+	VMULPD  Y6, Y1, Y1
 	VMOVUPD Y1, (CX)(BX*1)
-	VMULPD  Y9, Y2, Y2
+	VMULPD  Y6, Y2, Y2
 	VMOVUPD Y2, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y9, Y3, Y3
+	JE      done
+	VMULPD  Y6, Y3, Y3
 	VMOVUPD Y3, (CX)
-	VMULPD  Y9, Y4, Y4
+	VMULPD  Y6, Y4, Y4
 	VMOVUPD Y4, (CX)(BX*1)
-	VMULPD  Y9, Y5, Y5
+	VMULPD  Y6, Y5, Y5
 	VMOVUPD Y5, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1750,10 +1850,10 @@ TEXT ·multiply4x4AVX2(SB), NOSPLIT, $0-8
 
 prefetch:
 	PREFETCHT0 (CX)
-	PREFETCHT0 31(CX)
+	PREFETCHT0 24(CX)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       DX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1769,80 +1869,89 @@ prefetch:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	CMPQ   R10, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (CX), Y5
-	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y5, Y4, Y0
 	VBROADCASTSD (CX)(DI*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
+	VFMADD231PD  Y5, Y4, Y1
 	VBROADCASTSD (CX)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD  Y5, Y4, Y2
 	VBROADCASTSD (CX)(R9*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
+	VFMADD231PD  Y5, Y4, Y3
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R10
-	JNZ          step
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), BX
 	MOVQ         multiplyArgs_beta+0(AX), SI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y5
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y4
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y4
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y5
 	ADDQ         SI, SI
-	JZ           overwrite
-	VMULPD       Y5, Y0, Y0
-	VFMADD231PD  (CX), Y4, Y0
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Y4, Y0, Y0
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Y5, Y1, Y1
-	VFMADD231PD  (CX), Y4, Y1
+	JE           done
+	VMULPD       Y4, Y1, Y1
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y1
 	VMOVUPD      Y1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (CX), Y4, Y2
+	JE           done
+	VMULPD       Y4, Y2, Y2
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y2
 	VMOVUPD      Y2, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Y5, Y3, Y3
-	VFMADD231PD  (CX), Y4, Y3
+	JE           done
+	VMULPD       Y4, Y3, Y3
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y3
 	VMOVUPD      Y3, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y5, Y0, Y0
+	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Y5, Y1, Y1
+	JE      done
+	VMULPD  Y4, Y1, Y1
 	VMOVUPD Y1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Y5, Y2, Y2
+	JE      done
+	VMULPD  Y4, Y2, Y2
 	VMOVUPD Y2, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Y5, Y3, Y3
+	JE      done
+	VMULPD  Y4, Y3, Y3
 	VMOVUPD Y3, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1861,10 +1970,10 @@ TEXT ·multiply4x8AVX2(SB), NOSPLIT, $0-8
 prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 31(CX)(DX*1)
+	PREFETCHT0 24(CX)(DX*1)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1884,105 +1993,199 @@ prefetch:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	CMPQ   R11, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (CX)(R8*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (CX)(R9*1), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (CX)(R10*1), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (CX)(R8*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (CX)(R9*1), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (CX)(R10*1), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (CX)(R8*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (CX)(R9*1), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (CX)(R10*1), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (CX)(R8*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (CX)(R9*1), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (CX)(R10*1), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R11, $0x01
+	JL   stepDone
 
 step:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      (BX)(DI*1), Y9
 	VBROADCASTSD (CX), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
 	VBROADCASTSD (CX)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
 	VBROADCASTSD (CX)(R9*1), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
 	VBROADCASTSD (CX)(R10*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R11
-	JNZ          step
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y10
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y8
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y8
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y9
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Y10, Y0, Y0
-	VFMADD231PD  (CX), Y8, Y0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Y8, Y0, Y0
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y0
 	VMOVUPD      Y0, (CX)
-	VMULPD       Y10, Y1, Y1
-	VFMADD231PD  (CX)(BX*1), Y8, Y1
+	VMULPD       Y8, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y1
 	VMOVUPD      Y1, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y10, Y2, Y2
-	VFMADD231PD  (CX), Y8, Y2
+	JE           done
+	VMULPD       Y8, Y2, Y2
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y2
 	VMOVUPD      Y2, (CX)
-	VMULPD       Y10, Y3, Y3
-	VFMADD231PD  (CX)(BX*1), Y8, Y3
+	VMULPD       Y8, Y3, Y3
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y3
 	VMOVUPD      Y3, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y10, Y4, Y4
-	VFMADD231PD  (CX), Y8, Y4
+	JE           done
+	VMULPD       Y8, Y4, Y4
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y4
 	VMOVUPD      Y4, (CX)
-	VMULPD       Y10, Y5, Y5
-	VFMADD231PD  (CX)(BX*1), Y8, Y5
+	VMULPD       Y8, Y5, Y5
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y5
 	VMOVUPD      Y5, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y10, Y6, Y6
-	VFMADD231PD  (CX), Y8, Y6
+	JE           done
+	VMULPD       Y8, Y6, Y6
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y6
 	VMOVUPD      Y6, (CX)
-	VMULPD       Y10, Y7, Y7
-	VFMADD231PD  (CX)(BX*1), Y8, Y7
+	VMULPD       Y8, Y7, Y7
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y7
 	VMOVUPD      Y7, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y10, Y0, Y0
+	VMULPD  Y8, Y0, Y0
 	VMOVUPD Y0, (CX)
-	VMULPD  Y10, Y1, Y1
+	VMULPD  Y8, Y1, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y10, Y2, Y2
+	JE      done
+	VMULPD  Y8, Y2, Y2
 	VMOVUPD Y2, (CX)
-	VMULPD  Y10, Y3, Y3
+	VMULPD  Y8, Y3, Y3
 	VMOVUPD Y3, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y10, Y4, Y4
+	JE      done
+	VMULPD  Y8, Y4, Y4
 	VMOVUPD Y4, (CX)
-	VMULPD  Y10, Y5, Y5
+	VMULPD  Y8, Y5, Y5
 	VMOVUPD Y5, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y10, Y6, Y6
+	JE      done
+	VMULPD  Y8, Y6, Y6
 	VMOVUPD Y6, (CX)
-	VMULPD  Y10, Y7, Y7
+	VMULPD  Y8, Y7, Y7
 	VMOVUPD Y7, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -2002,10 +2205,10 @@ prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 31(CX)(DX*2)
+	PREFETCHT0 24(CX)(DX*2)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -2030,28 +2233,28 @@ prefetch:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	CMPQ   R11, $0x04
-	JLE    step
+	JL     stepsDone
 
-unrolled:
+steps:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      (BX)(DI*1), Y13
 	VMOVUPD      (BX)(DI*2), Y14
 	VBROADCASTSD (CX), Y15
-	VFMADD231PD  Y12, Y15, Y0
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
 	VBROADCASTSD (CX)(R8*1), Y15
-	VFMADD231PD  Y12, Y15, Y3
-	VFMADD231PD  Y13, Y15, Y4
-	VFMADD231PD  Y14, Y15, Y5
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
 	VBROADCASTSD (CX)(R9*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
 	VBROADCASTSD (CX)(R10*1), Y15
-	VFMADD231PD  Y12, Y15, Y9
-	VFMADD231PD  Y13, Y15, Y10
-	VFMADD231PD  Y14, Y15, Y11
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
@@ -2060,21 +2263,21 @@ unrolled:
 	VMOVUPD      (BX)(DI*1), Y13
 	VMOVUPD      (BX)(DI*2), Y14
 	VBROADCASTSD (CX), Y15
-	VFMADD231PD  Y12, Y15, Y0
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
 	VBROADCASTSD (CX)(R8*1), Y15
-	VFMADD231PD  Y12, Y15, Y3
-	VFMADD231PD  Y13, Y15, Y4
-	VFMADD231PD  Y14, Y15, Y5
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
 	VBROADCASTSD (CX)(R9*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
 	VBROADCASTSD (CX)(R10*1), Y15
-	VFMADD231PD  Y12, Y15, Y9
-	VFMADD231PD  Y13, Y15, Y10
-	VFMADD231PD  Y14, Y15, Y11
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
@@ -2083,21 +2286,21 @@ unrolled:
 	VMOVUPD      (BX)(DI*1), Y13
 	VMOVUPD      (BX)(DI*2), Y14
 	VBROADCASTSD (CX), Y15
-	VFMADD231PD  Y12, Y15, Y0
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
 	VBROADCASTSD (CX)(R8*1), Y15
-	VFMADD231PD  Y12, Y15, Y3
-	VFMADD231PD  Y13, Y15, Y4
-	VFMADD231PD  Y14, Y15, Y5
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
 	VBROADCASTSD (CX)(R9*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
 	VBROADCASTSD (CX)(R10*1), Y15
-	VFMADD231PD  Y12, Y15, Y9
-	VFMADD231PD  Y13, Y15, Y10
-	VFMADD231PD  Y14, Y15, Y11
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
@@ -2106,152 +2309,3073 @@ unrolled:
 	VMOVUPD      (BX)(DI*1), Y13
 	VMOVUPD      (BX)(DI*2), Y14
 	VBROADCASTSD (CX), Y15
-	VFMADD231PD  Y12, Y15, Y0
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
 	VBROADCASTSD (CX)(R8*1), Y15
-	VFMADD231PD  Y12, Y15, Y3
-	VFMADD231PD  Y13, Y15, Y4
-	VFMADD231PD  Y14, Y15, Y5
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
 	VBROADCASTSD (CX)(R9*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
 	VBROADCASTSD (CX)(R10*1), Y15
-	VFMADD231PD  Y12, Y15, Y9
-	VFMADD231PD  Y13, Y15, Y10
-	VFMADD231PD  Y14, Y15, Y11
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
-	JG           unrolled
+	JGE          steps
+
+stepsDone:
+	CMPQ R11, $0x01
+	JL   stepDone
 
 step:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      (BX)(DI*1), Y13
 	VMOVUPD      (BX)(DI*2), Y14
 	VBROADCASTSD (CX), Y15
-	VFMADD231PD  Y12, Y15, Y0
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
 	VBROADCASTSD (CX)(R8*1), Y15
-	VFMADD231PD  Y12, Y15, Y3
-	VFMADD231PD  Y13, Y15, Y4
-	VFMADD231PD  Y14, Y15, Y5
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
 	VBROADCASTSD (CX)(R9*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
 	VBROADCASTSD (CX)(R10*1), Y15
-	VFMADD231PD  Y12, Y15, Y9
-	VFMADD231PD  Y13, Y15, Y10
-	VFMADD231PD  Y14, Y15, Y11
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R11
-	JNZ          step
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y15
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y12
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y12
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y13
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Y15, Y0, Y0
-	VFMADD231PD  (CX), Y12, Y0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Y12, Y0, Y0
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y0
 	VMOVUPD      Y0, (CX)
-	VMULPD       Y15, Y1, Y1
-	VFMADD231PD  (CX)(BX*1), Y12, Y1
+	VMULPD       Y12, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y1
 	VMOVUPD      Y1, (CX)(BX*1)
-	VMULPD       Y15, Y2, Y2
-	VFMADD231PD  (CX)(BX*2), Y12, Y2
+	VMULPD       Y12, Y2, Y2
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y2
 	VMOVUPD      Y2, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y15, Y3, Y3
-	VFMADD231PD  (CX), Y12, Y3
+	JE           done
+	VMULPD       Y12, Y3, Y3
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y3
 	VMOVUPD      Y3, (CX)
-	VMULPD       Y15, Y4, Y4
-	VFMADD231PD  (CX)(BX*1), Y12, Y4
+	VMULPD       Y12, Y4, Y4
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y4
 	VMOVUPD      Y4, (CX)(BX*1)
-	VMULPD       Y15, Y5, Y5
-	VFMADD231PD  (CX)(BX*2), Y12, Y5
+	VMULPD       Y12, Y5, Y5
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y5
 	VMOVUPD      Y5, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y15, Y6, Y6
-	VFMADD231PD  (CX), Y12, Y6
+	JE           done
+	VMULPD       Y12, Y6, Y6
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y6
 	VMOVUPD      Y6, (CX)
-	VMULPD       Y15, Y7, Y7
-	VFMADD231PD  (CX)(BX*1), Y12, Y7
+	VMULPD       Y12, Y7, Y7
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y7
 	VMOVUPD      Y7, (CX)(BX*1)
-	VMULPD       Y15, Y8, Y8
-	VFMADD231PD  (CX)(BX*2), Y12, Y8
+	VMULPD       Y12, Y8, Y8
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y8
 	VMOVUPD      Y8, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y15, Y9, Y9
-	VFMADD231PD  (CX), Y12, Y9
+	JE           done
+	VMULPD       Y12, Y9, Y9
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y9
 	VMOVUPD      Y9, (CX)
-	VMULPD       Y15, Y10, Y10
-	VFMADD231PD  (CX)(BX*1), Y12, Y10
+	VMULPD       Y12, Y10, Y10
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y10
 	VMOVUPD      Y10, (CX)(BX*1)
-	VMULPD       Y15, Y11, Y11
-	VFMADD231PD  (CX)(BX*2), Y12, Y11
+	VMULPD       Y12, Y11, Y11
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y11
 	VMOVUPD      Y11, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y15, Y0, Y0
+	VMULPD  Y12, Y0, Y0
 	VMOVUPD Y0, (CX)
-	VMULPD  Y15, Y1, Y1
+	VMULPD  Y12, Y1, Y1
 	VMOVUPD Y1, (CX)(BX*1)
-	VMULPD  Y15, Y2, Y2
+	VMULPD  Y12, Y2, Y2
 	VMOVUPD Y2, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y15, Y3, Y3
+	JE      done
+	VMULPD  Y12, Y3, Y3
 	VMOVUPD Y3, (CX)
-	VMULPD  Y15, Y4, Y4
+	VMULPD  Y12, Y4, Y4
 	VMOVUPD Y4, (CX)(BX*1)
-	VMULPD  Y15, Y5, Y5
+	VMULPD  Y12, Y5, Y5
 	VMOVUPD Y5, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y15, Y6, Y6
+	JE      done
+	VMULPD  Y12, Y6, Y6
 	VMOVUPD Y6, (CX)
-	VMULPD  Y15, Y7, Y7
+	VMULPD  Y12, Y7, Y7
 	VMOVUPD Y7, (CX)(BX*1)
-	VMULPD  Y15, Y8, Y8
+	VMULPD  Y12, Y8, Y8
 	VMOVUPD Y8, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y15, Y9, Y9
+	JE      done
+	VMULPD  Y12, Y9, Y9
 	VMOVUPD Y9, (CX)
-	VMULPD  Y15, Y10, Y10
+	VMULPD  Y12, Y10, Y10
 	VMOVUPD Y10, (CX)(BX*1)
-	VMULPD  Y15, Y11, Y11
+	VMULPD  Y12, Y11, Y11
 	VMOVUPD Y11, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle1x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle1x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 28(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), DI
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	CMPQ   DI, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y1
+	VBROADCASTSS (CX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y1
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y2
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPS       Y1, Y0, Y0
+	VMOVUPD      (CX), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPD      Y0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VMULPS  Y1, Y0, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle1x16AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle1x16AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 28(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (BX)(DI*1), Y3
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y2
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y3
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Y2, Y0, Y0
+	VMOVUPD      (CX), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPS       Y2, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Y2, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPS  Y2, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle1x24AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle1x24AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 28(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(DI*1), Y4
+	VMOVUPD      (BX)(DI*2), Y5
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y6, Y3, Y0
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y3
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y4
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Y3, Y0, Y0
+	VMOVUPD      (CX), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPS       Y3, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	VMULPS       Y3, Y2, Y2
+	VMOVUPD      (CX)(BX*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VMOVUPD      Y2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Y3, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPS  Y3, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	VMULPS  Y3, Y2, Y2
+	VMOVUPD Y2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle2x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle2x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 28(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y2
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS (CX)(DI*1), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y2
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y3
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPS       Y2, Y0, Y0
+	VMOVUPD      (CX), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPD      Y0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Y2, Y1, Y1
+	VMOVUPD      (CX), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPD      Y1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VMULPS  Y2, Y0, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Y2, Y1, Y1
+	VMOVUPD Y1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle2x16AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle2x16AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 28(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_depth+0(AX), R9
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	CMPQ   R9, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(DI*1), Y5
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (CX)(R8*1), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y4
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y5
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Y4, Y0, Y0
+	VMOVUPD      (CX), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPS       Y4, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Y4, Y2, Y2
+	VMOVUPD      (CX), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPD      Y2, (CX)
+	VMULPS       Y4, Y3, Y3
+	VMOVUPD      (CX)(BX*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPD      Y3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Y4, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPS  Y4, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Y4, Y2, Y2
+	VMOVUPD Y2, (CX)
+	VMULPS  Y4, Y3, Y3
+	VMOVUPD Y3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle2x24AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle2x24AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 28(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_depth+0(AX), R9
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	CMPQ   R9, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(DI*1), Y7
+	VMOVUPD      (BX)(DI*2), Y8
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y6, Y0
+	VFMADD231PS  Y9, Y7, Y1
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (CX)(R8*1), Y9
+	VFMADD231PS  Y9, Y6, Y3
+	VFMADD231PS  Y9, Y7, Y4
+	VFMADD231PS  Y9, Y8, Y5
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y6
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y7
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Y6, Y0, Y0
+	VMOVUPD      (CX), Y8
+	VFMADD231PS  Y7, Y8, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPS       Y6, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	VMULPS       Y6, Y2, Y2
+	VMOVUPD      (CX)(BX*2), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VMOVUPD      Y2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Y6, Y3, Y3
+	VMOVUPD      (CX), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VMOVUPD      Y3, (CX)
+	VMULPS       Y6, Y4, Y4
+	VMOVUPD      (CX)(BX*1), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VMOVUPD      Y4, (CX)(BX*1)
+	VMULPS       Y6, Y5, Y5
+	VMOVUPD      (CX)(BX*2), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPD      Y5, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Y6, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPS  Y6, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	VMULPS  Y6, Y2, Y2
+	VMOVUPD Y2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Y6, Y3, Y3
+	VMOVUPD Y3, (CX)
+	VMULPS  Y6, Y4, Y4
+	VMOVUPD Y4, (CX)(BX*1)
+	VMULPS  Y6, Y5, Y5
+	VMOVUPD Y5, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle4x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle4x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 28(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_aLanes+16(AX), R8
+	MOVQ       multiplyArgs_aLanes+24(AX), R9
+	MOVQ       multiplyArgs_depth+0(AX), R10
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	CMPQ   R10, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y4
+	VBROADCASTSS (CX), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (CX)(DI*1), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (CX)(R8*1), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (CX)(R9*1), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y4
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y5
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPS       Y4, Y0, Y0
+	VMOVUPD      (CX), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVUPD      Y0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Y4, Y1, Y1
+	VMOVUPD      (CX), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VMOVUPD      Y1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Y4, Y2, Y2
+	VMOVUPD      (CX), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPD      Y2, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Y4, Y3, Y3
+	VMOVUPD      (CX), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPD      Y3, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VMULPS  Y4, Y0, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Y4, Y1, Y1
+	VMOVUPD Y1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Y4, Y2, Y2
+	VMOVUPD Y2, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Y4, Y3, Y3
+	VMOVUPD Y3, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle4x16AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle4x16AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 28(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	CMPQ   R11, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R11, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y8
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y9
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Y8, Y0, Y0
+	VMOVUPD      (CX), Y10
+	VFMADD231PS  Y9, Y10, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPS       Y8, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PS  Y9, Y10, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Y8, Y2, Y2
+	VMOVUPD      (CX), Y10
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVUPD      Y2, (CX)
+	VMULPS       Y8, Y3, Y3
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PS  Y9, Y10, Y3
+	VMOVUPD      Y3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Y8, Y4, Y4
+	VMOVUPD      (CX), Y10
+	VFMADD231PS  Y9, Y10, Y4
+	VMOVUPD      Y4, (CX)
+	VMULPS       Y8, Y5, Y5
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PS  Y9, Y10, Y5
+	VMOVUPD      Y5, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Y8, Y6, Y6
+	VMOVUPD      (CX), Y10
+	VFMADD231PS  Y9, Y10, Y6
+	VMOVUPD      Y6, (CX)
+	VMULPS       Y8, Y7, Y7
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPD      Y7, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Y8, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPS  Y8, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Y8, Y2, Y2
+	VMOVUPD Y2, (CX)
+	VMULPS  Y8, Y3, Y3
+	VMOVUPD Y3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Y8, Y4, Y4
+	VMOVUPD Y4, (CX)
+	VMULPS  Y8, Y5, Y5
+	VMOVUPD Y5, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Y8, Y6, Y6
+	VMOVUPD Y6, (CX)
+	VMULPS  Y8, Y7, Y7
+	VMOVUPD Y7, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle4x24AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplySingle4x24AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 28(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	CMPQ   R11, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R11, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Y12
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Y13
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Y12, Y0, Y0
+	VMOVUPD      (CX), Y14
+	VFMADD231PS  Y13, Y14, Y0
+	VMOVUPD      Y0, (CX)
+	VMULPS       Y12, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PS  Y13, Y14, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	VMULPS       Y12, Y2, Y2
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PS  Y13, Y14, Y2
+	VMOVUPD      Y2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Y12, Y3, Y3
+	VMOVUPD      (CX), Y14
+	VFMADD231PS  Y13, Y14, Y3
+	VMOVUPD      Y3, (CX)
+	VMULPS       Y12, Y4, Y4
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PS  Y13, Y14, Y4
+	VMOVUPD      Y4, (CX)(BX*1)
+	VMULPS       Y12, Y5, Y5
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PS  Y13, Y14, Y5
+	VMOVUPD      Y5, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Y12, Y6, Y6
+	VMOVUPD      (CX), Y14
+	VFMADD231PS  Y13, Y14, Y6
+	VMOVUPD      Y6, (CX)
+	VMULPS       Y12, Y7, Y7
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PS  Y13, Y14, Y7
+	VMOVUPD      Y7, (CX)(BX*1)
+	VMULPS       Y12, Y8, Y8
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PS  Y13, Y14, Y8
+	VMOVUPD      Y8, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Y12, Y9, Y9
+	VMOVUPD      (CX), Y14
+	VFMADD231PS  Y13, Y14, Y9
+	VMOVUPD      Y9, (CX)
+	VMULPS       Y12, Y10, Y10
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PS  Y13, Y14, Y10
+	VMOVUPD      Y10, (CX)(BX*1)
+	VMULPS       Y12, Y11, Y11
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPD      Y11, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Y12, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMULPS  Y12, Y1, Y1
+	VMOVUPD Y1, (CX)(BX*1)
+	VMULPS  Y12, Y2, Y2
+	VMOVUPD Y2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Y12, Y3, Y3
+	VMOVUPD Y3, (CX)
+	VMULPS  Y12, Y4, Y4
+	VMOVUPD Y4, (CX)(BX*1)
+	VMULPS  Y12, Y5, Y5
+	VMOVUPD Y5, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Y12, Y6, Y6
+	VMOVUPD Y6, (CX)
+	VMULPS  Y12, Y7, Y7
+	VMOVUPD Y7, (CX)(BX*1)
+	VMULPS  Y12, Y8, Y8
+	VMOVUPD Y8, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Y12, Y9, Y9
+	VMOVUPD Y9, (CX)
+	VMULPS  Y12, Y10, Y10
+	VMOVUPD Y10, (CX)(BX*1)
+	VMULPS  Y12, Y11, Y11
+	VMOVUPD Y11, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed1x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed1x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 56(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), DI
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	CMPQ   DI, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y1
+	VBROADCASTSS (CX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y1
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y2
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y4
+	VMULPD       Y1, Y4, Y4
+	VMOVUPD      (CX), Y3
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPD      Y4, (CX)
+	VEXTRACTF128 $0x01, Y0, X4
+	VCVTPS2PD    X4, Y4
+	VMULPD       Y1, Y4, Y4
+	VMOVUPD      32(CX), Y3
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPD      Y4, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y4
+	VMULPD       Y1, Y4, Y4
+	VMOVUPD      Y4, (CX)
+	VEXTRACTF128 $0x01, Y0, X4
+	VCVTPS2PD    X4, Y4
+	VMULPD       Y1, Y4, Y4
+	VMOVUPD      Y4, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed1x16AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed1x16AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 56(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (BX)(DI*1), Y3
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y2
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y3
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      (CX), Y4
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, (CX)
+	VEXTRACTF128 $0x01, Y0, X5
+	VCVTPS2PD    X5, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      32(CX), Y4
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, 32(CX)
+	VCVTPS2PD    X1, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      (CX)(BX*1), Y4
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X5
+	VCVTPS2PD    X5, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      32(CX)(BX*1), Y4
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y5, (CX)
+	VEXTRACTF128 $0x01, Y0, X5
+	VCVTPS2PD    X5, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y5, 32(CX)
+	VCVTPS2PD    X1, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y5, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X5
+	VCVTPS2PD    X5, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y5, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed1x24AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed1x24AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 56(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(DI*1), Y4
+	VMOVUPD      (BX)(DI*2), Y5
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y6, Y3, Y0
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y3
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y4
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      (CX), Y5
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPD      Y6, (CX)
+	VEXTRACTF128 $0x01, Y0, X6
+	VCVTPS2PD    X6, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      32(CX), Y5
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPD      Y6, 32(CX)
+	VCVTPS2PD    X1, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      (CX)(BX*1), Y5
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPD      Y6, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X6
+	VCVTPS2PD    X6, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      32(CX)(BX*1), Y5
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPD      Y6, 32(CX)(BX*1)
+	VCVTPS2PD    X2, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      (CX)(BX*2), Y5
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPD      Y6, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y2, X6
+	VCVTPS2PD    X6, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      32(CX)(BX*2), Y5
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPD      Y6, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, (CX)
+	VEXTRACTF128 $0x01, Y0, X6
+	VCVTPS2PD    X6, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 32(CX)
+	VCVTPS2PD    X1, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X6
+	VCVTPS2PD    X6, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 32(CX)(BX*1)
+	VCVTPS2PD    X2, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y2, X6
+	VCVTPS2PD    X6, Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed2x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed2x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 56(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y2
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS (CX)(DI*1), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y2
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y3
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      (CX), Y4
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, (CX)
+	VEXTRACTF128 $0x01, Y0, X5
+	VCVTPS2PD    X5, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      32(CX), Y4
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VCVTPS2PD    X1, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      (CX), Y4
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, (CX)
+	VEXTRACTF128 $0x01, Y1, X5
+	VCVTPS2PD    X5, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      32(CX), Y4
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPD      Y5, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y5, (CX)
+	VEXTRACTF128 $0x01, Y0, X5
+	VCVTPS2PD    X5, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y5, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VCVTPS2PD    X1, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y5, (CX)
+	VEXTRACTF128 $0x01, Y1, X5
+	VCVTPS2PD    X5, Y5
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y5, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed2x16AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed2x16AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 56(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_depth+0(AX), R9
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	CMPQ   R9, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(DI*1), Y5
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (CX)(R8*1), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y4
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y5
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y0, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      32(CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 32(CX)
+	VCVTPS2PD    X1, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      (CX)(BX*1), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      32(CX)(BX*1), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X2, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y2, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      32(CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 32(CX)
+	VCVTPS2PD    X3, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      (CX)(BX*1), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y3, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      32(CX)(BX*1), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y0, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, 32(CX)
+	VCVTPS2PD    X1, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X2, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y2, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, 32(CX)
+	VCVTPS2PD    X3, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y3, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed2x24AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed2x24AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 56(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_depth+0(AX), R9
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	CMPQ   R9, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(DI*1), Y7
+	VMOVUPD      (BX)(DI*2), Y8
+	VBROADCASTSS (CX), Y9
+	VFMADD231PS  Y9, Y6, Y0
+	VFMADD231PS  Y9, Y7, Y1
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (CX)(R8*1), Y9
+	VFMADD231PS  Y9, Y6, Y3
+	VFMADD231PS  Y9, Y7, Y4
+	VFMADD231PS  Y9, Y8, Y5
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y6
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y7
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      (CX), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, (CX)
+	VEXTRACTF128 $0x01, Y0, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      32(CX), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, 32(CX)
+	VCVTPS2PD    X1, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      (CX)(BX*1), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      32(CX)(BX*1), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, 32(CX)(BX*1)
+	VCVTPS2PD    X2, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      (CX)(BX*2), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y2, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      32(CX)(BX*2), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X3, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      (CX), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, (CX)
+	VEXTRACTF128 $0x01, Y3, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      32(CX), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, 32(CX)
+	VCVTPS2PD    X4, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      (CX)(BX*1), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y4, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      32(CX)(BX*1), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, 32(CX)(BX*1)
+	VCVTPS2PD    X5, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      (CX)(BX*2), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y5, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      32(CX)(BX*2), Y8
+	VFMADD231PD  Y7, Y8, Y9
+	VMOVUPD      Y9, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, (CX)
+	VEXTRACTF128 $0x01, Y0, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, 32(CX)
+	VCVTPS2PD    X1, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, 32(CX)(BX*1)
+	VCVTPS2PD    X2, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y2, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X3, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, (CX)
+	VEXTRACTF128 $0x01, Y3, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, 32(CX)
+	VCVTPS2PD    X4, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y4, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, 32(CX)(BX*1)
+	VCVTPS2PD    X5, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y5, X9
+	VCVTPS2PD    X9, Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y9, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed4x8AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed4x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 56(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_aLanes+16(AX), R8
+	MOVQ       multiplyArgs_aLanes+24(AX), R9
+	MOVQ       multiplyArgs_depth+0(AX), R10
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	CMPQ   R10, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Y4
+	VBROADCASTSS (CX), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (CX)(DI*1), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (CX)(R8*1), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (CX)(R9*1), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y4
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y5
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y0, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      32(CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VCVTPS2PD    X1, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y1, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      32(CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VCVTPS2PD    X2, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y2, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      32(CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VCVTPS2PD    X3, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y3, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      32(CX), Y6
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPD      Y7, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y0, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VCVTPS2PD    X1, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y1, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VCVTPS2PD    X2, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y2, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VCVTPS2PD    X3, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, (CX)
+	VEXTRACTF128 $0x01, Y3, X7
+	VCVTPS2PD    X7, Y7
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y7, 32(CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed4x16AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed4x16AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 56(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	CMPQ   R11, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R11, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(DI*1), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (CX)(R8*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (CX)(R9*1), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (CX)(R10*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y8
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y9
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, (CX)
+	VEXTRACTF128 $0x01, Y0, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      32(CX), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 32(CX)
+	VCVTPS2PD    X1, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      32(CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X2, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, (CX)
+	VEXTRACTF128 $0x01, Y2, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      32(CX), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 32(CX)
+	VCVTPS2PD    X3, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y3, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      32(CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X4, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, (CX)
+	VEXTRACTF128 $0x01, Y4, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      32(CX), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 32(CX)
+	VCVTPS2PD    X5, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y5, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      32(CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X6, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, (CX)
+	VEXTRACTF128 $0x01, Y6, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      32(CX), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 32(CX)
+	VCVTPS2PD    X7, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y7, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      32(CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPD      Y11, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, (CX)
+	VEXTRACTF128 $0x01, Y0, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 32(CX)
+	VCVTPS2PD    X1, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X2, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, (CX)
+	VEXTRACTF128 $0x01, Y2, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 32(CX)
+	VCVTPS2PD    X3, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y3, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X4, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, (CX)
+	VEXTRACTF128 $0x01, Y4, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 32(CX)
+	VCVTPS2PD    X5, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y5, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X6, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, (CX)
+	VEXTRACTF128 $0x01, Y6, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 32(CX)
+	VCVTPS2PD    X7, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y7, X11
+	VCVTPS2PD    X11, Y11
+	VMULPD       Y8, Y11, Y11
+	VMOVUPD      Y11, 32(CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed4x24AVX2(args *multiplyArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyMixed4x24AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 56(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	CMPQ   R11, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R11, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(DI*1), Y13
+	VMOVUPD      (BX)(DI*2), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS (CX)(R9*1), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS (CX)(R10*1), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y12
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y13
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VCVTPS2PD    X0, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)
+	VCVTPS2PD    X1, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)(BX*1)
+	VCVTPS2PD    X2, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y2, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X3, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)
+	VEXTRACTF128 $0x01, Y3, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)
+	VCVTPS2PD    X4, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y4, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)(BX*1)
+	VCVTPS2PD    X5, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y5, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X6, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)
+	VEXTRACTF128 $0x01, Y6, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)
+	VCVTPS2PD    X7, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y7, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)(BX*1)
+	VCVTPS2PD    X8, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y8, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X9, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)
+	VEXTRACTF128 $0x01, Y9, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)
+	VCVTPS2PD    X10, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y10, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)(BX*1)
+	VCVTPS2PD    X11, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y11, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      32(CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y15
+	VMOVUPD      Y15, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VCVTPS2PD    X0, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)
+	VEXTRACTF128 $0x01, Y0, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)
+	VCVTPS2PD    X1, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)(BX*1)
+	VCVTPS2PD    X2, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y2, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X3, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)
+	VEXTRACTF128 $0x01, Y3, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)
+	VCVTPS2PD    X4, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y4, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)(BX*1)
+	VCVTPS2PD    X5, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y5, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X6, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)
+	VEXTRACTF128 $0x01, Y6, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)
+	VCVTPS2PD    X7, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y7, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)(BX*1)
+	VCVTPS2PD    X8, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y8, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VCVTPS2PD    X9, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)
+	VEXTRACTF128 $0x01, Y9, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)
+	VCVTPS2PD    X10, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y10, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)(BX*1)
+	VCVTPS2PD    X11, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, (CX)(BX*2)
+	VEXTRACTF128 $0x01, Y11, X15
+	VCVTPS2PD    X15, Y15
+	VMULPD       Y12, Y15, Y15
+	VMOVUPD      Y15, 32(CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
 
 done:
 	VZEROUPPER
@@ -2269,10 +5393,10 @@ TEXT ·multiplyListed4x4AVX2(SB), NOSPLIT, $0-8
 
 prefetch:
 	PREFETCHT0 (CX)
-	PREFETCHT0 31(CX)
+	PREFETCHT0 24(CX)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       DX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_list+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), SI
@@ -2289,15 +5413,15 @@ step:
 	ADDQ         $0x04, DX
 	VMOVUPD      (SI)(BX*1), Y4
 	VBROADCASTSD (CX)(BX*1), Y5
-	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y5, Y4, Y0
 	VBROADCASTSD 8(CX)(BX*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
+	VFMADD231PD  Y5, Y4, Y1
 	VBROADCASTSD 16(CX)(BX*1), Y5
-	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD  Y5, Y4, Y2
 	VBROADCASTSD 24(CX)(BX*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
+	VFMADD231PD  Y5, Y4, Y3
 	DECQ         DI
-	JNZ          step
+	JNE          step
 
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
@@ -2305,56 +5429,61 @@ step:
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), BX
 	MOVQ         multiplyArgs_beta+0(AX), SI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y5
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y4
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y4
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y5
 	ADDQ         SI, SI
-	JZ           overwrite
-	VMULPD       Y5, Y0, Y0
-	VFMADD231PD  (CX), Y4, Y0
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Y4, Y0, Y0
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Y5, Y1, Y1
-	VFMADD231PD  (CX), Y4, Y1
+	JE           done
+	VMULPD       Y4, Y1, Y1
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y1
 	VMOVUPD      Y1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Y5, Y2, Y2
-	VFMADD231PD  (CX), Y4, Y2
+	JE           done
+	VMULPD       Y4, Y2, Y2
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y2
 	VMOVUPD      Y2, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Y5, Y3, Y3
-	VFMADD231PD  (CX), Y4, Y3
+	JE           done
+	VMULPD       Y4, Y3, Y3
+	VMOVUPD      (CX), Y6
+	VFMADD231PD  Y5, Y6, Y3
 	VMOVUPD      Y3, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y5, Y0, Y0
+	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Y5, Y1, Y1
+	JE      done
+	VMULPD  Y4, Y1, Y1
 	VMOVUPD Y1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Y5, Y2, Y2
+	JE      done
+	VMULPD  Y4, Y2, Y2
 	VMOVUPD Y2, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Y5, Y3, Y3
+	JE      done
+	VMULPD  Y4, Y3, Y3
 	VMOVUPD Y3, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -2373,10 +5502,10 @@ TEXT ·multiplyListed4x8AVX2(SB), NOSPLIT, $0-8
 prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 31(CX)(DX*1)
+	PREFETCHT0 24(CX)(DX*1)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_list+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), SI
@@ -2400,19 +5529,19 @@ step:
 	VMOVUPD      (SI)(BX*1), Y8
 	VMOVUPD      (DI)(BX*1), Y9
 	VBROADCASTSD (CX)(BX*1), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
 	VBROADCASTSD 8(CX)(BX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
 	VBROADCASTSD 16(CX)(BX*1), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
 	VBROADCASTSD 24(CX)(BX*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
 	DECQ         R8
-	JNZ          step
+	JNE          step
 
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
@@ -2420,76 +5549,85 @@ step:
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y10
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y8
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y8
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y9
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Y10, Y0, Y0
-	VFMADD231PD  (CX), Y8, Y0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Y8, Y0, Y0
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y0
 	VMOVUPD      Y0, (CX)
-	VMULPD       Y10, Y1, Y1
-	VFMADD231PD  (CX)(BX*1), Y8, Y1
+	VMULPD       Y8, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y1
 	VMOVUPD      Y1, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y10, Y2, Y2
-	VFMADD231PD  (CX), Y8, Y2
+	JE           done
+	VMULPD       Y8, Y2, Y2
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y2
 	VMOVUPD      Y2, (CX)
-	VMULPD       Y10, Y3, Y3
-	VFMADD231PD  (CX)(BX*1), Y8, Y3
+	VMULPD       Y8, Y3, Y3
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y3
 	VMOVUPD      Y3, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y10, Y4, Y4
-	VFMADD231PD  (CX), Y8, Y4
+	JE           done
+	VMULPD       Y8, Y4, Y4
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y4
 	VMOVUPD      Y4, (CX)
-	VMULPD       Y10, Y5, Y5
-	VFMADD231PD  (CX)(BX*1), Y8, Y5
+	VMULPD       Y8, Y5, Y5
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y5
 	VMOVUPD      Y5, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y10, Y6, Y6
-	VFMADD231PD  (CX), Y8, Y6
+	JE           done
+	VMULPD       Y8, Y6, Y6
+	VMOVUPD      (CX), Y10
+	VFMADD231PD  Y9, Y10, Y6
 	VMOVUPD      Y6, (CX)
-	VMULPD       Y10, Y7, Y7
-	VFMADD231PD  (CX)(BX*1), Y8, Y7
+	VMULPD       Y8, Y7, Y7
+	VMOVUPD      (CX)(BX*1), Y10
+	VFMADD231PD  Y9, Y10, Y7
 	VMOVUPD      Y7, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y10, Y0, Y0
+	VMULPD  Y8, Y0, Y0
 	VMOVUPD Y0, (CX)
-	VMULPD  Y10, Y1, Y1
+	VMULPD  Y8, Y1, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y10, Y2, Y2
+	JE      done
+	VMULPD  Y8, Y2, Y2
 	VMOVUPD Y2, (CX)
-	VMULPD  Y10, Y3, Y3
+	VMULPD  Y8, Y3, Y3
 	VMOVUPD Y3, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y10, Y4, Y4
+	JE      done
+	VMULPD  Y8, Y4, Y4
 	VMOVUPD Y4, (CX)
-	VMULPD  Y10, Y5, Y5
+	VMULPD  Y8, Y5, Y5
 	VMOVUPD Y5, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y10, Y6, Y6
+	JE      done
+	VMULPD  Y8, Y6, Y6
 	VMOVUPD Y6, (CX)
-	VMULPD  Y10, Y7, Y7
+	VMULPD  Y8, Y7, Y7
 	VMOVUPD Y7, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -2509,10 +5647,10 @@ prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 31(CX)(DX*2)
+	PREFETCHT0 24(CX)(DX*2)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_list+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), SI
@@ -2543,23 +5681,23 @@ step:
 	VMOVUPD      (DI)(BX*1), Y13
 	VMOVUPD      (R8)(BX*1), Y14
 	VBROADCASTSD (CX)(BX*1), Y15
-	VFMADD231PD  Y12, Y15, Y0
-	VFMADD231PD  Y13, Y15, Y1
-	VFMADD231PD  Y14, Y15, Y2
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
 	VBROADCASTSD 8(CX)(BX*1), Y15
-	VFMADD231PD  Y12, Y15, Y3
-	VFMADD231PD  Y13, Y15, Y4
-	VFMADD231PD  Y14, Y15, Y5
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
 	VBROADCASTSD 16(CX)(BX*1), Y15
-	VFMADD231PD  Y12, Y15, Y6
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y8
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
 	VBROADCASTSD 24(CX)(BX*1), Y15
-	VFMADD231PD  Y12, Y15, Y9
-	VFMADD231PD  Y13, Y15, Y10
-	VFMADD231PD  Y14, Y15, Y11
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
 	DECQ         R9
-	JNZ          step
+	JNE          step
 
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
@@ -2567,96 +5705,109 @@ step:
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Y15
-	VBROADCASTSD multiplyArgs_beta+0(AX), Y12
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Y12
+	VBROADCASTSD multiplyArgs_beta+0(AX), Y13
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Y15, Y0, Y0
-	VFMADD231PD  (CX), Y12, Y0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Y12, Y0, Y0
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y0
 	VMOVUPD      Y0, (CX)
-	VMULPD       Y15, Y1, Y1
-	VFMADD231PD  (CX)(BX*1), Y12, Y1
+	VMULPD       Y12, Y1, Y1
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y1
 	VMOVUPD      Y1, (CX)(BX*1)
-	VMULPD       Y15, Y2, Y2
-	VFMADD231PD  (CX)(BX*2), Y12, Y2
+	VMULPD       Y12, Y2, Y2
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y2
 	VMOVUPD      Y2, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y15, Y3, Y3
-	VFMADD231PD  (CX), Y12, Y3
+	JE           done
+	VMULPD       Y12, Y3, Y3
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y3
 	VMOVUPD      Y3, (CX)
-	VMULPD       Y15, Y4, Y4
-	VFMADD231PD  (CX)(BX*1), Y12, Y4
+	VMULPD       Y12, Y4, Y4
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y4
 	VMOVUPD      Y4, (CX)(BX*1)
-	VMULPD       Y15, Y5, Y5
-	VFMADD231PD  (CX)(BX*2), Y12, Y5
+	VMULPD       Y12, Y5, Y5
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y5
 	VMOVUPD      Y5, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y15, Y6, Y6
-	VFMADD231PD  (CX), Y12, Y6
+	JE           done
+	VMULPD       Y12, Y6, Y6
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y6
 	VMOVUPD      Y6, (CX)
-	VMULPD       Y15, Y7, Y7
-	VFMADD231PD  (CX)(BX*1), Y12, Y7
+	VMULPD       Y12, Y7, Y7
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y7
 	VMOVUPD      Y7, (CX)(BX*1)
-	VMULPD       Y15, Y8, Y8
-	VFMADD231PD  (CX)(BX*2), Y12, Y8
+	VMULPD       Y12, Y8, Y8
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y8
 	VMOVUPD      Y8, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Y15, Y9, Y9
-	VFMADD231PD  (CX), Y12, Y9
+	JE           done
+	VMULPD       Y12, Y9, Y9
+	VMOVUPD      (CX), Y14
+	VFMADD231PD  Y13, Y14, Y9
 	VMOVUPD      Y9, (CX)
-	VMULPD       Y15, Y10, Y10
-	VFMADD231PD  (CX)(BX*1), Y12, Y10
+	VMULPD       Y12, Y10, Y10
+	VMOVUPD      (CX)(BX*1), Y14
+	VFMADD231PD  Y13, Y14, Y10
 	VMOVUPD      Y10, (CX)(BX*1)
-	VMULPD       Y15, Y11, Y11
-	VFMADD231PD  (CX)(BX*2), Y12, Y11
+	VMULPD       Y12, Y11, Y11
+	VMOVUPD      (CX)(BX*2), Y14
+	VFMADD231PD  Y13, Y14, Y11
 	VMOVUPD      Y11, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Y15, Y0, Y0
+	VMULPD  Y12, Y0, Y0
 	VMOVUPD Y0, (CX)
-	VMULPD  Y15, Y1, Y1
+	VMULPD  Y12, Y1, Y1
 	VMOVUPD Y1, (CX)(BX*1)
-	VMULPD  Y15, Y2, Y2
+	VMULPD  Y12, Y2, Y2
 	VMOVUPD Y2, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y15, Y3, Y3
+	JE      done
+	VMULPD  Y12, Y3, Y3
 	VMOVUPD Y3, (CX)
-	VMULPD  Y15, Y4, Y4
+	VMULPD  Y12, Y4, Y4
 	VMOVUPD Y4, (CX)(BX*1)
-	VMULPD  Y15, Y5, Y5
+	VMULPD  Y12, Y5, Y5
 	VMOVUPD Y5, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y15, Y6, Y6
+	JE      done
+	VMULPD  Y12, Y6, Y6
 	VMOVUPD Y6, (CX)
-	VMULPD  Y15, Y7, Y7
+	VMULPD  Y12, Y7, Y7
 	VMOVUPD Y7, (CX)(BX*1)
-	VMULPD  Y15, Y8, Y8
+	VMULPD  Y12, Y8, Y8
 	VMOVUPD Y8, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Y15, Y9, Y9
+	JE      done
+	VMULPD  Y12, Y9, Y9
 	VMOVUPD Y9, (CX)
-	VMULPD  Y15, Y10, Y10
+	VMULPD  Y12, Y10, Y10
 	VMOVUPD Y10, (CX)(BX*1)
-	VMULPD  Y15, Y11, Y11
+	VMULPD  Y12, Y11, Y11
 	VMOVUPD Y11, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -2670,58 +5821,59 @@ TEXT ·copyFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -2733,58 +5885,59 @@ TEXT ·copyFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -2796,62 +5949,63 @@ TEXT ·copyFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X0
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X0
 	VCVTPS2PD  X0, Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X1
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X1
 	VCVTPS2PD  X1, Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X2
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X2
 	VCVTPS2PD  X2, Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X3
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X3
 	VCVTPS2PD  X3, Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -2863,62 +6017,63 @@ TEXT ·copyUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X0
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X0
 	VCVTDQ2PD  X0, Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X1
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X1
 	VCVTDQ2PD  X1, Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X2
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X2
 	VCVTDQ2PD  X2, Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X3
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X3
 	VCVTDQ2PD  X3, Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -2930,37 +6085,38 @@ TEXT ·transposeFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -2973,25 +6129,25 @@ square:
 	VPERM2F128 $0x31, Y7, Y5, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3003,37 +6159,38 @@ TEXT ·transposeFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -3046,25 +6203,25 @@ square:
 	VPERM2F128 $0x31, Y7, Y5, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3076,41 +6233,42 @@ TEXT ·transposeFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X0
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X0
 	VCVTPS2PD  X0, Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X1
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X1
 	VCVTPS2PD  X1, Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X2
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X2
 	VCVTPS2PD  X2, Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X3
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X3
 	VCVTPS2PD  X3, Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -3123,25 +6281,25 @@ square:
 	VPERM2F128 $0x31, Y7, Y5, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3153,41 +6311,42 @@ TEXT ·transposeUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X0
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X0
 	VCVTDQ2PD  X0, Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X1
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X1
 	VCVTDQ2PD  X1, Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X2
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X2
 	VCVTDQ2PD  X2, Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X3
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X3
 	VCVTDQ2PD  X3, Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -3200,25 +6359,25 @@ square:
 	VPERM2F128 $0x31, Y7, Y5, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3230,62 +6389,67 @@ TEXT ·addFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Y0, Y0
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Y1, Y1
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Y2, Y2
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Y3, Y3
-	VMOVUPD    Y3, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Y4
+	VADDPD     Y4, Y0, Y0
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Y4
+	VADDPD     Y4, Y1, Y1
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Y4
+	VADDPD     Y4, Y2, Y2
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVUPD    Y3, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3297,58 +6461,63 @@ TEXT ·addFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+8(AX), R9
-	VADDPD  (DX)(R9*1), Y1, Y1
-	VMOVUPD Y1, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+16(AX), R9
-	VADDPD  (DX)(R9*1), Y2, Y2
-	VMOVUPD Y2, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+24(AX), R9
-	VADDPD  (DX)(R9*1), Y3, Y3
-	VMOVUPD Y3, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+8(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+16(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVUPD Y2, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+24(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVUPD Y3, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -3360,62 +6529,67 @@ TEXT ·addFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X0
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X0
 	VCVTPS2PD  X0, Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X1
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X1
 	VCVTPS2PD  X1, Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X2
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X2
 	VCVTPS2PD  X2, Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X3
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X3
 	VCVTPS2PD  X3, Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+8(AX), R9
-	VADDPD  (DX)(R9*1), Y1, Y1
-	VMOVUPD Y1, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+16(AX), R9
-	VADDPD  (DX)(R9*1), Y2, Y2
-	VMOVUPD Y2, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+24(AX), R9
-	VADDPD  (DX)(R9*1), Y3, Y3
-	VMOVUPD Y3, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+8(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+16(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVUPD Y2, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+24(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVUPD Y3, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -3427,62 +6601,67 @@ TEXT ·addUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X0
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X0
 	VCVTDQ2PD  X0, Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X1
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X1
 	VCVTDQ2PD  X1, Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X2
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X2
 	VCVTDQ2PD  X2, Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X3
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X3
 	VCVTDQ2PD  X3, Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+8(AX), R9
-	VADDPD  (DX)(R9*1), Y1, Y1
-	VMOVUPD Y1, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+16(AX), R9
-	VADDPD  (DX)(R9*1), Y2, Y2
-	VMOVUPD Y2, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+24(AX), R9
-	VADDPD  (DX)(R9*1), Y3, Y3
-	VMOVUPD Y3, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+8(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+16(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVUPD Y2, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+24(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVUPD Y3, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -3494,52 +6673,54 @@ TEXT ·sumFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y3, Y1, Y1
 	VADDPD     Y1, Y0, Y0
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -3551,52 +6732,54 @@ TEXT ·sumFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y3, Y1, Y1
 	VADDPD     Y1, Y0, Y0
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -3608,56 +6791,58 @@ TEXT ·sumFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X0
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X0
 	VCVTPS2PD  X0, Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X1
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X1
 	VCVTPS2PD  X1, Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X2
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X2
 	VCVTPS2PD  X2, Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), X3
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X3
 	VCVTPS2PD  X3, Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y3, Y1, Y1
 	VADDPD     Y1, Y0, Y0
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -3669,452 +6854,970 @@ TEXT ·sumUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Y8
-	VBROADCASTSD moveArgs_scale+8(AX), Y9
-	VBROADCASTSD moveArgs_scale+16(AX), Y10
-	VBROADCASTSD moveArgs_scale+24(AX), Y11
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Y12
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X0
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X0
 	VCVTDQ2PD  X0, Y0
-	VSUBPD     Y12, Y0, Y0
-	VMULPD     Y8, Y0, Y0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X1
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X1
 	VCVTDQ2PD  X1, Y1
-	VSUBPD     Y12, Y1, Y1
-	VMULPD     Y9, Y1, Y1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X2
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X2
 	VCVTDQ2PD  X2, Y2
-	VSUBPD     Y12, Y2, Y2
-	VMULPD     Y10, Y2, Y2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBD  (CX)(R9*1), X3
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X3
 	VCVTDQ2PD  X3, Y3
-	VSUBPD     Y12, Y3, Y3
-	VMULPD     Y11, Y3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y3, Y1, Y1
 	VADDPD     Y1, Y0, Y0
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Y0, Y0
-	VMOVUPD Y0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
-// func addDDFloat64AVX2(args *moveArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·addDDFloat64AVX2(SB), NOSPLIT, $0-8
+// func copyFloat64ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·copyFloat64ToFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
-	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
-	ADDQ         moveArgs_dstLow+0(AX), BX
-	MOVQ         $0x3ff0000000000000, DI
-	VMOVQ        DI, X10
-	VBROADCASTSD X10, Y10
-	VBROADCASTSD moveArgs_scale+0(AX), Y0
-	VBROADCASTSD moveArgs_scale+8(AX), Y1
-	VBROADCASTSD moveArgs_scale+16(AX), Y2
-	VBROADCASTSD moveArgs_scale+24(AX), Y3
-	MOVQ         moveArgs_strips+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	MOVQ        moveArgs_srcRows+0(AX), R8
-	MOVQ        moveArgs_dstRows+0(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y0, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y0, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+8(AX), R8
-	MOVQ        moveArgs_dstRows+8(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y1, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y1, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+16(AX), R8
-	MOVQ        moveArgs_dstRows+16(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y2, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y2, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+24(AX), R8
-	MOVQ        moveArgs_dstRows+24(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y3, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y3, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	ADDQ        moveArgs_srcStrip+0(AX), CX
-	ADDQ        moveArgs_srcStrip+0(AX), SI
-	ADDQ        moveArgs_dstStrip+0(AX), DX
-	ADDQ        moveArgs_dstStrip+0(AX), BX
-	DECQ        DI
-	JNZ         square
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
-// func addDDFloat32AVX2(args *moveArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·addDDFloat32AVX2(SB), NOSPLIT, $0-8
+// func copyFloat32ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·copyFloat32ToFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
-	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
-	ADDQ         moveArgs_dstLow+0(AX), BX
-	MOVQ         $0x3ff0000000000000, DI
-	VMOVQ        DI, X10
-	VBROADCASTSD X10, Y10
-	VBROADCASTSD moveArgs_scale+0(AX), Y0
-	VBROADCASTSD moveArgs_scale+8(AX), Y1
-	VBROADCASTSD moveArgs_scale+16(AX), Y2
-	VBROADCASTSD moveArgs_scale+24(AX), Y3
-	MOVQ         moveArgs_strips+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	MOVQ        moveArgs_srcRows+0(AX), R8
-	MOVQ        moveArgs_dstRows+0(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y0, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y0, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+8(AX), R8
-	MOVQ        moveArgs_dstRows+8(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y1, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y1, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+16(AX), R8
-	MOVQ        moveArgs_dstRows+16(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y2, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y2, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+24(AX), R8
-	MOVQ        moveArgs_dstRows+24(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y3, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y3, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	ADDQ        moveArgs_srcStrip+0(AX), CX
-	ADDQ        moveArgs_srcStrip+0(AX), SI
-	ADDQ        moveArgs_dstStrip+0(AX), DX
-	ADDQ        moveArgs_dstStrip+0(AX), BX
-	DECQ        DI
-	JNZ         square
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
-// func addDDFloat16AVX2(args *moveArgs)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·addDDFloat16AVX2(SB), NOSPLIT, $0-8
+// func copyFloat16ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, F16C, MMX+
+TEXT ·copyFloat16ToFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
-	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
-	ADDQ         moveArgs_dstLow+0(AX), BX
-	MOVQ         $0x3ff0000000000000, DI
-	VMOVQ        DI, X10
-	VBROADCASTSD X10, Y10
-	VBROADCASTSD moveArgs_scale+0(AX), Y0
-	VBROADCASTSD moveArgs_scale+8(AX), Y1
-	VBROADCASTSD moveArgs_scale+16(AX), Y2
-	VBROADCASTSD moveArgs_scale+24(AX), Y3
-	MOVQ         moveArgs_strips+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	MOVQ        moveArgs_srcRows+0(AX), R8
-	MOVQ        moveArgs_dstRows+0(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), X6
-	VCVTPS2PD   X6, Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y0, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y0, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+8(AX), R8
-	MOVQ        moveArgs_dstRows+8(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), X6
-	VCVTPS2PD   X6, Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y1, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y1, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+16(AX), R8
-	MOVQ        moveArgs_dstRows+16(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), X6
-	VCVTPS2PD   X6, Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y2, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y2, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+24(AX), R8
-	MOVQ        moveArgs_dstRows+24(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), X6
-	VCVTPS2PD   X6, Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y3, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y3, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	ADDQ        moveArgs_srcStrip+0(AX), CX
-	ADDQ        moveArgs_srcStrip+0(AX), SI
-	ADDQ        moveArgs_dstStrip+0(AX), DX
-	ADDQ        moveArgs_dstStrip+0(AX), BX
-	DECQ        DI
-	JNZ         square
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X0
+	VCVTPS2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X1
+	VCVTPS2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X2
+	VCVTPS2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
-// func addDDUint8AVX2(args *moveArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·addDDUint8AVX2(SB), NOSPLIT, $0-8
+// func copyUint8ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·copyUint8ToFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
-	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
-	ADDQ         moveArgs_dstLow+0(AX), BX
-	MOVQ         $0x3ff0000000000000, DI
-	VMOVQ        DI, X10
-	VBROADCASTSD X10, Y10
-	VBROADCASTSD moveArgs_scale+0(AX), Y0
-	VBROADCASTSD moveArgs_scale+8(AX), Y1
-	VBROADCASTSD moveArgs_scale+16(AX), Y2
-	VBROADCASTSD moveArgs_scale+24(AX), Y3
-	MOVQ         moveArgs_strips+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	MOVQ        moveArgs_srcRows+0(AX), R8
-	MOVQ        moveArgs_dstRows+0(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBD   (CX)(R8*1), X6
-	VCVTDQ2PD   X6, Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y0, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y0, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+8(AX), R8
-	MOVQ        moveArgs_dstRows+8(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBD   (CX)(R8*1), X6
-	VCVTDQ2PD   X6, Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y1, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y1, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+16(AX), R8
-	MOVQ        moveArgs_dstRows+16(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBD   (CX)(R8*1), X6
-	VCVTDQ2PD   X6, Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y2, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y2, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+24(AX), R8
-	MOVQ        moveArgs_dstRows+24(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBD   (CX)(R8*1), X6
-	VCVTDQ2PD   X6, Y6
-	VMOVUPD     (DX)(R9*1), Y4
-	VMOVUPD     (BX)(R9*1), Y5
-	VMULPD      Y6, Y3, Y7
-	VADDPD      Y4, Y7, Y7
-	VSUBPD      Y4, Y7, Y8
-	VSUBPD      Y8, Y7, Y9
-	VSUBPD      Y9, Y4, Y9
-	VMOVAPD     Y7, Y4
-	VFMSUB231PD Y6, Y3, Y8
-	VFMADD231PD Y8, Y10, Y9
-	VADDPD      Y9, Y5, Y5
-	VMOVUPD     Y4, (DX)(R9*1)
-	VMOVUPD     Y5, (BX)(R9*1)
-	ADDQ        moveArgs_srcStrip+0(AX), CX
-	ADDQ        moveArgs_srcStrip+0(AX), SI
-	ADDQ        moveArgs_dstStrip+0(AX), DX
-	ADDQ        moveArgs_dstStrip+0(AX), BX
-	DECQ        DI
-	JNZ         square
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeFloat64ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·transposeFloat64ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeFloat32ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·transposeFloat32ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeFloat16ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, F16C, MMX+
+TEXT ·transposeFloat16ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X0
+	VCVTPS2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X1
+	VCVTPS2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X2
+	VCVTPS2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeUint8ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·transposeUint8ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func addFloat64ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·addFloat64ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y1, Y1
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y3, Y3
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func addFloat32ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·addFloat32ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y1, Y1
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y3, Y3
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func addFloat16ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, F16C, MMX+
+TEXT ·addFloat16ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X0
+	VCVTPS2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X1
+	VCVTPS2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X2
+	VCVTPS2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y1, Y1
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y3, Y3
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func addUint8ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·addUint8ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y1, Y1
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y3, Y3
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -4133,15 +7836,16 @@ row:
 
 strip:
 	VMOVUPD (DX)(DI*1), Y0
-	VMULPD  (BX)(DI*1), Y0, Y0
+	VMOVUPD (BX)(DI*1), Y1
+	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (CX)(DI*1)
 	ADDQ    $0x20, DI
 	DECQ    R8
-	JNZ     strip
+	JNE     strip
 	ADDQ    scaleArgs_step+0(AX), DX
 	ADDQ    scaleArgs_step+0(AX), CX
 	DECQ    SI
-	JNZ     row
+	JNE     row
 	VZEROUPPER
 	RET
 
@@ -4152,17 +7856,17 @@ TEXT ·leadersAVX2(SB), NOSPLIT, $0-8
 	MOVQ         leadersArgs_x+0(AX), CX
 	XORL         DX, DX
 	MOVQ         $0x0000000000000001, BX
-	VMOVQ        BX, X12
-	VPBROADCASTQ X12, Y12
+	VMOVQ        BX, X13
+	VBROADCASTSD X13, Y13
 	MOVQ         leadersArgs_strips+0(AX), BX
 
 strip:
 	MOVQ         CX, SI
 	MOVQ         leadersArgs_cols+0(AX), DI
-	VBROADCASTSD leadersArgs_lowest+0(AX), Y9
-	VMOVAPD      Y9, Y10
-	VXORPD       Y8, Y8, Y8
+	VBROADCASTSD leadersArgs_lowest+0(AX), Y8
+	VMOVAPD      Y8, Y9
 	VXORPD       Y11, Y11, Y11
+	VXORPD       Y12, Y12, Y12
 
 square:
 	MOVQ    SI, R8
@@ -4184,52 +7888,52 @@ square:
 	VPERM2F128 $0x31, Y6, Y4, Y2
 	VPERM2F128 $0x20, Y7, Y5, Y1
 	VPERM2F128 $0x31, Y7, Y5, Y3
-	VCMPPD     $0x1e, Y9, Y0, Y13
-	VBLENDVPD  Y13, Y11, Y8, Y8
-	VMINPD     Y0, Y9, Y13
-	VMAXPD     Y13, Y10, Y10
-	VMAXPD     Y0, Y9, Y9
-	VPADDQ     Y12, Y11, Y11
+	VCMPPD     $0x1e, Y8, Y0, Y10
+	VBLENDVPD  Y10, Y12, Y11, Y11
+	VMINPD     Y0, Y8, Y10
+	VMAXPD     Y10, Y9, Y9
+	VMAXPD     Y0, Y8, Y8
+	VPADDQ     Y13, Y12, Y12
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Y9, Y1, Y13
-	VBLENDVPD  Y13, Y11, Y8, Y8
-	VMINPD     Y1, Y9, Y13
-	VMAXPD     Y13, Y10, Y10
-	VMAXPD     Y1, Y9, Y9
-	VPADDQ     Y12, Y11, Y11
+	JE         store
+	VCMPPD     $0x1e, Y8, Y1, Y10
+	VBLENDVPD  Y10, Y12, Y11, Y11
+	VMINPD     Y1, Y8, Y10
+	VMAXPD     Y10, Y9, Y9
+	VMAXPD     Y1, Y8, Y8
+	VPADDQ     Y13, Y12, Y12
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Y9, Y2, Y13
-	VBLENDVPD  Y13, Y11, Y8, Y8
-	VMINPD     Y2, Y9, Y13
-	VMAXPD     Y13, Y10, Y10
-	VMAXPD     Y2, Y9, Y9
-	VPADDQ     Y12, Y11, Y11
+	JE         store
+	VCMPPD     $0x1e, Y8, Y2, Y10
+	VBLENDVPD  Y10, Y12, Y11, Y11
+	VMINPD     Y2, Y8, Y10
+	VMAXPD     Y10, Y9, Y9
+	VMAXPD     Y2, Y8, Y8
+	VPADDQ     Y13, Y12, Y12
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Y9, Y3, Y13
-	VBLENDVPD  Y13, Y11, Y8, Y8
-	VMINPD     Y3, Y9, Y13
-	VMAXPD     Y13, Y10, Y10
-	VMAXPD     Y3, Y9, Y9
-	VPADDQ     Y12, Y11, Y11
+	JE         store
+	VCMPPD     $0x1e, Y8, Y3, Y10
+	VBLENDVPD  Y10, Y12, Y11, Y11
+	VMINPD     Y3, Y8, Y10
+	VMAXPD     Y10, Y9, Y9
+	VMAXPD     Y3, Y8, Y8
+	VPADDQ     Y13, Y12, Y12
 	DECQ       DI
-	JZ         store
+	JE         store
 	ADDQ       $0x20, SI
 	JMP        square
 
 store:
 	MOVQ    leadersArgs_best+0(AX), SI
-	VMOVUPD Y8, (SI)(DX*1)
+	VMOVUPD Y11, (SI)(DX*1)
 	MOVQ    leadersArgs_top+0(AX), SI
-	VMOVUPD Y9, (SI)(DX*1)
+	VMOVUPD Y8, (SI)(DX*1)
 	MOVQ    leadersArgs_second+0(AX), SI
-	VMOVUPD Y10, (SI)(DX*1)
+	VMOVUPD Y9, (SI)(DX*1)
 	ADDQ    $0x20, DX
 	ADDQ    leadersArgs_down+0(AX), CX
 	DECQ    BX
-	JNZ     strip
+	JNE     strip
 	VZEROUPPER
 	RET
 
@@ -4242,52 +7946,55 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-8
 	MOVQ expArgs_vectors+0(AX), AX
 
 vector:
-	VBROADCASTSD (DX), Y4
-	VMAXPD       (CX), Y4, Y0
-	VBROADCASTSD 8(DX), Y4
+	VMOVUPD      (CX), Y0
+	VMOVUPD      (DX), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPD      64(DX), Y4
 	VMINPD       Y0, Y4, Y0
-	VBROADCASTSD 16(DX), Y4
+	VMOVUPD      128(DX), Y4
 	VMULPD       Y4, Y0, Y1
-	VBROADCASTSD 24(DX), Y4
+	VMOVUPD      192(DX), Y4
 	VADDPD       Y4, Y1, Y2
 	VSUBPD       Y4, Y2, Y1
 	VPSLLQ       $0x34, Y2, Y2
-	VBROADCASTSD 32(DX), Y4
+	VMOVUPD      256(DX), Y4
 	VFNMADD231PD Y4, Y1, Y0
-	VBROADCASTSD 40(DX), Y4
+	VMOVUPD      320(DX), Y4
 	VFNMADD231PD Y4, Y1, Y0
-	VBROADCASTSD 48(DX), Y3
-	VBROADCASTSD 56(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 64(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 72(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 80(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 88(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 96(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 104(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 112(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 120(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 128(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 136(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 144(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VBROADCASTSD 152(DX), Y4
-	VFMADD213PD  Y4, Y0, Y3
-	VMULPD       Y2, Y3, Y3
-	VMOVUPD      Y3, (CX)
-	ADDQ         $0x20, CX
-	DECQ         AX
-	JNZ          vector
+
+	// Horner's rule.
+	VMOVUPD     384(DX), Y3
+	VMOVUPD     448(DX), Y4
+	VFMADD231PD Y0, Y3, Y4
+	VMOVUPD     512(DX), Y3
+	VFMADD231PD Y0, Y4, Y3
+	VMOVUPD     576(DX), Y4
+	VFMADD231PD Y0, Y3, Y4
+	VMOVUPD     640(DX), Y3
+	VFMADD231PD Y0, Y4, Y3
+	VMOVUPD     704(DX), Y4
+	VFMADD231PD Y0, Y3, Y4
+	VMOVUPD     768(DX), Y3
+	VFMADD231PD Y0, Y4, Y3
+	VMOVUPD     832(DX), Y4
+	VFMADD231PD Y0, Y3, Y4
+	VMOVUPD     896(DX), Y3
+	VFMADD231PD Y0, Y4, Y3
+	VMOVUPD     960(DX), Y4
+	VFMADD231PD Y0, Y3, Y4
+	VMOVUPD     1024(DX), Y3
+	VFMADD231PD Y0, Y4, Y3
+	VMOVUPD     1088(DX), Y4
+	VFMADD231PD Y0, Y3, Y4
+	VMOVUPD     1152(DX), Y3
+	VFMADD231PD Y0, Y4, Y3
+	VMOVUPD     1216(DX), Y4
+	VFMADD231PD Y0, Y3, Y4
+	VMULPD      Y2, Y4, Y4
+	VMOVUPD     Y4, (CX)
+	ADDQ        $0x20, CX
+	DECQ        AX
+	JNE         vector
 	VZEROUPPER
 	RET
 
@@ -4306,77 +8013,81 @@ strip:
 	MOVQ         expColumnsArgs_rows+0(AX), R8
 
 highest:
-	VBROADCASTSD (DI), Y2
-	VADDPD       (SI)(CX*1), Y2, Y2
+	VBROADCASTSD (DI), Y3
+	VMOVUPD      (SI)(CX*1), Y2
+	VADDPD       Y2, Y3, Y2
 	VMAXPD       Y2, Y0, Y0
 	ADDQ         $0x08, DI
 	ADDQ         expColumnsArgs_step+0(AX), SI
 	DECQ         R8
-	JNZ          highest
+	JNE          highest
 	VXORPD       Y1, Y1, Y1
 	MOVQ         expColumnsArgs_x+0(AX), SI
 	MOVQ         expColumnsArgs_offsets+0(AX), DI
 	MOVQ         expColumnsArgs_rows+0(AX), R8
 
 exponentials:
-	VBROADCASTSD (DI), Y2
-	VADDPD       (SI)(CX*1), Y2, Y2
+	VBROADCASTSD (DI), Y3
+	VMOVUPD      (SI)(CX*1), Y2
+	VADDPD       Y2, Y3, Y2
 	VSUBPD       Y0, Y2, Y2
-	VBROADCASTSD (DX), Y7
-	VMAXPD       Y2, Y7, Y3
-	VBROADCASTSD 8(DX), Y7
-	VMINPD       Y3, Y7, Y3
-	VBROADCASTSD 16(DX), Y7
-	VMULPD       Y7, Y3, Y4
-	VBROADCASTSD 24(DX), Y7
+	VMOVUPD      (DX), Y7
+	VMAXPD       Y2, Y7, Y2
+	VMOVUPD      64(DX), Y7
+	VMINPD       Y2, Y7, Y2
+	VMOVUPD      128(DX), Y7
+	VMULPD       Y7, Y2, Y4
+	VMOVUPD      192(DX), Y7
 	VADDPD       Y7, Y4, Y5
 	VSUBPD       Y7, Y5, Y4
 	VPSLLQ       $0x34, Y5, Y5
-	VBROADCASTSD 32(DX), Y7
-	VFNMADD231PD Y7, Y4, Y3
-	VBROADCASTSD 40(DX), Y7
-	VFNMADD231PD Y7, Y4, Y3
-	VBROADCASTSD 48(DX), Y6
-	VBROADCASTSD 56(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 64(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 72(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 80(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 88(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 96(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 104(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 112(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 120(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 128(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 136(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 144(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VBROADCASTSD 152(DX), Y7
-	VFMADD213PD  Y7, Y3, Y6
-	VMULPD       Y5, Y6, Y6
-	VMOVUPD      Y6, (SI)(CX*1)
-	VADDPD       Y6, Y1, Y1
-	ADDQ         $0x08, DI
-	ADDQ         expColumnsArgs_step+0(AX), SI
-	DECQ         R8
-	JNZ          exponentials
-	MOVQ         expColumnsArgs_tops+0(AX), SI
-	VMOVUPD      Y0, (SI)(CX*1)
-	MOVQ         expColumnsArgs_totals+0(AX), SI
-	VMOVUPD      Y1, (SI)(CX*1)
-	ADDQ         $0x20, CX
-	DECQ         BX
-	JNZ          strip
+	VMOVUPD      256(DX), Y7
+	VFNMADD231PD Y7, Y4, Y2
+	VMOVUPD      320(DX), Y7
+	VFNMADD231PD Y7, Y4, Y2
+
+	// Horner's rule.
+	VMOVUPD     384(DX), Y6
+	VMOVUPD     448(DX), Y7
+	VFMADD231PD Y2, Y6, Y7
+	VMOVUPD     512(DX), Y6
+	VFMADD231PD Y2, Y7, Y6
+	VMOVUPD     576(DX), Y7
+	VFMADD231PD Y2, Y6, Y7
+	VMOVUPD     640(DX), Y6
+	VFMADD231PD Y2, Y7, Y6
+	VMOVUPD     704(DX), Y7
+	VFMADD231PD Y2, Y6, Y7
+	VMOVUPD     768(DX), Y6
+	VFMADD231PD Y2, Y7, Y6
+	VMOVUPD     832(DX), Y7
+	VFMADD231PD Y2, Y6, Y7
+	VMOVUPD     896(DX), Y6
+	VFMADD231PD Y2, Y7, Y6
+	VMOVUPD     960(DX), Y7
+	VFMADD231PD Y2, Y6, Y7
+	VMOVUPD     1024(DX), Y6
+	VFMADD231PD Y2, Y7, Y6
+	VMOVUPD     1088(DX), Y7
+	VFMADD231PD Y2, Y6, Y7
+	VMOVUPD     1152(DX), Y6
+	VFMADD231PD Y2, Y7, Y6
+	VMOVUPD     1216(DX), Y7
+	VFMADD231PD Y2, Y6, Y7
+	VMULPD      Y5, Y7, Y7
+	VMOVUPD     Y7, (SI)(CX*1)
+	VADDPD      Y7, Y1, Y1
+	ADDQ        $0x08, DI
+	ADDQ        expColumnsArgs_step+0(AX), SI
+	DECQ        R8
+	JNE         exponentials
+	MOVQ        expColumnsArgs_tops+0(AX), SI
+	VMOVUPD     Y0, (SI)(CX*1)
+	MOVQ        expColumnsArgs_totals+0(AX), SI
+	VMOVUPD     Y1, (SI)(CX*1)
+	ADDQ        $0x20, CX
+	DECQ        BX
+	JNE         strip
 	VZEROUPPER
 	RET
 
@@ -4407,7 +8118,7 @@ strip:
 
 	// Row 1.
 	VBROADCASTSD solveArgs_u+8(AX), Y8
-	VFNMADD231PD Y0, Y8, Y1
+	VFNMADD231PD Y8, Y0, Y1
 	VBROADCASTSD solveArgs_inverse+8(AX), Y8
 	VMULPD       Y8, Y1, Y1
 	VMOVUPD      Y1, (BX)
@@ -4415,9 +8126,9 @@ strip:
 
 	// Row 2.
 	VBROADCASTSD solveArgs_u+16(AX), Y8
-	VFNMADD231PD Y0, Y8, Y2
+	VFNMADD231PD Y8, Y0, Y2
 	VBROADCASTSD solveArgs_u+80(AX), Y8
-	VFNMADD231PD Y1, Y8, Y2
+	VFNMADD231PD Y8, Y1, Y2
 	VBROADCASTSD solveArgs_inverse+16(AX), Y8
 	VMULPD       Y8, Y2, Y2
 	VMOVUPD      Y2, (BX)
@@ -4425,18 +8136,18 @@ strip:
 
 	// Row 3.
 	VBROADCASTSD solveArgs_u+24(AX), Y8
-	VFNMADD231PD Y0, Y8, Y3
+	VFNMADD231PD Y8, Y0, Y3
 	VBROADCASTSD solveArgs_u+88(AX), Y8
-	VFNMADD231PD Y1, Y8, Y3
+	VFNMADD231PD Y8, Y1, Y3
 	VBROADCASTSD solveArgs_u+152(AX), Y8
-	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y8, Y2, Y3
 	VBROADCASTSD solveArgs_inverse+24(AX), Y8
 	VMULPD       Y8, Y3, Y3
 	VMOVUPD      Y3, (BX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 	ADDQ         solveArgs_xStrip+0(AX), CX
 	DECQ         DX
-	JNZ          strip
+	JNE          strip
 	VZEROUPPER
 	RET
 
@@ -4465,13 +8176,17 @@ strip:
 	PREFETCHT1 (R8)(DI*1)
 	ADDQ       BX, R8
 	MOVQ       CX, DI
-	VADDPD     (DI), Y0, Y0
+	VMOVUPD    (DI), Y4
+	VADDPD     Y4, Y0, Y0
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y5
+	VADDPD     Y5, Y1, Y1
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Y2, Y2
+	VMOVUPD    (DI), Y6
+	VADDPD     Y6, Y2, Y2
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Y3, Y3
+	VMOVUPD    (DI), Y7
+	VADDPD     Y7, Y3, Y3
 	ADDQ       solveArgs_xStep+0(AX), DI
 	MOVQ       CX, DI
 
@@ -4483,7 +8198,7 @@ strip:
 
 	// Row 1.
 	VBROADCASTSD solveArgs_u+8(AX), Y8
-	VFNMADD231PD Y0, Y8, Y1
+	VFNMADD231PD Y8, Y0, Y1
 	VBROADCASTSD solveArgs_inverse+8(AX), Y8
 	VMULPD       Y8, Y1, Y1
 	VMOVUPD      Y1, (DI)
@@ -4491,9 +8206,9 @@ strip:
 
 	// Row 2.
 	VBROADCASTSD solveArgs_u+16(AX), Y8
-	VFNMADD231PD Y0, Y8, Y2
+	VFNMADD231PD Y8, Y0, Y2
 	VBROADCASTSD solveArgs_u+80(AX), Y8
-	VFNMADD231PD Y1, Y8, Y2
+	VFNMADD231PD Y8, Y1, Y2
 	VBROADCASTSD solveArgs_inverse+16(AX), Y8
 	VMULPD       Y8, Y2, Y2
 	VMOVUPD      Y2, (DI)
@@ -4501,11 +8216,11 @@ strip:
 
 	// Row 3.
 	VBROADCASTSD solveArgs_u+24(AX), Y8
-	VFNMADD231PD Y0, Y8, Y3
+	VFNMADD231PD Y8, Y0, Y3
 	VBROADCASTSD solveArgs_u+88(AX), Y8
-	VFNMADD231PD Y1, Y8, Y3
+	VFNMADD231PD Y8, Y1, Y3
 	VBROADCASTSD solveArgs_u+152(AX), Y8
-	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y8, Y2, Y3
 	VBROADCASTSD solveArgs_inverse+24(AX), Y8
 	VMULPD       Y8, Y3, Y3
 	VMOVUPD      Y3, (DI)
@@ -4522,7 +8237,7 @@ strip:
 	ADDQ         BX, DI
 	ADDQ         solveArgs_homeStrip+0(AX), DX
 	DECQ         SI
-	JNZ          strip
+	JNE          strip
 	VZEROUPPER
 	RET
 
@@ -4561,13 +8276,17 @@ strip:
 	VPERM2F128 $0x20, Y7, Y5, Y1
 	VPERM2F128 $0x31, Y7, Y5, Y3
 	MOVQ       CX, DI
-	VADDPD     (DI), Y0, Y0
+	VMOVUPD    (DI), Y4
+	VADDPD     Y4, Y0, Y0
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y5
+	VADDPD     Y5, Y1, Y1
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Y2, Y2
+	VMOVUPD    (DI), Y6
+	VADDPD     Y6, Y2, Y2
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Y3, Y3
+	VMOVUPD    (DI), Y7
+	VADDPD     Y7, Y3, Y3
 	ADDQ       solveArgs_xStep+0(AX), DI
 	MOVQ       CX, DI
 
@@ -4579,7 +8298,7 @@ strip:
 
 	// Row 1.
 	VBROADCASTSD solveArgs_u+8(AX), Y8
-	VFNMADD231PD Y0, Y8, Y1
+	VFNMADD231PD Y8, Y0, Y1
 	VBROADCASTSD solveArgs_inverse+8(AX), Y8
 	VMULPD       Y8, Y1, Y1
 	VMOVUPD      Y1, (DI)
@@ -4587,9 +8306,9 @@ strip:
 
 	// Row 2.
 	VBROADCASTSD solveArgs_u+16(AX), Y8
-	VFNMADD231PD Y0, Y8, Y2
+	VFNMADD231PD Y8, Y0, Y2
 	VBROADCASTSD solveArgs_u+80(AX), Y8
-	VFNMADD231PD Y1, Y8, Y2
+	VFNMADD231PD Y8, Y1, Y2
 	VBROADCASTSD solveArgs_inverse+16(AX), Y8
 	VMULPD       Y8, Y2, Y2
 	VMOVUPD      Y2, (DI)
@@ -4597,11 +8316,11 @@ strip:
 
 	// Row 3.
 	VBROADCASTSD solveArgs_u+24(AX), Y8
-	VFNMADD231PD Y0, Y8, Y3
+	VFNMADD231PD Y8, Y0, Y3
 	VBROADCASTSD solveArgs_u+88(AX), Y8
-	VFNMADD231PD Y1, Y8, Y3
+	VFNMADD231PD Y8, Y1, Y3
 	VBROADCASTSD solveArgs_u+152(AX), Y8
-	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y8, Y2, Y3
 	VBROADCASTSD solveArgs_inverse+24(AX), Y8
 	VMULPD       Y8, Y3, Y3
 	VMOVUPD      Y3, (DI)
@@ -4628,113 +8347,118 @@ strip:
 	ADDQ       BX, DI
 	ADDQ       solveArgs_homeStrip+0(AX), DX
 	DECQ       SI
-	JNZ        strip
+	JNE        strip
 	VZEROUPPER
 	RET
 
 // func factorStraightAVX2(args *solveArgs)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·factorStraightAVX2(SB), NOSPLIT, $0-8
-	MOVQ       args+0(FP), AX
-	MOVQ       solveArgs_home+0(AX), CX
-	MOVQ       solveArgs_homeStep+0(AX), DX
-	MOVQ       solveArgs_homeAhead+0(AX), BX
-	MOVQ       CX, SI
-	VMOVUPD    (SI), Y0
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Y1
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Y2
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Y3
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	MOVQ       solveArgs_x+0(AX), BX
-	VADDPD     (BX), Y0, Y0
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Y1, Y1
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Y2, Y2
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Y3, Y3
-	ADDQ       solveArgs_xStep+0(AX), BX
-	MOVQ       $0x3ff0000000000000, BX
-	VMOVQ      BX, X11
-	MOVQ       solveArgs_x+0(AX), BX
+	MOVQ         args+0(FP), AX
+	MOVQ         solveArgs_home+0(AX), CX
+	MOVQ         solveArgs_homeStep+0(AX), DX
+	MOVQ         $0x3ff0000000000000, BX
+	VMOVQ        BX, X12
+	VBROADCASTSD X12, Y12
+	MOVQ         solveArgs_homeAhead+0(AX), BX
+	MOVQ         CX, SI
+	VMOVUPD      (SI), Y0
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Y1
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Y2
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Y3
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	MOVQ         solveArgs_x+0(AX), BX
+	VMOVUPD      (BX), Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Y5
+	VADDPD       Y5, Y1, Y1
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Y6
+	VADDPD       Y6, Y2, Y2
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Y7
+	VADDPD       Y7, Y3, Y3
+	ADDQ         solveArgs_xStep+0(AX), BX
+	MOVQ         solveArgs_x+0(AX), BX
 
 	// Pivot 0.
 	VMOVUPD      Y0, (BX)
-	VBROADCASTSD (BX), Y8
-	VDIVPD       Y8, Y0, Y9
-	VBROADCASTSD 8(BX), Y10
-	VFNMADD231PD Y9, Y10, Y1
-	VBROADCASTSD 16(BX), Y10
-	VFNMADD231PD Y9, Y10, Y2
-	VBROADCASTSD 24(BX), Y10
-	VFNMADD231PD Y9, Y10, Y3
-	VSQRTSD      X8, X8, X8
-	VDIVSD       X8, X11, X10
-	VMOVSD       X10, solveArgs_inverse+0(AX)
-	VBROADCASTSD X10, Y10
-	VMULPD       Y10, Y0, Y0
+	VBROADCASTSD (BX), Y10
+	VDIVPD       Y10, Y0, Y8
+	VBROADCASTSD 8(BX), Y9
+	VFNMADD231PD Y9, Y8, Y1
+	VBROADCASTSD 16(BX), Y9
+	VFNMADD231PD Y9, Y8, Y2
+	VBROADCASTSD 24(BX), Y9
+	VFNMADD231PD Y9, Y8, Y3
+	VSQRTSD      X10, X10, X10
+	VDIVSD       X10, X12, X11
+	VMOVSD       X11, solveArgs_inverse+0(AX)
+	VBROADCASTSD solveArgs_inverse+0(AX), Y9
+	VMULPD       Y9, Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y0, solveArgs_u+0(AX)
-	VMOVSD       X8, (BX)
-	VMOVSD       X8, solveArgs_u+0(AX)
+	VMOVSD       X10, (BX)
+	VMOVSD       X10, solveArgs_u+0(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 1.
 	VMOVUPD      Y1, (BX)
-	VBROADCASTSD 8(BX), Y8
-	VDIVPD       Y8, Y1, Y9
-	VBROADCASTSD 16(BX), Y10
-	VFNMADD231PD Y9, Y10, Y2
-	VBROADCASTSD 24(BX), Y10
-	VFNMADD231PD Y9, Y10, Y3
-	VSQRTSD      X8, X8, X8
-	VDIVSD       X8, X11, X10
-	VMOVSD       X10, solveArgs_inverse+8(AX)
-	VBROADCASTSD X10, Y10
-	VMULPD       Y10, Y1, Y1
+	VBROADCASTSD 8(BX), Y10
+	VDIVPD       Y10, Y1, Y8
+	VBROADCASTSD 16(BX), Y9
+	VFNMADD231PD Y9, Y8, Y2
+	VBROADCASTSD 24(BX), Y9
+	VFNMADD231PD Y9, Y8, Y3
+	VSQRTSD      X10, X10, X10
+	VDIVSD       X10, X12, X11
+	VMOVSD       X11, solveArgs_inverse+8(AX)
+	VBROADCASTSD solveArgs_inverse+8(AX), Y9
+	VMULPD       Y9, Y1, Y1
 	VMOVUPD      Y1, (BX)
 	VMOVUPD      Y1, solveArgs_u+64(AX)
-	VMOVSD       X8, 8(BX)
-	VMOVSD       X8, solveArgs_u+72(AX)
+	VMOVSD       X10, 8(BX)
+	VMOVSD       X10, solveArgs_u+72(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 2.
 	VMOVUPD      Y2, (BX)
-	VBROADCASTSD 16(BX), Y8
-	VDIVPD       Y8, Y2, Y9
-	VBROADCASTSD 24(BX), Y10
-	VFNMADD231PD Y9, Y10, Y3
-	VSQRTSD      X8, X8, X8
-	VDIVSD       X8, X11, X10
-	VMOVSD       X10, solveArgs_inverse+16(AX)
-	VBROADCASTSD X10, Y10
-	VMULPD       Y10, Y2, Y2
+	VBROADCASTSD 16(BX), Y10
+	VDIVPD       Y10, Y2, Y8
+	VBROADCASTSD 24(BX), Y9
+	VFNMADD231PD Y9, Y8, Y3
+	VSQRTSD      X10, X10, X10
+	VDIVSD       X10, X12, X11
+	VMOVSD       X11, solveArgs_inverse+16(AX)
+	VBROADCASTSD solveArgs_inverse+16(AX), Y9
+	VMULPD       Y9, Y2, Y2
 	VMOVUPD      Y2, (BX)
 	VMOVUPD      Y2, solveArgs_u+128(AX)
-	VMOVSD       X8, 16(BX)
-	VMOVSD       X8, solveArgs_u+144(AX)
+	VMOVSD       X10, 16(BX)
+	VMOVSD       X10, solveArgs_u+144(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 3.
 	VMOVUPD      Y3, (BX)
-	VBROADCASTSD 24(BX), Y8
-	VDIVPD       Y8, Y3, Y9
-	VSQRTSD      X8, X8, X8
-	VDIVSD       X8, X11, X10
-	VMOVSD       X10, solveArgs_inverse+24(AX)
-	VBROADCASTSD X10, Y10
-	VMULPD       Y10, Y3, Y3
+	VBROADCASTSD 24(BX), Y10
+	VDIVPD       Y10, Y3, Y8
+	VSQRTSD      X10, X10, X10
+	VDIVSD       X10, X12, X11
+	VMOVSD       X11, solveArgs_inverse+24(AX)
+	VBROADCASTSD solveArgs_inverse+24(AX), Y9
+	VMULPD       Y9, Y3, Y3
 	VMOVUPD      Y3, (BX)
 	VMOVUPD      Y3, solveArgs_u+192(AX)
-	VMOVSD       X8, 24(BX)
-	VMOVSD       X8, solveArgs_u+216(AX)
+	VMOVSD       X10, 24(BX)
+	VMOVSD       X10, solveArgs_u+216(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Only the triangle goes home.
@@ -4768,23 +8492,26 @@ TEXT ·factorStraightAVX2(SB), NOSPLIT, $0-8
 // func factorTransposedAVX2(args *solveArgs)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·factorTransposedAVX2(SB), NOSPLIT, $0-8
-	MOVQ       args+0(FP), AX
-	MOVQ       solveArgs_home+0(AX), CX
-	MOVQ       solveArgs_homeLane+0(AX), DX
-	MOVQ       solveArgs_homeAhead+0(AX), BX
-	MOVQ       CX, SI
-	VMOVUPD    (SI), Y0
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Y1
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Y2
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Y3
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
+	MOVQ         args+0(FP), AX
+	MOVQ         solveArgs_home+0(AX), CX
+	MOVQ         solveArgs_homeLane+0(AX), DX
+	MOVQ         $0x3ff0000000000000, BX
+	VMOVQ        BX, X12
+	VBROADCASTSD X12, Y12
+	MOVQ         solveArgs_homeAhead+0(AX), BX
+	MOVQ         CX, SI
+	VMOVUPD      (SI), Y0
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Y1
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Y2
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Y3
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
 
 	// Transpose.
 	VUNPCKLPD  Y1, Y0, Y4
@@ -4796,88 +8523,90 @@ TEXT ·factorTransposedAVX2(SB), NOSPLIT, $0-8
 	VPERM2F128 $0x20, Y7, Y5, Y1
 	VPERM2F128 $0x31, Y7, Y5, Y3
 	MOVQ       solveArgs_x+0(AX), BX
-	VADDPD     (BX), Y0, Y0
+	VMOVUPD    (BX), Y4
+	VADDPD     Y4, Y0, Y0
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Y1, Y1
+	VMOVUPD    (BX), Y5
+	VADDPD     Y5, Y1, Y1
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Y2, Y2
+	VMOVUPD    (BX), Y6
+	VADDPD     Y6, Y2, Y2
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Y3, Y3
+	VMOVUPD    (BX), Y7
+	VADDPD     Y7, Y3, Y3
 	ADDQ       solveArgs_xStep+0(AX), BX
-	MOVQ       $0x3ff0000000000000, BX
-	VMOVQ      BX, X11
 	MOVQ       solveArgs_x+0(AX), BX
 
 	// Pivot 0.
 	VMOVUPD      Y0, (BX)
-	VBROADCASTSD (BX), Y8
-	VDIVPD       Y8, Y0, Y9
-	VBROADCASTSD 8(BX), Y10
-	VFNMADD231PD Y9, Y10, Y1
-	VBROADCASTSD 16(BX), Y10
-	VFNMADD231PD Y9, Y10, Y2
-	VBROADCASTSD 24(BX), Y10
-	VFNMADD231PD Y9, Y10, Y3
-	VSQRTSD      X8, X8, X8
-	VDIVSD       X8, X11, X10
-	VMOVSD       X10, solveArgs_inverse+0(AX)
-	VBROADCASTSD X10, Y10
-	VMULPD       Y10, Y0, Y0
+	VBROADCASTSD (BX), Y10
+	VDIVPD       Y10, Y0, Y8
+	VBROADCASTSD 8(BX), Y9
+	VFNMADD231PD Y9, Y8, Y1
+	VBROADCASTSD 16(BX), Y9
+	VFNMADD231PD Y9, Y8, Y2
+	VBROADCASTSD 24(BX), Y9
+	VFNMADD231PD Y9, Y8, Y3
+	VSQRTSD      X10, X10, X10
+	VDIVSD       X10, X12, X11
+	VMOVSD       X11, solveArgs_inverse+0(AX)
+	VBROADCASTSD solveArgs_inverse+0(AX), Y9
+	VMULPD       Y9, Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y0, solveArgs_u+0(AX)
-	VMOVSD       X8, (BX)
-	VMOVSD       X8, solveArgs_u+0(AX)
+	VMOVSD       X10, (BX)
+	VMOVSD       X10, solveArgs_u+0(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 1.
 	VMOVUPD      Y1, (BX)
-	VBROADCASTSD 8(BX), Y8
-	VDIVPD       Y8, Y1, Y9
-	VBROADCASTSD 16(BX), Y10
-	VFNMADD231PD Y9, Y10, Y2
-	VBROADCASTSD 24(BX), Y10
-	VFNMADD231PD Y9, Y10, Y3
-	VSQRTSD      X8, X8, X8
-	VDIVSD       X8, X11, X10
-	VMOVSD       X10, solveArgs_inverse+8(AX)
-	VBROADCASTSD X10, Y10
-	VMULPD       Y10, Y1, Y1
+	VBROADCASTSD 8(BX), Y10
+	VDIVPD       Y10, Y1, Y8
+	VBROADCASTSD 16(BX), Y9
+	VFNMADD231PD Y9, Y8, Y2
+	VBROADCASTSD 24(BX), Y9
+	VFNMADD231PD Y9, Y8, Y3
+	VSQRTSD      X10, X10, X10
+	VDIVSD       X10, X12, X11
+	VMOVSD       X11, solveArgs_inverse+8(AX)
+	VBROADCASTSD solveArgs_inverse+8(AX), Y9
+	VMULPD       Y9, Y1, Y1
 	VMOVUPD      Y1, (BX)
 	VMOVUPD      Y1, solveArgs_u+64(AX)
-	VMOVSD       X8, 8(BX)
-	VMOVSD       X8, solveArgs_u+72(AX)
+	VMOVSD       X10, 8(BX)
+	VMOVSD       X10, solveArgs_u+72(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 2.
 	VMOVUPD      Y2, (BX)
-	VBROADCASTSD 16(BX), Y8
-	VDIVPD       Y8, Y2, Y9
-	VBROADCASTSD 24(BX), Y10
-	VFNMADD231PD Y9, Y10, Y3
-	VSQRTSD      X8, X8, X8
-	VDIVSD       X8, X11, X10
-	VMOVSD       X10, solveArgs_inverse+16(AX)
-	VBROADCASTSD X10, Y10
-	VMULPD       Y10, Y2, Y2
+	VBROADCASTSD 16(BX), Y10
+	VDIVPD       Y10, Y2, Y8
+	VBROADCASTSD 24(BX), Y9
+	VFNMADD231PD Y9, Y8, Y3
+	VSQRTSD      X10, X10, X10
+	VDIVSD       X10, X12, X11
+	VMOVSD       X11, solveArgs_inverse+16(AX)
+	VBROADCASTSD solveArgs_inverse+16(AX), Y9
+	VMULPD       Y9, Y2, Y2
 	VMOVUPD      Y2, (BX)
 	VMOVUPD      Y2, solveArgs_u+128(AX)
-	VMOVSD       X8, 16(BX)
-	VMOVSD       X8, solveArgs_u+144(AX)
+	VMOVSD       X10, 16(BX)
+	VMOVSD       X10, solveArgs_u+144(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 3.
 	VMOVUPD      Y3, (BX)
-	VBROADCASTSD 24(BX), Y8
-	VDIVPD       Y8, Y3, Y9
-	VSQRTSD      X8, X8, X8
-	VDIVSD       X8, X11, X10
-	VMOVSD       X10, solveArgs_inverse+24(AX)
-	VBROADCASTSD X10, Y10
-	VMULPD       Y10, Y3, Y3
+	VBROADCASTSD 24(BX), Y10
+	VDIVPD       Y10, Y3, Y8
+	VSQRTSD      X10, X10, X10
+	VDIVSD       X10, X12, X11
+	VMOVSD       X11, solveArgs_inverse+24(AX)
+	VBROADCASTSD solveArgs_inverse+24(AX), Y9
+	VMULPD       Y9, Y3, Y3
 	VMOVUPD      Y3, (BX)
 	VMOVUPD      Y3, solveArgs_u+192(AX)
-	VMOVSD       X8, 24(BX)
-	VMOVSD       X8, solveArgs_u+216(AX)
+	VMOVSD       X10, 24(BX)
+	VMOVSD       X10, solveArgs_u+216(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Only the triangle goes home.
@@ -6748,203 +10477,603 @@ reduce:
 	VZEROUPPER
 	RET
 
+// func addRowsDDFloat64AVX2(args *moveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·addRowsDDFloat64AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y0, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y0, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y1, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y2, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y2, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y3, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y3, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
+// func addRowsDDFloat32AVX2(args *moveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·addRowsDDFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y0, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y0, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y1, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y2, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y2, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y3, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y3, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
+// func addRowsDDFloat16AVX2(args *moveArgs)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·addRowsDDFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), X6
+	VCVTPS2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y0, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y0, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), X6
+	VCVTPS2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y1, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), X6
+	VCVTPS2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y2, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y2, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), X6
+	VCVTPS2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y3, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y3, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
+// func addRowsDDUint8AVX2(args *moveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·addRowsDDUint8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBD    (CX)(R8*1), X6
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y0, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y0, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBD    (CX)(R8*1), X6
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y1, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBD    (CX)(R8*1), X6
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y2, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y2, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBD    (CX)(R8*1), X6
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y3, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y3, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
 // func multiplyDDAVX2(args *ddMultiplyArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·multiplyDDAVX2(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	XORL CX, CX
-	MOVQ ddMultiplyArgs_strips+0(AX), DX
+	MOVQ         args+0(FP), AX
+	XORL         CX, CX
+	MOVQ         $0x3ff0000000000000, DX
+	VMOVQ        DX, X3
+	VBROADCASTSD X3, Y3
+	MOVQ         ddMultiplyArgs_strips+0(AX), DX
 
 strip:
 	// Clear the sums.
-	VXORPD       Y0, Y0, Y0
-	VXORPD       Y1, Y1, Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
-	VXORPD       Y4, Y4, Y4
-	VXORPD       Y5, Y5, Y5
-	VXORPD       Y6, Y6, Y6
-	VXORPD       Y7, Y7, Y7
-	MOVQ         $0x3ff0000000000000, BX
-	VMOVQ        BX, X15
-	VBROADCASTSD X15, Y15
-	MOVQ         ddMultiplyArgs_a+0(AX), BX
-	MOVQ         ddMultiplyArgs_aLow+0(AX), SI
-	MOVQ         ddMultiplyArgs_b+0(AX), DI
-	MOVQ         ddMultiplyArgs_bLow+0(AX), R8
-	SUBQ         DI, R8
-	ADDQ         CX, DI
-	MOVQ         ddMultiplyArgs_aLanes+0(AX), R9
-	MOVQ         ddMultiplyArgs_aLanes+8(AX), R10
-	MOVQ         ddMultiplyArgs_aLanes+16(AX), R11
-	MOVQ         ddMultiplyArgs_aLanes+24(AX), R12
-	MOVQ         ddMultiplyArgs_depth+0(AX), R13
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   ddMultiplyArgs_a+0(AX), BX
+	MOVQ   ddMultiplyArgs_aLow+0(AX), SI
+	MOVQ   ddMultiplyArgs_bLow+0(AX), DI
+	SUBQ   ddMultiplyArgs_b+0(AX), DI
+	MOVQ   CX, R8
+	ADDQ   ddMultiplyArgs_b+0(AX), R8
+	MOVQ   ddMultiplyArgs_aLanes+0(AX), R9
+	MOVQ   ddMultiplyArgs_aLanes+8(AX), R10
+	MOVQ   ddMultiplyArgs_aLanes+16(AX), R11
+	MOVQ   ddMultiplyArgs_aLanes+24(AX), R12
+	MOVQ   ddMultiplyArgs_depth+0(AX), R13
 
 step:
-	VMOVUPD      (DI), Y10
-	VMOVUPD      (DI)(R8*1), Y11
-	VBROADCASTSD (BX)(R9*1), Y8
-	VBROADCASTSD (SI)(R9*1), Y9
-	VMULPD       Y8, Y10, Y12
-	VADDPD       Y0, Y12, Y12
-	VSUBPD       Y0, Y12, Y13
-	VSUBPD       Y13, Y12, Y14
-	VSUBPD       Y14, Y0, Y14
-	VMOVAPD      Y12, Y0
-	VFMSUB231PD  Y8, Y10, Y13
-	VFMADD231PD  Y8, Y11, Y13
-	VFMADD231PD  Y9, Y10, Y14
-	VFMADD231PD  Y13, Y15, Y14
-	VADDPD       Y14, Y1, Y1
-	VBROADCASTSD (BX)(R10*1), Y8
-	VBROADCASTSD (SI)(R10*1), Y9
-	VMULPD       Y8, Y10, Y12
-	VADDPD       Y2, Y12, Y12
-	VSUBPD       Y2, Y12, Y13
-	VSUBPD       Y13, Y12, Y14
-	VSUBPD       Y14, Y2, Y14
-	VMOVAPD      Y12, Y2
-	VFMSUB231PD  Y8, Y10, Y13
-	VFMADD231PD  Y8, Y11, Y13
-	VFMADD231PD  Y9, Y10, Y14
-	VFMADD231PD  Y13, Y15, Y14
-	VADDPD       Y14, Y3, Y3
-	VBROADCASTSD (BX)(R11*1), Y8
-	VBROADCASTSD (SI)(R11*1), Y9
-	VMULPD       Y8, Y10, Y12
-	VADDPD       Y4, Y12, Y12
-	VSUBPD       Y4, Y12, Y13
-	VSUBPD       Y13, Y12, Y14
-	VSUBPD       Y14, Y4, Y14
-	VMOVAPD      Y12, Y4
-	VFMSUB231PD  Y8, Y10, Y13
-	VFMADD231PD  Y8, Y11, Y13
-	VFMADD231PD  Y9, Y10, Y14
-	VFMADD231PD  Y13, Y15, Y14
-	VADDPD       Y14, Y5, Y5
-	VBROADCASTSD (BX)(R12*1), Y8
-	VBROADCASTSD (SI)(R12*1), Y9
-	VMULPD       Y8, Y10, Y12
-	VADDPD       Y6, Y12, Y12
-	VSUBPD       Y6, Y12, Y13
-	VSUBPD       Y13, Y12, Y14
-	VSUBPD       Y14, Y6, Y14
-	VMOVAPD      Y12, Y6
-	VFMSUB231PD  Y8, Y10, Y13
-	VFMADD231PD  Y8, Y11, Y13
-	VFMADD231PD  Y9, Y10, Y14
-	VFMADD231PD  Y13, Y15, Y14
-	VADDPD       Y14, Y7, Y7
+	VMOVUPD      (R8), Y14
+	VMOVUPD      (R8)(DI*1), Y15
+	VBROADCASTSD (BX)(R9*1), Y12
+	VBROADCASTSD (SI)(R9*1), Y13
+	VMULPD       Y14, Y12, Y0
+	VADDPD       Y4, Y0, Y0
+	VSUBPD       Y4, Y0, Y1
+	VSUBPD       Y1, Y0, Y2
+	VSUBPD       Y2, Y4, Y2
+	VMOVAPD      Y0, Y4
+	VFNMADD231PD Y14, Y12, Y1
+	VFNMADD231PD Y15, Y12, Y1
+	VFMADD231PD  Y14, Y13, Y2
+	VFNMADD231PD Y3, Y1, Y2
+	VADDPD       Y2, Y5, Y5
+	VBROADCASTSD (BX)(R10*1), Y12
+	VBROADCASTSD (SI)(R10*1), Y13
+	VMULPD       Y14, Y12, Y0
+	VADDPD       Y6, Y0, Y0
+	VSUBPD       Y6, Y0, Y1
+	VSUBPD       Y1, Y0, Y2
+	VSUBPD       Y2, Y6, Y2
+	VMOVAPD      Y0, Y6
+	VFNMADD231PD Y14, Y12, Y1
+	VFNMADD231PD Y15, Y12, Y1
+	VFMADD231PD  Y14, Y13, Y2
+	VFNMADD231PD Y3, Y1, Y2
+	VADDPD       Y2, Y7, Y7
+	VBROADCASTSD (BX)(R11*1), Y12
+	VBROADCASTSD (SI)(R11*1), Y13
+	VMULPD       Y14, Y12, Y0
+	VADDPD       Y8, Y0, Y0
+	VSUBPD       Y8, Y0, Y1
+	VSUBPD       Y1, Y0, Y2
+	VSUBPD       Y2, Y8, Y2
+	VMOVAPD      Y0, Y8
+	VFNMADD231PD Y14, Y12, Y1
+	VFNMADD231PD Y15, Y12, Y1
+	VFMADD231PD  Y14, Y13, Y2
+	VFNMADD231PD Y3, Y1, Y2
+	VADDPD       Y2, Y9, Y9
+	VBROADCASTSD (BX)(R12*1), Y12
+	VBROADCASTSD (SI)(R12*1), Y13
+	VMULPD       Y14, Y12, Y0
+	VADDPD       Y10, Y0, Y0
+	VSUBPD       Y10, Y0, Y1
+	VSUBPD       Y1, Y0, Y2
+	VSUBPD       Y2, Y10, Y2
+	VMOVAPD      Y0, Y10
+	VFNMADD231PD Y14, Y12, Y1
+	VFNMADD231PD Y15, Y12, Y1
+	VFMADD231PD  Y14, Y13, Y2
+	VFNMADD231PD Y3, Y1, Y2
+	VADDPD       Y2, Y11, Y11
 	ADDQ         ddMultiplyArgs_aStep+0(AX), BX
 	ADDQ         ddMultiplyArgs_aStep+0(AX), SI
-	ADDQ         ddMultiplyArgs_bStep+0(AX), DI
+	ADDQ         ddMultiplyArgs_bStep+0(AX), R8
 	DECQ         R13
-	JNZ          step
+	JNE          step
 
 	// C += sign·sums, for as many rows as C has.
-	MOVQ         ddMultiplyArgs_c+0(AX), BX
-	MOVQ         ddMultiplyArgs_cLow+0(AX), SI
-	SUBQ         BX, SI
-	ADDQ         CX, BX
+	MOVQ         ddMultiplyArgs_cLow+0(AX), BX
+	SUBQ         ddMultiplyArgs_c+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         ddMultiplyArgs_c+0(AX), SI
 	MOVQ         ddMultiplyArgs_rows+0(AX), DI
-	VBROADCASTSD ddMultiplyArgs_sign+0(AX), Y10
-	VMOVUPD      (BX), Y8
-	VMULPD       Y0, Y10, Y9
-	VADDPD       Y8, Y9, Y12
-	VSUBPD       Y8, Y12, Y13
-	VSUBPD       Y13, Y9, Y9
-	VSUBPD       Y13, Y12, Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y13, Y9, Y9
-	VMOVAPD      Y12, Y8
-	VFMADD213PD  (BX)(SI*1), Y10, Y1
-	VADDPD       Y1, Y9, Y9
-	VADDPD       Y8, Y9, Y12
-	VSUBPD       Y8, Y12, Y13
-	VSUBPD       Y13, Y9, Y9
-	VSUBPD       Y13, Y12, Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y13, Y9, Y9
-	VMOVAPD      Y12, Y8
-	VMOVUPD      Y8, (BX)
-	VMOVUPD      Y9, (BX)(SI*1)
-	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
+	VBROADCASTSD ddMultiplyArgs_sign+0(AX), Y15
+	VMOVUPD      (SI), Y12
+	VMULPD       Y15, Y4, Y13
+	VADDPD       Y12, Y13, Y0
+	VSUBPD       Y12, Y0, Y1
+	VSUBPD       Y1, Y13, Y13
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y1, Y12, Y1
+	VADDPD       Y1, Y13, Y13
+	VMOVAPD      Y0, Y12
+	VMOVUPD      (SI)(BX*1), Y14
+	VFMADD231PD  Y15, Y5, Y14
+	VADDPD       Y14, Y13, Y13
+	VADDPD       Y12, Y13, Y0
+	VSUBPD       Y12, Y0, Y1
+	VSUBPD       Y1, Y13, Y13
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y1, Y12, Y1
+	VADDPD       Y1, Y13, Y13
+	VMOVAPD      Y0, Y12
+	VMOVUPD      Y12, (SI)
+	VMOVUPD      Y13, (SI)(BX*1)
+	ADDQ         ddMultiplyArgs_cStep+0(AX), SI
 	DECQ         DI
-	JZ           next
-	VMOVUPD      (BX), Y8
-	VMULPD       Y2, Y10, Y9
-	VADDPD       Y8, Y9, Y12
-	VSUBPD       Y8, Y12, Y13
-	VSUBPD       Y13, Y9, Y9
-	VSUBPD       Y13, Y12, Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y13, Y9, Y9
-	VMOVAPD      Y12, Y8
-	VFMADD213PD  (BX)(SI*1), Y10, Y3
-	VADDPD       Y3, Y9, Y9
-	VADDPD       Y8, Y9, Y12
-	VSUBPD       Y8, Y12, Y13
-	VSUBPD       Y13, Y9, Y9
-	VSUBPD       Y13, Y12, Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y13, Y9, Y9
-	VMOVAPD      Y12, Y8
-	VMOVUPD      Y8, (BX)
-	VMOVUPD      Y9, (BX)(SI*1)
-	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
+	JE           next
+	VMOVUPD      (SI), Y12
+	VMULPD       Y15, Y6, Y13
+	VADDPD       Y12, Y13, Y0
+	VSUBPD       Y12, Y0, Y1
+	VSUBPD       Y1, Y13, Y13
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y1, Y12, Y1
+	VADDPD       Y1, Y13, Y13
+	VMOVAPD      Y0, Y12
+	VMOVUPD      (SI)(BX*1), Y14
+	VFMADD231PD  Y15, Y7, Y14
+	VADDPD       Y14, Y13, Y13
+	VADDPD       Y12, Y13, Y0
+	VSUBPD       Y12, Y0, Y1
+	VSUBPD       Y1, Y13, Y13
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y1, Y12, Y1
+	VADDPD       Y1, Y13, Y13
+	VMOVAPD      Y0, Y12
+	VMOVUPD      Y12, (SI)
+	VMOVUPD      Y13, (SI)(BX*1)
+	ADDQ         ddMultiplyArgs_cStep+0(AX), SI
 	DECQ         DI
-	JZ           next
-	VMOVUPD      (BX), Y8
-	VMULPD       Y4, Y10, Y9
-	VADDPD       Y8, Y9, Y12
-	VSUBPD       Y8, Y12, Y13
-	VSUBPD       Y13, Y9, Y9
-	VSUBPD       Y13, Y12, Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y13, Y9, Y9
-	VMOVAPD      Y12, Y8
-	VFMADD213PD  (BX)(SI*1), Y10, Y5
-	VADDPD       Y5, Y9, Y9
-	VADDPD       Y8, Y9, Y12
-	VSUBPD       Y8, Y12, Y13
-	VSUBPD       Y13, Y9, Y9
-	VSUBPD       Y13, Y12, Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y13, Y9, Y9
-	VMOVAPD      Y12, Y8
-	VMOVUPD      Y8, (BX)
-	VMOVUPD      Y9, (BX)(SI*1)
-	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
+	JE           next
+	VMOVUPD      (SI), Y12
+	VMULPD       Y15, Y8, Y13
+	VADDPD       Y12, Y13, Y0
+	VSUBPD       Y12, Y0, Y1
+	VSUBPD       Y1, Y13, Y13
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y1, Y12, Y1
+	VADDPD       Y1, Y13, Y13
+	VMOVAPD      Y0, Y12
+	VMOVUPD      (SI)(BX*1), Y14
+	VFMADD231PD  Y15, Y9, Y14
+	VADDPD       Y14, Y13, Y13
+	VADDPD       Y12, Y13, Y0
+	VSUBPD       Y12, Y0, Y1
+	VSUBPD       Y1, Y13, Y13
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y1, Y12, Y1
+	VADDPD       Y1, Y13, Y13
+	VMOVAPD      Y0, Y12
+	VMOVUPD      Y12, (SI)
+	VMOVUPD      Y13, (SI)(BX*1)
+	ADDQ         ddMultiplyArgs_cStep+0(AX), SI
 	DECQ         DI
-	JZ           next
-	VMOVUPD      (BX), Y8
-	VMULPD       Y6, Y10, Y9
-	VADDPD       Y8, Y9, Y12
-	VSUBPD       Y8, Y12, Y13
-	VSUBPD       Y13, Y9, Y9
-	VSUBPD       Y13, Y12, Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y13, Y9, Y9
-	VMOVAPD      Y12, Y8
-	VFMADD213PD  (BX)(SI*1), Y10, Y7
-	VADDPD       Y7, Y9, Y9
-	VADDPD       Y8, Y9, Y12
-	VSUBPD       Y8, Y12, Y13
-	VSUBPD       Y13, Y9, Y9
-	VSUBPD       Y13, Y12, Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y13, Y9, Y9
-	VMOVAPD      Y12, Y8
-	VMOVUPD      Y8, (BX)
-	VMOVUPD      Y9, (BX)(SI*1)
-	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
+	JE           next
+	VMOVUPD      (SI), Y12
+	VMULPD       Y15, Y10, Y13
+	VADDPD       Y12, Y13, Y0
+	VSUBPD       Y12, Y0, Y1
+	VSUBPD       Y1, Y13, Y13
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y1, Y12, Y1
+	VADDPD       Y1, Y13, Y13
+	VMOVAPD      Y0, Y12
+	VMOVUPD      (SI)(BX*1), Y14
+	VFMADD231PD  Y15, Y11, Y14
+	VADDPD       Y14, Y13, Y13
+	VADDPD       Y12, Y13, Y0
+	VSUBPD       Y12, Y0, Y1
+	VSUBPD       Y1, Y13, Y13
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y1, Y12, Y1
+	VADDPD       Y1, Y13, Y13
+	VMOVAPD      Y0, Y12
+	VMOVUPD      Y12, (SI)
+	VMOVUPD      Y13, (SI)(BX*1)
+	ADDQ         ddMultiplyArgs_cStep+0(AX), SI
 	DECQ         DI
-	JZ           next
+	JE           next
 
 next:
 	ADDQ $0x20, CX
 	DECQ DX
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -6966,41 +11095,41 @@ TEXT ·mulAddDDAVX2(SB), NOSPLIT, $0-8
 	MOVQ         ddArgs_vectors+0(AX), R11
 
 vector:
-	VMOVUPD     (BX), Y0
-	VMOVUPD     (SI), Y1
-	VMOVUPD     (DI), Y2
-	VMOVUPD     (R8), Y3
-	VMOVUPD     (R9), Y4
-	VMOVUPD     (R10), Y5
-	VMULPD      Y2, Y4, Y6
-	VADDPD      Y0, Y6, Y6
-	VSUBPD      Y0, Y6, Y7
-	VSUBPD      Y7, Y6, Y8
-	VSUBPD      Y8, Y0, Y8
-	VMOVAPD     Y6, Y0
-	VFMSUB231PD Y2, Y4, Y7
-	VFMADD231PD Y2, Y5, Y7
-	VFMADD231PD Y3, Y4, Y8
-	VFMADD231PD Y7, Y9, Y8
-	VADDPD      Y8, Y1, Y1
-	VADDPD      Y0, Y1, Y6
-	VSUBPD      Y0, Y6, Y7
-	VSUBPD      Y7, Y1, Y1
-	VSUBPD      Y7, Y6, Y7
-	VSUBPD      Y7, Y0, Y7
-	VADDPD      Y7, Y1, Y1
-	VMOVAPD     Y6, Y0
-	VMOVUPD     Y0, (CX)
-	VMOVUPD     Y1, (DX)
-	ADDQ        ddArgs_steps+0(AX), CX
-	ADDQ        ddArgs_steps+8(AX), DX
-	ADDQ        ddArgs_steps+16(AX), BX
-	ADDQ        ddArgs_steps+24(AX), SI
-	ADDQ        ddArgs_steps+32(AX), DI
-	ADDQ        ddArgs_steps+40(AX), R8
-	ADDQ        ddArgs_steps+48(AX), R9
-	ADDQ        ddArgs_steps+56(AX), R10
-	DECQ        R11
-	JNZ         vector
+	VMOVUPD      (BX), Y0
+	VMOVUPD      (SI), Y1
+	VMOVUPD      (DI), Y2
+	VMOVUPD      (R8), Y3
+	VMOVUPD      (R9), Y4
+	VMOVUPD      (R10), Y5
+	VMULPD       Y4, Y2, Y6
+	VADDPD       Y0, Y6, Y6
+	VSUBPD       Y0, Y6, Y7
+	VSUBPD       Y7, Y6, Y8
+	VSUBPD       Y8, Y0, Y8
+	VMOVAPD      Y6, Y0
+	VFNMADD231PD Y4, Y2, Y7
+	VFNMADD231PD Y5, Y2, Y7
+	VFMADD231PD  Y4, Y3, Y8
+	VFNMADD231PD Y9, Y7, Y8
+	VADDPD       Y8, Y1, Y1
+	VADDPD       Y0, Y1, Y6
+	VSUBPD       Y0, Y6, Y7
+	VSUBPD       Y7, Y1, Y1
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y7, Y0, Y7
+	VADDPD       Y7, Y1, Y1
+	VMOVAPD      Y6, Y0
+	VMOVUPD      Y0, (CX)
+	VMOVUPD      Y1, (DX)
+	ADDQ         ddArgs_steps+0(AX), CX
+	ADDQ         ddArgs_steps+8(AX), DX
+	ADDQ         ddArgs_steps+16(AX), BX
+	ADDQ         ddArgs_steps+24(AX), SI
+	ADDQ         ddArgs_steps+32(AX), DI
+	ADDQ         ddArgs_steps+40(AX), R8
+	ADDQ         ddArgs_steps+48(AX), R9
+	ADDQ         ddArgs_steps+56(AX), R10
+	DECQ         R11
+	JNE          vector
 	VZEROUPPER
 	RET

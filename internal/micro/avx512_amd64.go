@@ -5,154 +5,118 @@
 package micro
 
 func interleaveAVX512(args *interleaveArgs)
-
 func totalAVX512(args *totalArgs)
-
 func drainAVX512(args *drainArgs)
-
 func occupiedAVX512(args *occupiedArgs)
-
 func multiplyBytes8x16AVX512(args *byteMultiplyArgs)
-
 func multiplyBytes8x32AVX512(args *byteMultiplyArgs)
-
 func multiplyBytes8x48AVX512(args *byteMultiplyArgs)
-
 func pool1AVX512(args *poolArgs)
-
 func pool2AVX512(args *poolArgs)
-
 func pool3AVX512(args *poolArgs)
-
 func pool4AVX512(args *poolArgs)
-
 func pool5AVX512(args *poolArgs)
-
 func multiply1x8AVX512(args *multiplyArgs)
-
 func multiply1x16AVX512(args *multiplyArgs)
-
 func multiply1x24AVX512(args *multiplyArgs)
-
 func multiply4x8AVX512(args *multiplyArgs)
-
 func multiply4x16AVX512(args *multiplyArgs)
-
 func multiply4x24AVX512(args *multiplyArgs)
-
 func multiply8x8AVX512(args *multiplyArgs)
-
 func multiply8x16AVX512(args *multiplyArgs)
-
 func multiply8x24AVX512(args *multiplyArgs)
-
+func multiplySingle1x16AVX512(args *multiplyArgs)
+func multiplySingle1x32AVX512(args *multiplyArgs)
+func multiplySingle1x48AVX512(args *multiplyArgs)
+func multiplySingle4x16AVX512(args *multiplyArgs)
+func multiplySingle4x32AVX512(args *multiplyArgs)
+func multiplySingle4x48AVX512(args *multiplyArgs)
+func multiplySingle8x16AVX512(args *multiplyArgs)
+func multiplySingle8x32AVX512(args *multiplyArgs)
+func multiplySingle8x48AVX512(args *multiplyArgs)
+func multiplyMixed1x16AVX512(args *multiplyArgs)
+func multiplyMixed1x32AVX512(args *multiplyArgs)
+func multiplyMixed1x48AVX512(args *multiplyArgs)
+func multiplyMixed4x16AVX512(args *multiplyArgs)
+func multiplyMixed4x32AVX512(args *multiplyArgs)
+func multiplyMixed4x48AVX512(args *multiplyArgs)
+func multiplyMixed8x16AVX512(args *multiplyArgs)
+func multiplyMixed8x32AVX512(args *multiplyArgs)
+func multiplyMixed8x48AVX512(args *multiplyArgs)
 func multiplyListed8x8AVX512(args *multiplyArgs)
-
 func multiplyListed8x16AVX512(args *multiplyArgs)
-
 func multiplyListed8x24AVX512(args *multiplyArgs)
-
 func copyFloat64AVX512(args *moveArgs)
-
 func copyFloat32AVX512(args *moveArgs)
-
 func copyFloat16AVX512(args *moveArgs)
-
 func copyUint8AVX512(args *moveArgs)
-
 func transposeFloat64AVX512(args *moveArgs)
-
 func transposeFloat32AVX512(args *moveArgs)
-
 func transposeFloat16AVX512(args *moveArgs)
-
 func transposeUint8AVX512(args *moveArgs)
-
 func addFloat64AVX512(args *moveArgs)
-
 func addFloat32AVX512(args *moveArgs)
-
 func addFloat16AVX512(args *moveArgs)
-
 func addUint8AVX512(args *moveArgs)
-
 func sumFloat64AVX512(args *moveArgs)
-
 func sumFloat32AVX512(args *moveArgs)
-
 func sumFloat16AVX512(args *moveArgs)
-
 func sumUint8AVX512(args *moveArgs)
-
-func addDDFloat64AVX512(args *moveArgs)
-
-func addDDFloat32AVX512(args *moveArgs)
-
-func addDDFloat16AVX512(args *moveArgs)
-
-func addDDUint8AVX512(args *moveArgs)
-
+func copyFloat64ToFloat32AVX512(args *moveArgs)
+func copyFloat32ToFloat32AVX512(args *moveArgs)
+func copyFloat16ToFloat32AVX512(args *moveArgs)
+func copyUint8ToFloat32AVX512(args *moveArgs)
+func transposeFloat64ToFloat32AVX512(args *moveArgs)
+func transposeFloat32ToFloat32AVX512(args *moveArgs)
+func transposeFloat16ToFloat32AVX512(args *moveArgs)
+func transposeUint8ToFloat32AVX512(args *moveArgs)
+func addFloat64ToFloat32AVX512(args *moveArgs)
+func addFloat32ToFloat32AVX512(args *moveArgs)
+func addFloat16ToFloat32AVX512(args *moveArgs)
+func addUint8ToFloat32AVX512(args *moveArgs)
 func scaleAVX512(args *scaleArgs)
-
 func leadersAVX512(args *leadersArgs)
-
 func expAVX512(args *expArgs)
-
 func expColumnsAVX512(args *expColumnsArgs)
-
 func solveAVX512(args *solveArgs)
-
 func solveStraightAVX512(args *solveArgs)
-
 func solveTransposedAVX512(args *solveArgs)
-
 func factorStraightAVX512(args *solveArgs)
-
 func factorTransposedAVX512(args *solveArgs)
-
 func dots4x1Float64AVX512(args *dotArgs)
-
 func dots4x2Float64AVX512(args *dotArgs)
-
 func dots4x3Float64AVX512(args *dotArgs)
-
 func dots4x4Float64AVX512(args *dotArgs)
-
 func dots4x5Float64AVX512(args *dotArgs)
-
 func dots4x1Float32AVX512(args *dotArgs)
-
 func dots4x2Float32AVX512(args *dotArgs)
-
 func dots4x3Float32AVX512(args *dotArgs)
-
 func dots4x4Float32AVX512(args *dotArgs)
-
 func dots4x5Float32AVX512(args *dotArgs)
-
 func dots4x1Float16AVX512(args *dotArgs)
-
 func dots4x2Float16AVX512(args *dotArgs)
-
 func dots4x3Float16AVX512(args *dotArgs)
-
 func dots4x4Float16AVX512(args *dotArgs)
-
 func dots4x5Float16AVX512(args *dotArgs)
-
 func dots4x1Uint8AVX512(args *dotArgs)
-
 func dots4x2Uint8AVX512(args *dotArgs)
-
 func dots4x3Uint8AVX512(args *dotArgs)
-
 func dots4x4Uint8AVX512(args *dotArgs)
-
 func dots4x5Uint8AVX512(args *dotArgs)
-
+func addRowsDDFloat64AVX512(args *moveArgs)
+func addRowsDDFloat32AVX512(args *moveArgs)
+func addRowsDDFloat16AVX512(args *moveArgs)
+func addRowsDDUint8AVX512(args *moveArgs)
 func multiplyDDAVX512(args *ddMultiplyArgs)
-
 func mulAddDDAVX512(args *ddArgs)
+func balanceFloat64AVX512(args *balanceArgs)
+func balanceFloat32AVX512(args *balanceArgs)
+func multiplyPaired8x8AVX512(args *multiplyArgs)
+func multiplyPaired8x16AVX512(args *multiplyArgs)
+func multiplyPairedSingle8x16AVX512(args *multiplyArgs)
+func multiplyPairedSingle8x32AVX512(args *multiplyArgs)
+func multiplyPairedMixed8x16AVX512(args *multiplyArgs)
+func multiplyPairedMixed8x32AVX512(args *multiplyArgs)
 
 var bytesAVX512 = byteKernels{
 	width:      16,
@@ -181,58 +145,110 @@ var floatsAVX512 = floatKernels{
 	width:    8,
 	dotRows:  4,
 	overread: true,
-	multiply: [tileHeights][tileStrips]func(*multiplyArgs){
+	multiply: [arithmetics][tileHeights]tileKernels{
 		{
-			multiply1x8AVX512,
-			multiply1x16AVX512,
-			multiply1x24AVX512,
+			{
+				multiply1x8AVX512,
+				multiply1x16AVX512,
+				multiply1x24AVX512,
+			},
+			{
+				multiply4x8AVX512,
+				multiply4x16AVX512,
+				multiply4x24AVX512,
+			},
+			{
+				multiply8x8AVX512,
+				multiply8x16AVX512,
+				multiply8x24AVX512,
+			},
 		},
 		{
-			multiply4x8AVX512,
-			multiply4x16AVX512,
-			multiply4x24AVX512,
+			{
+				multiplySingle1x16AVX512,
+				multiplySingle1x32AVX512,
+				multiplySingle1x48AVX512,
+			},
+			{
+				multiplySingle4x16AVX512,
+				multiplySingle4x32AVX512,
+				multiplySingle4x48AVX512,
+			},
+			{
+				multiplySingle8x16AVX512,
+				multiplySingle8x32AVX512,
+				multiplySingle8x48AVX512,
+			},
 		},
 		{
-			multiply8x8AVX512,
-			multiply8x16AVX512,
-			multiply8x24AVX512,
+			{
+				multiplyMixed1x16AVX512,
+				multiplyMixed1x32AVX512,
+				multiplyMixed1x48AVX512,
+			},
+			{
+				multiplyMixed4x16AVX512,
+				multiplyMixed4x32AVX512,
+				multiplyMixed4x48AVX512,
+			},
+			{
+				multiplyMixed8x16AVX512,
+				multiplyMixed8x32AVX512,
+				multiplyMixed8x48AVX512,
+			},
 		},
 	},
-	multiplyListed: [tileStrips]func(*multiplyArgs){
+	multiplyListed: tileKernels{
 		multiplyListed8x8AVX512,
 		multiplyListed8x16AVX512,
 		multiplyListed8x24AVX512,
 	},
-	move: [moveModes][kinds]func(*moveArgs){
+	move: [panelKinds][moveModes]moveKernels{
 		{
-			copyFloat64AVX512,
-			copyFloat32AVX512,
-			copyFloat16AVX512,
-			copyUint8AVX512,
+			{
+				copyFloat64AVX512,
+				copyFloat32AVX512,
+				copyFloat16AVX512,
+				copyUint8AVX512,
+			},
+			{
+				transposeFloat64AVX512,
+				transposeFloat32AVX512,
+				transposeFloat16AVX512,
+				transposeUint8AVX512,
+			},
+			{
+				addFloat64AVX512,
+				addFloat32AVX512,
+				addFloat16AVX512,
+				addUint8AVX512,
+			},
+			{
+				sumFloat64AVX512,
+				sumFloat32AVX512,
+				sumFloat16AVX512,
+				sumUint8AVX512,
+			},
 		},
 		{
-			transposeFloat64AVX512,
-			transposeFloat32AVX512,
-			transposeFloat16AVX512,
-			transposeUint8AVX512,
-		},
-		{
-			addFloat64AVX512,
-			addFloat32AVX512,
-			addFloat16AVX512,
-			addUint8AVX512,
-		},
-		{
-			sumFloat64AVX512,
-			sumFloat32AVX512,
-			sumFloat16AVX512,
-			sumUint8AVX512,
-		},
-		{
-			addDDFloat64AVX512,
-			addDDFloat32AVX512,
-			addDDFloat16AVX512,
-			addDDUint8AVX512,
+			{
+				copyFloat64ToFloat32AVX512,
+				copyFloat32ToFloat32AVX512,
+				copyFloat16ToFloat32AVX512,
+				copyUint8ToFloat32AVX512,
+			},
+			{
+				transposeFloat64ToFloat32AVX512,
+				transposeFloat32ToFloat32AVX512,
+				transposeFloat16ToFloat32AVX512,
+				transposeUint8ToFloat32AVX512,
+			},
+			{
+				addFloat64ToFloat32AVX512,
+				addFloat32ToFloat32AVX512,
+				addFloat16ToFloat32AVX512,
+				addUint8ToFloat32AVX512,
+			},
 		},
 	},
 	scale:      scaleAVX512,
@@ -279,6 +295,33 @@ var floatsAVX512 = floatKernels{
 			dots4x5Uint8AVX512,
 		},
 	},
+	addRowsDD: moveKernels{
+		addRowsDDFloat64AVX512,
+		addRowsDDFloat32AVX512,
+		addRowsDDFloat16AVX512,
+		addRowsDDUint8AVX512,
+	},
 	multiplyDD: multiplyDDAVX512,
 	mulAddDD:   mulAddDDAVX512,
+}
+
+var pairedAVX512 = pairedKernels{
+	balance: [panelKinds]func(*balanceArgs){
+		balanceFloat64AVX512,
+		balanceFloat32AVX512,
+	},
+	multiply: [arithmetics]tileKernels{
+		{
+			multiplyPaired8x8AVX512,
+			multiplyPaired8x16AVX512,
+		},
+		{
+			multiplyPairedSingle8x16AVX512,
+			multiplyPairedSingle8x32AVX512,
+		},
+		{
+			multiplyPairedMixed8x16AVX512,
+			multiplyPairedMixed8x32AVX512,
+		},
+	},
 }

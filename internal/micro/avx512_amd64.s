@@ -28,7 +28,8 @@ group:
 	ADDQ BX, CX
 
 	// Prefetch two groups ahead.
-	IMUL3Q $0x08, BX, R14
+	MOVQ   BX, R14
+	IMUL3Q $0x08, R14, R14
 	MOVQ   interleaveArgs_strips+0(AX), R15
 
 strip:
@@ -47,14 +48,14 @@ strip:
 	VPMOVZXBD  (R13)(R8*1), Z1
 	VPSLLD     $0x18, Z1, Z1
 	VPADDD     Z1, Z0, Z0
-	VMOVUPS    Z0, (R9)
+	VMOVUPD    Z0, (R9)
 	ADDQ       $0x10, R8
 	ADDQ       SI, R9
 	DECQ       R15
-	JNZ        strip
+	JNE        strip
 	ADDQ       $0x40, DX
 	DECQ       DI
-	JNZ        group
+	JNE        group
 	VZEROUPPER
 	RET
 
@@ -77,28 +78,27 @@ row:
 strip:
 	PREFETCHT0 (DI)(BX*1)
 	VPMOVZXBD  (DI), Z0
-	VPADDD     (R8), Z0, Z0
-	VMOVUPS    Z0, (R8)
+	VMOVUPD    (R8), Z1
+	VPADDD     Z0, Z1, Z1
+	VMOVUPD    Z1, (R8)
 	ADDQ       $0x10, DI
 	ADDQ       $0x40, R8
 	DECQ       R9
-	JNZ        strip
+	JNE        strip
 	ADDQ       totalArgs_srcRow+0(AX), CX
 	ADDQ       totalArgs_groupStep+0(AX), DX
 	DECQ       SI
-	JNZ        row
+	JNE        row
 	VZEROUPPER
 	RET
 
 // func drainAVX512(args *drainArgs)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·drainAVX512(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ drainArgs_src+0(AX), CX
-	MOVQ drainArgs_dst+0(AX), DX
-	MOVQ drainArgs_dstRow+0(AX), BX
-
-	// Clear the sums.
+	MOVQ   args+0(FP), AX
+	MOVQ   drainArgs_src+0(AX), CX
+	MOVQ   drainArgs_dst+0(AX), DX
+	MOVQ   drainArgs_dstRow+0(AX), BX
 	VXORPD Z0, Z0, Z0
 	MOVQ   drainArgs_strips+0(AX), SI
 
@@ -106,88 +106,104 @@ strip:
 	MOVQ       DX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  (CX), Z1
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, (DI)
 	PREFETCHT0 576(DI)
 	VCVTDQ2PD  32(CX), Z1
-	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    64(DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, 64(DI)
 	VMOVUPD    Z0, (CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  64(CX), Z1
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, (DI)
 	PREFETCHT0 576(DI)
 	VCVTDQ2PD  96(CX), Z1
-	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    64(DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, 64(DI)
 	VMOVUPD    Z0, 64(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  128(CX), Z1
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, (DI)
 	PREFETCHT0 576(DI)
 	VCVTDQ2PD  160(CX), Z1
-	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    64(DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, 64(DI)
 	VMOVUPD    Z0, 128(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  192(CX), Z1
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, (DI)
 	PREFETCHT0 576(DI)
 	VCVTDQ2PD  224(CX), Z1
-	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    64(DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, 64(DI)
 	VMOVUPD    Z0, 192(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  256(CX), Z1
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, (DI)
 	PREFETCHT0 576(DI)
 	VCVTDQ2PD  288(CX), Z1
-	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    64(DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, 64(DI)
 	VMOVUPD    Z0, 256(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  320(CX), Z1
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, (DI)
 	PREFETCHT0 576(DI)
 	VCVTDQ2PD  352(CX), Z1
-	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    64(DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, 64(DI)
 	VMOVUPD    Z0, 320(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  384(CX), Z1
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, (DI)
 	PREFETCHT0 576(DI)
 	VCVTDQ2PD  416(CX), Z1
-	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    64(DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, 64(DI)
 	VMOVUPD    Z0, 384(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  448(CX), Z1
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, (DI)
 	PREFETCHT0 576(DI)
 	VCVTDQ2PD  480(CX), Z1
-	VADDPD     64(DI), Z1, Z1
+	VMOVUPD    64(DI), Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, 64(DI)
 	VMOVUPD    Z0, 448(CX)
 	ADDQ       BX, DI
 	ADDQ       drainArgs_srcStrip+0(AX), CX
 	ADDQ       $0x00000080, DX
 	DECQ       SI
-	JNZ        strip
+	JNE        strip
 	VZEROUPPER
 	RET
 
@@ -202,22 +218,22 @@ TEXT ·occupiedAVX512(SB), NOSPLIT, $0-8
 	MOVQ occupiedArgs_groups+0(AX), DI
 
 group:
-	XORL    R8, R8
 	MOVL    BX, (DX)(SI*4)
+	XORL    R8, R8
 	VMOVDQU (CX)(BX*1), Y0
 	VPTEST  Y0, Y0
 	SETNE   R8
 	ADDQ    R8, SI
 	ADDQ    $0x40, BX
 	DECQ    DI
-	JNZ     group
+	JNE     group
 	MOVQ    SI, occupiedArgs_count+0(AX)
 	VZEROUPPER
 	RET
 
 // func multiplyBytes8x16AVX512(args *byteMultiplyArgs)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·multiplyBytes8x16AVX512(SB), NOSPLIT, $8-8
+TEXT ·multiplyBytes8x16AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 	// Fetch C while the sums are formed.
@@ -236,64 +252,72 @@ TEXT ·multiplyBytes8x16AVX512(SB), NOSPLIT, $8-8
 	MOVQ       byteMultiplyArgs_b+0(AX), SI
 
 	// Clear the sums.
-	VXORPD       Z0, Z0, Z0
-	VXORPD       Z1, Z1, Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
-	VXORPD       Z4, Z4, Z4
-	VXORPD       Z5, Z5, Z5
-	VXORPD       Z6, Z6, Z6
-	VXORPD       Z7, Z7, Z7
-	MOVL         $0x80808080, (SP)
-	VPBROADCASTD (SP), Z10
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Z10
 	MOVQ         byteMultiplyArgs_count+0(AX), DI
 
 group:
 	MOVL         (BX), AX
 	ADDQ         $0x04, BX
-	VXORPS       (SI)(AX*1), Z10, Z9
-	VPBROADCASTD (DX)(AX*1), Z8
+	VMOVUPD      (SI)(AX*1), Z9
+	VXORPS       Z10, Z9, Z9
+	VBROADCASTSS (DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z0
-	VPBROADCASTD 4(DX)(AX*1), Z8
+	VBROADCASTSS 4(DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z1
-	VPBROADCASTD 8(DX)(AX*1), Z8
+	VBROADCASTSS 8(DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z2
-	VPBROADCASTD 12(DX)(AX*1), Z8
+	VBROADCASTSS 12(DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z3
-	VPBROADCASTD 16(DX)(AX*1), Z8
+	VBROADCASTSS 16(DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z4
-	VPBROADCASTD 20(DX)(AX*1), Z8
+	VBROADCASTSS 20(DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z5
-	VPBROADCASTD 24(DX)(AX*1), Z8
+	VBROADCASTSS 24(DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z6
-	VPBROADCASTD 28(DX)(AX*1), Z8
+	VBROADCASTSS 28(DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z7
 	DECQ         DI
-	JNZ          group
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Z0, Z0
-	VMOVUPS Z0, (CX)
-	VPADDD  64(CX), Z1, Z1
-	VMOVUPS Z1, 64(CX)
-	VPADDD  128(CX), Z2, Z2
-	VMOVUPS Z2, 128(CX)
-	VPADDD  192(CX), Z3, Z3
-	VMOVUPS Z3, 192(CX)
-	VPADDD  256(CX), Z4, Z4
-	VMOVUPS Z4, 256(CX)
-	VPADDD  320(CX), Z5, Z5
-	VMOVUPS Z5, 320(CX)
-	VPADDD  384(CX), Z6, Z6
-	VMOVUPS Z6, 384(CX)
-	VPADDD  448(CX), Z7, Z7
-	VMOVUPS Z7, 448(CX)
+	VMOVUPD (CX), Z8
+	VPADDD  Z8, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMOVUPD 64(CX), Z8
+	VPADDD  Z8, Z1, Z1
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD 128(CX), Z8
+	VPADDD  Z8, Z2, Z2
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD 192(CX), Z8
+	VPADDD  Z8, Z3, Z3
+	VMOVUPD Z3, 192(CX)
+	VMOVUPD 256(CX), Z8
+	VPADDD  Z8, Z4, Z4
+	VMOVUPD Z4, 256(CX)
+	VMOVUPD 320(CX), Z8
+	VPADDD  Z8, Z5, Z5
+	VMOVUPD Z5, 320(CX)
+	VMOVUPD 384(CX), Z8
+	VPADDD  Z8, Z6, Z6
+	VMOVUPD Z6, 384(CX)
+	VMOVUPD 448(CX), Z8
+	VPADDD  Z8, Z7, Z7
+	VMOVUPD Z7, 448(CX)
 	VZEROUPPER
 	RET
 
 // func multiplyBytes8x32AVX512(args *byteMultiplyArgs)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·multiplyBytes8x32AVX512(SB), NOSPLIT, $8-8
+TEXT ·multiplyBytes8x32AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 	// Fetch C while the sums are formed.
@@ -322,97 +346,114 @@ TEXT ·multiplyBytes8x32AVX512(SB), NOSPLIT, $8-8
 	ADDQ       byteMultiplyArgs_bStrip+0(AX), R8
 
 	// Clear the sums.
-	VXORPD       Z0, Z0, Z0
-	VXORPD       Z1, Z1, Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
-	VXORPD       Z4, Z4, Z4
-	VXORPD       Z5, Z5, Z5
-	VXORPD       Z6, Z6, Z6
-	VXORPD       Z7, Z7, Z7
-	VXORPD       Z8, Z8, Z8
-	VXORPD       Z9, Z9, Z9
-	VXORPD       Z10, Z10, Z10
-	VXORPD       Z11, Z11, Z11
-	VXORPD       Z12, Z12, Z12
-	VXORPD       Z13, Z13, Z13
-	VXORPD       Z14, Z14, Z14
-	VXORPD       Z15, Z15, Z15
-	MOVL         $0x80808080, (SP)
-	VPBROADCASTD (SP), Z19
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VXORPS       Z12, Z12, Z12
+	VXORPS       Z13, Z13, Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Z19
 	MOVQ         byteMultiplyArgs_count+0(AX), R9
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
-	VXORPS       (DI)(AX*1), Z19, Z17
-	VXORPS       (R8)(AX*1), Z19, Z18
-	VPBROADCASTD (BX)(AX*1), Z16
+	VMOVUPD      (DI)(AX*1), Z17
+	VXORPS       Z19, Z17, Z17
+	VMOVUPD      (R8)(AX*1), Z18
+	VXORPS       Z19, Z18, Z18
+	VBROADCASTSS (BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z0
 	VPDPBUSD     Z18, Z16, Z1
-	VPBROADCASTD 4(BX)(AX*1), Z16
+	VBROADCASTSS 4(BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z2
 	VPDPBUSD     Z18, Z16, Z3
-	VPBROADCASTD 8(BX)(AX*1), Z16
+	VBROADCASTSS 8(BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z4
 	VPDPBUSD     Z18, Z16, Z5
-	VPBROADCASTD 12(BX)(AX*1), Z16
+	VBROADCASTSS 12(BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z6
 	VPDPBUSD     Z18, Z16, Z7
-	VPBROADCASTD 16(BX)(AX*1), Z16
+	VBROADCASTSS 16(BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z8
 	VPDPBUSD     Z18, Z16, Z9
-	VPBROADCASTD 20(BX)(AX*1), Z16
+	VBROADCASTSS 20(BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z10
 	VPDPBUSD     Z18, Z16, Z11
-	VPBROADCASTD 24(BX)(AX*1), Z16
+	VBROADCASTSS 24(BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z12
 	VPDPBUSD     Z18, Z16, Z13
-	VPBROADCASTD 28(BX)(AX*1), Z16
+	VBROADCASTSS 28(BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z14
 	VPDPBUSD     Z18, Z16, Z15
 	DECQ         R9
-	JNZ          group
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Z0, Z0
-	VMOVUPS Z0, (CX)
-	VPADDD  64(CX), Z2, Z2
-	VMOVUPS Z2, 64(CX)
-	VPADDD  128(CX), Z4, Z4
-	VMOVUPS Z4, 128(CX)
-	VPADDD  192(CX), Z6, Z6
-	VMOVUPS Z6, 192(CX)
-	VPADDD  256(CX), Z8, Z8
-	VMOVUPS Z8, 256(CX)
-	VPADDD  320(CX), Z10, Z10
-	VMOVUPS Z10, 320(CX)
-	VPADDD  384(CX), Z12, Z12
-	VMOVUPS Z12, 384(CX)
-	VPADDD  448(CX), Z14, Z14
-	VMOVUPS Z14, 448(CX)
-	VPADDD  (CX)(DX*1), Z1, Z1
-	VMOVUPS Z1, (CX)(DX*1)
-	VPADDD  64(CX)(DX*1), Z3, Z3
-	VMOVUPS Z3, 64(CX)(DX*1)
-	VPADDD  128(CX)(DX*1), Z5, Z5
-	VMOVUPS Z5, 128(CX)(DX*1)
-	VPADDD  192(CX)(DX*1), Z7, Z7
-	VMOVUPS Z7, 192(CX)(DX*1)
-	VPADDD  256(CX)(DX*1), Z9, Z9
-	VMOVUPS Z9, 256(CX)(DX*1)
-	VPADDD  320(CX)(DX*1), Z11, Z11
-	VMOVUPS Z11, 320(CX)(DX*1)
-	VPADDD  384(CX)(DX*1), Z13, Z13
-	VMOVUPS Z13, 384(CX)(DX*1)
-	VPADDD  448(CX)(DX*1), Z15, Z15
-	VMOVUPS Z15, 448(CX)(DX*1)
+	VMOVUPD (CX), Z16
+	VPADDD  Z16, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMOVUPD 64(CX), Z16
+	VPADDD  Z16, Z2, Z2
+	VMOVUPD Z2, 64(CX)
+	VMOVUPD 128(CX), Z16
+	VPADDD  Z16, Z4, Z4
+	VMOVUPD Z4, 128(CX)
+	VMOVUPD 192(CX), Z16
+	VPADDD  Z16, Z6, Z6
+	VMOVUPD Z6, 192(CX)
+	VMOVUPD 256(CX), Z16
+	VPADDD  Z16, Z8, Z8
+	VMOVUPD Z8, 256(CX)
+	VMOVUPD 320(CX), Z16
+	VPADDD  Z16, Z10, Z10
+	VMOVUPD Z10, 320(CX)
+	VMOVUPD 384(CX), Z16
+	VPADDD  Z16, Z12, Z12
+	VMOVUPD Z12, 384(CX)
+	VMOVUPD 448(CX), Z16
+	VPADDD  Z16, Z14, Z14
+	VMOVUPD Z14, 448(CX)
+	VMOVUPD (CX)(DX*1), Z16
+	VPADDD  Z16, Z1, Z1
+	VMOVUPD Z1, (CX)(DX*1)
+	VMOVUPD 64(CX)(DX*1), Z16
+	VPADDD  Z16, Z3, Z3
+	VMOVUPD Z3, 64(CX)(DX*1)
+	VMOVUPD 128(CX)(DX*1), Z16
+	VPADDD  Z16, Z5, Z5
+	VMOVUPD Z5, 128(CX)(DX*1)
+	VMOVUPD 192(CX)(DX*1), Z16
+	VPADDD  Z16, Z7, Z7
+	VMOVUPD Z7, 192(CX)(DX*1)
+	VMOVUPD 256(CX)(DX*1), Z16
+	VPADDD  Z16, Z9, Z9
+	VMOVUPD Z9, 256(CX)(DX*1)
+	VMOVUPD 320(CX)(DX*1), Z16
+	VPADDD  Z16, Z11, Z11
+	VMOVUPD Z11, 320(CX)(DX*1)
+	VMOVUPD 384(CX)(DX*1), Z16
+	VPADDD  Z16, Z13, Z13
+	VMOVUPD Z13, 384(CX)(DX*1)
+	VMOVUPD 448(CX)(DX*1), Z16
+	VPADDD  Z16, Z15, Z15
+	VMOVUPD Z15, 448(CX)(DX*1)
 	VZEROUPPER
 	RET
 
 // func multiplyBytes8x48AVX512(args *byteMultiplyArgs)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·multiplyBytes8x48AVX512(SB), NOSPLIT, $8-8
+TEXT ·multiplyBytes8x48AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 	// Fetch C while the sums are formed.
@@ -451,124 +492,150 @@ TEXT ·multiplyBytes8x48AVX512(SB), NOSPLIT, $8-8
 	ADDQ       byteMultiplyArgs_bStrip+0(AX), R9
 
 	// Clear the sums.
-	VXORPD       Z0, Z0, Z0
-	VXORPD       Z1, Z1, Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
-	VXORPD       Z4, Z4, Z4
-	VXORPD       Z5, Z5, Z5
-	VXORPD       Z6, Z6, Z6
-	VXORPD       Z7, Z7, Z7
-	VXORPD       Z8, Z8, Z8
-	VXORPD       Z9, Z9, Z9
-	VXORPD       Z10, Z10, Z10
-	VXORPD       Z11, Z11, Z11
-	VXORPD       Z12, Z12, Z12
-	VXORPD       Z13, Z13, Z13
-	VXORPD       Z14, Z14, Z14
-	VXORPD       Z15, Z15, Z15
-	VXORPD       Z16, Z16, Z16
-	VXORPD       Z17, Z17, Z17
-	VXORPD       Z18, Z18, Z18
-	VXORPD       Z19, Z19, Z19
-	VXORPD       Z20, Z20, Z20
-	VXORPD       Z21, Z21, Z21
-	VXORPD       Z22, Z22, Z22
-	VXORPD       Z23, Z23, Z23
-	MOVL         $0x80808080, (SP)
-	VPBROADCASTD (SP), Z28
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VXORPS       Z12, Z12, Z12
+	VXORPS       Z13, Z13, Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VXORPS       Z16, Z16, Z16
+	VXORPS       Z17, Z17, Z17
+	VXORPS       Z18, Z18, Z18
+	VXORPS       Z19, Z19, Z19
+	VXORPS       Z20, Z20, Z20
+	VXORPS       Z21, Z21, Z21
+	VXORPS       Z22, Z22, Z22
+	VXORPS       Z23, Z23, Z23
+	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Z28
 	MOVQ         byteMultiplyArgs_count+0(AX), R10
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
-	VXORPS       (DI)(AX*1), Z28, Z25
-	VXORPS       (R8)(AX*1), Z28, Z26
-	VXORPS       (R9)(AX*1), Z28, Z27
-	VPBROADCASTD (BX)(AX*1), Z24
+	VMOVUPD      (DI)(AX*1), Z25
+	VXORPS       Z28, Z25, Z25
+	VMOVUPD      (R8)(AX*1), Z26
+	VXORPS       Z28, Z26, Z26
+	VMOVUPD      (R9)(AX*1), Z27
+	VXORPS       Z28, Z27, Z27
+	VBROADCASTSS (BX)(AX*1), Z24
 	VPDPBUSD     Z25, Z24, Z0
 	VPDPBUSD     Z26, Z24, Z1
 	VPDPBUSD     Z27, Z24, Z2
-	VPBROADCASTD 4(BX)(AX*1), Z24
+	VBROADCASTSS 4(BX)(AX*1), Z24
 	VPDPBUSD     Z25, Z24, Z3
 	VPDPBUSD     Z26, Z24, Z4
 	VPDPBUSD     Z27, Z24, Z5
-	VPBROADCASTD 8(BX)(AX*1), Z24
+	VBROADCASTSS 8(BX)(AX*1), Z24
 	VPDPBUSD     Z25, Z24, Z6
 	VPDPBUSD     Z26, Z24, Z7
 	VPDPBUSD     Z27, Z24, Z8
-	VPBROADCASTD 12(BX)(AX*1), Z24
+	VBROADCASTSS 12(BX)(AX*1), Z24
 	VPDPBUSD     Z25, Z24, Z9
 	VPDPBUSD     Z26, Z24, Z10
 	VPDPBUSD     Z27, Z24, Z11
-	VPBROADCASTD 16(BX)(AX*1), Z24
+	VBROADCASTSS 16(BX)(AX*1), Z24
 	VPDPBUSD     Z25, Z24, Z12
 	VPDPBUSD     Z26, Z24, Z13
 	VPDPBUSD     Z27, Z24, Z14
-	VPBROADCASTD 20(BX)(AX*1), Z24
+	VBROADCASTSS 20(BX)(AX*1), Z24
 	VPDPBUSD     Z25, Z24, Z15
 	VPDPBUSD     Z26, Z24, Z16
 	VPDPBUSD     Z27, Z24, Z17
-	VPBROADCASTD 24(BX)(AX*1), Z24
+	VBROADCASTSS 24(BX)(AX*1), Z24
 	VPDPBUSD     Z25, Z24, Z18
 	VPDPBUSD     Z26, Z24, Z19
 	VPDPBUSD     Z27, Z24, Z20
-	VPBROADCASTD 28(BX)(AX*1), Z24
+	VBROADCASTSS 28(BX)(AX*1), Z24
 	VPDPBUSD     Z25, Z24, Z21
 	VPDPBUSD     Z26, Z24, Z22
 	VPDPBUSD     Z27, Z24, Z23
 	DECQ         R10
-	JNZ          group
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Z0, Z0
-	VMOVUPS Z0, (CX)
-	VPADDD  64(CX), Z3, Z3
-	VMOVUPS Z3, 64(CX)
-	VPADDD  128(CX), Z6, Z6
-	VMOVUPS Z6, 128(CX)
-	VPADDD  192(CX), Z9, Z9
-	VMOVUPS Z9, 192(CX)
-	VPADDD  256(CX), Z12, Z12
-	VMOVUPS Z12, 256(CX)
-	VPADDD  320(CX), Z15, Z15
-	VMOVUPS Z15, 320(CX)
-	VPADDD  384(CX), Z18, Z18
-	VMOVUPS Z18, 384(CX)
-	VPADDD  448(CX), Z21, Z21
-	VMOVUPS Z21, 448(CX)
-	VPADDD  (CX)(DX*1), Z1, Z1
-	VMOVUPS Z1, (CX)(DX*1)
-	VPADDD  64(CX)(DX*1), Z4, Z4
-	VMOVUPS Z4, 64(CX)(DX*1)
-	VPADDD  128(CX)(DX*1), Z7, Z7
-	VMOVUPS Z7, 128(CX)(DX*1)
-	VPADDD  192(CX)(DX*1), Z10, Z10
-	VMOVUPS Z10, 192(CX)(DX*1)
-	VPADDD  256(CX)(DX*1), Z13, Z13
-	VMOVUPS Z13, 256(CX)(DX*1)
-	VPADDD  320(CX)(DX*1), Z16, Z16
-	VMOVUPS Z16, 320(CX)(DX*1)
-	VPADDD  384(CX)(DX*1), Z19, Z19
-	VMOVUPS Z19, 384(CX)(DX*1)
-	VPADDD  448(CX)(DX*1), Z22, Z22
-	VMOVUPS Z22, 448(CX)(DX*1)
-	VPADDD  (CX)(DX*2), Z2, Z2
-	VMOVUPS Z2, (CX)(DX*2)
-	VPADDD  64(CX)(DX*2), Z5, Z5
-	VMOVUPS Z5, 64(CX)(DX*2)
-	VPADDD  128(CX)(DX*2), Z8, Z8
-	VMOVUPS Z8, 128(CX)(DX*2)
-	VPADDD  192(CX)(DX*2), Z11, Z11
-	VMOVUPS Z11, 192(CX)(DX*2)
-	VPADDD  256(CX)(DX*2), Z14, Z14
-	VMOVUPS Z14, 256(CX)(DX*2)
-	VPADDD  320(CX)(DX*2), Z17, Z17
-	VMOVUPS Z17, 320(CX)(DX*2)
-	VPADDD  384(CX)(DX*2), Z20, Z20
-	VMOVUPS Z20, 384(CX)(DX*2)
-	VPADDD  448(CX)(DX*2), Z23, Z23
-	VMOVUPS Z23, 448(CX)(DX*2)
+	VMOVUPD (CX), Z24
+	VPADDD  Z24, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMOVUPD 64(CX), Z24
+	VPADDD  Z24, Z3, Z3
+	VMOVUPD Z3, 64(CX)
+	VMOVUPD 128(CX), Z24
+	VPADDD  Z24, Z6, Z6
+	VMOVUPD Z6, 128(CX)
+	VMOVUPD 192(CX), Z24
+	VPADDD  Z24, Z9, Z9
+	VMOVUPD Z9, 192(CX)
+	VMOVUPD 256(CX), Z24
+	VPADDD  Z24, Z12, Z12
+	VMOVUPD Z12, 256(CX)
+	VMOVUPD 320(CX), Z24
+	VPADDD  Z24, Z15, Z15
+	VMOVUPD Z15, 320(CX)
+	VMOVUPD 384(CX), Z24
+	VPADDD  Z24, Z18, Z18
+	VMOVUPD Z18, 384(CX)
+	VMOVUPD 448(CX), Z24
+	VPADDD  Z24, Z21, Z21
+	VMOVUPD Z21, 448(CX)
+	VMOVUPD (CX)(DX*1), Z24
+	VPADDD  Z24, Z1, Z1
+	VMOVUPD Z1, (CX)(DX*1)
+	VMOVUPD 64(CX)(DX*1), Z24
+	VPADDD  Z24, Z4, Z4
+	VMOVUPD Z4, 64(CX)(DX*1)
+	VMOVUPD 128(CX)(DX*1), Z24
+	VPADDD  Z24, Z7, Z7
+	VMOVUPD Z7, 128(CX)(DX*1)
+	VMOVUPD 192(CX)(DX*1), Z24
+	VPADDD  Z24, Z10, Z10
+	VMOVUPD Z10, 192(CX)(DX*1)
+	VMOVUPD 256(CX)(DX*1), Z24
+	VPADDD  Z24, Z13, Z13
+	VMOVUPD Z13, 256(CX)(DX*1)
+	VMOVUPD 320(CX)(DX*1), Z24
+	VPADDD  Z24, Z16, Z16
+	VMOVUPD Z16, 320(CX)(DX*1)
+	VMOVUPD 384(CX)(DX*1), Z24
+	VPADDD  Z24, Z19, Z19
+	VMOVUPD Z19, 384(CX)(DX*1)
+	VMOVUPD 448(CX)(DX*1), Z24
+	VPADDD  Z24, Z22, Z22
+	VMOVUPD Z22, 448(CX)(DX*1)
+	VMOVUPD (CX)(DX*2), Z24
+	VPADDD  Z24, Z2, Z2
+	VMOVUPD Z2, (CX)(DX*2)
+	VMOVUPD 64(CX)(DX*2), Z24
+	VPADDD  Z24, Z5, Z5
+	VMOVUPD Z5, 64(CX)(DX*2)
+	VMOVUPD 128(CX)(DX*2), Z24
+	VPADDD  Z24, Z8, Z8
+	VMOVUPD Z8, 128(CX)(DX*2)
+	VMOVUPD 192(CX)(DX*2), Z24
+	VPADDD  Z24, Z11, Z11
+	VMOVUPD Z11, 192(CX)(DX*2)
+	VMOVUPD 256(CX)(DX*2), Z24
+	VPADDD  Z24, Z14, Z14
+	VMOVUPD Z14, 256(CX)(DX*2)
+	VMOVUPD 320(CX)(DX*2), Z24
+	VPADDD  Z24, Z17, Z17
+	VMOVUPD Z17, 320(CX)(DX*2)
+	VMOVUPD 384(CX)(DX*2), Z24
+	VPADDD  Z24, Z20, Z20
+	VMOVUPD Z20, 384(CX)(DX*2)
+	VMOVUPD 448(CX)(DX*2), Z24
+	VPADDD  Z24, Z23, Z23
+	VMOVUPD Z23, 448(CX)(DX*2)
 	VZEROUPPER
 	RET
 
@@ -583,46 +650,48 @@ TEXT ·pool1AVX512(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Z0, Z0, Z0
-	VXORPD  Z1, Z1, Z1
-	VMOVUPS (DX), Z4
-	VXORPS  Z5, Z5, Z5
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VMOVUPD (DX), Z3
+	VXORPS  Z4, Z4, Z4
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x06, R9
-	VMOVUPS      (CX)(R9*1), Z2
-	VMOVUPS      Z5, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Z6
-	VPSUBD       Z6, Z2, Z2
+	IMUL3Q       $0x40, R9, R9
+	VMOVUPD      (CX)(R9*1), Z2
+	VMOVUPD      Z4, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Z5
+	VPSUBD       Z5, Z2, Z2
 	VCVTDQ2PS    Z2, Z2
-	VMOVAPS      Z2, Z3
-	VBROADCASTSS Spot_Threshold+0(DI), Z6
-	VFMSUB213PS  Z6, Z4, Z2
-	VFNMSUB213PS Z6, Z4, Z3
-	VMAXPS       Z5, Z2, Z2
-	VMAXPS       Z5, Z3, Z3
-	VBROADCASTSS Spot_Across+0(DI), Z6
-	VFMADD231PS  Z2, Z6, Z0
-	VFMADD231PS  Z3, Z6, Z1
+	VBROADCASTSS Spot_Threshold+0(DI), Z5
+	VMOVAPD      Z5, Z6
+	VFNMADD231PS Z3, Z2, Z5
+	VFMADD231PS  Z3, Z2, Z6
+	VMINPS       Z4, Z5, Z5
+	VMINPS       Z4, Z6, Z6
+	VBROADCASTSS Spot_Across+0(DI), Z7
+	VFNMADD231PS Z7, Z5, Z0
+	VFNMADD231PS Z7, Z6, Z1
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x02, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x02, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Z6
-	VMOVUPS      (R9), Z2
-	VFMADD231PS  Z0, Z6, Z2
-	VMOVUPS      Z2, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Z7
+	VMOVUPD      (R9), Z2
+	VFMADD231PS  Z7, Z0, Z2
+	VMOVUPD      Z2, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z2
-	VFMADD231PS  Z1, Z6, Z2
-	VMOVUPS      Z2, (R9)
+	VMOVUPD      (R9), Z2
+	VFMADD231PS  Z7, Z1, Z2
+	VMOVUPD      Z2, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
@@ -631,7 +700,7 @@ skip0:
 	ADDQ $0x40, DX
 	ADDQ $0x40, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -646,82 +715,85 @@ TEXT ·pool2AVX512(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Z0, Z0, Z0
-	VXORPD  Z1, Z1, Z1
-	VXORPD  Z2, Z2, Z2
-	VXORPD  Z3, Z3, Z3
-	VMOVUPS (DX), Z6
-	VXORPS  Z7, Z7, Z7
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VMOVUPD (DX), Z5
+	VXORPS  Z6, Z6, Z6
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x06, R9
-	VMOVUPS      (CX)(R9*1), Z4
-	VMOVUPS      Z7, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Z8
-	VPSUBD       Z8, Z4, Z4
+	IMUL3Q       $0x40, R9, R9
+	VMOVUPD      (CX)(R9*1), Z4
+	VMOVUPD      Z6, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Z7
+	VPSUBD       Z7, Z4, Z4
 	VCVTDQ2PS    Z4, Z4
-	VMOVAPS      Z4, Z5
-	VBROADCASTSS Spot_Threshold+0(DI), Z8
-	VFMSUB213PS  Z8, Z6, Z4
-	VFNMSUB213PS Z8, Z6, Z5
-	VMAXPS       Z7, Z4, Z4
-	VMAXPS       Z7, Z5, Z5
-	VBROADCASTSS Spot_Across+0(DI), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VBROADCASTSS Spot_Across+4(DI), Z8
-	VFMADD231PS  Z4, Z8, Z2
-	VFMADD231PS  Z5, Z8, Z3
+	VBROADCASTSS Spot_Threshold+0(DI), Z7
+	VMOVAPD      Z7, Z8
+	VFNMADD231PS Z5, Z4, Z7
+	VFMADD231PS  Z5, Z4, Z8
+	VMINPS       Z6, Z7, Z7
+	VMINPS       Z6, Z8, Z8
+	VBROADCASTSS Spot_Across+0(DI), Z9
+	VFNMADD231PS Z9, Z7, Z0
+	VFNMADD231PS Z9, Z8, Z1
+	VBROADCASTSS Spot_Across+4(DI), Z9
+	VFNMADD231PS Z9, Z7, Z2
+	VFNMADD231PS Z9, Z8, Z3
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x04, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x04, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Z8
-	VMOVUPS      (R9), Z4
-	VFMADD231PS  Z0, Z8, Z4
-	VMOVUPS      Z4, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Z9
+	VMOVUPD      (R9), Z4
+	VFMADD231PS  Z9, Z0, Z4
+	VMOVUPD      Z4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z4
-	VFMADD231PS  Z1, Z8, Z4
-	VMOVUPS      Z4, (R9)
+	VMOVUPD      (R9), Z4
+	VFMADD231PS  Z9, Z1, Z4
+	VMOVUPD      Z4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z4
-	VFMADD231PS  Z2, Z8, Z4
-	VMOVUPS      Z4, (R9)
+	VMOVUPD      (R9), Z4
+	VFMADD231PS  Z9, Z2, Z4
+	VMOVUPD      Z4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z4
-	VFMADD231PS  Z3, Z8, Z4
-	VMOVUPS      Z4, (R9)
+	VMOVUPD      (R9), Z4
+	VFMADD231PS  Z9, Z3, Z4
+	VMOVUPD      Z4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Z8
-	VMOVUPS      (R9), Z4
-	VFMADD231PS  Z0, Z8, Z4
-	VMOVUPS      Z4, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Z9
+	VMOVUPD      (R9), Z4
+	VFMADD231PS  Z9, Z0, Z4
+	VMOVUPD      Z4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z4
-	VFMADD231PS  Z1, Z8, Z4
-	VMOVUPS      Z4, (R9)
+	VMOVUPD      (R9), Z4
+	VFMADD231PS  Z9, Z1, Z4
+	VMOVUPD      Z4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z4
-	VFMADD231PS  Z2, Z8, Z4
-	VMOVUPS      Z4, (R9)
+	VMOVUPD      (R9), Z4
+	VFMADD231PS  Z9, Z2, Z4
+	VMOVUPD      Z4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z4
-	VFMADD231PS  Z3, Z8, Z4
-	VMOVUPS      Z4, (R9)
+	VMOVUPD      (R9), Z4
+	VFMADD231PS  Z9, Z3, Z4
+	VMOVUPD      Z4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
@@ -730,7 +802,7 @@ skip1:
 	ADDQ $0x40, DX
 	ADDQ $0x40, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -745,134 +817,138 @@ TEXT ·pool3AVX512(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Z0, Z0, Z0
-	VXORPD  Z1, Z1, Z1
-	VXORPD  Z2, Z2, Z2
-	VXORPD  Z3, Z3, Z3
-	VXORPD  Z4, Z4, Z4
-	VXORPD  Z5, Z5, Z5
-	VMOVUPS (DX), Z8
-	VXORPS  Z9, Z9, Z9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VMOVUPD (DX), Z7
+	VXORPS  Z8, Z8, Z8
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x06, R9
-	VMOVUPS      (CX)(R9*1), Z6
-	VMOVUPS      Z9, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Z10
-	VPSUBD       Z10, Z6, Z6
+	IMUL3Q       $0x40, R9, R9
+	VMOVUPD      (CX)(R9*1), Z6
+	VMOVUPD      Z8, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Z9
+	VPSUBD       Z9, Z6, Z6
 	VCVTDQ2PS    Z6, Z6
-	VMOVAPS      Z6, Z7
-	VBROADCASTSS Spot_Threshold+0(DI), Z10
-	VFMSUB213PS  Z10, Z8, Z6
-	VFNMSUB213PS Z10, Z8, Z7
-	VMAXPS       Z9, Z6, Z6
-	VMAXPS       Z9, Z7, Z7
-	VBROADCASTSS Spot_Across+0(DI), Z10
-	VFMADD231PS  Z6, Z10, Z0
-	VFMADD231PS  Z7, Z10, Z1
-	VBROADCASTSS Spot_Across+4(DI), Z10
-	VFMADD231PS  Z6, Z10, Z2
-	VFMADD231PS  Z7, Z10, Z3
-	VBROADCASTSS Spot_Across+8(DI), Z10
-	VFMADD231PS  Z6, Z10, Z4
-	VFMADD231PS  Z7, Z10, Z5
+	VBROADCASTSS Spot_Threshold+0(DI), Z9
+	VMOVAPD      Z9, Z10
+	VFNMADD231PS Z7, Z6, Z9
+	VFMADD231PS  Z7, Z6, Z10
+	VMINPS       Z8, Z9, Z9
+	VMINPS       Z8, Z10, Z10
+	VBROADCASTSS Spot_Across+0(DI), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VFNMADD231PS Z11, Z10, Z1
+	VBROADCASTSS Spot_Across+4(DI), Z11
+	VFNMADD231PS Z11, Z9, Z2
+	VFNMADD231PS Z11, Z10, Z3
+	VBROADCASTSS Spot_Across+8(DI), Z11
+	VFNMADD231PS Z11, Z9, Z4
+	VFNMADD231PS Z11, Z10, Z5
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x06, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x06, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Z10
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z0, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Z11
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z0, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z1, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z1, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z2, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z2, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z3, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z3, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z4, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z4, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z5, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z5, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Z10
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z0, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Z11
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z0, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z1, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z1, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z2, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z2, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z3, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z3, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z4, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z4, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z5, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z5, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Z10
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z0, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Z11
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z0, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z1, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z1, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z2, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z2, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z3, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z3, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z4, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z4, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z6
-	VFMADD231PS  Z5, Z10, Z6
-	VMOVUPS      Z6, (R9)
+	VMOVUPD      (R9), Z6
+	VFMADD231PS  Z11, Z5, Z6
+	VMOVUPD      Z6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
@@ -881,7 +957,7 @@ skip2:
 	ADDQ $0x40, DX
 	ADDQ $0x40, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -896,202 +972,207 @@ TEXT ·pool4AVX512(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Z0, Z0, Z0
-	VXORPD  Z1, Z1, Z1
-	VXORPD  Z2, Z2, Z2
-	VXORPD  Z3, Z3, Z3
-	VXORPD  Z4, Z4, Z4
-	VXORPD  Z5, Z5, Z5
-	VXORPD  Z6, Z6, Z6
-	VXORPD  Z7, Z7, Z7
-	VMOVUPS (DX), Z10
-	VXORPS  Z11, Z11, Z11
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VMOVUPD (DX), Z9
+	VXORPS  Z10, Z10, Z10
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x06, R9
-	VMOVUPS      (CX)(R9*1), Z8
-	VMOVUPS      Z11, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Z12
-	VPSUBD       Z12, Z8, Z8
+	IMUL3Q       $0x40, R9, R9
+	VMOVUPD      (CX)(R9*1), Z8
+	VMOVUPD      Z10, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Z11
+	VPSUBD       Z11, Z8, Z8
 	VCVTDQ2PS    Z8, Z8
-	VMOVAPS      Z8, Z9
-	VBROADCASTSS Spot_Threshold+0(DI), Z12
-	VFMSUB213PS  Z12, Z10, Z8
-	VFNMSUB213PS Z12, Z10, Z9
-	VMAXPS       Z11, Z8, Z8
-	VMAXPS       Z11, Z9, Z9
-	VBROADCASTSS Spot_Across+0(DI), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VBROADCASTSS Spot_Across+4(DI), Z12
-	VFMADD231PS  Z8, Z12, Z2
-	VFMADD231PS  Z9, Z12, Z3
-	VBROADCASTSS Spot_Across+8(DI), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VBROADCASTSS Spot_Across+12(DI), Z12
-	VFMADD231PS  Z8, Z12, Z6
-	VFMADD231PS  Z9, Z12, Z7
+	VBROADCASTSS Spot_Threshold+0(DI), Z11
+	VMOVAPD      Z11, Z12
+	VFNMADD231PS Z9, Z8, Z11
+	VFMADD231PS  Z9, Z8, Z12
+	VMINPS       Z10, Z11, Z11
+	VMINPS       Z10, Z12, Z12
+	VBROADCASTSS Spot_Across+0(DI), Z13
+	VFNMADD231PS Z13, Z11, Z0
+	VFNMADD231PS Z13, Z12, Z1
+	VBROADCASTSS Spot_Across+4(DI), Z13
+	VFNMADD231PS Z13, Z11, Z2
+	VFNMADD231PS Z13, Z12, Z3
+	VBROADCASTSS Spot_Across+8(DI), Z13
+	VFNMADD231PS Z13, Z11, Z4
+	VFNMADD231PS Z13, Z12, Z5
+	VBROADCASTSS Spot_Across+12(DI), Z13
+	VFNMADD231PS Z13, Z11, Z6
+	VFNMADD231PS Z13, Z12, Z7
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x08, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x08, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Z12
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z0, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Z13
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z0, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z1, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z1, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z2, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z2, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z3, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z3, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z4, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z4, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z5, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z5, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z6, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z6, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z7, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z7, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Z12
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z0, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Z13
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z0, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z1, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z1, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z2, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z2, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z3, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z3, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z4, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z4, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z5, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z5, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z6, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z6, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z7, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z7, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Z12
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z0, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Z13
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z0, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z1, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z1, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z2, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z2, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z3, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z3, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z4, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z4, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z5, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z5, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z6, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z6, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z7, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z7, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+12(AX), $0x00
+	MOVL         poolArgs_down+12(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip3
-	VBROADCASTSS poolArgs_down+12(AX), Z12
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z0, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VBROADCASTSS poolArgs_down+12(AX), Z13
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z0, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z1, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z1, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z2, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z2, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z3, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z3, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z4, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z4, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z5, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z5, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z6, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z6, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z8
-	VFMADD231PS  Z7, Z12, Z8
-	VMOVUPS      Z8, (R9)
+	VMOVUPD      (R9), Z8
+	VFMADD231PS  Z13, Z7, Z8
+	VMOVUPD      Z8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip3:
@@ -1100,7 +1181,7 @@ skip3:
 	ADDQ $0x40, DX
 	ADDQ $0x40, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -1115,286 +1196,292 @@ TEXT ·pool5AVX512(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Z0, Z0, Z0
-	VXORPD  Z1, Z1, Z1
-	VXORPD  Z2, Z2, Z2
-	VXORPD  Z3, Z3, Z3
-	VXORPD  Z4, Z4, Z4
-	VXORPD  Z5, Z5, Z5
-	VXORPD  Z6, Z6, Z6
-	VXORPD  Z7, Z7, Z7
-	VXORPD  Z8, Z8, Z8
-	VXORPD  Z9, Z9, Z9
-	VMOVUPS (DX), Z12
-	VXORPS  Z13, Z13, Z13
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VMOVUPD (DX), Z11
+	VXORPS  Z12, Z12, Z12
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x06, R9
-	VMOVUPS      (CX)(R9*1), Z10
-	VMOVUPS      Z13, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Z14
-	VPSUBD       Z14, Z10, Z10
+	IMUL3Q       $0x40, R9, R9
+	VMOVUPD      (CX)(R9*1), Z10
+	VMOVUPD      Z12, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Z13
+	VPSUBD       Z13, Z10, Z10
 	VCVTDQ2PS    Z10, Z10
-	VMOVAPS      Z10, Z11
-	VBROADCASTSS Spot_Threshold+0(DI), Z14
-	VFMSUB213PS  Z14, Z12, Z10
-	VFNMSUB213PS Z14, Z12, Z11
-	VMAXPS       Z13, Z10, Z10
-	VMAXPS       Z13, Z11, Z11
-	VBROADCASTSS Spot_Across+0(DI), Z14
-	VFMADD231PS  Z10, Z14, Z0
-	VFMADD231PS  Z11, Z14, Z1
-	VBROADCASTSS Spot_Across+4(DI), Z14
-	VFMADD231PS  Z10, Z14, Z2
-	VFMADD231PS  Z11, Z14, Z3
-	VBROADCASTSS Spot_Across+8(DI), Z14
-	VFMADD231PS  Z10, Z14, Z4
-	VFMADD231PS  Z11, Z14, Z5
-	VBROADCASTSS Spot_Across+12(DI), Z14
-	VFMADD231PS  Z10, Z14, Z6
-	VFMADD231PS  Z11, Z14, Z7
-	VBROADCASTSS Spot_Across+16(DI), Z14
-	VFMADD231PS  Z10, Z14, Z8
-	VFMADD231PS  Z11, Z14, Z9
+	VBROADCASTSS Spot_Threshold+0(DI), Z13
+	VMOVAPD      Z13, Z14
+	VFNMADD231PS Z11, Z10, Z13
+	VFMADD231PS  Z11, Z10, Z14
+	VMINPS       Z12, Z13, Z13
+	VMINPS       Z12, Z14, Z14
+	VBROADCASTSS Spot_Across+0(DI), Z15
+	VFNMADD231PS Z15, Z13, Z0
+	VFNMADD231PS Z15, Z14, Z1
+	VBROADCASTSS Spot_Across+4(DI), Z15
+	VFNMADD231PS Z15, Z13, Z2
+	VFNMADD231PS Z15, Z14, Z3
+	VBROADCASTSS Spot_Across+8(DI), Z15
+	VFNMADD231PS Z15, Z13, Z4
+	VFNMADD231PS Z15, Z14, Z5
+	VBROADCASTSS Spot_Across+12(DI), Z15
+	VFNMADD231PS Z15, Z13, Z6
+	VFNMADD231PS Z15, Z14, Z7
+	VBROADCASTSS Spot_Across+16(DI), Z15
+	VFNMADD231PS Z15, Z13, Z8
+	VFNMADD231PS Z15, Z14, Z9
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x0a, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x0a, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Z14
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z0, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Z15
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z0, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z1, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z1, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z2, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z2, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z3, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z3, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z4, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z4, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z5, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z5, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z6, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z6, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z7, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z7, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z8, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z8, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z9, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z9, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Z14
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z0, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Z15
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z0, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z1, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z1, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z2, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z2, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z3, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z3, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z4, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z4, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z5, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z5, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z6, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z6, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z7, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z7, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z8, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z8, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z9, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z9, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Z14
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z0, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Z15
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z0, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z1, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z1, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z2, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z2, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z3, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z3, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z4, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z4, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z5, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z5, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z6, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z6, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z7, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z7, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z8, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z8, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z9, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z9, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+12(AX), $0x00
+	MOVL         poolArgs_down+12(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip3
-	VBROADCASTSS poolArgs_down+12(AX), Z14
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z0, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VBROADCASTSS poolArgs_down+12(AX), Z15
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z0, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z1, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z1, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z2, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z2, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z3, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z3, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z4, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z4, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z5, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z5, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z6, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z6, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z7, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z7, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z8, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z8, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z9, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z9, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip3:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+16(AX), $0x00
+	MOVL         poolArgs_down+16(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip4
-	VBROADCASTSS poolArgs_down+16(AX), Z14
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z0, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VBROADCASTSS poolArgs_down+16(AX), Z15
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z0, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z1, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z1, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z2, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z2, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z3, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z3, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z4, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z4, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z5, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z5, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z6, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z6, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z7, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z7, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z8, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z8, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z9, Z14, Z10
-	VMOVUPS      Z10, (R9)
+	VMOVUPD      (R9), Z10
+	VFMADD231PS  Z15, Z9, Z10
+	VMOVUPD      Z10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip4:
@@ -1403,7 +1490,7 @@ skip4:
 	ADDQ $0x40, DX
 	ADDQ $0x40, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -1419,10 +1506,10 @@ TEXT ·multiply1x8AVX512(SB), NOSPLIT, $0-8
 
 prefetch:
 	PREFETCHT0 (CX)
-	PREFETCHT0 63(CX)
+	PREFETCHT0 56(CX)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       DX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1432,41 +1519,47 @@ prefetch:
 
 	// Clear the sums.
 	VXORPD Z0, Z0, Z0
+	CMPQ   DI, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Z1
 	VBROADCASTSD (CX), Z2
-	VFMADD231PD  Z1, Z2, Z0
+	VFMADD231PD  Z2, Z1, Z0
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         DI
-	JNZ          step
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), BX
 	MOVQ         multiplyArgs_beta+0(AX), SI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z2
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z1
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z1
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z2
 	ADDQ         SI, SI
-	JZ           overwrite
-	VMULPD       Z2, Z0, Z0
-	VFMADD231PD  (CX), Z1, Z0
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      (CX), Z3
+	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z2, Z0, Z0
+	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1485,10 +1578,10 @@ TEXT ·multiply1x16AVX512(SB), NOSPLIT, $0-8
 prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 63(CX)(DX*1)
+	PREFETCHT0 56(CX)(DX*1)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1499,48 +1592,55 @@ prefetch:
 	// Clear the sums.
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
+	CMPQ   R8, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Z2
 	VMOVUPD      (BX)(DI*1), Z3
 	VBROADCASTSD (CX), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
+	VFMADD231PD  Z4, Z2, Z0
+	VFMADD231PD  Z4, Z3, Z1
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R8
-	JNZ          step
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z4
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z2
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z2
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z3
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Z4, Z0, Z0
-	VFMADD231PD  (CX), Z2, Z0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z2, Z0, Z0
+	VMOVUPD      (CX), Z4
+	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (CX)
-	VMULPD       Z4, Z1, Z1
-	VFMADD231PD  (CX)(BX*1), Z2, Z1
+	VMULPD       Z2, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
 	VMOVUPD      Z1, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z4, Z0, Z0
+	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (CX)
-	VMULPD  Z4, Z1, Z1
+	VMULPD  Z2, Z1, Z1
 	VMOVUPD Z1, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1560,10 +1660,10 @@ prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 63(CX)(DX*2)
+	PREFETCHT0 56(CX)(DX*2)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1575,55 +1675,63 @@ prefetch:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
+	CMPQ   R8, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Z3
 	VMOVUPD      (BX)(DI*1), Z4
 	VMOVUPD      (BX)(DI*2), Z5
 	VBROADCASTSD (CX), Z6
-	VFMADD231PD  Z3, Z6, Z0
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z2
+	VFMADD231PD  Z6, Z3, Z0
+	VFMADD231PD  Z6, Z4, Z1
+	VFMADD231PD  Z6, Z5, Z2
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R8
-	JNZ          step
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z6
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z3
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z3
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z4
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Z6, Z0, Z0
-	VFMADD231PD  (CX), Z3, Z0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z3, Z0, Z0
+	VMOVUPD      (CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
 	VMOVUPD      Z0, (CX)
-	VMULPD       Z6, Z1, Z1
-	VFMADD231PD  (CX)(BX*1), Z3, Z1
+	VMULPD       Z3, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
 	VMOVUPD      Z1, (CX)(BX*1)
-	VMULPD       Z6, Z2, Z2
-	VFMADD231PD  (CX)(BX*2), Z3, Z2
+	VMULPD       Z3, Z2, Z2
+	VMOVUPD      (CX)(BX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
 	VMOVUPD      Z2, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z6, Z0, Z0
+	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (CX)
-	VMULPD  Z6, Z1, Z1
+	VMULPD  Z3, Z1, Z1
 	VMOVUPD Z1, (CX)(BX*1)
-	VMULPD  Z6, Z2, Z2
+	VMULPD  Z3, Z2, Z2
 	VMOVUPD Z2, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1641,10 +1749,10 @@ TEXT ·multiply4x8AVX512(SB), NOSPLIT, $0-8
 
 prefetch:
 	PREFETCHT0 (CX)
-	PREFETCHT0 63(CX)
+	PREFETCHT0 56(CX)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       DX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1660,80 +1768,89 @@ prefetch:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	CMPQ   R10, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Z4
 	VBROADCASTSD (CX), Z5
-	VFMADD231PD  Z4, Z5, Z0
+	VFMADD231PD  Z5, Z4, Z0
 	VBROADCASTSD (CX)(DI*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
+	VFMADD231PD  Z5, Z4, Z1
 	VBROADCASTSD (CX)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z2
+	VFMADD231PD  Z5, Z4, Z2
 	VBROADCASTSD (CX)(R9*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
+	VFMADD231PD  Z5, Z4, Z3
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R10
-	JNZ          step
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), BX
 	MOVQ         multiplyArgs_beta+0(AX), SI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z5
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z4
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z4
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z5
 	ADDQ         SI, SI
-	JZ           overwrite
-	VMULPD       Z5, Z0, Z0
-	VFMADD231PD  (CX), Z4, Z0
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Z4, Z0, Z0
+	VMOVUPD      (CX), Z6
+	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  (CX), Z4, Z1
+	JE           done
+	VMULPD       Z4, Z1, Z1
+	VMOVUPD      (CX), Z6
+	VFMADD231PD  Z5, Z6, Z1
 	VMOVUPD      Z1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  (CX), Z4, Z2
+	JE           done
+	VMULPD       Z4, Z2, Z2
+	VMOVUPD      (CX), Z6
+	VFMADD231PD  Z5, Z6, Z2
 	VMOVUPD      Z2, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z5, Z3, Z3
-	VFMADD231PD  (CX), Z4, Z3
+	JE           done
+	VMULPD       Z4, Z3, Z3
+	VMOVUPD      (CX), Z6
+	VFMADD231PD  Z5, Z6, Z3
 	VMOVUPD      Z3, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z5, Z0, Z0
+	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z5, Z1, Z1
+	JE      done
+	VMULPD  Z4, Z1, Z1
 	VMOVUPD Z1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z5, Z2, Z2
+	JE      done
+	VMULPD  Z4, Z2, Z2
 	VMOVUPD Z2, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z5, Z3, Z3
+	JE      done
+	VMULPD  Z4, Z3, Z3
 	VMOVUPD Z3, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1752,10 +1869,10 @@ TEXT ·multiply4x16AVX512(SB), NOSPLIT, $0-8
 prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 63(CX)(DX*1)
+	PREFETCHT0 56(CX)(DX*1)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1775,105 +1892,118 @@ prefetch:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	CMPQ   R11, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Z8
 	VMOVUPD      (BX)(DI*1), Z9
 	VBROADCASTSD (CX), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
+	VFMADD231PD  Z10, Z8, Z0
+	VFMADD231PD  Z10, Z9, Z1
 	VBROADCASTSD (CX)(R8*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
+	VFMADD231PD  Z10, Z8, Z2
+	VFMADD231PD  Z10, Z9, Z3
 	VBROADCASTSD (CX)(R9*1), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
+	VFMADD231PD  Z10, Z8, Z4
+	VFMADD231PD  Z10, Z9, Z5
 	VBROADCASTSD (CX)(R10*1), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
+	VFMADD231PD  Z10, Z8, Z6
+	VFMADD231PD  Z10, Z9, Z7
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R11
-	JNZ          step
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z10
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z8
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z8
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z9
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Z10, Z0, Z0
-	VFMADD231PD  (CX), Z8, Z0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z8, Z0, Z0
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z0
 	VMOVUPD      Z0, (CX)
-	VMULPD       Z10, Z1, Z1
-	VFMADD231PD  (CX)(BX*1), Z8, Z1
+	VMULPD       Z8, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z10
+	VFMADD231PD  Z9, Z10, Z1
 	VMOVUPD      Z1, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z10, Z2, Z2
-	VFMADD231PD  (CX), Z8, Z2
+	JE           done
+	VMULPD       Z8, Z2, Z2
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z2
 	VMOVUPD      Z2, (CX)
-	VMULPD       Z10, Z3, Z3
-	VFMADD231PD  (CX)(BX*1), Z8, Z3
+	VMULPD       Z8, Z3, Z3
+	VMOVUPD      (CX)(BX*1), Z10
+	VFMADD231PD  Z9, Z10, Z3
 	VMOVUPD      Z3, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z10, Z4, Z4
-	VFMADD231PD  (CX), Z8, Z4
+	JE           done
+	VMULPD       Z8, Z4, Z4
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z4
 	VMOVUPD      Z4, (CX)
-	VMULPD       Z10, Z5, Z5
-	VFMADD231PD  (CX)(BX*1), Z8, Z5
+	VMULPD       Z8, Z5, Z5
+	VMOVUPD      (CX)(BX*1), Z10
+	VFMADD231PD  Z9, Z10, Z5
 	VMOVUPD      Z5, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z10, Z6, Z6
-	VFMADD231PD  (CX), Z8, Z6
+	JE           done
+	VMULPD       Z8, Z6, Z6
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z6
 	VMOVUPD      Z6, (CX)
-	VMULPD       Z10, Z7, Z7
-	VFMADD231PD  (CX)(BX*1), Z8, Z7
+	VMULPD       Z8, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z10
+	VFMADD231PD  Z9, Z10, Z7
 	VMOVUPD      Z7, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z10, Z0, Z0
+	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (CX)
-	VMULPD  Z10, Z1, Z1
+	VMULPD  Z8, Z1, Z1
 	VMOVUPD Z1, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z10, Z2, Z2
+	JE      done
+	VMULPD  Z8, Z2, Z2
 	VMOVUPD Z2, (CX)
-	VMULPD  Z10, Z3, Z3
+	VMULPD  Z8, Z3, Z3
 	VMOVUPD Z3, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z10, Z4, Z4
+	JE      done
+	VMULPD  Z8, Z4, Z4
 	VMOVUPD Z4, (CX)
-	VMULPD  Z10, Z5, Z5
+	VMULPD  Z8, Z5, Z5
 	VMOVUPD Z5, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z10, Z6, Z6
+	JE      done
+	VMULPD  Z8, Z6, Z6
 	VMOVUPD Z6, (CX)
-	VMULPD  Z10, Z7, Z7
+	VMULPD  Z8, Z7, Z7
 	VMOVUPD Z7, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -1893,10 +2023,10 @@ prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 63(CX)(DX*2)
+	PREFETCHT0 56(CX)(DX*2)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -1920,130 +2050,147 @@ prefetch:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	CMPQ   R11, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(DI*1), Z13
 	VMOVUPD      (BX)(DI*2), Z14
 	VBROADCASTSD (CX), Z15
-	VFMADD231PD  Z12, Z15, Z0
-	VFMADD231PD  Z13, Z15, Z1
-	VFMADD231PD  Z14, Z15, Z2
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z1
+	VFMADD231PD  Z15, Z14, Z2
 	VBROADCASTSD (CX)(R8*1), Z15
-	VFMADD231PD  Z12, Z15, Z3
-	VFMADD231PD  Z13, Z15, Z4
-	VFMADD231PD  Z14, Z15, Z5
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z5
 	VBROADCASTSD (CX)(R9*1), Z15
-	VFMADD231PD  Z12, Z15, Z6
-	VFMADD231PD  Z13, Z15, Z7
-	VFMADD231PD  Z14, Z15, Z8
+	VFMADD231PD  Z15, Z12, Z6
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z8
 	VBROADCASTSD (CX)(R10*1), Z15
-	VFMADD231PD  Z12, Z15, Z9
-	VFMADD231PD  Z13, Z15, Z10
-	VFMADD231PD  Z14, Z15, Z11
+	VFMADD231PD  Z15, Z12, Z9
+	VFMADD231PD  Z15, Z13, Z10
+	VFMADD231PD  Z15, Z14, Z11
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R11
-	JNZ          step
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z15
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z12
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z12
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z13
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Z15, Z0, Z0
-	VFMADD231PD  (CX), Z12, Z0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z12, Z0, Z0
+	VMOVUPD      (CX), Z14
+	VFMADD231PD  Z13, Z14, Z0
 	VMOVUPD      Z0, (CX)
-	VMULPD       Z15, Z1, Z1
-	VFMADD231PD  (CX)(BX*1), Z12, Z1
+	VMULPD       Z12, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z14
+	VFMADD231PD  Z13, Z14, Z1
 	VMOVUPD      Z1, (CX)(BX*1)
-	VMULPD       Z15, Z2, Z2
-	VFMADD231PD  (CX)(BX*2), Z12, Z2
+	VMULPD       Z12, Z2, Z2
+	VMOVUPD      (CX)(BX*2), Z14
+	VFMADD231PD  Z13, Z14, Z2
 	VMOVUPD      Z2, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z15, Z3, Z3
-	VFMADD231PD  (CX), Z12, Z3
+	JE           done
+	VMULPD       Z12, Z3, Z3
+	VMOVUPD      (CX), Z14
+	VFMADD231PD  Z13, Z14, Z3
 	VMOVUPD      Z3, (CX)
-	VMULPD       Z15, Z4, Z4
-	VFMADD231PD  (CX)(BX*1), Z12, Z4
+	VMULPD       Z12, Z4, Z4
+	VMOVUPD      (CX)(BX*1), Z14
+	VFMADD231PD  Z13, Z14, Z4
 	VMOVUPD      Z4, (CX)(BX*1)
-	VMULPD       Z15, Z5, Z5
-	VFMADD231PD  (CX)(BX*2), Z12, Z5
+	VMULPD       Z12, Z5, Z5
+	VMOVUPD      (CX)(BX*2), Z14
+	VFMADD231PD  Z13, Z14, Z5
 	VMOVUPD      Z5, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z15, Z6, Z6
-	VFMADD231PD  (CX), Z12, Z6
+	JE           done
+	VMULPD       Z12, Z6, Z6
+	VMOVUPD      (CX), Z14
+	VFMADD231PD  Z13, Z14, Z6
 	VMOVUPD      Z6, (CX)
-	VMULPD       Z15, Z7, Z7
-	VFMADD231PD  (CX)(BX*1), Z12, Z7
+	VMULPD       Z12, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z14
+	VFMADD231PD  Z13, Z14, Z7
 	VMOVUPD      Z7, (CX)(BX*1)
-	VMULPD       Z15, Z8, Z8
-	VFMADD231PD  (CX)(BX*2), Z12, Z8
+	VMULPD       Z12, Z8, Z8
+	VMOVUPD      (CX)(BX*2), Z14
+	VFMADD231PD  Z13, Z14, Z8
 	VMOVUPD      Z8, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z15, Z9, Z9
-	VFMADD231PD  (CX), Z12, Z9
+	JE           done
+	VMULPD       Z12, Z9, Z9
+	VMOVUPD      (CX), Z14
+	VFMADD231PD  Z13, Z14, Z9
 	VMOVUPD      Z9, (CX)
-	VMULPD       Z15, Z10, Z10
-	VFMADD231PD  (CX)(BX*1), Z12, Z10
+	VMULPD       Z12, Z10, Z10
+	VMOVUPD      (CX)(BX*1), Z14
+	VFMADD231PD  Z13, Z14, Z10
 	VMOVUPD      Z10, (CX)(BX*1)
-	VMULPD       Z15, Z11, Z11
-	VFMADD231PD  (CX)(BX*2), Z12, Z11
+	VMULPD       Z12, Z11, Z11
+	VMOVUPD      (CX)(BX*2), Z14
+	VFMADD231PD  Z13, Z14, Z11
 	VMOVUPD      Z11, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z15, Z0, Z0
+	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (CX)
-	VMULPD  Z15, Z1, Z1
+	VMULPD  Z12, Z1, Z1
 	VMOVUPD Z1, (CX)(BX*1)
-	VMULPD  Z15, Z2, Z2
+	VMULPD  Z12, Z2, Z2
 	VMOVUPD Z2, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z15, Z3, Z3
+	JE      done
+	VMULPD  Z12, Z3, Z3
 	VMOVUPD Z3, (CX)
-	VMULPD  Z15, Z4, Z4
+	VMULPD  Z12, Z4, Z4
 	VMOVUPD Z4, (CX)(BX*1)
-	VMULPD  Z15, Z5, Z5
+	VMULPD  Z12, Z5, Z5
 	VMOVUPD Z5, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z15, Z6, Z6
+	JE      done
+	VMULPD  Z12, Z6, Z6
 	VMOVUPD Z6, (CX)
-	VMULPD  Z15, Z7, Z7
+	VMULPD  Z12, Z7, Z7
 	VMOVUPD Z7, (CX)(BX*1)
-	VMULPD  Z15, Z8, Z8
+	VMULPD  Z12, Z8, Z8
 	VMOVUPD Z8, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z15, Z9, Z9
+	JE      done
+	VMULPD  Z12, Z9, Z9
 	VMOVUPD Z9, (CX)
-	VMULPD  Z15, Z10, Z10
+	VMULPD  Z12, Z10, Z10
 	VMOVUPD Z10, (CX)(BX*1)
-	VMULPD  Z15, Z11, Z11
+	VMULPD  Z12, Z11, Z11
 	VMOVUPD Z11, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -2061,10 +2208,10 @@ TEXT ·multiply8x8AVX512(SB), NOSPLIT, $0-8
 
 prefetch:
 	PREFETCHT0 (CX)
-	PREFETCHT0 63(CX)
+	PREFETCHT0 56(CX)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       DX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -2088,132 +2235,145 @@ prefetch:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	CMPQ   R14, $0x01
+	JL     stepDone
 
 step:
 	VMOVUPD      (BX), Z8
 	VBROADCASTSD (CX), Z9
-	VFMADD231PD  Z8, Z9, Z0
+	VFMADD231PD  Z9, Z8, Z0
 	VBROADCASTSD (CX)(DI*1), Z9
-	VFMADD231PD  Z8, Z9, Z1
+	VFMADD231PD  Z9, Z8, Z1
 	VBROADCASTSD (CX)(R8*1), Z9
-	VFMADD231PD  Z8, Z9, Z2
+	VFMADD231PD  Z9, Z8, Z2
 	VBROADCASTSD (CX)(R9*1), Z9
-	VFMADD231PD  Z8, Z9, Z3
+	VFMADD231PD  Z9, Z8, Z3
 	VBROADCASTSD (CX)(R10*1), Z9
-	VFMADD231PD  Z8, Z9, Z4
+	VFMADD231PD  Z9, Z8, Z4
 	VBROADCASTSD (CX)(R11*1), Z9
-	VFMADD231PD  Z8, Z9, Z5
+	VFMADD231PD  Z9, Z8, Z5
 	VBROADCASTSD (CX)(R12*1), Z9
-	VFMADD231PD  Z8, Z9, Z6
+	VFMADD231PD  Z9, Z8, Z6
 	VBROADCASTSD (CX)(R13*1), Z9
-	VFMADD231PD  Z8, Z9, Z7
+	VFMADD231PD  Z9, Z8, Z7
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R14
-	JNZ          step
+	SUBQ         $0x01, R14
+	CMPQ         R14, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), BX
 	MOVQ         multiplyArgs_beta+0(AX), SI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z9
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z8
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z8
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z9
 	ADDQ         SI, SI
-	JZ           overwrite
-	VMULPD       Z9, Z0, Z0
-	VFMADD231PD  (CX), Z8, Z0
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Z8, Z0, Z0
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z0
 	VMOVUPD      Z0, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z1, Z1
-	VFMADD231PD  (CX), Z8, Z1
+	JE           done
+	VMULPD       Z8, Z1, Z1
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z1
 	VMOVUPD      Z1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z2, Z2
-	VFMADD231PD  (CX), Z8, Z2
+	JE           done
+	VMULPD       Z8, Z2, Z2
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z2
 	VMOVUPD      Z2, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z3, Z3
-	VFMADD231PD  (CX), Z8, Z3
+	JE           done
+	VMULPD       Z8, Z3, Z3
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z3
 	VMOVUPD      Z3, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z4, Z4
-	VFMADD231PD  (CX), Z8, Z4
+	JE           done
+	VMULPD       Z8, Z4, Z4
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z4
 	VMOVUPD      Z4, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z5, Z5
-	VFMADD231PD  (CX), Z8, Z5
+	JE           done
+	VMULPD       Z8, Z5, Z5
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z5
 	VMOVUPD      Z5, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z6, Z6
-	VFMADD231PD  (CX), Z8, Z6
+	JE           done
+	VMULPD       Z8, Z6, Z6
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z6
 	VMOVUPD      Z6, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z7, Z7
-	VFMADD231PD  (CX), Z8, Z7
+	JE           done
+	VMULPD       Z8, Z7, Z7
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z7
 	VMOVUPD      Z7, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z9, Z0, Z0
+	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z1, Z1
+	JE      done
+	VMULPD  Z8, Z1, Z1
 	VMOVUPD Z1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z2, Z2
+	JE      done
+	VMULPD  Z8, Z2, Z2
 	VMOVUPD Z2, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z3, Z3
+	JE      done
+	VMULPD  Z8, Z3, Z3
 	VMOVUPD Z3, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z4, Z4
+	JE      done
+	VMULPD  Z8, Z4, Z4
 	VMOVUPD Z4, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z5, Z5
+	JE      done
+	VMULPD  Z8, Z5, Z5
 	VMOVUPD Z5, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z6, Z6
+	JE      done
+	VMULPD  Z8, Z6, Z6
 	VMOVUPD Z6, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z7, Z7
+	JE      done
+	VMULPD  Z8, Z7, Z7
 	VMOVUPD Z7, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -2232,10 +2392,10 @@ TEXT ·multiply8x16AVX512(SB), NOSPLIT, $0-8
 prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 63(CX)(DX*1)
+	PREFETCHT0 56(CX)(DX*1)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -2267,181 +2427,331 @@ prefetch:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	CMPQ   R15, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
+	VBROADCASTSD (CX)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
+	VBROADCASTSD (CX)(R9*1), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
+	VBROADCASTSD (CX)(R10*1), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
+	VBROADCASTSD (CX)(R11*1), Z18
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD (CX)(R12*1), Z18
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD (CX)(R13*1), Z18
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD (CX)(R14*1), Z18
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
+	VBROADCASTSD (CX)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
+	VBROADCASTSD (CX)(R9*1), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
+	VBROADCASTSD (CX)(R10*1), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
+	VBROADCASTSD (CX)(R11*1), Z18
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD (CX)(R12*1), Z18
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD (CX)(R13*1), Z18
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD (CX)(R14*1), Z18
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
+	VBROADCASTSD (CX)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
+	VBROADCASTSD (CX)(R9*1), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
+	VBROADCASTSD (CX)(R10*1), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
+	VBROADCASTSD (CX)(R11*1), Z18
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD (CX)(R12*1), Z18
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD (CX)(R13*1), Z18
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD (CX)(R14*1), Z18
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
+	VBROADCASTSD (CX)(R8*1), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
+	VBROADCASTSD (CX)(R9*1), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
+	VBROADCASTSD (CX)(R10*1), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
+	VBROADCASTSD (CX)(R11*1), Z18
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD (CX)(R12*1), Z18
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD (CX)(R13*1), Z18
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD (CX)(R14*1), Z18
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R15
+	CMPQ         R15, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R15, $0x01
+	JL   stepDone
 
 step:
 	VMOVUPD      (BX), Z16
 	VMOVUPD      (BX)(DI*1), Z17
 	VBROADCASTSD (CX), Z18
-	VFMADD231PD  Z16, Z18, Z0
-	VFMADD231PD  Z17, Z18, Z1
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
 	VBROADCASTSD (CX)(R8*1), Z18
-	VFMADD231PD  Z16, Z18, Z2
-	VFMADD231PD  Z17, Z18, Z3
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
 	VBROADCASTSD (CX)(R9*1), Z18
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
 	VBROADCASTSD (CX)(R10*1), Z18
-	VFMADD231PD  Z16, Z18, Z6
-	VFMADD231PD  Z17, Z18, Z7
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
 	VBROADCASTSD (CX)(R11*1), Z18
-	VFMADD231PD  Z16, Z18, Z8
-	VFMADD231PD  Z17, Z18, Z9
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
 	VBROADCASTSD (CX)(R12*1), Z18
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
 	VBROADCASTSD (CX)(R13*1), Z18
-	VFMADD231PD  Z16, Z18, Z12
-	VFMADD231PD  Z17, Z18, Z13
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
 	VBROADCASTSD (CX)(R14*1), Z18
-	VFMADD231PD  Z16, Z18, Z14
-	VFMADD231PD  Z17, Z18, Z15
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R15
-	JNZ          step
+	SUBQ         $0x01, R15
+	CMPQ         R15, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z18
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z16
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z16
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z17
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Z18, Z0, Z0
-	VFMADD231PD  (CX), Z16, Z0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z16, Z0, Z0
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z0
 	VMOVUPD      Z0, (CX)
-	VMULPD       Z18, Z1, Z1
-	VFMADD231PD  (CX)(BX*1), Z16, Z1
+	VMULPD       Z16, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z1
 	VMOVUPD      Z1, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z2, Z2
-	VFMADD231PD  (CX), Z16, Z2
+	JE           done
+	VMULPD       Z16, Z2, Z2
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z2
 	VMOVUPD      Z2, (CX)
-	VMULPD       Z18, Z3, Z3
-	VFMADD231PD  (CX)(BX*1), Z16, Z3
+	VMULPD       Z16, Z3, Z3
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z3
 	VMOVUPD      Z3, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z4, Z4
-	VFMADD231PD  (CX), Z16, Z4
+	JE           done
+	VMULPD       Z16, Z4, Z4
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z4
 	VMOVUPD      Z4, (CX)
-	VMULPD       Z18, Z5, Z5
-	VFMADD231PD  (CX)(BX*1), Z16, Z5
+	VMULPD       Z16, Z5, Z5
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z5
 	VMOVUPD      Z5, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z6, Z6
-	VFMADD231PD  (CX), Z16, Z6
+	JE           done
+	VMULPD       Z16, Z6, Z6
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z6
 	VMOVUPD      Z6, (CX)
-	VMULPD       Z18, Z7, Z7
-	VFMADD231PD  (CX)(BX*1), Z16, Z7
+	VMULPD       Z16, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z7
 	VMOVUPD      Z7, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z8, Z8
-	VFMADD231PD  (CX), Z16, Z8
+	JE           done
+	VMULPD       Z16, Z8, Z8
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z8
 	VMOVUPD      Z8, (CX)
-	VMULPD       Z18, Z9, Z9
-	VFMADD231PD  (CX)(BX*1), Z16, Z9
+	VMULPD       Z16, Z9, Z9
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z9
 	VMOVUPD      Z9, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z10, Z10
-	VFMADD231PD  (CX), Z16, Z10
+	JE           done
+	VMULPD       Z16, Z10, Z10
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z10
 	VMOVUPD      Z10, (CX)
-	VMULPD       Z18, Z11, Z11
-	VFMADD231PD  (CX)(BX*1), Z16, Z11
+	VMULPD       Z16, Z11, Z11
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z11
 	VMOVUPD      Z11, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z12, Z12
-	VFMADD231PD  (CX), Z16, Z12
+	JE           done
+	VMULPD       Z16, Z12, Z12
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z12
 	VMOVUPD      Z12, (CX)
-	VMULPD       Z18, Z13, Z13
-	VFMADD231PD  (CX)(BX*1), Z16, Z13
+	VMULPD       Z16, Z13, Z13
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z13
 	VMOVUPD      Z13, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z14, Z14
-	VFMADD231PD  (CX), Z16, Z14
+	JE           done
+	VMULPD       Z16, Z14, Z14
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z14
 	VMOVUPD      Z14, (CX)
-	VMULPD       Z18, Z15, Z15
-	VFMADD231PD  (CX)(BX*1), Z16, Z15
+	VMULPD       Z16, Z15, Z15
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z15
 	VMOVUPD      Z15, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z18, Z0, Z0
+	VMULPD  Z16, Z0, Z0
 	VMOVUPD Z0, (CX)
-	VMULPD  Z18, Z1, Z1
+	VMULPD  Z16, Z1, Z1
 	VMOVUPD Z1, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z2, Z2
+	JE      done
+	VMULPD  Z16, Z2, Z2
 	VMOVUPD Z2, (CX)
-	VMULPD  Z18, Z3, Z3
+	VMULPD  Z16, Z3, Z3
 	VMOVUPD Z3, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z4, Z4
+	JE      done
+	VMULPD  Z16, Z4, Z4
 	VMOVUPD Z4, (CX)
-	VMULPD  Z18, Z5, Z5
+	VMULPD  Z16, Z5, Z5
 	VMOVUPD Z5, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z6, Z6
+	JE      done
+	VMULPD  Z16, Z6, Z6
 	VMOVUPD Z6, (CX)
-	VMULPD  Z18, Z7, Z7
+	VMULPD  Z16, Z7, Z7
 	VMOVUPD Z7, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z8, Z8
+	JE      done
+	VMULPD  Z16, Z8, Z8
 	VMOVUPD Z8, (CX)
-	VMULPD  Z18, Z9, Z9
+	VMULPD  Z16, Z9, Z9
 	VMOVUPD Z9, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z10, Z10
+	JE      done
+	VMULPD  Z16, Z10, Z10
 	VMOVUPD Z10, (CX)
-	VMULPD  Z18, Z11, Z11
+	VMULPD  Z16, Z11, Z11
 	VMOVUPD Z11, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z12, Z12
+	JE      done
+	VMULPD  Z16, Z12, Z12
 	VMOVUPD Z12, (CX)
-	VMULPD  Z18, Z13, Z13
+	VMULPD  Z16, Z13, Z13
 	VMOVUPD Z13, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z14, Z14
+	JE      done
+	VMULPD  Z16, Z14, Z14
 	VMOVUPD Z14, (CX)
-	VMULPD  Z18, Z15, Z15
+	VMULPD  Z16, Z15, Z15
 	VMOVUPD Z15, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -2461,10 +2771,10 @@ prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 63(CX)(DX*2)
+	PREFETCHT0 56(CX)(DX*2)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_fetch+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), BX
@@ -2505,44 +2815,44 @@ prefetch:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	CMPQ   R15, $0x04
-	JLE    step
+	JL     stepsDone
 
-unrolled:
+steps:
 	VMOVUPD      (BX), Z24
 	VMOVUPD      (BX)(DI*1), Z25
 	VMOVUPD      (BX)(DI*2), Z26
 	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
 	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
 	VBROADCASTSD (CX)(R9*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
 	VBROADCASTSD (CX)(R10*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
 	VBROADCASTSD (CX)(R11*1), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z14
 	VBROADCASTSD (CX)(R12*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
+	VFMADD231PD  Z27, Z24, Z15
+	VFMADD231PD  Z27, Z25, Z16
+	VFMADD231PD  Z27, Z26, Z17
 	VBROADCASTSD (CX)(R13*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z20
 	VBROADCASTSD (CX)(R14*1), Z27
-	VFMADD231PD  Z24, Z27, Z21
-	VFMADD231PD  Z25, Z27, Z22
-	VFMADD231PD  Z26, Z27, Z23
+	VFMADD231PD  Z27, Z24, Z21
+	VFMADD231PD  Z27, Z25, Z22
+	VFMADD231PD  Z27, Z26, Z23
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
@@ -2551,37 +2861,37 @@ unrolled:
 	VMOVUPD      (BX)(DI*1), Z25
 	VMOVUPD      (BX)(DI*2), Z26
 	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
 	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
 	VBROADCASTSD (CX)(R9*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
 	VBROADCASTSD (CX)(R10*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
 	VBROADCASTSD (CX)(R11*1), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z14
 	VBROADCASTSD (CX)(R12*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
+	VFMADD231PD  Z27, Z24, Z15
+	VFMADD231PD  Z27, Z25, Z16
+	VFMADD231PD  Z27, Z26, Z17
 	VBROADCASTSD (CX)(R13*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z20
 	VBROADCASTSD (CX)(R14*1), Z27
-	VFMADD231PD  Z24, Z27, Z21
-	VFMADD231PD  Z25, Z27, Z22
-	VFMADD231PD  Z26, Z27, Z23
+	VFMADD231PD  Z27, Z24, Z21
+	VFMADD231PD  Z27, Z25, Z22
+	VFMADD231PD  Z27, Z26, Z23
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
@@ -2590,37 +2900,37 @@ unrolled:
 	VMOVUPD      (BX)(DI*1), Z25
 	VMOVUPD      (BX)(DI*2), Z26
 	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
 	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
 	VBROADCASTSD (CX)(R9*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
 	VBROADCASTSD (CX)(R10*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
 	VBROADCASTSD (CX)(R11*1), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z14
 	VBROADCASTSD (CX)(R12*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
+	VFMADD231PD  Z27, Z24, Z15
+	VFMADD231PD  Z27, Z25, Z16
+	VFMADD231PD  Z27, Z26, Z17
 	VBROADCASTSD (CX)(R13*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z20
 	VBROADCASTSD (CX)(R14*1), Z27
-	VFMADD231PD  Z24, Z27, Z21
-	VFMADD231PD  Z25, Z27, Z22
-	VFMADD231PD  Z26, Z27, Z23
+	VFMADD231PD  Z27, Z24, Z21
+	VFMADD231PD  Z27, Z25, Z22
+	VFMADD231PD  Z27, Z26, Z23
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
@@ -2629,268 +2939,4739 @@ unrolled:
 	VMOVUPD      (BX)(DI*1), Z25
 	VMOVUPD      (BX)(DI*2), Z26
 	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
 	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
 	VBROADCASTSD (CX)(R9*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
 	VBROADCASTSD (CX)(R10*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
 	VBROADCASTSD (CX)(R11*1), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z14
 	VBROADCASTSD (CX)(R12*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
+	VFMADD231PD  Z27, Z24, Z15
+	VFMADD231PD  Z27, Z25, Z16
+	VFMADD231PD  Z27, Z26, Z17
 	VBROADCASTSD (CX)(R13*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z20
 	VBROADCASTSD (CX)(R14*1), Z27
-	VFMADD231PD  Z24, Z27, Z21
-	VFMADD231PD  Z25, Z27, Z22
-	VFMADD231PD  Z26, Z27, Z23
+	VFMADD231PD  Z27, Z24, Z21
+	VFMADD231PD  Z27, Z25, Z22
+	VFMADD231PD  Z27, Z26, Z23
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
 	SUBQ         $0x04, R15
 	CMPQ         R15, $0x04
-	JG           unrolled
+	JGE          steps
+
+stepsDone:
+	CMPQ R15, $0x01
+	JL   stepDone
 
 step:
 	VMOVUPD      (BX), Z24
 	VMOVUPD      (BX)(DI*1), Z25
 	VMOVUPD      (BX)(DI*2), Z26
 	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
 	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
 	VBROADCASTSD (CX)(R9*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
 	VBROADCASTSD (CX)(R10*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
 	VBROADCASTSD (CX)(R11*1), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z14
 	VBROADCASTSD (CX)(R12*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
+	VFMADD231PD  Z27, Z24, Z15
+	VFMADD231PD  Z27, Z25, Z16
+	VFMADD231PD  Z27, Z26, Z17
 	VBROADCASTSD (CX)(R13*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z20
 	VBROADCASTSD (CX)(R14*1), Z27
-	VFMADD231PD  Z24, Z27, Z21
-	VFMADD231PD  Z25, Z27, Z22
-	VFMADD231PD  Z26, Z27, Z23
+	VFMADD231PD  Z27, Z24, Z21
+	VFMADD231PD  Z27, Z25, Z22
+	VFMADD231PD  Z27, Z26, Z23
 	PREFETCHT1   (DX)
 	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         multiplyArgs_aStep+0(AX), CX
 	ADDQ         SI, BX
-	DECQ         R15
-	JNZ          step
+	SUBQ         $0x01, R15
+	CMPQ         R15, $0x01
+	JGE          step
 
+stepDone:
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
 	MOVQ         multiplyArgs_cStep+0(AX), DX
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z27
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z24
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z24
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z25
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Z27, Z0, Z0
-	VFMADD231PD  (CX), Z24, Z0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z24, Z0, Z0
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z0
 	VMOVUPD      Z0, (CX)
-	VMULPD       Z27, Z1, Z1
-	VFMADD231PD  (CX)(BX*1), Z24, Z1
+	VMULPD       Z24, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z1
 	VMOVUPD      Z1, (CX)(BX*1)
-	VMULPD       Z27, Z2, Z2
-	VFMADD231PD  (CX)(BX*2), Z24, Z2
+	VMULPD       Z24, Z2, Z2
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z2
 	VMOVUPD      Z2, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z3, Z3
-	VFMADD231PD  (CX), Z24, Z3
+	JE           done
+	VMULPD       Z24, Z3, Z3
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z3
 	VMOVUPD      Z3, (CX)
-	VMULPD       Z27, Z4, Z4
-	VFMADD231PD  (CX)(BX*1), Z24, Z4
+	VMULPD       Z24, Z4, Z4
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z4
 	VMOVUPD      Z4, (CX)(BX*1)
-	VMULPD       Z27, Z5, Z5
-	VFMADD231PD  (CX)(BX*2), Z24, Z5
+	VMULPD       Z24, Z5, Z5
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z5
 	VMOVUPD      Z5, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z6, Z6
-	VFMADD231PD  (CX), Z24, Z6
+	JE           done
+	VMULPD       Z24, Z6, Z6
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z6
 	VMOVUPD      Z6, (CX)
-	VMULPD       Z27, Z7, Z7
-	VFMADD231PD  (CX)(BX*1), Z24, Z7
+	VMULPD       Z24, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z7
 	VMOVUPD      Z7, (CX)(BX*1)
-	VMULPD       Z27, Z8, Z8
-	VFMADD231PD  (CX)(BX*2), Z24, Z8
+	VMULPD       Z24, Z8, Z8
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z8
 	VMOVUPD      Z8, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z9, Z9
-	VFMADD231PD  (CX), Z24, Z9
+	JE           done
+	VMULPD       Z24, Z9, Z9
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z9
 	VMOVUPD      Z9, (CX)
-	VMULPD       Z27, Z10, Z10
-	VFMADD231PD  (CX)(BX*1), Z24, Z10
+	VMULPD       Z24, Z10, Z10
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z10
 	VMOVUPD      Z10, (CX)(BX*1)
-	VMULPD       Z27, Z11, Z11
-	VFMADD231PD  (CX)(BX*2), Z24, Z11
+	VMULPD       Z24, Z11, Z11
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z11
 	VMOVUPD      Z11, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z12, Z12
-	VFMADD231PD  (CX), Z24, Z12
+	JE           done
+	VMULPD       Z24, Z12, Z12
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z12
 	VMOVUPD      Z12, (CX)
-	VMULPD       Z27, Z13, Z13
-	VFMADD231PD  (CX)(BX*1), Z24, Z13
+	VMULPD       Z24, Z13, Z13
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z13
 	VMOVUPD      Z13, (CX)(BX*1)
-	VMULPD       Z27, Z14, Z14
-	VFMADD231PD  (CX)(BX*2), Z24, Z14
+	VMULPD       Z24, Z14, Z14
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z14
 	VMOVUPD      Z14, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z15, Z15
-	VFMADD231PD  (CX), Z24, Z15
+	JE           done
+	VMULPD       Z24, Z15, Z15
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z15
 	VMOVUPD      Z15, (CX)
-	VMULPD       Z27, Z16, Z16
-	VFMADD231PD  (CX)(BX*1), Z24, Z16
+	VMULPD       Z24, Z16, Z16
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z16
 	VMOVUPD      Z16, (CX)(BX*1)
-	VMULPD       Z27, Z17, Z17
-	VFMADD231PD  (CX)(BX*2), Z24, Z17
+	VMULPD       Z24, Z17, Z17
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z17
 	VMOVUPD      Z17, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z18, Z18
-	VFMADD231PD  (CX), Z24, Z18
+	JE           done
+	VMULPD       Z24, Z18, Z18
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z18
 	VMOVUPD      Z18, (CX)
-	VMULPD       Z27, Z19, Z19
-	VFMADD231PD  (CX)(BX*1), Z24, Z19
+	VMULPD       Z24, Z19, Z19
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z19
 	VMOVUPD      Z19, (CX)(BX*1)
-	VMULPD       Z27, Z20, Z20
-	VFMADD231PD  (CX)(BX*2), Z24, Z20
+	VMULPD       Z24, Z20, Z20
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z20
 	VMOVUPD      Z20, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z21, Z21
-	VFMADD231PD  (CX), Z24, Z21
+	JE           done
+	VMULPD       Z24, Z21, Z21
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z21
 	VMOVUPD      Z21, (CX)
-	VMULPD       Z27, Z22, Z22
-	VFMADD231PD  (CX)(BX*1), Z24, Z22
+	VMULPD       Z24, Z22, Z22
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z22
 	VMOVUPD      Z22, (CX)(BX*1)
-	VMULPD       Z27, Z23, Z23
-	VFMADD231PD  (CX)(BX*2), Z24, Z23
+	VMULPD       Z24, Z23, Z23
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z23
 	VMOVUPD      Z23, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z27, Z0, Z0
+	VMULPD  Z24, Z0, Z0
 	VMOVUPD Z0, (CX)
-	VMULPD  Z27, Z1, Z1
+	VMULPD  Z24, Z1, Z1
 	VMOVUPD Z1, (CX)(BX*1)
-	VMULPD  Z27, Z2, Z2
+	VMULPD  Z24, Z2, Z2
 	VMOVUPD Z2, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z3, Z3
+	JE      done
+	VMULPD  Z24, Z3, Z3
 	VMOVUPD Z3, (CX)
-	VMULPD  Z27, Z4, Z4
+	VMULPD  Z24, Z4, Z4
 	VMOVUPD Z4, (CX)(BX*1)
-	VMULPD  Z27, Z5, Z5
+	VMULPD  Z24, Z5, Z5
 	VMOVUPD Z5, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z6, Z6
+	JE      done
+	VMULPD  Z24, Z6, Z6
 	VMOVUPD Z6, (CX)
-	VMULPD  Z27, Z7, Z7
+	VMULPD  Z24, Z7, Z7
 	VMOVUPD Z7, (CX)(BX*1)
-	VMULPD  Z27, Z8, Z8
+	VMULPD  Z24, Z8, Z8
 	VMOVUPD Z8, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z9, Z9
+	JE      done
+	VMULPD  Z24, Z9, Z9
 	VMOVUPD Z9, (CX)
-	VMULPD  Z27, Z10, Z10
+	VMULPD  Z24, Z10, Z10
 	VMOVUPD Z10, (CX)(BX*1)
-	VMULPD  Z27, Z11, Z11
+	VMULPD  Z24, Z11, Z11
 	VMOVUPD Z11, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z12, Z12
+	JE      done
+	VMULPD  Z24, Z12, Z12
 	VMOVUPD Z12, (CX)
-	VMULPD  Z27, Z13, Z13
+	VMULPD  Z24, Z13, Z13
 	VMOVUPD Z13, (CX)(BX*1)
-	VMULPD  Z27, Z14, Z14
+	VMULPD  Z24, Z14, Z14
 	VMOVUPD Z14, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z15, Z15
+	JE      done
+	VMULPD  Z24, Z15, Z15
 	VMOVUPD Z15, (CX)
-	VMULPD  Z27, Z16, Z16
+	VMULPD  Z24, Z16, Z16
 	VMOVUPD Z16, (CX)(BX*1)
-	VMULPD  Z27, Z17, Z17
+	VMULPD  Z24, Z17, Z17
 	VMOVUPD Z17, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z18, Z18
+	JE      done
+	VMULPD  Z24, Z18, Z18
 	VMOVUPD Z18, (CX)
-	VMULPD  Z27, Z19, Z19
+	VMULPD  Z24, Z19, Z19
 	VMOVUPD Z19, (CX)(BX*1)
-	VMULPD  Z27, Z20, Z20
+	VMULPD  Z24, Z20, Z20
 	VMOVUPD Z20, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z21, Z21
+	JE      done
+	VMULPD  Z24, Z21, Z21
 	VMOVUPD Z21, (CX)
-	VMULPD  Z27, Z22, Z22
+	VMULPD  Z24, Z22, Z22
 	VMOVUPD Z22, (CX)(BX*1)
-	VMULPD  Z27, Z23, Z23
+	VMULPD  Z24, Z23, Z23
 	VMOVUPD Z23, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle1x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle1x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 60(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), DI
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	CMPQ   DI, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z1
+	VBROADCASTSS (CX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z1
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z2
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPS       Z1, Z0, Z0
+	VMOVUPD      (CX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VMULPS  Z1, Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle1x32AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle1x32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 60(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      (BX)(DI*1), Z3
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z2
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z3
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Z2, Z0, Z0
+	VMOVUPD      (CX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPS       Z2, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Z2, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPS  Z2, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle1x48AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle1x48AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 60(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(DI*1), Z4
+	VMOVUPD      (BX)(DI*2), Z5
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z3
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z4
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Z3, Z0, Z0
+	VMOVUPD      (CX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPS       Z3, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	VMULPS       Z3, Z2, Z2
+	VMOVUPD      (CX)(BX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VMOVUPD      Z2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Z3, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPS  Z3, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	VMULPS  Z3, Z2, Z2
+	VMOVUPD Z2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle4x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle4x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 60(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_aLanes+16(AX), R8
+	MOVQ       multiplyArgs_aLanes+24(AX), R9
+	MOVQ       multiplyArgs_depth+0(AX), R10
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	CMPQ   R10, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z4
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (CX)(DI*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (CX)(R8*1), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (CX)(R9*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z4
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z5
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPS       Z4, Z0, Z0
+	VMOVUPD      (CX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z4, Z1, Z1
+	VMOVUPD      (CX), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VMOVUPD      Z1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z4, Z2, Z2
+	VMOVUPD      (CX), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VMOVUPD      Z2, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z4, Z3, Z3
+	VMOVUPD      (CX), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VMOVUPD      Z3, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VMULPS  Z4, Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z4, Z1, Z1
+	VMOVUPD Z1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z4, Z2, Z2
+	VMOVUPD Z2, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z4, Z3, Z3
+	VMOVUPD Z3, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle4x32AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle4x32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 60(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	CMPQ   R11, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(DI*1), Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (CX)(R8*1), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS (CX)(R9*1), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (CX)(R10*1), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z8
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z9
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Z8, Z0, Z0
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPS       Z8, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z8, Z2, Z2
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VMOVUPD      Z2, (CX)
+	VMULPS       Z8, Z3, Z3
+	VMOVUPD      (CX)(BX*1), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VMOVUPD      Z3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z8, Z4, Z4
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VMOVUPD      Z4, (CX)
+	VMULPS       Z8, Z5, Z5
+	VMOVUPD      (CX)(BX*1), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VMOVUPD      Z5, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z8, Z6, Z6
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPS       Z8, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Z8, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPS  Z8, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z8, Z2, Z2
+	VMOVUPD Z2, (CX)
+	VMULPS  Z8, Z3, Z3
+	VMOVUPD Z3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z8, Z4, Z4
+	VMOVUPD Z4, (CX)
+	VMULPS  Z8, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z8, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPS  Z8, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle4x48AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle4x48AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 60(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	CMPQ   R11, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(DI*1), Z13
+	VMOVUPD      (BX)(DI*2), Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS (CX)(R8*1), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z5
+	VBROADCASTSS (CX)(R9*1), Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS (CX)(R10*1), Z15
+	VFMADD231PS  Z15, Z12, Z9
+	VFMADD231PS  Z15, Z13, Z10
+	VFMADD231PS  Z15, Z14, Z11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z12
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z13
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Z12, Z0, Z0
+	VMOVUPD      (CX), Z14
+	VFMADD231PS  Z13, Z14, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPS       Z12, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z14
+	VFMADD231PS  Z13, Z14, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	VMULPS       Z12, Z2, Z2
+	VMOVUPD      (CX)(BX*2), Z14
+	VFMADD231PS  Z13, Z14, Z2
+	VMOVUPD      Z2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z12, Z3, Z3
+	VMOVUPD      (CX), Z14
+	VFMADD231PS  Z13, Z14, Z3
+	VMOVUPD      Z3, (CX)
+	VMULPS       Z12, Z4, Z4
+	VMOVUPD      (CX)(BX*1), Z14
+	VFMADD231PS  Z13, Z14, Z4
+	VMOVUPD      Z4, (CX)(BX*1)
+	VMULPS       Z12, Z5, Z5
+	VMOVUPD      (CX)(BX*2), Z14
+	VFMADD231PS  Z13, Z14, Z5
+	VMOVUPD      Z5, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z12, Z6, Z6
+	VMOVUPD      (CX), Z14
+	VFMADD231PS  Z13, Z14, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPS       Z12, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z14
+	VFMADD231PS  Z13, Z14, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	VMULPS       Z12, Z8, Z8
+	VMOVUPD      (CX)(BX*2), Z14
+	VFMADD231PS  Z13, Z14, Z8
+	VMOVUPD      Z8, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z12, Z9, Z9
+	VMOVUPD      (CX), Z14
+	VFMADD231PS  Z13, Z14, Z9
+	VMOVUPD      Z9, (CX)
+	VMULPS       Z12, Z10, Z10
+	VMOVUPD      (CX)(BX*1), Z14
+	VFMADD231PS  Z13, Z14, Z10
+	VMOVUPD      Z10, (CX)(BX*1)
+	VMULPS       Z12, Z11, Z11
+	VMOVUPD      (CX)(BX*2), Z14
+	VFMADD231PS  Z13, Z14, Z11
+	VMOVUPD      Z11, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Z12, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPS  Z12, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	VMULPS  Z12, Z2, Z2
+	VMOVUPD Z2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z12, Z3, Z3
+	VMOVUPD Z3, (CX)
+	VMULPS  Z12, Z4, Z4
+	VMOVUPD Z4, (CX)(BX*1)
+	VMULPS  Z12, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z12, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPS  Z12, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	VMULPS  Z12, Z8, Z8
+	VMOVUPD Z8, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z12, Z9, Z9
+	VMOVUPD Z9, (CX)
+	VMULPS  Z12, Z10, Z10
+	VMOVUPD Z10, (CX)(BX*1)
+	VMULPS  Z12, Z11, Z11
+	VMOVUPD Z11, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle8x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle8x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 60(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_aLanes+16(AX), R8
+	MOVQ       multiplyArgs_aLanes+24(AX), R9
+	MOVQ       multiplyArgs_aLanes+32(AX), R10
+	MOVQ       multiplyArgs_aLanes+40(AX), R11
+	MOVQ       multiplyArgs_aLanes+48(AX), R12
+	MOVQ       multiplyArgs_aLanes+56(AX), R13
+	MOVQ       multiplyArgs_depth+0(AX), R14
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	CMPQ   R14, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z8
+	VBROADCASTSS (CX), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (CX)(DI*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (CX)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (CX)(R9*1), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (CX)(R10*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (CX)(R11*1), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (CX)(R12*1), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (CX)(R13*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R14
+	CMPQ         R14, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z8
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z9
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPS       Z8, Z0, Z0
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z1, Z1
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VMOVUPD      Z1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z2, Z2
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VMOVUPD      Z2, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z3, Z3
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VMOVUPD      Z3, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z4, Z4
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VMOVUPD      Z4, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z5, Z5
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VMOVUPD      Z5, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z6, Z6
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VMOVUPD      Z6, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z7, Z7
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPD      Z7, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VMULPS  Z8, Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z1, Z1
+	VMOVUPD Z1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z2, Z2
+	VMOVUPD Z2, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z3, Z3
+	VMOVUPD Z3, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z4, Z4
+	VMOVUPD Z4, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z6, Z6
+	VMOVUPD Z6, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z7, Z7
+	VMOVUPD Z7, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle8x32AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle8x32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 60(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_aLanes+32(AX), R11
+	MOVQ       multiplyArgs_aLanes+40(AX), R12
+	MOVQ       multiplyArgs_aLanes+48(AX), R13
+	MOVQ       multiplyArgs_aLanes+56(AX), R14
+	MOVQ       multiplyArgs_depth+0(AX), R15
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	CMPQ   R15, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R15
+	CMPQ         R15, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R15, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R15
+	CMPQ         R15, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z16
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z17
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Z16, Z0, Z0
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPS       Z16, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z2, Z2
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z2
+	VMOVUPD      Z2, (CX)
+	VMULPS       Z16, Z3, Z3
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z3
+	VMOVUPD      Z3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z4, Z4
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z4
+	VMOVUPD      Z4, (CX)
+	VMULPS       Z16, Z5, Z5
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z5
+	VMOVUPD      Z5, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z6, Z6
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPS       Z16, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z8, Z8
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z8
+	VMOVUPD      Z8, (CX)
+	VMULPS       Z16, Z9, Z9
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z9
+	VMOVUPD      Z9, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z10, Z10
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z10
+	VMOVUPD      Z10, (CX)
+	VMULPS       Z16, Z11, Z11
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z11
+	VMOVUPD      Z11, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z12, Z12
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z12
+	VMOVUPD      Z12, (CX)
+	VMULPS       Z16, Z13, Z13
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z13
+	VMOVUPD      Z13, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z14, Z14
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z14
+	VMOVUPD      Z14, (CX)
+	VMULPS       Z16, Z15, Z15
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z15
+	VMOVUPD      Z15, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Z16, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPS  Z16, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z2, Z2
+	VMOVUPD Z2, (CX)
+	VMULPS  Z16, Z3, Z3
+	VMOVUPD Z3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z4, Z4
+	VMOVUPD Z4, (CX)
+	VMULPS  Z16, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPS  Z16, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z8, Z8
+	VMOVUPD Z8, (CX)
+	VMULPS  Z16, Z9, Z9
+	VMOVUPD Z9, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z10, Z10
+	VMOVUPD Z10, (CX)
+	VMULPS  Z16, Z11, Z11
+	VMOVUPD Z11, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z12, Z12
+	VMOVUPD Z12, (CX)
+	VMULPS  Z16, Z13, Z13
+	VMOVUPD Z13, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z14, Z14
+	VMOVUPD Z14, (CX)
+	VMULPS  Z16, Z15, Z15
+	VMOVUPD Z15, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplySingle8x48AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplySingle8x48AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 60(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_aLanes+32(AX), R11
+	MOVQ       multiplyArgs_aLanes+40(AX), R12
+	MOVQ       multiplyArgs_aLanes+48(AX), R13
+	MOVQ       multiplyArgs_aLanes+56(AX), R14
+	MOVQ       multiplyArgs_depth+0(AX), R15
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	CMPQ   R15, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R15
+	CMPQ         R15, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R15, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R15
+	CMPQ         R15, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z24
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z25
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Z24, Z0, Z0
+	VMOVUPD      (CX), Z26
+	VFMADD231PS  Z25, Z26, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPS       Z24, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PS  Z25, Z26, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	VMULPS       Z24, Z2, Z2
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PS  Z25, Z26, Z2
+	VMOVUPD      Z2, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z24, Z3, Z3
+	VMOVUPD      (CX), Z26
+	VFMADD231PS  Z25, Z26, Z3
+	VMOVUPD      Z3, (CX)
+	VMULPS       Z24, Z4, Z4
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PS  Z25, Z26, Z4
+	VMOVUPD      Z4, (CX)(BX*1)
+	VMULPS       Z24, Z5, Z5
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PS  Z25, Z26, Z5
+	VMOVUPD      Z5, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z24, Z6, Z6
+	VMOVUPD      (CX), Z26
+	VFMADD231PS  Z25, Z26, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPS       Z24, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PS  Z25, Z26, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	VMULPS       Z24, Z8, Z8
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PS  Z25, Z26, Z8
+	VMOVUPD      Z8, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z24, Z9, Z9
+	VMOVUPD      (CX), Z26
+	VFMADD231PS  Z25, Z26, Z9
+	VMOVUPD      Z9, (CX)
+	VMULPS       Z24, Z10, Z10
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PS  Z25, Z26, Z10
+	VMOVUPD      Z10, (CX)(BX*1)
+	VMULPS       Z24, Z11, Z11
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PS  Z25, Z26, Z11
+	VMOVUPD      Z11, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z24, Z12, Z12
+	VMOVUPD      (CX), Z26
+	VFMADD231PS  Z25, Z26, Z12
+	VMOVUPD      Z12, (CX)
+	VMULPS       Z24, Z13, Z13
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PS  Z25, Z26, Z13
+	VMOVUPD      Z13, (CX)(BX*1)
+	VMULPS       Z24, Z14, Z14
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PS  Z25, Z26, Z14
+	VMOVUPD      Z14, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z24, Z15, Z15
+	VMOVUPD      (CX), Z26
+	VFMADD231PS  Z25, Z26, Z15
+	VMOVUPD      Z15, (CX)
+	VMULPS       Z24, Z16, Z16
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PS  Z25, Z26, Z16
+	VMOVUPD      Z16, (CX)(BX*1)
+	VMULPS       Z24, Z17, Z17
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PS  Z25, Z26, Z17
+	VMOVUPD      Z17, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z24, Z18, Z18
+	VMOVUPD      (CX), Z26
+	VFMADD231PS  Z25, Z26, Z18
+	VMOVUPD      Z18, (CX)
+	VMULPS       Z24, Z19, Z19
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PS  Z25, Z26, Z19
+	VMOVUPD      Z19, (CX)(BX*1)
+	VMULPS       Z24, Z20, Z20
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PS  Z25, Z26, Z20
+	VMOVUPD      Z20, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z24, Z21, Z21
+	VMOVUPD      (CX), Z26
+	VFMADD231PS  Z25, Z26, Z21
+	VMOVUPD      Z21, (CX)
+	VMULPS       Z24, Z22, Z22
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PS  Z25, Z26, Z22
+	VMOVUPD      Z22, (CX)(BX*1)
+	VMULPS       Z24, Z23, Z23
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PS  Z25, Z26, Z23
+	VMOVUPD      Z23, (CX)(BX*2)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Z24, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPS  Z24, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	VMULPS  Z24, Z2, Z2
+	VMOVUPD Z2, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z24, Z3, Z3
+	VMOVUPD Z3, (CX)
+	VMULPS  Z24, Z4, Z4
+	VMOVUPD Z4, (CX)(BX*1)
+	VMULPS  Z24, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z24, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPS  Z24, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	VMULPS  Z24, Z8, Z8
+	VMOVUPD Z8, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z24, Z9, Z9
+	VMOVUPD Z9, (CX)
+	VMULPS  Z24, Z10, Z10
+	VMOVUPD Z10, (CX)(BX*1)
+	VMULPS  Z24, Z11, Z11
+	VMOVUPD Z11, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z24, Z12, Z12
+	VMOVUPD Z12, (CX)
+	VMULPS  Z24, Z13, Z13
+	VMOVUPD Z13, (CX)(BX*1)
+	VMULPS  Z24, Z14, Z14
+	VMOVUPD Z14, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z24, Z15, Z15
+	VMOVUPD Z15, (CX)
+	VMULPS  Z24, Z16, Z16
+	VMOVUPD Z16, (CX)(BX*1)
+	VMULPS  Z24, Z17, Z17
+	VMOVUPD Z17, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z24, Z18, Z18
+	VMOVUPD Z18, (CX)
+	VMULPS  Z24, Z19, Z19
+	VMOVUPD Z19, (CX)(BX*1)
+	VMULPS  Z24, Z20, Z20
+	VMOVUPD Z20, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z24, Z21, Z21
+	VMOVUPD Z21, (CX)
+	VMULPS  Z24, Z22, Z22
+	VMOVUPD Z22, (CX)(BX*1)
+	VMULPS  Z24, Z23, Z23
+	VMOVUPD Z23, (CX)(BX*2)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed1x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed1x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 120(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), DI
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	CMPQ   DI, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z1
+	VBROADCASTSS (CX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), BX
+	MOVQ          multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z1
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z2
+	ADDQ          SI, SI
+	CMPQ          SI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z4
+	VMULPD        Z1, Z4, Z4
+	VMOVUPD       (CX), Z3
+	VFMADD231PD   Z2, Z3, Z4
+	VMOVUPD       Z4, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VCVTPS2PD     Y4, Z4
+	VMULPD        Z1, Z4, Z4
+	VMOVUPD       64(CX), Z3
+	VFMADD231PD   Z2, Z3, Z4
+	VMOVUPD       Z4, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z4
+	VMULPD        Z1, Z4, Z4
+	VMOVUPD       Z4, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VCVTPS2PD     Y4, Z4
+	VMULPD        Z1, Z4, Z4
+	VMOVUPD       Z4, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed1x32AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed1x32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 120(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      (BX)(DI*1), Z3
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), SI
+	MOVQ          multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z2
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z3
+	ADDQ          DI, DI
+	CMPQ          DI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       (CX), Z4
+	VFMADD231PD   Z3, Z4, Z5
+	VMOVUPD       Z5, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y5
+	VCVTPS2PD     Y5, Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       64(CX), Z4
+	VFMADD231PD   Z3, Z4, Z5
+	VMOVUPD       Z5, 64(CX)
+	VCVTPS2PD     Y1, Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       (CX)(BX*1), Z4
+	VFMADD231PD   Z3, Z4, Z5
+	VMOVUPD       Z5, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y5
+	VCVTPS2PD     Y5, Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       64(CX)(BX*1), Z4
+	VFMADD231PD   Z3, Z4, Z5
+	VMOVUPD       Z5, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       Z5, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y5
+	VCVTPS2PD     Y5, Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       Z5, 64(CX)
+	VCVTPS2PD     Y1, Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       Z5, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y5
+	VCVTPS2PD     Y5, Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       Z5, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed1x48AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed1x48AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 120(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_depth+0(AX), R8
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	CMPQ   R8, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(DI*1), Z4
+	VMOVUPD      (BX)(DI*2), Z5
+	VBROADCASTSS (CX), Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), SI
+	MOVQ          multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z3
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z4
+	ADDQ          DI, DI
+	CMPQ          DI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       (CX), Z5
+	VFMADD231PD   Z4, Z5, Z6
+	VMOVUPD       Z6, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y6
+	VCVTPS2PD     Y6, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       64(CX), Z5
+	VFMADD231PD   Z4, Z5, Z6
+	VMOVUPD       Z6, 64(CX)
+	VCVTPS2PD     Y1, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       (CX)(BX*1), Z5
+	VFMADD231PD   Z4, Z5, Z6
+	VMOVUPD       Z6, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y6
+	VCVTPS2PD     Y6, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       64(CX)(BX*1), Z5
+	VFMADD231PD   Z4, Z5, Z6
+	VMOVUPD       Z6, 64(CX)(BX*1)
+	VCVTPS2PD     Y2, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       (CX)(BX*2), Z5
+	VFMADD231PD   Z4, Z5, Z6
+	VMOVUPD       Z6, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z2, Y6
+	VCVTPS2PD     Y6, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       64(CX)(BX*2), Z5
+	VFMADD231PD   Z4, Z5, Z6
+	VMOVUPD       Z6, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       Z6, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y6
+	VCVTPS2PD     Y6, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       Z6, 64(CX)
+	VCVTPS2PD     Y1, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       Z6, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y6
+	VCVTPS2PD     Y6, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       Z6, 64(CX)(BX*1)
+	VCVTPS2PD     Y2, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       Z6, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z2, Y6
+	VCVTPS2PD     Y6, Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD       Z6, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed4x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed4x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 120(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_aLanes+16(AX), R8
+	MOVQ       multiplyArgs_aLanes+24(AX), R9
+	MOVQ       multiplyArgs_depth+0(AX), R10
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	CMPQ   R10, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z4
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (CX)(DI*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (CX)(R8*1), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (CX)(R9*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), BX
+	MOVQ          multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z4
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z5
+	ADDQ          SI, SI
+	CMPQ          SI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       (CX), Z6
+	VFMADD231PD   Z5, Z6, Z7
+	VMOVUPD       Z7, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y7
+	VCVTPS2PD     Y7, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       64(CX), Z6
+	VFMADD231PD   Z5, Z6, Z7
+	VMOVUPD       Z7, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y1, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       (CX), Z6
+	VFMADD231PD   Z5, Z6, Z7
+	VMOVUPD       Z7, (CX)
+	VEXTRACTF64X4 $0x01, Z1, Y7
+	VCVTPS2PD     Y7, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       64(CX), Z6
+	VFMADD231PD   Z5, Z6, Z7
+	VMOVUPD       Z7, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y2, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       (CX), Z6
+	VFMADD231PD   Z5, Z6, Z7
+	VMOVUPD       Z7, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y7
+	VCVTPS2PD     Y7, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       64(CX), Z6
+	VFMADD231PD   Z5, Z6, Z7
+	VMOVUPD       Z7, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y3, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       (CX), Z6
+	VFMADD231PD   Z5, Z6, Z7
+	VMOVUPD       Z7, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y7
+	VCVTPS2PD     Y7, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       64(CX), Z6
+	VFMADD231PD   Z5, Z6, Z7
+	VMOVUPD       Z7, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       Z7, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y7
+	VCVTPS2PD     Y7, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       Z7, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y1, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       Z7, (CX)
+	VEXTRACTF64X4 $0x01, Z1, Y7
+	VCVTPS2PD     Y7, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       Z7, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y2, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       Z7, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y7
+	VCVTPS2PD     Y7, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       Z7, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y3, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       Z7, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y7
+	VCVTPS2PD     Y7, Z7
+	VMULPD        Z4, Z7, Z7
+	VMOVUPD       Z7, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed4x32AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed4x32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 120(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	CMPQ   R11, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(DI*1), Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (CX)(R8*1), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS (CX)(R9*1), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (CX)(R10*1), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), SI
+	MOVQ          multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z8
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z9
+	ADDQ          DI, DI
+	CMPQ          DI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	VCVTPS2PD     Y1, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX)(BX*1), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX)(BX*1), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y2, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	VCVTPS2PD     Y3, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX)(BX*1), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z3, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX)(BX*1), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y4, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	VCVTPS2PD     Y5, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX)(BX*1), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z5, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX)(BX*1), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	VCVTPS2PD     Y7, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX)(BX*1), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX)(BX*1), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	VCVTPS2PD     Y1, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y2, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	VCVTPS2PD     Y3, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z3, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y4, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	VCVTPS2PD     Y5, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z5, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	VCVTPS2PD     Y7, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed4x48AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed4x48AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 120(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_depth+0(AX), R11
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	CMPQ   R11, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(DI*1), Z13
+	VMOVUPD      (BX)(DI*2), Z14
+	VBROADCASTSS (CX), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS (CX)(R8*1), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z5
+	VBROADCASTSS (CX)(R9*1), Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS (CX)(R10*1), Z15
+	VFMADD231PS  Z15, Z12, Z9
+	VFMADD231PS  Z15, Z13, Z10
+	VFMADD231PS  Z15, Z14, Z11
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), SI
+	MOVQ          multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z12
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z13
+	ADDQ          DI, DI
+	CMPQ          DI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)
+	VCVTPS2PD     Y1, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX)(BX*1), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX)(BX*1), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)(BX*1)
+	VCVTPS2PD     Y2, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX)(BX*2), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z2, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX)(BX*2), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y3, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)
+	VCVTPS2PD     Y4, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX)(BX*1), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z4, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX)(BX*1), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)(BX*1)
+	VCVTPS2PD     Y5, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX)(BX*2), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z5, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX)(BX*2), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)
+	VCVTPS2PD     Y7, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX)(BX*1), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX)(BX*1), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)(BX*1)
+	VCVTPS2PD     Y8, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX)(BX*2), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z8, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX)(BX*2), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y9, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)
+	VEXTRACTF64X4 $0x01, Z9, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)
+	VCVTPS2PD     Y10, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX)(BX*1), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z10, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX)(BX*1), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)(BX*1)
+	VCVTPS2PD     Y11, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       (CX)(BX*2), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z11, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       64(CX)(BX*2), Z14
+	VFMADD231PD   Z13, Z14, Z15
+	VMOVUPD       Z15, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)
+	VCVTPS2PD     Y1, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)(BX*1)
+	VCVTPS2PD     Y2, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z2, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y3, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)
+	VCVTPS2PD     Y4, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z4, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)(BX*1)
+	VCVTPS2PD     Y5, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z5, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)
+	VCVTPS2PD     Y7, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)(BX*1)
+	VCVTPS2PD     Y8, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z8, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y9, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)
+	VEXTRACTF64X4 $0x01, Z9, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)
+	VCVTPS2PD     Y10, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z10, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)(BX*1)
+	VCVTPS2PD     Y11, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z11, Y15
+	VCVTPS2PD     Y15, Z15
+	VMULPD        Z12, Z15, Z15
+	VMOVUPD       Z15, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed8x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed8x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 120(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), DI
+	MOVQ       multiplyArgs_aLanes+16(AX), R8
+	MOVQ       multiplyArgs_aLanes+24(AX), R9
+	MOVQ       multiplyArgs_aLanes+32(AX), R10
+	MOVQ       multiplyArgs_aLanes+40(AX), R11
+	MOVQ       multiplyArgs_aLanes+48(AX), R12
+	MOVQ       multiplyArgs_aLanes+56(AX), R13
+	MOVQ       multiplyArgs_depth+0(AX), R14
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	CMPQ   R14, $0x01
+	JL     stepDone
+
+step:
+	VMOVUPD      (BX), Z8
+	VBROADCASTSS (CX), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS (CX)(DI*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (CX)(R8*1), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (CX)(R9*1), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (CX)(R10*1), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (CX)(R11*1), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (CX)(R12*1), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (CX)(R13*1), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R14
+	CMPQ         R14, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), BX
+	MOVQ          multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z8
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z9
+	ADDQ          SI, SI
+	CMPQ          SI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y1, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z1, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y2, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y3, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y4, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y5, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z5, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y6, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y7, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z7, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y1, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z1, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y2, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y3, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y4, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y5, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z5, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y6, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y7, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z7, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed8x32AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed8x32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 120(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_aLanes+32(AX), R11
+	MOVQ       multiplyArgs_aLanes+40(AX), R12
+	MOVQ       multiplyArgs_aLanes+48(AX), R13
+	MOVQ       multiplyArgs_aLanes+56(AX), R14
+	MOVQ       multiplyArgs_depth+0(AX), R15
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	CMPQ   R15, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R15
+	CMPQ         R15, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R15, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(DI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS (CX)(R8*1), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS (CX)(R9*1), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS (CX)(R11*1), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS (CX)(R12*1), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS (CX)(R13*1), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS (CX)(R14*1), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R15
+	CMPQ         R15, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), SI
+	MOVQ          multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z16
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z17
+	ADDQ          DI, DI
+	CMPQ          DI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y1, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y2, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y3, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z3, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y4, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y5, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z5, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y7, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y8, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z8, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y9, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z9, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y10, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z10, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y11, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z11, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y12, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z12, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y13, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z13, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y14, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z14, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y15, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z15, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y1, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y2, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y3, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z3, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y4, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y5, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z5, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y7, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y8, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z8, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y9, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z9, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y10, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z10, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y11, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z11, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y12, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z12, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y13, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z13, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y14, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z14, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y15, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z15, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyMixed8x48AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyMixed8x48AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 (CX)(DX*2)
+	PREFETCHT0 64(CX)(DX*2)
+	PREFETCHT0 120(CX)(DX*2)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStep+0(AX), SI
+	MOVQ       multiplyArgs_bStrip+0(AX), DI
+	MOVQ       multiplyArgs_aLanes+8(AX), R8
+	MOVQ       multiplyArgs_aLanes+16(AX), R9
+	MOVQ       multiplyArgs_aLanes+24(AX), R10
+	MOVQ       multiplyArgs_aLanes+32(AX), R11
+	MOVQ       multiplyArgs_aLanes+40(AX), R12
+	MOVQ       multiplyArgs_aLanes+48(AX), R13
+	MOVQ       multiplyArgs_aLanes+56(AX), R14
+	MOVQ       multiplyArgs_depth+0(AX), R15
+
+	// Clear the sums.
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	CMPQ   R15, $0x04
+	JL     stepsDone
+
+steps:
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x04, R15
+	CMPQ         R15, $0x04
+	JGE          steps
+
+stepsDone:
+	CMPQ R15, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(DI*1), Z25
+	VMOVUPD      (BX)(DI*2), Z26
+	VBROADCASTSS (CX), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (CX)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (CX)(R9*1), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (CX)(R10*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (CX)(R11*1), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (CX)(R12*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (CX)(R13*1), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (CX)(R14*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         multiplyArgs_aStep+0(AX), CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, R15
+	CMPQ         R15, $0x01
+	JGE          step
+
+stepDone:
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), SI
+	MOVQ          multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z24
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z25
+	ADDQ          DI, DI
+	CMPQ          DI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y1, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y2, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z2, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y3, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y4, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z4, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y5, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z5, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y7, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y8, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z8, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y9, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z9, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y10, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z10, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y11, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z11, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y12, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z12, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y13, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z13, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y14, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z14, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y15, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z15, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y16, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z16, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y17, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z17, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y18, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z18, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y19, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z19, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y20, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z20, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y21, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z21, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y22, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z22, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*1), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y23, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       (CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z23, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       64(CX)(BX*2), Z26
+	VFMADD231PD   Z25, Z26, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y1, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y2, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z2, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y3, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y4, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z4, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y5, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z5, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y7, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y8, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z8, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y9, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z9, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y10, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z10, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y11, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z11, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y12, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z12, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y13, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z13, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y14, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z14, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y15, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z15, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y16, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z16, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y17, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z17, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y18, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z18, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y19, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z19, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y20, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z20, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y21, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)
+	VEXTRACTF64X4 $0x01, Z21, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)
+	VCVTPS2PD     Y22, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z22, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*1)
+	VCVTPS2PD     Y23, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, (CX)(BX*2)
+	VEXTRACTF64X4 $0x01, Z23, Y27
+	VCVTPS2PD     Y27, Z27
+	VMULPD        Z24, Z27, Z27
+	VMOVUPD       Z27, 64(CX)(BX*2)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
 
 done:
 	VZEROUPPER
@@ -2908,10 +7689,10 @@ TEXT ·multiplyListed8x8AVX512(SB), NOSPLIT, $0-8
 
 prefetch:
 	PREFETCHT0 (CX)
-	PREFETCHT0 63(CX)
+	PREFETCHT0 56(CX)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       DX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_list+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), SI
@@ -2932,23 +7713,23 @@ step:
 	ADDQ         $0x04, DX
 	VMOVUPD      (SI)(BX*1), Z8
 	VBROADCASTSD (CX)(BX*1), Z9
-	VFMADD231PD  Z8, Z9, Z0
+	VFMADD231PD  Z9, Z8, Z0
 	VBROADCASTSD 8(CX)(BX*1), Z9
-	VFMADD231PD  Z8, Z9, Z1
+	VFMADD231PD  Z9, Z8, Z1
 	VBROADCASTSD 16(CX)(BX*1), Z9
-	VFMADD231PD  Z8, Z9, Z2
+	VFMADD231PD  Z9, Z8, Z2
 	VBROADCASTSD 24(CX)(BX*1), Z9
-	VFMADD231PD  Z8, Z9, Z3
+	VFMADD231PD  Z9, Z8, Z3
 	VBROADCASTSD 32(CX)(BX*1), Z9
-	VFMADD231PD  Z8, Z9, Z4
+	VFMADD231PD  Z9, Z8, Z4
 	VBROADCASTSD 40(CX)(BX*1), Z9
-	VFMADD231PD  Z8, Z9, Z5
+	VFMADD231PD  Z9, Z8, Z5
 	VBROADCASTSD 48(CX)(BX*1), Z9
-	VFMADD231PD  Z8, Z9, Z6
+	VFMADD231PD  Z9, Z8, Z6
 	VBROADCASTSD 56(CX)(BX*1), Z9
-	VFMADD231PD  Z8, Z9, Z7
+	VFMADD231PD  Z9, Z8, Z7
 	DECQ         DI
-	JNZ          step
+	JNE          step
 
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
@@ -2956,100 +7737,109 @@ step:
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), BX
 	MOVQ         multiplyArgs_beta+0(AX), SI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z9
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z8
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z8
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z9
 	ADDQ         SI, SI
-	JZ           overwrite
-	VMULPD       Z9, Z0, Z0
-	VFMADD231PD  (CX), Z8, Z0
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Z8, Z0, Z0
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z0
 	VMOVUPD      Z0, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z1, Z1
-	VFMADD231PD  (CX), Z8, Z1
+	JE           done
+	VMULPD       Z8, Z1, Z1
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z1
 	VMOVUPD      Z1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z2, Z2
-	VFMADD231PD  (CX), Z8, Z2
+	JE           done
+	VMULPD       Z8, Z2, Z2
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z2
 	VMOVUPD      Z2, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z3, Z3
-	VFMADD231PD  (CX), Z8, Z3
+	JE           done
+	VMULPD       Z8, Z3, Z3
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z3
 	VMOVUPD      Z3, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z4, Z4
-	VFMADD231PD  (CX), Z8, Z4
+	JE           done
+	VMULPD       Z8, Z4, Z4
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z4
 	VMOVUPD      Z4, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z5, Z5
-	VFMADD231PD  (CX), Z8, Z5
+	JE           done
+	VMULPD       Z8, Z5, Z5
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z5
 	VMOVUPD      Z5, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z6, Z6
-	VFMADD231PD  (CX), Z8, Z6
+	JE           done
+	VMULPD       Z8, Z6, Z6
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z6
 	VMOVUPD      Z6, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
-	VMULPD       Z9, Z7, Z7
-	VFMADD231PD  (CX), Z8, Z7
+	JE           done
+	VMULPD       Z8, Z7, Z7
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z7
 	VMOVUPD      Z7, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z9, Z0, Z0
+	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z1, Z1
+	JE      done
+	VMULPD  Z8, Z1, Z1
 	VMOVUPD Z1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z2, Z2
+	JE      done
+	VMULPD  Z8, Z2, Z2
 	VMOVUPD Z2, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z3, Z3
+	JE      done
+	VMULPD  Z8, Z3, Z3
 	VMOVUPD Z3, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z4, Z4
+	JE      done
+	VMULPD  Z8, Z4, Z4
 	VMOVUPD Z4, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z5, Z5
+	JE      done
+	VMULPD  Z8, Z5, Z5
 	VMOVUPD Z5, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z6, Z6
+	JE      done
+	VMULPD  Z8, Z6, Z6
 	VMOVUPD Z6, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
-	VMULPD  Z9, Z7, Z7
+	JE      done
+	VMULPD  Z8, Z7, Z7
 	VMOVUPD Z7, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -3068,10 +7858,10 @@ TEXT ·multiplyListed8x16AVX512(SB), NOSPLIT, $0-8
 prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 63(CX)(DX*1)
+	PREFETCHT0 56(CX)(DX*1)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_list+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), SI
@@ -3103,31 +7893,31 @@ step:
 	VMOVUPD      (SI)(BX*1), Z16
 	VMOVUPD      (DI)(BX*1), Z17
 	VBROADCASTSD (CX)(BX*1), Z18
-	VFMADD231PD  Z16, Z18, Z0
-	VFMADD231PD  Z17, Z18, Z1
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
 	VBROADCASTSD 8(CX)(BX*1), Z18
-	VFMADD231PD  Z16, Z18, Z2
-	VFMADD231PD  Z17, Z18, Z3
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
 	VBROADCASTSD 16(CX)(BX*1), Z18
-	VFMADD231PD  Z16, Z18, Z4
-	VFMADD231PD  Z17, Z18, Z5
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
 	VBROADCASTSD 24(CX)(BX*1), Z18
-	VFMADD231PD  Z16, Z18, Z6
-	VFMADD231PD  Z17, Z18, Z7
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
 	VBROADCASTSD 32(CX)(BX*1), Z18
-	VFMADD231PD  Z16, Z18, Z8
-	VFMADD231PD  Z17, Z18, Z9
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
 	VBROADCASTSD 40(CX)(BX*1), Z18
-	VFMADD231PD  Z16, Z18, Z10
-	VFMADD231PD  Z17, Z18, Z11
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
 	VBROADCASTSD 48(CX)(BX*1), Z18
-	VFMADD231PD  Z16, Z18, Z12
-	VFMADD231PD  Z17, Z18, Z13
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
 	VBROADCASTSD 56(CX)(BX*1), Z18
-	VFMADD231PD  Z16, Z18, Z14
-	VFMADD231PD  Z17, Z18, Z15
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
 	DECQ         R8
-	JNZ          step
+	JNE          step
 
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
@@ -3135,140 +7925,157 @@ step:
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z18
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z16
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z16
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z17
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Z18, Z0, Z0
-	VFMADD231PD  (CX), Z16, Z0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z16, Z0, Z0
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z0
 	VMOVUPD      Z0, (CX)
-	VMULPD       Z18, Z1, Z1
-	VFMADD231PD  (CX)(BX*1), Z16, Z1
+	VMULPD       Z16, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z1
 	VMOVUPD      Z1, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z2, Z2
-	VFMADD231PD  (CX), Z16, Z2
+	JE           done
+	VMULPD       Z16, Z2, Z2
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z2
 	VMOVUPD      Z2, (CX)
-	VMULPD       Z18, Z3, Z3
-	VFMADD231PD  (CX)(BX*1), Z16, Z3
+	VMULPD       Z16, Z3, Z3
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z3
 	VMOVUPD      Z3, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z4, Z4
-	VFMADD231PD  (CX), Z16, Z4
+	JE           done
+	VMULPD       Z16, Z4, Z4
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z4
 	VMOVUPD      Z4, (CX)
-	VMULPD       Z18, Z5, Z5
-	VFMADD231PD  (CX)(BX*1), Z16, Z5
+	VMULPD       Z16, Z5, Z5
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z5
 	VMOVUPD      Z5, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z6, Z6
-	VFMADD231PD  (CX), Z16, Z6
+	JE           done
+	VMULPD       Z16, Z6, Z6
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z6
 	VMOVUPD      Z6, (CX)
-	VMULPD       Z18, Z7, Z7
-	VFMADD231PD  (CX)(BX*1), Z16, Z7
+	VMULPD       Z16, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z7
 	VMOVUPD      Z7, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z8, Z8
-	VFMADD231PD  (CX), Z16, Z8
+	JE           done
+	VMULPD       Z16, Z8, Z8
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z8
 	VMOVUPD      Z8, (CX)
-	VMULPD       Z18, Z9, Z9
-	VFMADD231PD  (CX)(BX*1), Z16, Z9
+	VMULPD       Z16, Z9, Z9
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z9
 	VMOVUPD      Z9, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z10, Z10
-	VFMADD231PD  (CX), Z16, Z10
+	JE           done
+	VMULPD       Z16, Z10, Z10
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z10
 	VMOVUPD      Z10, (CX)
-	VMULPD       Z18, Z11, Z11
-	VFMADD231PD  (CX)(BX*1), Z16, Z11
+	VMULPD       Z16, Z11, Z11
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z11
 	VMOVUPD      Z11, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z12, Z12
-	VFMADD231PD  (CX), Z16, Z12
+	JE           done
+	VMULPD       Z16, Z12, Z12
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z12
 	VMOVUPD      Z12, (CX)
-	VMULPD       Z18, Z13, Z13
-	VFMADD231PD  (CX)(BX*1), Z16, Z13
+	VMULPD       Z16, Z13, Z13
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z13
 	VMOVUPD      Z13, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z18, Z14, Z14
-	VFMADD231PD  (CX), Z16, Z14
+	JE           done
+	VMULPD       Z16, Z14, Z14
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z14
 	VMOVUPD      Z14, (CX)
-	VMULPD       Z18, Z15, Z15
-	VFMADD231PD  (CX)(BX*1), Z16, Z15
+	VMULPD       Z16, Z15, Z15
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z15
 	VMOVUPD      Z15, (CX)(BX*1)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z18, Z0, Z0
+	VMULPD  Z16, Z0, Z0
 	VMOVUPD Z0, (CX)
-	VMULPD  Z18, Z1, Z1
+	VMULPD  Z16, Z1, Z1
 	VMOVUPD Z1, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z2, Z2
+	JE      done
+	VMULPD  Z16, Z2, Z2
 	VMOVUPD Z2, (CX)
-	VMULPD  Z18, Z3, Z3
+	VMULPD  Z16, Z3, Z3
 	VMOVUPD Z3, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z4, Z4
+	JE      done
+	VMULPD  Z16, Z4, Z4
 	VMOVUPD Z4, (CX)
-	VMULPD  Z18, Z5, Z5
+	VMULPD  Z16, Z5, Z5
 	VMOVUPD Z5, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z6, Z6
+	JE      done
+	VMULPD  Z16, Z6, Z6
 	VMOVUPD Z6, (CX)
-	VMULPD  Z18, Z7, Z7
+	VMULPD  Z16, Z7, Z7
 	VMOVUPD Z7, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z8, Z8
+	JE      done
+	VMULPD  Z16, Z8, Z8
 	VMOVUPD Z8, (CX)
-	VMULPD  Z18, Z9, Z9
+	VMULPD  Z16, Z9, Z9
 	VMOVUPD Z9, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z10, Z10
+	JE      done
+	VMULPD  Z16, Z10, Z10
 	VMOVUPD Z10, (CX)
-	VMULPD  Z18, Z11, Z11
+	VMULPD  Z16, Z11, Z11
 	VMOVUPD Z11, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z12, Z12
+	JE      done
+	VMULPD  Z16, Z12, Z12
 	VMOVUPD Z12, (CX)
-	VMULPD  Z18, Z13, Z13
+	VMULPD  Z16, Z13, Z13
 	VMOVUPD Z13, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z18, Z14, Z14
+	JE      done
+	VMULPD  Z16, Z14, Z14
 	VMOVUPD Z14, (CX)
-	VMULPD  Z18, Z15, Z15
+	VMULPD  Z16, Z15, Z15
 	VMOVUPD Z15, (CX)(BX*1)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -3288,10 +8095,10 @@ prefetch:
 	PREFETCHT0 (CX)
 	PREFETCHT0 (CX)(DX*1)
 	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 63(CX)(DX*2)
+	PREFETCHT0 56(CX)(DX*2)
 	ADDQ       multiplyArgs_cStep+0(AX), CX
 	DECQ       BX
-	JNZ        prefetch
+	JNE        prefetch
 	MOVQ       multiplyArgs_a+0(AX), CX
 	MOVQ       multiplyArgs_list+0(AX), DX
 	MOVQ       multiplyArgs_b+0(AX), SI
@@ -3334,39 +8141,39 @@ step:
 	VMOVUPD      (DI)(BX*1), Z25
 	VMOVUPD      (R8)(BX*1), Z26
 	VBROADCASTSD (CX)(BX*1), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
 	VBROADCASTSD 8(CX)(BX*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
 	VBROADCASTSD 16(CX)(BX*1), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
 	VBROADCASTSD 24(CX)(BX*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
 	VBROADCASTSD 32(CX)(BX*1), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z14
 	VBROADCASTSD 40(CX)(BX*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
+	VFMADD231PD  Z27, Z24, Z15
+	VFMADD231PD  Z27, Z25, Z16
+	VFMADD231PD  Z27, Z26, Z17
 	VBROADCASTSD 48(CX)(BX*1), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z20
 	VBROADCASTSD 56(CX)(BX*1), Z27
-	VFMADD231PD  Z24, Z27, Z21
-	VFMADD231PD  Z25, Z27, Z22
-	VFMADD231PD  Z26, Z27, Z23
+	VFMADD231PD  Z27, Z24, Z21
+	VFMADD231PD  Z27, Z25, Z22
+	VFMADD231PD  Z27, Z26, Z23
 	DECQ         R9
-	JNZ          step
+	JNE          step
 
 	// C = alpha·sums + beta·C, for as many rows as C has.
 	MOVQ         multiplyArgs_c+0(AX), CX
@@ -3374,180 +8181,205 @@ step:
 	MOVQ         multiplyArgs_cStrip+0(AX), BX
 	MOVQ         multiplyArgs_rows+0(AX), SI
 	MOVQ         multiplyArgs_beta+0(AX), DI
-	VBROADCASTSD multiplyArgs_alpha+0(AX), Z27
-	VBROADCASTSD multiplyArgs_beta+0(AX), Z24
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z24
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z25
 	ADDQ         DI, DI
-	JZ           overwrite
-	VMULPD       Z27, Z0, Z0
-	VFMADD231PD  (CX), Z24, Z0
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z24, Z0, Z0
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z0
 	VMOVUPD      Z0, (CX)
-	VMULPD       Z27, Z1, Z1
-	VFMADD231PD  (CX)(BX*1), Z24, Z1
+	VMULPD       Z24, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z1
 	VMOVUPD      Z1, (CX)(BX*1)
-	VMULPD       Z27, Z2, Z2
-	VFMADD231PD  (CX)(BX*2), Z24, Z2
+	VMULPD       Z24, Z2, Z2
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z2
 	VMOVUPD      Z2, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z3, Z3
-	VFMADD231PD  (CX), Z24, Z3
+	JE           done
+	VMULPD       Z24, Z3, Z3
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z3
 	VMOVUPD      Z3, (CX)
-	VMULPD       Z27, Z4, Z4
-	VFMADD231PD  (CX)(BX*1), Z24, Z4
+	VMULPD       Z24, Z4, Z4
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z4
 	VMOVUPD      Z4, (CX)(BX*1)
-	VMULPD       Z27, Z5, Z5
-	VFMADD231PD  (CX)(BX*2), Z24, Z5
+	VMULPD       Z24, Z5, Z5
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z5
 	VMOVUPD      Z5, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z6, Z6
-	VFMADD231PD  (CX), Z24, Z6
+	JE           done
+	VMULPD       Z24, Z6, Z6
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z6
 	VMOVUPD      Z6, (CX)
-	VMULPD       Z27, Z7, Z7
-	VFMADD231PD  (CX)(BX*1), Z24, Z7
+	VMULPD       Z24, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z7
 	VMOVUPD      Z7, (CX)(BX*1)
-	VMULPD       Z27, Z8, Z8
-	VFMADD231PD  (CX)(BX*2), Z24, Z8
+	VMULPD       Z24, Z8, Z8
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z8
 	VMOVUPD      Z8, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z9, Z9
-	VFMADD231PD  (CX), Z24, Z9
+	JE           done
+	VMULPD       Z24, Z9, Z9
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z9
 	VMOVUPD      Z9, (CX)
-	VMULPD       Z27, Z10, Z10
-	VFMADD231PD  (CX)(BX*1), Z24, Z10
+	VMULPD       Z24, Z10, Z10
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z10
 	VMOVUPD      Z10, (CX)(BX*1)
-	VMULPD       Z27, Z11, Z11
-	VFMADD231PD  (CX)(BX*2), Z24, Z11
+	VMULPD       Z24, Z11, Z11
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z11
 	VMOVUPD      Z11, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z12, Z12
-	VFMADD231PD  (CX), Z24, Z12
+	JE           done
+	VMULPD       Z24, Z12, Z12
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z12
 	VMOVUPD      Z12, (CX)
-	VMULPD       Z27, Z13, Z13
-	VFMADD231PD  (CX)(BX*1), Z24, Z13
+	VMULPD       Z24, Z13, Z13
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z13
 	VMOVUPD      Z13, (CX)(BX*1)
-	VMULPD       Z27, Z14, Z14
-	VFMADD231PD  (CX)(BX*2), Z24, Z14
+	VMULPD       Z24, Z14, Z14
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z14
 	VMOVUPD      Z14, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z15, Z15
-	VFMADD231PD  (CX), Z24, Z15
+	JE           done
+	VMULPD       Z24, Z15, Z15
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z15
 	VMOVUPD      Z15, (CX)
-	VMULPD       Z27, Z16, Z16
-	VFMADD231PD  (CX)(BX*1), Z24, Z16
+	VMULPD       Z24, Z16, Z16
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z16
 	VMOVUPD      Z16, (CX)(BX*1)
-	VMULPD       Z27, Z17, Z17
-	VFMADD231PD  (CX)(BX*2), Z24, Z17
+	VMULPD       Z24, Z17, Z17
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z17
 	VMOVUPD      Z17, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z18, Z18
-	VFMADD231PD  (CX), Z24, Z18
+	JE           done
+	VMULPD       Z24, Z18, Z18
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z18
 	VMOVUPD      Z18, (CX)
-	VMULPD       Z27, Z19, Z19
-	VFMADD231PD  (CX)(BX*1), Z24, Z19
+	VMULPD       Z24, Z19, Z19
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z19
 	VMOVUPD      Z19, (CX)(BX*1)
-	VMULPD       Z27, Z20, Z20
-	VFMADD231PD  (CX)(BX*2), Z24, Z20
+	VMULPD       Z24, Z20, Z20
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z20
 	VMOVUPD      Z20, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
-	VMULPD       Z27, Z21, Z21
-	VFMADD231PD  (CX), Z24, Z21
+	JE           done
+	VMULPD       Z24, Z21, Z21
+	VMOVUPD      (CX), Z26
+	VFMADD231PD  Z25, Z26, Z21
 	VMOVUPD      Z21, (CX)
-	VMULPD       Z27, Z22, Z22
-	VFMADD231PD  (CX)(BX*1), Z24, Z22
+	VMULPD       Z24, Z22, Z22
+	VMOVUPD      (CX)(BX*1), Z26
+	VFMADD231PD  Z25, Z26, Z22
 	VMOVUPD      Z22, (CX)(BX*1)
-	VMULPD       Z27, Z23, Z23
-	VFMADD231PD  (CX)(BX*2), Z24, Z23
+	VMULPD       Z24, Z23, Z23
+	VMOVUPD      (CX)(BX*2), Z26
+	VFMADD231PD  Z25, Z26, Z23
 	VMOVUPD      Z23, (CX)(BX*2)
 	ADDQ         DX, CX
 	DECQ         SI
-	JZ           done
+	JE           done
 
 overwrite:
-	VMULPD  Z27, Z0, Z0
+	VMULPD  Z24, Z0, Z0
 	VMOVUPD Z0, (CX)
-	VMULPD  Z27, Z1, Z1
+	VMULPD  Z24, Z1, Z1
 	VMOVUPD Z1, (CX)(BX*1)
-	VMULPD  Z27, Z2, Z2
+	VMULPD  Z24, Z2, Z2
 	VMOVUPD Z2, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z3, Z3
+	JE      done
+	VMULPD  Z24, Z3, Z3
 	VMOVUPD Z3, (CX)
-	VMULPD  Z27, Z4, Z4
+	VMULPD  Z24, Z4, Z4
 	VMOVUPD Z4, (CX)(BX*1)
-	VMULPD  Z27, Z5, Z5
+	VMULPD  Z24, Z5, Z5
 	VMOVUPD Z5, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z6, Z6
+	JE      done
+	VMULPD  Z24, Z6, Z6
 	VMOVUPD Z6, (CX)
-	VMULPD  Z27, Z7, Z7
+	VMULPD  Z24, Z7, Z7
 	VMOVUPD Z7, (CX)(BX*1)
-	VMULPD  Z27, Z8, Z8
+	VMULPD  Z24, Z8, Z8
 	VMOVUPD Z8, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z9, Z9
+	JE      done
+	VMULPD  Z24, Z9, Z9
 	VMOVUPD Z9, (CX)
-	VMULPD  Z27, Z10, Z10
+	VMULPD  Z24, Z10, Z10
 	VMOVUPD Z10, (CX)(BX*1)
-	VMULPD  Z27, Z11, Z11
+	VMULPD  Z24, Z11, Z11
 	VMOVUPD Z11, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z12, Z12
+	JE      done
+	VMULPD  Z24, Z12, Z12
 	VMOVUPD Z12, (CX)
-	VMULPD  Z27, Z13, Z13
+	VMULPD  Z24, Z13, Z13
 	VMOVUPD Z13, (CX)(BX*1)
-	VMULPD  Z27, Z14, Z14
+	VMULPD  Z24, Z14, Z14
 	VMOVUPD Z14, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z15, Z15
+	JE      done
+	VMULPD  Z24, Z15, Z15
 	VMOVUPD Z15, (CX)
-	VMULPD  Z27, Z16, Z16
+	VMULPD  Z24, Z16, Z16
 	VMOVUPD Z16, (CX)(BX*1)
-	VMULPD  Z27, Z17, Z17
+	VMULPD  Z24, Z17, Z17
 	VMOVUPD Z17, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z18, Z18
+	JE      done
+	VMULPD  Z24, Z18, Z18
 	VMOVUPD Z18, (CX)
-	VMULPD  Z27, Z19, Z19
+	VMULPD  Z24, Z19, Z19
 	VMOVUPD Z19, (CX)(BX*1)
-	VMULPD  Z27, Z20, Z20
+	VMULPD  Z24, Z20, Z20
 	VMOVUPD Z20, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
-	VMULPD  Z27, Z21, Z21
+	JE      done
+	VMULPD  Z24, Z21, Z21
 	VMOVUPD Z21, (CX)
-	VMULPD  Z27, Z22, Z22
+	VMULPD  Z24, Z22, Z22
 	VMOVUPD Z22, (CX)(BX*1)
-	VMULPD  Z27, Z23, Z23
+	VMULPD  Z24, Z23, Z23
 	VMOVUPD Z23, (CX)(BX*2)
 	ADDQ    DX, CX
 	DECQ    SI
-	JZ      done
+	JE      done
 
 done:
 	VZEROUPPER
@@ -3561,94 +8393,95 @@ TEXT ·copyFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z3, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z4, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z5, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z6, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z7, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z7, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3660,94 +8493,95 @@ TEXT ·copyFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z3, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z4, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z5, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z6, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z7, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z7, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3759,102 +8593,103 @@ TEXT ·copyFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y0
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y0
 	VCVTPS2PD  Y0, Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y1
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y1
 	VCVTPS2PD  Y1, Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y2
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y2
 	VCVTPS2PD  Y2, Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y3
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y3
 	VCVTPS2PD  Y3, Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y4
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y4
 	VCVTPS2PD  Y4, Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y5
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y5
 	VCVTPS2PD  Y5, Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y6
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y6
 	VCVTPS2PD  Y6, Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y7
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y7
 	VCVTPS2PD  Y7, Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z3, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z4, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z5, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z6, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z7, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z7, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3866,102 +8701,103 @@ TEXT ·copyUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z0
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z0
 	VCVTQQ2PD  Z0, Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z1
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z1
 	VCVTQQ2PD  Z1, Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z2
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z2
 	VCVTQQ2PD  Z2, Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z3
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z3
 	VCVTQQ2PD  Z3, Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z4
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z4
 	VCVTQQ2PD  Z4, Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z5
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z5
 	VCVTQQ2PD  Z5, Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z6
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z6
 	VCVTQQ2PD  Z6, Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z7
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z7
 	VCVTQQ2PD  Z7, Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z3, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z4, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z5, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z6, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z7, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z7, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -3973,61 +8809,62 @@ TEXT ·transposeFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -4056,37 +8893,37 @@ square:
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z8, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z9, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z10, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z11, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z12, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z13, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z14, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z15, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z15, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -4098,61 +8935,62 @@ TEXT ·transposeFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -4181,37 +9019,37 @@ square:
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z8, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z9, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z10, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z11, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z12, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z13, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z14, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z15, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z15, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -4223,69 +9061,70 @@ TEXT ·transposeFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y0
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y0
 	VCVTPS2PD  Y0, Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y1
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y1
 	VCVTPS2PD  Y1, Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y2
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y2
 	VCVTPS2PD  Y2, Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y3
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y3
 	VCVTPS2PD  Y3, Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y4
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y4
 	VCVTPS2PD  Y4, Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y5
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y5
 	VCVTPS2PD  Y5, Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y6
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y6
 	VCVTPS2PD  Y6, Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y7
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y7
 	VCVTPS2PD  Y7, Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -4314,37 +9153,37 @@ square:
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z8, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z9, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z10, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z11, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z12, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z13, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z14, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z15, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z15, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -4356,69 +9195,70 @@ TEXT ·transposeUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z0
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z0
 	VCVTQQ2PD  Z0, Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z1
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z1
 	VCVTQQ2PD  Z1, Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z2
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z2
 	VCVTQQ2PD  Z2, Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z3
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z3
 	VCVTQQ2PD  Z3, Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z4
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z4
 	VCVTQQ2PD  Z4, Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z5
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z5
 	VCVTQQ2PD  Z5, Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z6
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z6
 	VCVTQQ2PD  Z6, Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z7
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z7
 	VCVTQQ2PD  Z7, Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -4447,37 +9287,37 @@ square:
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z8, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z9, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z10, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z11, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z12, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z13, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z14, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VMOVUPD    Z15, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z15, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -4489,102 +9329,111 @@ TEXT ·addFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Store the square.
-	MOVQ       moveArgs_dstRows+0(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Z0, Z0
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+8(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Z1, Z1
-	VMOVUPD    Z1, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+16(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Z2, Z2
-	VMOVUPD    Z2, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+24(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Z3, Z3
-	VMOVUPD    Z3, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+32(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Z4, Z4
-	VMOVUPD    Z4, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+40(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Z5, Z5
-	VMOVUPD    Z5, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+48(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Z6, Z6
-	VMOVUPD    Z6, (DX)(R9*1)
-	MOVQ       moveArgs_dstRows+56(AX), R9
-	PREFETCHT0 (DI)(R9*1)
-	VADDPD     (DX)(R9*1), Z7, Z7
-	VMOVUPD    Z7, (DX)(R9*1)
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Z8
+	VADDPD     Z8, Z0, Z0
+	VMOVUPD    Z0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Z8
+	VADDPD     Z8, Z1, Z1
+	VMOVUPD    Z1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Z8
+	VADDPD     Z8, Z2, Z2
+	VMOVUPD    Z2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Z8
+	VADDPD     Z8, Z3, Z3
+	VMOVUPD    Z3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Z8
+	VADDPD     Z8, Z4, Z4
+	VMOVUPD    Z4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Z8
+	VADDPD     Z8, Z5, Z5
+	VMOVUPD    Z5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Z8
+	VADDPD     Z8, Z6, Z6
+	VMOVUPD    Z6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    (DX)(R10*1), Z8
+	VADDPD     Z8, Z7, Z7
+	VMOVUPD    Z7, (DX)(R10*1)
 	ADDQ       moveArgs_srcStrip+0(AX), CX
 	ADDQ       moveArgs_srcStrip+0(AX), SI
-	ADDQ       moveArgs_dstStrip+0(AX), DI
-	ADDQ       moveArgs_dstStrip+0(AX), DX
 	ADDQ       moveArgs_shiftStrip+0(AX), BX
-	DECQ       R8
-	JNZ        square
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
@@ -4596,94 +9445,103 @@ TEXT ·addFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+8(AX), R9
-	VADDPD  (DX)(R9*1), Z1, Z1
-	VMOVUPD Z1, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+16(AX), R9
-	VADDPD  (DX)(R9*1), Z2, Z2
-	VMOVUPD Z2, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+24(AX), R9
-	VADDPD  (DX)(R9*1), Z3, Z3
-	VMOVUPD Z3, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+32(AX), R9
-	VADDPD  (DX)(R9*1), Z4, Z4
-	VMOVUPD Z4, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+40(AX), R9
-	VADDPD  (DX)(R9*1), Z5, Z5
-	VMOVUPD Z5, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+48(AX), R9
-	VADDPD  (DX)(R9*1), Z6, Z6
-	VMOVUPD Z6, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+56(AX), R9
-	VADDPD  (DX)(R9*1), Z7, Z7
-	VMOVUPD Z7, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+8(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z1, Z1
+	VMOVUPD Z1, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+16(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z2, Z2
+	VMOVUPD Z2, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+24(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z3, Z3
+	VMOVUPD Z3, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+32(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z4, Z4
+	VMOVUPD Z4, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+40(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z5, Z5
+	VMOVUPD Z5, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+48(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z6, Z6
+	VMOVUPD Z6, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+56(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z7, Z7
+	VMOVUPD Z7, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -4695,102 +9553,111 @@ TEXT ·addFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y0
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y0
 	VCVTPS2PD  Y0, Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y1
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y1
 	VCVTPS2PD  Y1, Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y2
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y2
 	VCVTPS2PD  Y2, Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y3
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y3
 	VCVTPS2PD  Y3, Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y4
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y4
 	VCVTPS2PD  Y4, Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y5
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y5
 	VCVTPS2PD  Y5, Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y6
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y6
 	VCVTPS2PD  Y6, Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y7
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y7
 	VCVTPS2PD  Y7, Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+8(AX), R9
-	VADDPD  (DX)(R9*1), Z1, Z1
-	VMOVUPD Z1, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+16(AX), R9
-	VADDPD  (DX)(R9*1), Z2, Z2
-	VMOVUPD Z2, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+24(AX), R9
-	VADDPD  (DX)(R9*1), Z3, Z3
-	VMOVUPD Z3, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+32(AX), R9
-	VADDPD  (DX)(R9*1), Z4, Z4
-	VMOVUPD Z4, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+40(AX), R9
-	VADDPD  (DX)(R9*1), Z5, Z5
-	VMOVUPD Z5, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+48(AX), R9
-	VADDPD  (DX)(R9*1), Z6, Z6
-	VMOVUPD Z6, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+56(AX), R9
-	VADDPD  (DX)(R9*1), Z7, Z7
-	VMOVUPD Z7, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+8(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z1, Z1
+	VMOVUPD Z1, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+16(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z2, Z2
+	VMOVUPD Z2, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+24(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z3, Z3
+	VMOVUPD Z3, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+32(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z4, Z4
+	VMOVUPD Z4, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+40(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z5, Z5
+	VMOVUPD Z5, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+48(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z6, Z6
+	VMOVUPD Z6, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+56(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z7, Z7
+	VMOVUPD Z7, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -4802,102 +9669,111 @@ TEXT ·addUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z0
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z0
 	VCVTQQ2PD  Z0, Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z1
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z1
 	VCVTQQ2PD  Z1, Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z2
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z2
 	VCVTQQ2PD  Z2, Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z3
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z3
 	VCVTQQ2PD  Z3, Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z4
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z4
 	VCVTQQ2PD  Z4, Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z5
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z5
 	VCVTQQ2PD  Z5, Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z6
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z6
 	VCVTQQ2PD  Z6, Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z7
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z7
 	VCVTQQ2PD  Z7, Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+8(AX), R9
-	VADDPD  (DX)(R9*1), Z1, Z1
-	VMOVUPD Z1, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+16(AX), R9
-	VADDPD  (DX)(R9*1), Z2, Z2
-	VMOVUPD Z2, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+24(AX), R9
-	VADDPD  (DX)(R9*1), Z3, Z3
-	VMOVUPD Z3, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+32(AX), R9
-	VADDPD  (DX)(R9*1), Z4, Z4
-	VMOVUPD Z4, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+40(AX), R9
-	VADDPD  (DX)(R9*1), Z5, Z5
-	VMOVUPD Z5, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+48(AX), R9
-	VADDPD  (DX)(R9*1), Z6, Z6
-	VMOVUPD Z6, (DX)(R9*1)
-	MOVQ    moveArgs_dstRows+56(AX), R9
-	VADDPD  (DX)(R9*1), Z7, Z7
-	VMOVUPD Z7, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+8(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z1, Z1
+	VMOVUPD Z1, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+16(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z2, Z2
+	VMOVUPD Z2, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+24(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z3, Z3
+	VMOVUPD Z3, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+32(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z4, Z4
+	VMOVUPD Z4, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+40(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z5, Z5
+	VMOVUPD Z5, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+48(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z6, Z6
+	VMOVUPD Z6, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+56(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z7, Z7
+	VMOVUPD Z7, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -4909,61 +9785,62 @@ TEXT ·sumFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VMOVUPD    (CX)(R9*1), Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 	VADDPD     Z4, Z0, Z0
 	VADDPD     Z5, Z1, Z1
 	VADDPD     Z6, Z2, Z2
@@ -4973,16 +9850,17 @@ square:
 	VADDPD     Z1, Z0, Z0
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -4994,61 +9872,62 @@ TEXT ·sumFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPS2PD  (CX)(R9*1), Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 	VADDPD     Z4, Z0, Z0
 	VADDPD     Z5, Z1, Z1
 	VADDPD     Z6, Z2, Z2
@@ -5058,16 +9937,17 @@ square:
 	VADDPD     Z1, Z0, Z0
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -5079,69 +9959,70 @@ TEXT ·sumFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y0
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y0
 	VCVTPS2PD  Y0, Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y1
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y1
 	VCVTPS2PD  Y1, Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y2
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y2
 	VCVTPS2PD  Y2, Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y3
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y3
 	VCVTPS2PD  Y3, Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y4
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y4
 	VCVTPS2PD  Y4, Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y5
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y5
 	VCVTPS2PD  Y5, Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y6
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y6
 	VCVTPS2PD  Y6, Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VCVTPH2PS  (CX)(R9*1), Y7
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y7
 	VCVTPS2PD  Y7, Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 	VADDPD     Z4, Z0, Z0
 	VADDPD     Z5, Z1, Z1
 	VADDPD     Z6, Z2, Z2
@@ -5151,16 +10032,17 @@ square:
 	VADDPD     Z1, Z0, Z0
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
@@ -5172,69 +10054,70 @@ TEXT ·sumUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ         moveArgs_dst+0(AX), DX
 	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
-	MOVQ         DX, DI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
 	ADDQ         moveArgs_dstAhead+0(AX), DI
-	VBROADCASTSD moveArgs_scale+0(AX), Z16
-	VBROADCASTSD moveArgs_scale+8(AX), Z17
-	VBROADCASTSD moveArgs_scale+16(AX), Z18
-	VBROADCASTSD moveArgs_scale+24(AX), Z19
-	VBROADCASTSD moveArgs_scale+32(AX), Z20
-	VBROADCASTSD moveArgs_scale+40(AX), Z21
-	VBROADCASTSD moveArgs_scale+48(AX), Z22
-	VBROADCASTSD moveArgs_scale+56(AX), Z23
-	MOVQ         moveArgs_strips+0(AX), R8
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	VMOVUPD    (BX), Z24
-	MOVQ       moveArgs_srcRows+0(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z0
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z0
 	VCVTQQ2PD  Z0, Z0
-	VSUBPD     Z24, Z0, Z0
-	VMULPD     Z16, Z0, Z0
-	MOVQ       moveArgs_srcRows+8(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z1
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z1
 	VCVTQQ2PD  Z1, Z1
-	VSUBPD     Z24, Z1, Z1
-	VMULPD     Z17, Z1, Z1
-	MOVQ       moveArgs_srcRows+16(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z2
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z2
 	VCVTQQ2PD  Z2, Z2
-	VSUBPD     Z24, Z2, Z2
-	VMULPD     Z18, Z2, Z2
-	MOVQ       moveArgs_srcRows+24(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z3
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z3
 	VCVTQQ2PD  Z3, Z3
-	VSUBPD     Z24, Z3, Z3
-	VMULPD     Z19, Z3, Z3
-	MOVQ       moveArgs_srcRows+32(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z4
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z4
 	VCVTQQ2PD  Z4, Z4
-	VSUBPD     Z24, Z4, Z4
-	VMULPD     Z20, Z4, Z4
-	MOVQ       moveArgs_srcRows+40(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z5
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z5
 	VCVTQQ2PD  Z5, Z5
-	VSUBPD     Z24, Z5, Z5
-	VMULPD     Z21, Z5, Z5
-	MOVQ       moveArgs_srcRows+48(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z6
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z6
 	VCVTQQ2PD  Z6, Z6
-	VSUBPD     Z24, Z6, Z6
-	VMULPD     Z22, Z6, Z6
-	MOVQ       moveArgs_srcRows+56(AX), R9
-	PREFETCHT0 (SI)(R9*1)
-	VPMOVZXBQ  (CX)(R9*1), Z7
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z7
 	VCVTQQ2PD  Z7, Z7
-	VSUBPD     Z24, Z7, Z7
-	VMULPD     Z23, Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
 	VADDPD     Z4, Z0, Z0
 	VADDPD     Z5, Z1, Z1
 	VADDPD     Z6, Z2, Z2
@@ -5244,708 +10127,1517 @@ square:
 	VADDPD     Z1, Z0, Z0
 
 	// Store the square.
-	MOVQ    moveArgs_dstRows+0(AX), R9
-	VADDPD  (DX)(R9*1), Z0, Z0
-	VMOVUPD Z0, (DX)(R9*1)
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
 	ADDQ    moveArgs_srcStrip+0(AX), CX
 	ADDQ    moveArgs_srcStrip+0(AX), SI
-	ADDQ    moveArgs_dstStrip+0(AX), DI
-	ADDQ    moveArgs_dstStrip+0(AX), DX
 	ADDQ    moveArgs_shiftStrip+0(AX), BX
-	DECQ    R8
-	JNZ     square
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
 	VZEROUPPER
 	RET
 
-// func addDDFloat64AVX512(args *moveArgs)
+// func copyFloat64ToFloat32AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·addDDFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·copyFloat64ToFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
-	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
-	ADDQ         moveArgs_dstLow+0(AX), BX
-	MOVQ         $0x3ff0000000000000, DI
-	VMOVQ        DI, X14
-	VBROADCASTSD X14, Z14
-	VBROADCASTSD moveArgs_scale+0(AX), Z0
-	VBROADCASTSD moveArgs_scale+8(AX), Z1
-	VBROADCASTSD moveArgs_scale+16(AX), Z2
-	VBROADCASTSD moveArgs_scale+24(AX), Z3
-	VBROADCASTSD moveArgs_scale+32(AX), Z4
-	VBROADCASTSD moveArgs_scale+40(AX), Z5
-	VBROADCASTSD moveArgs_scale+48(AX), Z6
-	VBROADCASTSD moveArgs_scale+56(AX), Z7
-	MOVQ         moveArgs_strips+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	MOVQ        moveArgs_srcRows+0(AX), R8
-	MOVQ        moveArgs_dstRows+0(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z0, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z0, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+8(AX), R8
-	MOVQ        moveArgs_dstRows+8(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z1, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z1, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+16(AX), R8
-	MOVQ        moveArgs_dstRows+16(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z2, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z2, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+24(AX), R8
-	MOVQ        moveArgs_dstRows+24(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z3, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z3, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+32(AX), R8
-	MOVQ        moveArgs_dstRows+32(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z4, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z4, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+40(AX), R8
-	MOVQ        moveArgs_dstRows+40(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z5, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z5, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+48(AX), R8
-	MOVQ        moveArgs_dstRows+48(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z6, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z6, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+56(AX), R8
-	MOVQ        moveArgs_dstRows+56(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VMOVUPD     (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z7, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z7, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	ADDQ        moveArgs_srcStrip+0(AX), CX
-	ADDQ        moveArgs_srcStrip+0(AX), SI
-	ADDQ        moveArgs_dstStrip+0(AX), DX
-	ADDQ        moveArgs_dstStrip+0(AX), BX
-	DECQ        DI
-	JNZ         square
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z1, Y1
+	VMOVUPS    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z2, Y2
+	VMOVUPS    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z3, Y3
+	VMOVUPS    Y3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z4, Y4
+	VMOVUPS    Y4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z5, Y5
+	VMOVUPS    Y5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z6, Y6
+	VMOVUPS    Y6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z7, Y7
+	VMOVUPS    Y7, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
-// func addDDFloat32AVX512(args *moveArgs)
+// func copyFloat32ToFloat32AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·addDDFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·copyFloat32ToFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
-	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
-	ADDQ         moveArgs_dstLow+0(AX), BX
-	MOVQ         $0x3ff0000000000000, DI
-	VMOVQ        DI, X14
-	VBROADCASTSD X14, Z14
-	VBROADCASTSD moveArgs_scale+0(AX), Z0
-	VBROADCASTSD moveArgs_scale+8(AX), Z1
-	VBROADCASTSD moveArgs_scale+16(AX), Z2
-	VBROADCASTSD moveArgs_scale+24(AX), Z3
-	VBROADCASTSD moveArgs_scale+32(AX), Z4
-	VBROADCASTSD moveArgs_scale+40(AX), Z5
-	VBROADCASTSD moveArgs_scale+48(AX), Z6
-	VBROADCASTSD moveArgs_scale+56(AX), Z7
-	MOVQ         moveArgs_strips+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	MOVQ        moveArgs_srcRows+0(AX), R8
-	MOVQ        moveArgs_dstRows+0(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z0, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z0, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+8(AX), R8
-	MOVQ        moveArgs_dstRows+8(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z1, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z1, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+16(AX), R8
-	MOVQ        moveArgs_dstRows+16(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z2, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z2, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+24(AX), R8
-	MOVQ        moveArgs_dstRows+24(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z3, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z3, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+32(AX), R8
-	MOVQ        moveArgs_dstRows+32(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z4, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z4, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+40(AX), R8
-	MOVQ        moveArgs_dstRows+40(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z5, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z5, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+48(AX), R8
-	MOVQ        moveArgs_dstRows+48(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z6, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z6, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+56(AX), R8
-	MOVQ        moveArgs_dstRows+56(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPS2PD   (CX)(R8*1), Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z7, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z7, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	ADDQ        moveArgs_srcStrip+0(AX), CX
-	ADDQ        moveArgs_srcStrip+0(AX), SI
-	ADDQ        moveArgs_dstStrip+0(AX), DX
-	ADDQ        moveArgs_dstStrip+0(AX), BX
-	DECQ        DI
-	JNZ         square
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z1, Y1
+	VMOVUPS    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z2, Y2
+	VMOVUPS    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z3, Y3
+	VMOVUPS    Y3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z4, Y4
+	VMOVUPS    Y4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z5, Y5
+	VMOVUPS    Y5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z6, Y6
+	VMOVUPS    Y6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z7, Y7
+	VMOVUPS    Y7, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
-// func addDDFloat16AVX512(args *moveArgs)
+// func copyFloat16ToFloat32AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, F16C, MMX+
-TEXT ·addDDFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·copyFloat16ToFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
-	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
-	ADDQ         moveArgs_dstLow+0(AX), BX
-	MOVQ         $0x3ff0000000000000, DI
-	VMOVQ        DI, X14
-	VBROADCASTSD X14, Z14
-	VBROADCASTSD moveArgs_scale+0(AX), Z0
-	VBROADCASTSD moveArgs_scale+8(AX), Z1
-	VBROADCASTSD moveArgs_scale+16(AX), Z2
-	VBROADCASTSD moveArgs_scale+24(AX), Z3
-	VBROADCASTSD moveArgs_scale+32(AX), Z4
-	VBROADCASTSD moveArgs_scale+40(AX), Z5
-	VBROADCASTSD moveArgs_scale+48(AX), Z6
-	VBROADCASTSD moveArgs_scale+56(AX), Z7
-	MOVQ         moveArgs_strips+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	MOVQ        moveArgs_srcRows+0(AX), R8
-	MOVQ        moveArgs_dstRows+0(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), Y10
-	VCVTPS2PD   Y10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z0, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z0, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+8(AX), R8
-	MOVQ        moveArgs_dstRows+8(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), Y10
-	VCVTPS2PD   Y10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z1, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z1, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+16(AX), R8
-	MOVQ        moveArgs_dstRows+16(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), Y10
-	VCVTPS2PD   Y10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z2, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z2, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+24(AX), R8
-	MOVQ        moveArgs_dstRows+24(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), Y10
-	VCVTPS2PD   Y10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z3, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z3, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+32(AX), R8
-	MOVQ        moveArgs_dstRows+32(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), Y10
-	VCVTPS2PD   Y10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z4, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z4, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+40(AX), R8
-	MOVQ        moveArgs_dstRows+40(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), Y10
-	VCVTPS2PD   Y10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z5, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z5, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+48(AX), R8
-	MOVQ        moveArgs_dstRows+48(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), Y10
-	VCVTPS2PD   Y10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z6, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z6, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+56(AX), R8
-	MOVQ        moveArgs_dstRows+56(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VCVTPH2PS   (CX)(R8*1), Y10
-	VCVTPS2PD   Y10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z7, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z7, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	ADDQ        moveArgs_srcStrip+0(AX), CX
-	ADDQ        moveArgs_srcStrip+0(AX), SI
-	ADDQ        moveArgs_dstStrip+0(AX), DX
-	ADDQ        moveArgs_dstStrip+0(AX), BX
-	DECQ        DI
-	JNZ         square
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y0
+	VCVTPS2PD  Y0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y1
+	VCVTPS2PD  Y1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y2
+	VCVTPS2PD  Y2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y3
+	VCVTPS2PD  Y3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y4
+	VCVTPS2PD  Y4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y5
+	VCVTPS2PD  Y5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y6
+	VCVTPS2PD  Y6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y7
+	VCVTPS2PD  Y7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z1, Y1
+	VMOVUPS    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z2, Y2
+	VMOVUPS    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z3, Y3
+	VMOVUPS    Y3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z4, Y4
+	VMOVUPS    Y4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z5, Y5
+	VMOVUPS    Y5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z6, Y6
+	VMOVUPS    Y6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z7, Y7
+	VMOVUPS    Y7, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
 	VZEROUPPER
 	RET
 
-// func addDDUint8AVX512(args *moveArgs)
+// func copyUint8ToFloat32AVX512(args *moveArgs)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·addDDUint8AVX512(SB), NOSPLIT, $0-8
+TEXT ·copyUint8ToFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         moveArgs_src+0(AX), CX
 	MOVQ         moveArgs_dst+0(AX), DX
-	MOVQ         moveArgs_dst+0(AX), BX
+	MOVQ         moveArgs_shift+0(AX), BX
 	MOVQ         CX, SI
 	ADDQ         moveArgs_srcAhead+0(AX), SI
-	ADDQ         moveArgs_dstLow+0(AX), BX
-	MOVQ         $0x3ff0000000000000, DI
-	VMOVQ        DI, X14
-	VBROADCASTSD X14, Z14
-	VBROADCASTSD moveArgs_scale+0(AX), Z0
-	VBROADCASTSD moveArgs_scale+8(AX), Z1
-	VBROADCASTSD moveArgs_scale+16(AX), Z2
-	VBROADCASTSD moveArgs_scale+24(AX), Z3
-	VBROADCASTSD moveArgs_scale+32(AX), Z4
-	VBROADCASTSD moveArgs_scale+40(AX), Z5
-	VBROADCASTSD moveArgs_scale+48(AX), Z6
-	VBROADCASTSD moveArgs_scale+56(AX), Z7
-	MOVQ         moveArgs_strips+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
 
 square:
-	MOVQ        moveArgs_srcRows+0(AX), R8
-	MOVQ        moveArgs_dstRows+0(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBQ   (CX)(R8*1), Z10
-	VCVTQQ2PD   Z10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z0, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z0, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+8(AX), R8
-	MOVQ        moveArgs_dstRows+8(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBQ   (CX)(R8*1), Z10
-	VCVTQQ2PD   Z10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z1, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z1, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+16(AX), R8
-	MOVQ        moveArgs_dstRows+16(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBQ   (CX)(R8*1), Z10
-	VCVTQQ2PD   Z10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z2, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z2, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+24(AX), R8
-	MOVQ        moveArgs_dstRows+24(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBQ   (CX)(R8*1), Z10
-	VCVTQQ2PD   Z10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z3, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z3, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+32(AX), R8
-	MOVQ        moveArgs_dstRows+32(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBQ   (CX)(R8*1), Z10
-	VCVTQQ2PD   Z10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z4, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z4, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+40(AX), R8
-	MOVQ        moveArgs_dstRows+40(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBQ   (CX)(R8*1), Z10
-	VCVTQQ2PD   Z10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z5, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z5, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+48(AX), R8
-	MOVQ        moveArgs_dstRows+48(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBQ   (CX)(R8*1), Z10
-	VCVTQQ2PD   Z10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z6, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z6, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	MOVQ        moveArgs_srcRows+56(AX), R8
-	MOVQ        moveArgs_dstRows+56(AX), R9
-	PREFETCHT0  (SI)(R8*1)
-	VPMOVZXBQ   (CX)(R8*1), Z10
-	VCVTQQ2PD   Z10, Z10
-	VMOVUPD     (DX)(R9*1), Z8
-	VMOVUPD     (BX)(R9*1), Z9
-	VMULPD      Z10, Z7, Z11
-	VADDPD      Z8, Z11, Z11
-	VSUBPD      Z8, Z11, Z12
-	VSUBPD      Z12, Z11, Z13
-	VSUBPD      Z13, Z8, Z13
-	VMOVAPD     Z11, Z8
-	VFMSUB231PD Z10, Z7, Z12
-	VFMADD231PD Z12, Z14, Z13
-	VADDPD      Z13, Z9, Z9
-	VMOVUPD     Z8, (DX)(R9*1)
-	VMOVUPD     Z9, (BX)(R9*1)
-	ADDQ        moveArgs_srcStrip+0(AX), CX
-	ADDQ        moveArgs_srcStrip+0(AX), SI
-	ADDQ        moveArgs_dstStrip+0(AX), DX
-	ADDQ        moveArgs_dstStrip+0(AX), BX
-	DECQ        DI
-	JNZ         square
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z1, Y1
+	VMOVUPS    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z2, Y2
+	VMOVUPS    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z3, Y3
+	VMOVUPS    Y3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z4, Y4
+	VMOVUPS    Y4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z5, Y5
+	VMOVUPS    Y5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z6, Y6
+	VMOVUPS    Y6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z7, Y7
+	VMOVUPS    Y7, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeFloat64ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·transposeFloat64ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z8, Y8
+	VMOVUPS    Y8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z9, Y9
+	VMOVUPS    Y9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z10, Y10
+	VMOVUPS    Y10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z11, Y11
+	VMOVUPS    Y11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z12, Y12
+	VMOVUPS    Y12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z13, Y13
+	VMOVUPS    Y13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z14, Y14
+	VMOVUPS    Y14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z15, Y15
+	VMOVUPS    Y15, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeFloat32ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·transposeFloat32ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z8, Y8
+	VMOVUPS    Y8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z9, Y9
+	VMOVUPS    Y9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z10, Y10
+	VMOVUPS    Y10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z11, Y11
+	VMOVUPS    Y11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z12, Y12
+	VMOVUPS    Y12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z13, Y13
+	VMOVUPS    Y13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z14, Y14
+	VMOVUPS    Y14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z15, Y15
+	VMOVUPS    Y15, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeFloat16ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, F16C, MMX+
+TEXT ·transposeFloat16ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y0
+	VCVTPS2PD  Y0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y1
+	VCVTPS2PD  Y1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y2
+	VCVTPS2PD  Y2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y3
+	VCVTPS2PD  Y3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y4
+	VCVTPS2PD  Y4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y5
+	VCVTPS2PD  Y5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y6
+	VCVTPS2PD  Y6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y7
+	VCVTPS2PD  Y7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z8, Y8
+	VMOVUPS    Y8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z9, Y9
+	VMOVUPS    Y9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z10, Y10
+	VMOVUPS    Y10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z11, Y11
+	VMOVUPS    Y11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z12, Y12
+	VMOVUPS    Y12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z13, Y13
+	VMOVUPS    Y13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z14, Y14
+	VMOVUPS    Y14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z15, Y15
+	VMOVUPS    Y15, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeUint8ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·transposeUint8ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z8, Y8
+	VMOVUPS    Y8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z9, Y9
+	VMOVUPS    Y9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z10, Y10
+	VMOVUPS    Y10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z11, Y11
+	VMOVUPS    Y11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z12, Y12
+	VMOVUPS    Y12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z13, Y13
+	VMOVUPS    Y13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z14, Y14
+	VMOVUPS    Y14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z15, Y15
+	VMOVUPS    Y15, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func addFloat64ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·addFloat64ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ      moveArgs_dstRows+0(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z0, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+8(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z1, Z1
+	VCVTPD2PS Z1, Y1
+	VMOVUPS   Y1, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+16(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z2, Z2
+	VCVTPD2PS Z2, Y2
+	VMOVUPS   Y2, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+24(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z3, Z3
+	VCVTPD2PS Z3, Y3
+	VMOVUPS   Y3, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+32(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z4, Z4
+	VCVTPD2PS Z4, Y4
+	VMOVUPS   Y4, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+40(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z5, Z5
+	VCVTPD2PS Z5, Y5
+	VMOVUPS   Y5, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+48(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z6, Z6
+	VCVTPD2PS Z6, Y6
+	VMOVUPS   Y6, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+56(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z7, Z7
+	VCVTPD2PS Z7, Y7
+	VMOVUPS   Y7, (DX)(R10*1)
+	ADDQ      moveArgs_srcStrip+0(AX), CX
+	ADDQ      moveArgs_srcStrip+0(AX), SI
+	ADDQ      moveArgs_shiftStrip+0(AX), BX
+	ADDQ      R8, DX
+	ADDQ      R8, DI
+	XORQ      moveArgs_dstToggle+0(AX), R8
+	DECQ      R9
+	JNE       square
+	VZEROUPPER
+	RET
+
+// func addFloat32ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·addFloat32ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Z8
+	VADDPD     Z8, Z0, Z0
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Z8
+	VADDPD     Z8, Z1, Z1
+	VCVTPD2PS  Z1, Y1
+	VMOVUPS    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Z8
+	VADDPD     Z8, Z2, Z2
+	VCVTPD2PS  Z2, Y2
+	VMOVUPS    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Z8
+	VADDPD     Z8, Z3, Z3
+	VCVTPD2PS  Z3, Y3
+	VMOVUPS    Y3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Z8
+	VADDPD     Z8, Z4, Z4
+	VCVTPD2PS  Z4, Y4
+	VMOVUPS    Y4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Z8
+	VADDPD     Z8, Z5, Z5
+	VCVTPD2PS  Z5, Y5
+	VMOVUPS    Y5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Z8
+	VADDPD     Z8, Z6, Z6
+	VCVTPD2PS  Z6, Y6
+	VMOVUPS    Y6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPS2PD  (DX)(R10*1), Z8
+	VADDPD     Z8, Z7, Z7
+	VCVTPD2PS  Z7, Y7
+	VMOVUPS    Y7, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func addFloat16ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, F16C, MMX+
+TEXT ·addFloat16ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y0
+	VCVTPS2PD  Y0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y1
+	VCVTPS2PD  Y1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y2
+	VCVTPS2PD  Y2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y3
+	VCVTPS2PD  Y3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y4
+	VCVTPS2PD  Y4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y5
+	VCVTPS2PD  Y5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y6
+	VCVTPS2PD  Y6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y7
+	VCVTPS2PD  Y7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ      moveArgs_dstRows+0(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z0, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+8(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z1, Z1
+	VCVTPD2PS Z1, Y1
+	VMOVUPS   Y1, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+16(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z2, Z2
+	VCVTPD2PS Z2, Y2
+	VMOVUPS   Y2, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+24(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z3, Z3
+	VCVTPD2PS Z3, Y3
+	VMOVUPS   Y3, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+32(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z4, Z4
+	VCVTPD2PS Z4, Y4
+	VMOVUPS   Y4, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+40(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z5, Z5
+	VCVTPD2PS Z5, Y5
+	VMOVUPS   Y5, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+48(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z6, Z6
+	VCVTPD2PS Z6, Y6
+	VMOVUPS   Y6, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+56(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z7, Z7
+	VCVTPD2PS Z7, Y7
+	VMOVUPS   Y7, (DX)(R10*1)
+	ADDQ      moveArgs_srcStrip+0(AX), CX
+	ADDQ      moveArgs_srcStrip+0(AX), SI
+	ADDQ      moveArgs_shiftStrip+0(AX), BX
+	ADDQ      R8, DX
+	ADDQ      R8, DI
+	XORQ      moveArgs_dstToggle+0(AX), R8
+	DECQ      R9
+	JNE       square
+	VZEROUPPER
+	RET
+
+// func addUint8ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·addUint8ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ      moveArgs_dstRows+0(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z0, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+8(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z1, Z1
+	VCVTPD2PS Z1, Y1
+	VMOVUPS   Y1, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+16(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z2, Z2
+	VCVTPD2PS Z2, Y2
+	VMOVUPS   Y2, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+24(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z3, Z3
+	VCVTPD2PS Z3, Y3
+	VMOVUPS   Y3, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+32(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z4, Z4
+	VCVTPD2PS Z4, Y4
+	VMOVUPS   Y4, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+40(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z5, Z5
+	VCVTPD2PS Z5, Y5
+	VMOVUPS   Y5, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+48(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z6, Z6
+	VCVTPD2PS Z6, Y6
+	VMOVUPS   Y6, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+56(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z7, Z7
+	VCVTPD2PS Z7, Y7
+	VMOVUPS   Y7, (DX)(R10*1)
+	ADDQ      moveArgs_srcStrip+0(AX), CX
+	ADDQ      moveArgs_srcStrip+0(AX), SI
+	ADDQ      moveArgs_shiftStrip+0(AX), BX
+	ADDQ      R8, DX
+	ADDQ      R8, DI
+	XORQ      moveArgs_dstToggle+0(AX), R8
+	DECQ      R9
+	JNE       square
 	VZEROUPPER
 	RET
 
@@ -5964,15 +11656,16 @@ row:
 
 strip:
 	VMOVUPD (DX)(DI*1), Z0
-	VMULPD  (BX)(DI*1), Z0, Z0
+	VMOVUPD (BX)(DI*1), Z1
+	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (CX)(DI*1)
 	ADDQ    $0x40, DI
 	DECQ    R8
-	JNZ     strip
+	JNE     strip
 	ADDQ    scaleArgs_step+0(AX), DX
 	ADDQ    scaleArgs_step+0(AX), CX
 	DECQ    SI
-	JNZ     row
+	JNE     row
 	VZEROUPPER
 	RET
 
@@ -5983,17 +11676,17 @@ TEXT ·leadersAVX512(SB), NOSPLIT, $0-8
 	MOVQ         leadersArgs_x+0(AX), CX
 	XORL         DX, DX
 	MOVQ         $0x0000000000000001, BX
-	VMOVQ        BX, X20
-	VPBROADCASTQ X20, Z20
+	VMOVQ        BX, X21
+	VBROADCASTSD X21, Z21
 	MOVQ         leadersArgs_strips+0(AX), BX
 
 strip:
 	MOVQ         CX, SI
 	MOVQ         leadersArgs_cols+0(AX), DI
-	VBROADCASTSD leadersArgs_lowest+0(AX), Z17
-	VMOVAPD      Z17, Z18
-	VXORPD       Z16, Z16, Z16
+	VBROADCASTSD leadersArgs_lowest+0(AX), Z16
+	VMOVAPD      Z16, Z17
 	VXORPD       Z19, Z19, Z19
+	VXORPD       Z20, Z20, Z20
 
 square:
 	MOVQ    SI, R8
@@ -6039,84 +11732,84 @@ square:
 	VSHUFF64X2 $0xdd, Z6, Z2, Z14
 	VSHUFF64X2 $0x88, Z7, Z3, Z11
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
-	VCMPPD     $0x1e, Z17, Z8, K1
-	VMOVAPD    Z19, K1, Z16
-	VMINPD     Z8, Z17, Z21
-	VMAXPD     Z21, Z18, Z18
-	VMAXPD     Z8, Z17, Z17
-	VPADDQ     Z20, Z19, Z19
+	VCMPPD     $0x1e, Z16, Z8, K1
+	VMOVAPD    Z20, K1, Z19
+	VMINPD     Z8, Z16, Z18
+	VMAXPD     Z18, Z17, Z17
+	VMAXPD     Z8, Z16, Z16
+	VPADDQ     Z21, Z20, Z20
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Z17, Z9, K1
-	VMOVAPD    Z19, K1, Z16
-	VMINPD     Z9, Z17, Z21
-	VMAXPD     Z21, Z18, Z18
-	VMAXPD     Z9, Z17, Z17
-	VPADDQ     Z20, Z19, Z19
+	JE         store
+	VCMPPD     $0x1e, Z16, Z9, K1
+	VMOVAPD    Z20, K1, Z19
+	VMINPD     Z9, Z16, Z18
+	VMAXPD     Z18, Z17, Z17
+	VMAXPD     Z9, Z16, Z16
+	VPADDQ     Z21, Z20, Z20
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Z17, Z10, K1
-	VMOVAPD    Z19, K1, Z16
-	VMINPD     Z10, Z17, Z21
-	VMAXPD     Z21, Z18, Z18
-	VMAXPD     Z10, Z17, Z17
-	VPADDQ     Z20, Z19, Z19
+	JE         store
+	VCMPPD     $0x1e, Z16, Z10, K1
+	VMOVAPD    Z20, K1, Z19
+	VMINPD     Z10, Z16, Z18
+	VMAXPD     Z18, Z17, Z17
+	VMAXPD     Z10, Z16, Z16
+	VPADDQ     Z21, Z20, Z20
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Z17, Z11, K1
-	VMOVAPD    Z19, K1, Z16
-	VMINPD     Z11, Z17, Z21
-	VMAXPD     Z21, Z18, Z18
-	VMAXPD     Z11, Z17, Z17
-	VPADDQ     Z20, Z19, Z19
+	JE         store
+	VCMPPD     $0x1e, Z16, Z11, K1
+	VMOVAPD    Z20, K1, Z19
+	VMINPD     Z11, Z16, Z18
+	VMAXPD     Z18, Z17, Z17
+	VMAXPD     Z11, Z16, Z16
+	VPADDQ     Z21, Z20, Z20
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Z17, Z12, K1
-	VMOVAPD    Z19, K1, Z16
-	VMINPD     Z12, Z17, Z21
-	VMAXPD     Z21, Z18, Z18
-	VMAXPD     Z12, Z17, Z17
-	VPADDQ     Z20, Z19, Z19
+	JE         store
+	VCMPPD     $0x1e, Z16, Z12, K1
+	VMOVAPD    Z20, K1, Z19
+	VMINPD     Z12, Z16, Z18
+	VMAXPD     Z18, Z17, Z17
+	VMAXPD     Z12, Z16, Z16
+	VPADDQ     Z21, Z20, Z20
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Z17, Z13, K1
-	VMOVAPD    Z19, K1, Z16
-	VMINPD     Z13, Z17, Z21
-	VMAXPD     Z21, Z18, Z18
-	VMAXPD     Z13, Z17, Z17
-	VPADDQ     Z20, Z19, Z19
+	JE         store
+	VCMPPD     $0x1e, Z16, Z13, K1
+	VMOVAPD    Z20, K1, Z19
+	VMINPD     Z13, Z16, Z18
+	VMAXPD     Z18, Z17, Z17
+	VMAXPD     Z13, Z16, Z16
+	VPADDQ     Z21, Z20, Z20
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Z17, Z14, K1
-	VMOVAPD    Z19, K1, Z16
-	VMINPD     Z14, Z17, Z21
-	VMAXPD     Z21, Z18, Z18
-	VMAXPD     Z14, Z17, Z17
-	VPADDQ     Z20, Z19, Z19
+	JE         store
+	VCMPPD     $0x1e, Z16, Z14, K1
+	VMOVAPD    Z20, K1, Z19
+	VMINPD     Z14, Z16, Z18
+	VMAXPD     Z18, Z17, Z17
+	VMAXPD     Z14, Z16, Z16
+	VPADDQ     Z21, Z20, Z20
 	DECQ       DI
-	JZ         store
-	VCMPPD     $0x1e, Z17, Z15, K1
-	VMOVAPD    Z19, K1, Z16
-	VMINPD     Z15, Z17, Z21
-	VMAXPD     Z21, Z18, Z18
-	VMAXPD     Z15, Z17, Z17
-	VPADDQ     Z20, Z19, Z19
+	JE         store
+	VCMPPD     $0x1e, Z16, Z15, K1
+	VMOVAPD    Z20, K1, Z19
+	VMINPD     Z15, Z16, Z18
+	VMAXPD     Z18, Z17, Z17
+	VMAXPD     Z15, Z16, Z16
+	VPADDQ     Z21, Z20, Z20
 	DECQ       DI
-	JZ         store
+	JE         store
 	ADDQ       $0x40, SI
 	JMP        square
 
 store:
 	MOVQ    leadersArgs_best+0(AX), SI
-	VMOVUPD Z16, (SI)(DX*1)
+	VMOVUPD Z19, (SI)(DX*1)
 	MOVQ    leadersArgs_top+0(AX), SI
-	VMOVUPD Z17, (SI)(DX*1)
+	VMOVUPD Z16, (SI)(DX*1)
 	MOVQ    leadersArgs_second+0(AX), SI
-	VMOVUPD Z18, (SI)(DX*1)
+	VMOVUPD Z17, (SI)(DX*1)
 	ADDQ    $0x40, DX
 	ADDQ    leadersArgs_down+0(AX), CX
 	DECQ    BX
-	JNZ     strip
+	JNE     strip
 	VZEROUPPER
 	RET
 
@@ -6129,52 +11822,55 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-8
 	MOVQ expArgs_vectors+0(AX), AX
 
 vector:
-	VBROADCASTSD (DX), Z4
-	VMAXPD       (CX), Z4, Z0
-	VBROADCASTSD 8(DX), Z4
+	VMOVUPD      (CX), Z0
+	VMOVUPD      (DX), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPD      64(DX), Z4
 	VMINPD       Z0, Z4, Z0
-	VBROADCASTSD 16(DX), Z4
+	VMOVUPD      128(DX), Z4
 	VMULPD       Z4, Z0, Z1
-	VBROADCASTSD 24(DX), Z4
+	VMOVUPD      192(DX), Z4
 	VADDPD       Z4, Z1, Z2
 	VSUBPD       Z4, Z2, Z1
 	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD 32(DX), Z4
+	VMOVUPD      256(DX), Z4
 	VFNMADD231PD Z4, Z1, Z0
-	VBROADCASTSD 40(DX), Z4
+	VMOVUPD      320(DX), Z4
 	VFNMADD231PD Z4, Z1, Z0
-	VBROADCASTSD 48(DX), Z3
-	VBROADCASTSD 56(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 64(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 72(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 80(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 88(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 96(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 104(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 112(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 120(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 128(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 136(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 144(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VBROADCASTSD 152(DX), Z4
-	VFMADD213PD  Z4, Z0, Z3
-	VMULPD       Z2, Z3, Z3
-	VMOVUPD      Z3, (CX)
-	ADDQ         $0x40, CX
-	DECQ         AX
-	JNZ          vector
+
+	// Horner's rule.
+	VMOVUPD     384(DX), Z3
+	VMOVUPD     448(DX), Z4
+	VFMADD231PD Z0, Z3, Z4
+	VMOVUPD     512(DX), Z3
+	VFMADD231PD Z0, Z4, Z3
+	VMOVUPD     576(DX), Z4
+	VFMADD231PD Z0, Z3, Z4
+	VMOVUPD     640(DX), Z3
+	VFMADD231PD Z0, Z4, Z3
+	VMOVUPD     704(DX), Z4
+	VFMADD231PD Z0, Z3, Z4
+	VMOVUPD     768(DX), Z3
+	VFMADD231PD Z0, Z4, Z3
+	VMOVUPD     832(DX), Z4
+	VFMADD231PD Z0, Z3, Z4
+	VMOVUPD     896(DX), Z3
+	VFMADD231PD Z0, Z4, Z3
+	VMOVUPD     960(DX), Z4
+	VFMADD231PD Z0, Z3, Z4
+	VMOVUPD     1024(DX), Z3
+	VFMADD231PD Z0, Z4, Z3
+	VMOVUPD     1088(DX), Z4
+	VFMADD231PD Z0, Z3, Z4
+	VMOVUPD     1152(DX), Z3
+	VFMADD231PD Z0, Z4, Z3
+	VMOVUPD     1216(DX), Z4
+	VFMADD231PD Z0, Z3, Z4
+	VMULPD      Z2, Z4, Z4
+	VMOVUPD     Z4, (CX)
+	ADDQ        $0x40, CX
+	DECQ        AX
+	JNE         vector
 	VZEROUPPER
 	RET
 
@@ -6193,77 +11889,81 @@ strip:
 	MOVQ         expColumnsArgs_rows+0(AX), R8
 
 highest:
-	VBROADCASTSD (DI), Z2
-	VADDPD       (SI)(CX*1), Z2, Z2
+	VBROADCASTSD (DI), Z3
+	VMOVUPD      (SI)(CX*1), Z2
+	VADDPD       Z2, Z3, Z2
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x08, DI
 	ADDQ         expColumnsArgs_step+0(AX), SI
 	DECQ         R8
-	JNZ          highest
+	JNE          highest
 	VXORPD       Z1, Z1, Z1
 	MOVQ         expColumnsArgs_x+0(AX), SI
 	MOVQ         expColumnsArgs_offsets+0(AX), DI
 	MOVQ         expColumnsArgs_rows+0(AX), R8
 
 exponentials:
-	VBROADCASTSD (DI), Z2
-	VADDPD       (SI)(CX*1), Z2, Z2
+	VBROADCASTSD (DI), Z3
+	VMOVUPD      (SI)(CX*1), Z2
+	VADDPD       Z2, Z3, Z2
 	VSUBPD       Z0, Z2, Z2
-	VBROADCASTSD (DX), Z7
-	VMAXPD       Z2, Z7, Z3
-	VBROADCASTSD 8(DX), Z7
-	VMINPD       Z3, Z7, Z3
-	VBROADCASTSD 16(DX), Z7
-	VMULPD       Z7, Z3, Z4
-	VBROADCASTSD 24(DX), Z7
+	VMOVUPD      (DX), Z7
+	VMAXPD       Z2, Z7, Z2
+	VMOVUPD      64(DX), Z7
+	VMINPD       Z2, Z7, Z2
+	VMOVUPD      128(DX), Z7
+	VMULPD       Z7, Z2, Z4
+	VMOVUPD      192(DX), Z7
 	VADDPD       Z7, Z4, Z5
 	VSUBPD       Z7, Z5, Z4
 	VPSLLQ       $0x34, Z5, Z5
-	VBROADCASTSD 32(DX), Z7
-	VFNMADD231PD Z7, Z4, Z3
-	VBROADCASTSD 40(DX), Z7
-	VFNMADD231PD Z7, Z4, Z3
-	VBROADCASTSD 48(DX), Z6
-	VBROADCASTSD 56(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 64(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 72(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 80(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 88(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 96(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 104(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 112(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 120(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 128(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 136(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 144(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VBROADCASTSD 152(DX), Z7
-	VFMADD213PD  Z7, Z3, Z6
-	VMULPD       Z5, Z6, Z6
-	VMOVUPD      Z6, (SI)(CX*1)
-	VADDPD       Z6, Z1, Z1
-	ADDQ         $0x08, DI
-	ADDQ         expColumnsArgs_step+0(AX), SI
-	DECQ         R8
-	JNZ          exponentials
-	MOVQ         expColumnsArgs_tops+0(AX), SI
-	VMOVUPD      Z0, (SI)(CX*1)
-	MOVQ         expColumnsArgs_totals+0(AX), SI
-	VMOVUPD      Z1, (SI)(CX*1)
-	ADDQ         $0x40, CX
-	DECQ         BX
-	JNZ          strip
+	VMOVUPD      256(DX), Z7
+	VFNMADD231PD Z7, Z4, Z2
+	VMOVUPD      320(DX), Z7
+	VFNMADD231PD Z7, Z4, Z2
+
+	// Horner's rule.
+	VMOVUPD     384(DX), Z6
+	VMOVUPD     448(DX), Z7
+	VFMADD231PD Z2, Z6, Z7
+	VMOVUPD     512(DX), Z6
+	VFMADD231PD Z2, Z7, Z6
+	VMOVUPD     576(DX), Z7
+	VFMADD231PD Z2, Z6, Z7
+	VMOVUPD     640(DX), Z6
+	VFMADD231PD Z2, Z7, Z6
+	VMOVUPD     704(DX), Z7
+	VFMADD231PD Z2, Z6, Z7
+	VMOVUPD     768(DX), Z6
+	VFMADD231PD Z2, Z7, Z6
+	VMOVUPD     832(DX), Z7
+	VFMADD231PD Z2, Z6, Z7
+	VMOVUPD     896(DX), Z6
+	VFMADD231PD Z2, Z7, Z6
+	VMOVUPD     960(DX), Z7
+	VFMADD231PD Z2, Z6, Z7
+	VMOVUPD     1024(DX), Z6
+	VFMADD231PD Z2, Z7, Z6
+	VMOVUPD     1088(DX), Z7
+	VFMADD231PD Z2, Z6, Z7
+	VMOVUPD     1152(DX), Z6
+	VFMADD231PD Z2, Z7, Z6
+	VMOVUPD     1216(DX), Z7
+	VFMADD231PD Z2, Z6, Z7
+	VMULPD      Z5, Z7, Z7
+	VMOVUPD     Z7, (SI)(CX*1)
+	VADDPD      Z7, Z1, Z1
+	ADDQ        $0x08, DI
+	ADDQ        expColumnsArgs_step+0(AX), SI
+	DECQ        R8
+	JNE         exponentials
+	MOVQ        expColumnsArgs_tops+0(AX), SI
+	VMOVUPD     Z0, (SI)(CX*1)
+	MOVQ        expColumnsArgs_totals+0(AX), SI
+	VMOVUPD     Z1, (SI)(CX*1)
+	ADDQ        $0x40, CX
+	DECQ        BX
+	JNE         strip
 	VZEROUPPER
 	RET
 
@@ -6302,7 +12002,7 @@ strip:
 
 	// Row 1.
 	VBROADCASTSD solveArgs_u+8(AX), Z16
-	VFNMADD231PD Z0, Z16, Z1
+	VFNMADD231PD Z16, Z0, Z1
 	VBROADCASTSD solveArgs_inverse+8(AX), Z16
 	VMULPD       Z16, Z1, Z1
 	VMOVUPD      Z1, (BX)
@@ -6310,9 +12010,9 @@ strip:
 
 	// Row 2.
 	VBROADCASTSD solveArgs_u+16(AX), Z16
-	VFNMADD231PD Z0, Z16, Z2
+	VFNMADD231PD Z16, Z0, Z2
 	VBROADCASTSD solveArgs_u+80(AX), Z16
-	VFNMADD231PD Z1, Z16, Z2
+	VFNMADD231PD Z16, Z1, Z2
 	VBROADCASTSD solveArgs_inverse+16(AX), Z16
 	VMULPD       Z16, Z2, Z2
 	VMOVUPD      Z2, (BX)
@@ -6320,11 +12020,11 @@ strip:
 
 	// Row 3.
 	VBROADCASTSD solveArgs_u+24(AX), Z16
-	VFNMADD231PD Z0, Z16, Z3
+	VFNMADD231PD Z16, Z0, Z3
 	VBROADCASTSD solveArgs_u+88(AX), Z16
-	VFNMADD231PD Z1, Z16, Z3
+	VFNMADD231PD Z16, Z1, Z3
 	VBROADCASTSD solveArgs_u+152(AX), Z16
-	VFNMADD231PD Z2, Z16, Z3
+	VFNMADD231PD Z16, Z2, Z3
 	VBROADCASTSD solveArgs_inverse+24(AX), Z16
 	VMULPD       Z16, Z3, Z3
 	VMOVUPD      Z3, (BX)
@@ -6332,13 +12032,13 @@ strip:
 
 	// Row 4.
 	VBROADCASTSD solveArgs_u+32(AX), Z16
-	VFNMADD231PD Z0, Z16, Z4
+	VFNMADD231PD Z16, Z0, Z4
 	VBROADCASTSD solveArgs_u+96(AX), Z16
-	VFNMADD231PD Z1, Z16, Z4
+	VFNMADD231PD Z16, Z1, Z4
 	VBROADCASTSD solveArgs_u+160(AX), Z16
-	VFNMADD231PD Z2, Z16, Z4
+	VFNMADD231PD Z16, Z2, Z4
 	VBROADCASTSD solveArgs_u+224(AX), Z16
-	VFNMADD231PD Z3, Z16, Z4
+	VFNMADD231PD Z16, Z3, Z4
 	VBROADCASTSD solveArgs_inverse+32(AX), Z16
 	VMULPD       Z16, Z4, Z4
 	VMOVUPD      Z4, (BX)
@@ -6346,15 +12046,15 @@ strip:
 
 	// Row 5.
 	VBROADCASTSD solveArgs_u+40(AX), Z16
-	VFNMADD231PD Z0, Z16, Z5
+	VFNMADD231PD Z16, Z0, Z5
 	VBROADCASTSD solveArgs_u+104(AX), Z16
-	VFNMADD231PD Z1, Z16, Z5
+	VFNMADD231PD Z16, Z1, Z5
 	VBROADCASTSD solveArgs_u+168(AX), Z16
-	VFNMADD231PD Z2, Z16, Z5
+	VFNMADD231PD Z16, Z2, Z5
 	VBROADCASTSD solveArgs_u+232(AX), Z16
-	VFNMADD231PD Z3, Z16, Z5
+	VFNMADD231PD Z16, Z3, Z5
 	VBROADCASTSD solveArgs_u+296(AX), Z16
-	VFNMADD231PD Z4, Z16, Z5
+	VFNMADD231PD Z16, Z4, Z5
 	VBROADCASTSD solveArgs_inverse+40(AX), Z16
 	VMULPD       Z16, Z5, Z5
 	VMOVUPD      Z5, (BX)
@@ -6362,17 +12062,17 @@ strip:
 
 	// Row 6.
 	VBROADCASTSD solveArgs_u+48(AX), Z16
-	VFNMADD231PD Z0, Z16, Z6
+	VFNMADD231PD Z16, Z0, Z6
 	VBROADCASTSD solveArgs_u+112(AX), Z16
-	VFNMADD231PD Z1, Z16, Z6
+	VFNMADD231PD Z16, Z1, Z6
 	VBROADCASTSD solveArgs_u+176(AX), Z16
-	VFNMADD231PD Z2, Z16, Z6
+	VFNMADD231PD Z16, Z2, Z6
 	VBROADCASTSD solveArgs_u+240(AX), Z16
-	VFNMADD231PD Z3, Z16, Z6
+	VFNMADD231PD Z16, Z3, Z6
 	VBROADCASTSD solveArgs_u+304(AX), Z16
-	VFNMADD231PD Z4, Z16, Z6
+	VFNMADD231PD Z16, Z4, Z6
 	VBROADCASTSD solveArgs_u+368(AX), Z16
-	VFNMADD231PD Z5, Z16, Z6
+	VFNMADD231PD Z16, Z5, Z6
 	VBROADCASTSD solveArgs_inverse+48(AX), Z16
 	VMULPD       Z16, Z6, Z6
 	VMOVUPD      Z6, (BX)
@@ -6380,26 +12080,26 @@ strip:
 
 	// Row 7.
 	VBROADCASTSD solveArgs_u+56(AX), Z16
-	VFNMADD231PD Z0, Z16, Z7
+	VFNMADD231PD Z16, Z0, Z7
 	VBROADCASTSD solveArgs_u+120(AX), Z16
-	VFNMADD231PD Z1, Z16, Z7
+	VFNMADD231PD Z16, Z1, Z7
 	VBROADCASTSD solveArgs_u+184(AX), Z16
-	VFNMADD231PD Z2, Z16, Z7
+	VFNMADD231PD Z16, Z2, Z7
 	VBROADCASTSD solveArgs_u+248(AX), Z16
-	VFNMADD231PD Z3, Z16, Z7
+	VFNMADD231PD Z16, Z3, Z7
 	VBROADCASTSD solveArgs_u+312(AX), Z16
-	VFNMADD231PD Z4, Z16, Z7
+	VFNMADD231PD Z16, Z4, Z7
 	VBROADCASTSD solveArgs_u+376(AX), Z16
-	VFNMADD231PD Z5, Z16, Z7
+	VFNMADD231PD Z16, Z5, Z7
 	VBROADCASTSD solveArgs_u+440(AX), Z16
-	VFNMADD231PD Z6, Z16, Z7
+	VFNMADD231PD Z16, Z6, Z7
 	VBROADCASTSD solveArgs_inverse+56(AX), Z16
 	VMULPD       Z16, Z7, Z7
 	VMOVUPD      Z7, (BX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 	ADDQ         solveArgs_xStrip+0(AX), CX
 	DECQ         DX
-	JNZ          strip
+	JNE          strip
 	VZEROUPPER
 	RET
 
@@ -6440,21 +12140,29 @@ strip:
 	PREFETCHT1 (R8)(DI*1)
 	ADDQ       BX, R8
 	MOVQ       CX, DI
-	VADDPD     (DI), Z0, Z0
+	VMOVUPD    (DI), Z8
+	VADDPD     Z8, Z0, Z0
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z1, Z1
+	VMOVUPD    (DI), Z9
+	VADDPD     Z9, Z1, Z1
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z2, Z2
+	VMOVUPD    (DI), Z10
+	VADDPD     Z10, Z2, Z2
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z3, Z3
+	VMOVUPD    (DI), Z11
+	VADDPD     Z11, Z3, Z3
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z4, Z4
+	VMOVUPD    (DI), Z12
+	VADDPD     Z12, Z4, Z4
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z5, Z5
+	VMOVUPD    (DI), Z13
+	VADDPD     Z13, Z5, Z5
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z6, Z6
+	VMOVUPD    (DI), Z14
+	VADDPD     Z14, Z6, Z6
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z7, Z7
+	VMOVUPD    (DI), Z15
+	VADDPD     Z15, Z7, Z7
 	ADDQ       solveArgs_xStep+0(AX), DI
 	MOVQ       CX, DI
 
@@ -6466,7 +12174,7 @@ strip:
 
 	// Row 1.
 	VBROADCASTSD solveArgs_u+8(AX), Z16
-	VFNMADD231PD Z0, Z16, Z1
+	VFNMADD231PD Z16, Z0, Z1
 	VBROADCASTSD solveArgs_inverse+8(AX), Z16
 	VMULPD       Z16, Z1, Z1
 	VMOVUPD      Z1, (DI)
@@ -6474,9 +12182,9 @@ strip:
 
 	// Row 2.
 	VBROADCASTSD solveArgs_u+16(AX), Z16
-	VFNMADD231PD Z0, Z16, Z2
+	VFNMADD231PD Z16, Z0, Z2
 	VBROADCASTSD solveArgs_u+80(AX), Z16
-	VFNMADD231PD Z1, Z16, Z2
+	VFNMADD231PD Z16, Z1, Z2
 	VBROADCASTSD solveArgs_inverse+16(AX), Z16
 	VMULPD       Z16, Z2, Z2
 	VMOVUPD      Z2, (DI)
@@ -6484,11 +12192,11 @@ strip:
 
 	// Row 3.
 	VBROADCASTSD solveArgs_u+24(AX), Z16
-	VFNMADD231PD Z0, Z16, Z3
+	VFNMADD231PD Z16, Z0, Z3
 	VBROADCASTSD solveArgs_u+88(AX), Z16
-	VFNMADD231PD Z1, Z16, Z3
+	VFNMADD231PD Z16, Z1, Z3
 	VBROADCASTSD solveArgs_u+152(AX), Z16
-	VFNMADD231PD Z2, Z16, Z3
+	VFNMADD231PD Z16, Z2, Z3
 	VBROADCASTSD solveArgs_inverse+24(AX), Z16
 	VMULPD       Z16, Z3, Z3
 	VMOVUPD      Z3, (DI)
@@ -6496,13 +12204,13 @@ strip:
 
 	// Row 4.
 	VBROADCASTSD solveArgs_u+32(AX), Z16
-	VFNMADD231PD Z0, Z16, Z4
+	VFNMADD231PD Z16, Z0, Z4
 	VBROADCASTSD solveArgs_u+96(AX), Z16
-	VFNMADD231PD Z1, Z16, Z4
+	VFNMADD231PD Z16, Z1, Z4
 	VBROADCASTSD solveArgs_u+160(AX), Z16
-	VFNMADD231PD Z2, Z16, Z4
+	VFNMADD231PD Z16, Z2, Z4
 	VBROADCASTSD solveArgs_u+224(AX), Z16
-	VFNMADD231PD Z3, Z16, Z4
+	VFNMADD231PD Z16, Z3, Z4
 	VBROADCASTSD solveArgs_inverse+32(AX), Z16
 	VMULPD       Z16, Z4, Z4
 	VMOVUPD      Z4, (DI)
@@ -6510,15 +12218,15 @@ strip:
 
 	// Row 5.
 	VBROADCASTSD solveArgs_u+40(AX), Z16
-	VFNMADD231PD Z0, Z16, Z5
+	VFNMADD231PD Z16, Z0, Z5
 	VBROADCASTSD solveArgs_u+104(AX), Z16
-	VFNMADD231PD Z1, Z16, Z5
+	VFNMADD231PD Z16, Z1, Z5
 	VBROADCASTSD solveArgs_u+168(AX), Z16
-	VFNMADD231PD Z2, Z16, Z5
+	VFNMADD231PD Z16, Z2, Z5
 	VBROADCASTSD solveArgs_u+232(AX), Z16
-	VFNMADD231PD Z3, Z16, Z5
+	VFNMADD231PD Z16, Z3, Z5
 	VBROADCASTSD solveArgs_u+296(AX), Z16
-	VFNMADD231PD Z4, Z16, Z5
+	VFNMADD231PD Z16, Z4, Z5
 	VBROADCASTSD solveArgs_inverse+40(AX), Z16
 	VMULPD       Z16, Z5, Z5
 	VMOVUPD      Z5, (DI)
@@ -6526,17 +12234,17 @@ strip:
 
 	// Row 6.
 	VBROADCASTSD solveArgs_u+48(AX), Z16
-	VFNMADD231PD Z0, Z16, Z6
+	VFNMADD231PD Z16, Z0, Z6
 	VBROADCASTSD solveArgs_u+112(AX), Z16
-	VFNMADD231PD Z1, Z16, Z6
+	VFNMADD231PD Z16, Z1, Z6
 	VBROADCASTSD solveArgs_u+176(AX), Z16
-	VFNMADD231PD Z2, Z16, Z6
+	VFNMADD231PD Z16, Z2, Z6
 	VBROADCASTSD solveArgs_u+240(AX), Z16
-	VFNMADD231PD Z3, Z16, Z6
+	VFNMADD231PD Z16, Z3, Z6
 	VBROADCASTSD solveArgs_u+304(AX), Z16
-	VFNMADD231PD Z4, Z16, Z6
+	VFNMADD231PD Z16, Z4, Z6
 	VBROADCASTSD solveArgs_u+368(AX), Z16
-	VFNMADD231PD Z5, Z16, Z6
+	VFNMADD231PD Z16, Z5, Z6
 	VBROADCASTSD solveArgs_inverse+48(AX), Z16
 	VMULPD       Z16, Z6, Z6
 	VMOVUPD      Z6, (DI)
@@ -6544,19 +12252,19 @@ strip:
 
 	// Row 7.
 	VBROADCASTSD solveArgs_u+56(AX), Z16
-	VFNMADD231PD Z0, Z16, Z7
+	VFNMADD231PD Z16, Z0, Z7
 	VBROADCASTSD solveArgs_u+120(AX), Z16
-	VFNMADD231PD Z1, Z16, Z7
+	VFNMADD231PD Z16, Z1, Z7
 	VBROADCASTSD solveArgs_u+184(AX), Z16
-	VFNMADD231PD Z2, Z16, Z7
+	VFNMADD231PD Z16, Z2, Z7
 	VBROADCASTSD solveArgs_u+248(AX), Z16
-	VFNMADD231PD Z3, Z16, Z7
+	VFNMADD231PD Z16, Z3, Z7
 	VBROADCASTSD solveArgs_u+312(AX), Z16
-	VFNMADD231PD Z4, Z16, Z7
+	VFNMADD231PD Z16, Z4, Z7
 	VBROADCASTSD solveArgs_u+376(AX), Z16
-	VFNMADD231PD Z5, Z16, Z7
+	VFNMADD231PD Z16, Z5, Z7
 	VBROADCASTSD solveArgs_u+440(AX), Z16
-	VFNMADD231PD Z6, Z16, Z7
+	VFNMADD231PD Z16, Z6, Z7
 	VBROADCASTSD solveArgs_inverse+56(AX), Z16
 	VMULPD       Z16, Z7, Z7
 	VMOVUPD      Z7, (DI)
@@ -6581,7 +12289,7 @@ strip:
 	ADDQ         BX, DI
 	ADDQ         solveArgs_homeStrip+0(AX), DX
 	DECQ         SI
-	JNZ          strip
+	JNE          strip
 	VZEROUPPER
 	RET
 
@@ -6648,21 +12356,29 @@ strip:
 	VSHUFF64X2 $0x88, Z7, Z3, Z11
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 	MOVQ       CX, DI
-	VADDPD     (DI), Z8, Z8
+	VMOVUPD    (DI), Z0
+	VADDPD     Z0, Z8, Z8
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z9, Z9
+	VMOVUPD    (DI), Z1
+	VADDPD     Z1, Z9, Z9
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z10, Z10
+	VMOVUPD    (DI), Z2
+	VADDPD     Z2, Z10, Z10
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z11, Z11
+	VMOVUPD    (DI), Z3
+	VADDPD     Z3, Z11, Z11
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z12, Z12
+	VMOVUPD    (DI), Z4
+	VADDPD     Z4, Z12, Z12
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z13, Z13
+	VMOVUPD    (DI), Z5
+	VADDPD     Z5, Z13, Z13
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z14, Z14
+	VMOVUPD    (DI), Z6
+	VADDPD     Z6, Z14, Z14
 	ADDQ       solveArgs_xStep+0(AX), DI
-	VADDPD     (DI), Z15, Z15
+	VMOVUPD    (DI), Z7
+	VADDPD     Z7, Z15, Z15
 	ADDQ       solveArgs_xStep+0(AX), DI
 	MOVQ       CX, DI
 
@@ -6674,7 +12390,7 @@ strip:
 
 	// Row 1.
 	VBROADCASTSD solveArgs_u+8(AX), Z16
-	VFNMADD231PD Z8, Z16, Z9
+	VFNMADD231PD Z16, Z8, Z9
 	VBROADCASTSD solveArgs_inverse+8(AX), Z16
 	VMULPD       Z16, Z9, Z9
 	VMOVUPD      Z9, (DI)
@@ -6682,9 +12398,9 @@ strip:
 
 	// Row 2.
 	VBROADCASTSD solveArgs_u+16(AX), Z16
-	VFNMADD231PD Z8, Z16, Z10
+	VFNMADD231PD Z16, Z8, Z10
 	VBROADCASTSD solveArgs_u+80(AX), Z16
-	VFNMADD231PD Z9, Z16, Z10
+	VFNMADD231PD Z16, Z9, Z10
 	VBROADCASTSD solveArgs_inverse+16(AX), Z16
 	VMULPD       Z16, Z10, Z10
 	VMOVUPD      Z10, (DI)
@@ -6692,11 +12408,11 @@ strip:
 
 	// Row 3.
 	VBROADCASTSD solveArgs_u+24(AX), Z16
-	VFNMADD231PD Z8, Z16, Z11
+	VFNMADD231PD Z16, Z8, Z11
 	VBROADCASTSD solveArgs_u+88(AX), Z16
-	VFNMADD231PD Z9, Z16, Z11
+	VFNMADD231PD Z16, Z9, Z11
 	VBROADCASTSD solveArgs_u+152(AX), Z16
-	VFNMADD231PD Z10, Z16, Z11
+	VFNMADD231PD Z16, Z10, Z11
 	VBROADCASTSD solveArgs_inverse+24(AX), Z16
 	VMULPD       Z16, Z11, Z11
 	VMOVUPD      Z11, (DI)
@@ -6704,13 +12420,13 @@ strip:
 
 	// Row 4.
 	VBROADCASTSD solveArgs_u+32(AX), Z16
-	VFNMADD231PD Z8, Z16, Z12
+	VFNMADD231PD Z16, Z8, Z12
 	VBROADCASTSD solveArgs_u+96(AX), Z16
-	VFNMADD231PD Z9, Z16, Z12
+	VFNMADD231PD Z16, Z9, Z12
 	VBROADCASTSD solveArgs_u+160(AX), Z16
-	VFNMADD231PD Z10, Z16, Z12
+	VFNMADD231PD Z16, Z10, Z12
 	VBROADCASTSD solveArgs_u+224(AX), Z16
-	VFNMADD231PD Z11, Z16, Z12
+	VFNMADD231PD Z16, Z11, Z12
 	VBROADCASTSD solveArgs_inverse+32(AX), Z16
 	VMULPD       Z16, Z12, Z12
 	VMOVUPD      Z12, (DI)
@@ -6718,15 +12434,15 @@ strip:
 
 	// Row 5.
 	VBROADCASTSD solveArgs_u+40(AX), Z16
-	VFNMADD231PD Z8, Z16, Z13
+	VFNMADD231PD Z16, Z8, Z13
 	VBROADCASTSD solveArgs_u+104(AX), Z16
-	VFNMADD231PD Z9, Z16, Z13
+	VFNMADD231PD Z16, Z9, Z13
 	VBROADCASTSD solveArgs_u+168(AX), Z16
-	VFNMADD231PD Z10, Z16, Z13
+	VFNMADD231PD Z16, Z10, Z13
 	VBROADCASTSD solveArgs_u+232(AX), Z16
-	VFNMADD231PD Z11, Z16, Z13
+	VFNMADD231PD Z16, Z11, Z13
 	VBROADCASTSD solveArgs_u+296(AX), Z16
-	VFNMADD231PD Z12, Z16, Z13
+	VFNMADD231PD Z16, Z12, Z13
 	VBROADCASTSD solveArgs_inverse+40(AX), Z16
 	VMULPD       Z16, Z13, Z13
 	VMOVUPD      Z13, (DI)
@@ -6734,17 +12450,17 @@ strip:
 
 	// Row 6.
 	VBROADCASTSD solveArgs_u+48(AX), Z16
-	VFNMADD231PD Z8, Z16, Z14
+	VFNMADD231PD Z16, Z8, Z14
 	VBROADCASTSD solveArgs_u+112(AX), Z16
-	VFNMADD231PD Z9, Z16, Z14
+	VFNMADD231PD Z16, Z9, Z14
 	VBROADCASTSD solveArgs_u+176(AX), Z16
-	VFNMADD231PD Z10, Z16, Z14
+	VFNMADD231PD Z16, Z10, Z14
 	VBROADCASTSD solveArgs_u+240(AX), Z16
-	VFNMADD231PD Z11, Z16, Z14
+	VFNMADD231PD Z16, Z11, Z14
 	VBROADCASTSD solveArgs_u+304(AX), Z16
-	VFNMADD231PD Z12, Z16, Z14
+	VFNMADD231PD Z16, Z12, Z14
 	VBROADCASTSD solveArgs_u+368(AX), Z16
-	VFNMADD231PD Z13, Z16, Z14
+	VFNMADD231PD Z16, Z13, Z14
 	VBROADCASTSD solveArgs_inverse+48(AX), Z16
 	VMULPD       Z16, Z14, Z14
 	VMOVUPD      Z14, (DI)
@@ -6752,19 +12468,19 @@ strip:
 
 	// Row 7.
 	VBROADCASTSD solveArgs_u+56(AX), Z16
-	VFNMADD231PD Z8, Z16, Z15
+	VFNMADD231PD Z16, Z8, Z15
 	VBROADCASTSD solveArgs_u+120(AX), Z16
-	VFNMADD231PD Z9, Z16, Z15
+	VFNMADD231PD Z16, Z9, Z15
 	VBROADCASTSD solveArgs_u+184(AX), Z16
-	VFNMADD231PD Z10, Z16, Z15
+	VFNMADD231PD Z16, Z10, Z15
 	VBROADCASTSD solveArgs_u+248(AX), Z16
-	VFNMADD231PD Z11, Z16, Z15
+	VFNMADD231PD Z16, Z11, Z15
 	VBROADCASTSD solveArgs_u+312(AX), Z16
-	VFNMADD231PD Z12, Z16, Z15
+	VFNMADD231PD Z16, Z12, Z15
 	VBROADCASTSD solveArgs_u+376(AX), Z16
-	VFNMADD231PD Z13, Z16, Z15
+	VFNMADD231PD Z16, Z13, Z15
 	VBROADCASTSD solveArgs_u+440(AX), Z16
-	VFNMADD231PD Z14, Z16, Z15
+	VFNMADD231PD Z16, Z14, Z15
 	VBROADCASTSD solveArgs_inverse+56(AX), Z16
 	VMULPD       Z16, Z15, Z15
 	VMOVUPD      Z15, (DI)
@@ -6815,237 +12531,246 @@ strip:
 	ADDQ       BX, DI
 	ADDQ       solveArgs_homeStrip+0(AX), DX
 	DECQ       SI
-	JNZ        strip
+	JNE        strip
 	VZEROUPPER
 	RET
 
 // func factorStraightAVX512(args *solveArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·factorStraightAVX512(SB), NOSPLIT, $0-8
-	MOVQ       args+0(FP), AX
-	MOVQ       solveArgs_home+0(AX), CX
-	MOVQ       solveArgs_homeStep+0(AX), DX
-	MOVQ       solveArgs_homeAhead+0(AX), BX
-	MOVQ       CX, SI
-	VMOVUPD    (SI), Z0
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z1
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z2
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z3
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z4
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z5
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z6
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z7
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	MOVQ       solveArgs_x+0(AX), BX
-	VADDPD     (BX), Z0, Z0
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z1, Z1
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z2, Z2
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z3, Z3
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z4, Z4
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z5, Z5
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z6, Z6
-	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z7, Z7
-	ADDQ       solveArgs_xStep+0(AX), BX
-	MOVQ       $0x3ff0000000000000, BX
-	VMOVQ      BX, X19
-	MOVQ       solveArgs_x+0(AX), BX
+	MOVQ         args+0(FP), AX
+	MOVQ         solveArgs_home+0(AX), CX
+	MOVQ         solveArgs_homeStep+0(AX), DX
+	MOVQ         $0x3ff0000000000000, BX
+	VMOVQ        BX, X20
+	VBROADCASTSD X20, Z20
+	MOVQ         solveArgs_homeAhead+0(AX), BX
+	MOVQ         CX, SI
+	VMOVUPD      (SI), Z0
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z1
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z2
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z3
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z4
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z5
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z6
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z7
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	MOVQ         solveArgs_x+0(AX), BX
+	VMOVUPD      (BX), Z8
+	VADDPD       Z8, Z0, Z0
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Z9
+	VADDPD       Z9, Z1, Z1
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Z10
+	VADDPD       Z10, Z2, Z2
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Z11
+	VADDPD       Z11, Z3, Z3
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Z12
+	VADDPD       Z12, Z4, Z4
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Z13
+	VADDPD       Z13, Z5, Z5
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Z14
+	VADDPD       Z14, Z6, Z6
+	ADDQ         solveArgs_xStep+0(AX), BX
+	VMOVUPD      (BX), Z15
+	VADDPD       Z15, Z7, Z7
+	ADDQ         solveArgs_xStep+0(AX), BX
+	MOVQ         solveArgs_x+0(AX), BX
 
 	// Pivot 0.
 	VMOVUPD      Z0, (BX)
-	VBROADCASTSD (BX), Z16
-	VDIVPD       Z16, Z0, Z17
-	VBROADCASTSD 8(BX), Z18
-	VFNMADD231PD Z17, Z18, Z1
-	VBROADCASTSD 16(BX), Z18
-	VFNMADD231PD Z17, Z18, Z2
-	VBROADCASTSD 24(BX), Z18
-	VFNMADD231PD Z17, Z18, Z3
-	VBROADCASTSD 32(BX), Z18
-	VFNMADD231PD Z17, Z18, Z4
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z5
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z6
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z7
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+0(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z0, Z0
+	VBROADCASTSD (BX), Z18
+	VDIVPD       Z18, Z0, Z16
+	VBROADCASTSD 8(BX), Z17
+	VFNMADD231PD Z17, Z16, Z1
+	VBROADCASTSD 16(BX), Z17
+	VFNMADD231PD Z17, Z16, Z2
+	VBROADCASTSD 24(BX), Z17
+	VFNMADD231PD Z17, Z16, Z3
+	VBROADCASTSD 32(BX), Z17
+	VFNMADD231PD Z17, Z16, Z4
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z5
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z6
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z7
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+0(AX)
+	VBROADCASTSD solveArgs_inverse+0(AX), Z17
+	VMULPD       Z17, Z0, Z0
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z0, solveArgs_u+0(AX)
-	VMOVSD       X16, (BX)
-	VMOVSD       X16, solveArgs_u+0(AX)
+	VMOVSD       X18, (BX)
+	VMOVSD       X18, solveArgs_u+0(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 1.
 	VMOVUPD      Z1, (BX)
-	VBROADCASTSD 8(BX), Z16
-	VDIVPD       Z16, Z1, Z17
-	VBROADCASTSD 16(BX), Z18
-	VFNMADD231PD Z17, Z18, Z2
-	VBROADCASTSD 24(BX), Z18
-	VFNMADD231PD Z17, Z18, Z3
-	VBROADCASTSD 32(BX), Z18
-	VFNMADD231PD Z17, Z18, Z4
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z5
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z6
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z7
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+8(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z1, Z1
+	VBROADCASTSD 8(BX), Z18
+	VDIVPD       Z18, Z1, Z16
+	VBROADCASTSD 16(BX), Z17
+	VFNMADD231PD Z17, Z16, Z2
+	VBROADCASTSD 24(BX), Z17
+	VFNMADD231PD Z17, Z16, Z3
+	VBROADCASTSD 32(BX), Z17
+	VFNMADD231PD Z17, Z16, Z4
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z5
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z6
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z7
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+8(AX)
+	VBROADCASTSD solveArgs_inverse+8(AX), Z17
+	VMULPD       Z17, Z1, Z1
 	VMOVUPD      Z1, (BX)
 	VMOVUPD      Z1, solveArgs_u+64(AX)
-	VMOVSD       X16, 8(BX)
-	VMOVSD       X16, solveArgs_u+72(AX)
+	VMOVSD       X18, 8(BX)
+	VMOVSD       X18, solveArgs_u+72(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 2.
 	VMOVUPD      Z2, (BX)
-	VBROADCASTSD 16(BX), Z16
-	VDIVPD       Z16, Z2, Z17
-	VBROADCASTSD 24(BX), Z18
-	VFNMADD231PD Z17, Z18, Z3
-	VBROADCASTSD 32(BX), Z18
-	VFNMADD231PD Z17, Z18, Z4
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z5
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z6
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z7
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+16(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z2, Z2
+	VBROADCASTSD 16(BX), Z18
+	VDIVPD       Z18, Z2, Z16
+	VBROADCASTSD 24(BX), Z17
+	VFNMADD231PD Z17, Z16, Z3
+	VBROADCASTSD 32(BX), Z17
+	VFNMADD231PD Z17, Z16, Z4
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z5
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z6
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z7
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+16(AX)
+	VBROADCASTSD solveArgs_inverse+16(AX), Z17
+	VMULPD       Z17, Z2, Z2
 	VMOVUPD      Z2, (BX)
 	VMOVUPD      Z2, solveArgs_u+128(AX)
-	VMOVSD       X16, 16(BX)
-	VMOVSD       X16, solveArgs_u+144(AX)
+	VMOVSD       X18, 16(BX)
+	VMOVSD       X18, solveArgs_u+144(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 3.
 	VMOVUPD      Z3, (BX)
-	VBROADCASTSD 24(BX), Z16
-	VDIVPD       Z16, Z3, Z17
-	VBROADCASTSD 32(BX), Z18
-	VFNMADD231PD Z17, Z18, Z4
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z5
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z6
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z7
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+24(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z3, Z3
+	VBROADCASTSD 24(BX), Z18
+	VDIVPD       Z18, Z3, Z16
+	VBROADCASTSD 32(BX), Z17
+	VFNMADD231PD Z17, Z16, Z4
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z5
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z6
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z7
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+24(AX)
+	VBROADCASTSD solveArgs_inverse+24(AX), Z17
+	VMULPD       Z17, Z3, Z3
 	VMOVUPD      Z3, (BX)
 	VMOVUPD      Z3, solveArgs_u+192(AX)
-	VMOVSD       X16, 24(BX)
-	VMOVSD       X16, solveArgs_u+216(AX)
+	VMOVSD       X18, 24(BX)
+	VMOVSD       X18, solveArgs_u+216(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 4.
 	VMOVUPD      Z4, (BX)
-	VBROADCASTSD 32(BX), Z16
-	VDIVPD       Z16, Z4, Z17
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z5
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z6
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z7
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+32(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z4, Z4
+	VBROADCASTSD 32(BX), Z18
+	VDIVPD       Z18, Z4, Z16
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z5
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z6
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z7
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+32(AX)
+	VBROADCASTSD solveArgs_inverse+32(AX), Z17
+	VMULPD       Z17, Z4, Z4
 	VMOVUPD      Z4, (BX)
 	VMOVUPD      Z4, solveArgs_u+256(AX)
-	VMOVSD       X16, 32(BX)
-	VMOVSD       X16, solveArgs_u+288(AX)
+	VMOVSD       X18, 32(BX)
+	VMOVSD       X18, solveArgs_u+288(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 5.
 	VMOVUPD      Z5, (BX)
-	VBROADCASTSD 40(BX), Z16
-	VDIVPD       Z16, Z5, Z17
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z6
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z7
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+40(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z5, Z5
+	VBROADCASTSD 40(BX), Z18
+	VDIVPD       Z18, Z5, Z16
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z6
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z7
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+40(AX)
+	VBROADCASTSD solveArgs_inverse+40(AX), Z17
+	VMULPD       Z17, Z5, Z5
 	VMOVUPD      Z5, (BX)
 	VMOVUPD      Z5, solveArgs_u+320(AX)
-	VMOVSD       X16, 40(BX)
-	VMOVSD       X16, solveArgs_u+360(AX)
+	VMOVSD       X18, 40(BX)
+	VMOVSD       X18, solveArgs_u+360(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 6.
 	VMOVUPD      Z6, (BX)
-	VBROADCASTSD 48(BX), Z16
-	VDIVPD       Z16, Z6, Z17
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z7
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+48(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z6, Z6
+	VBROADCASTSD 48(BX), Z18
+	VDIVPD       Z18, Z6, Z16
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z7
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+48(AX)
+	VBROADCASTSD solveArgs_inverse+48(AX), Z17
+	VMULPD       Z17, Z6, Z6
 	VMOVUPD      Z6, (BX)
 	VMOVUPD      Z6, solveArgs_u+384(AX)
-	VMOVSD       X16, 48(BX)
-	VMOVSD       X16, solveArgs_u+432(AX)
+	VMOVSD       X18, 48(BX)
+	VMOVSD       X18, solveArgs_u+432(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 7.
 	VMOVUPD      Z7, (BX)
-	VBROADCASTSD 56(BX), Z16
-	VDIVPD       Z16, Z7, Z17
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+56(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z7, Z7
+	VBROADCASTSD 56(BX), Z18
+	VDIVPD       Z18, Z7, Z16
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+56(AX)
+	VBROADCASTSD solveArgs_inverse+56(AX), Z17
+	VMULPD       Z17, Z7, Z7
 	VMOVUPD      Z7, (BX)
 	VMOVUPD      Z7, solveArgs_u+448(AX)
-	VMOVSD       X16, 56(BX)
-	VMOVSD       X16, solveArgs_u+504(AX)
+	VMOVSD       X18, 56(BX)
+	VMOVSD       X18, solveArgs_u+504(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Only the triangle goes home.
@@ -7135,35 +12860,38 @@ TEXT ·factorStraightAVX512(SB), NOSPLIT, $0-8
 // func factorTransposedAVX512(args *solveArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·factorTransposedAVX512(SB), NOSPLIT, $0-8
-	MOVQ       args+0(FP), AX
-	MOVQ       solveArgs_home+0(AX), CX
-	MOVQ       solveArgs_homeLane+0(AX), DX
-	MOVQ       solveArgs_homeAhead+0(AX), BX
-	MOVQ       CX, SI
-	VMOVUPD    (SI), Z0
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z1
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z2
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z3
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z4
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z5
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z6
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
-	VMOVUPD    (SI), Z7
-	PREFETCHT1 (SI)(BX*1)
-	ADDQ       DX, SI
+	MOVQ         args+0(FP), AX
+	MOVQ         solveArgs_home+0(AX), CX
+	MOVQ         solveArgs_homeLane+0(AX), DX
+	MOVQ         $0x3ff0000000000000, BX
+	VMOVQ        BX, X20
+	VBROADCASTSD X20, Z20
+	MOVQ         solveArgs_homeAhead+0(AX), BX
+	MOVQ         CX, SI
+	VMOVUPD      (SI), Z0
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z1
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z2
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z3
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z4
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z5
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z6
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
+	VMOVUPD      (SI), Z7
+	PREFETCHT1   (SI)(BX*1)
+	ADDQ         DX, SI
 
 	// Transpose.
 	VUNPCKLPD  Z1, Z0, Z8
@@ -7191,200 +12919,206 @@ TEXT ·factorTransposedAVX512(SB), NOSPLIT, $0-8
 	VSHUFF64X2 $0x88, Z7, Z3, Z11
 	VSHUFF64X2 $0xdd, Z7, Z3, Z15
 	MOVQ       solveArgs_x+0(AX), BX
-	VADDPD     (BX), Z8, Z8
+	VMOVUPD    (BX), Z0
+	VADDPD     Z0, Z8, Z8
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z9, Z9
+	VMOVUPD    (BX), Z1
+	VADDPD     Z1, Z9, Z9
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z10, Z10
+	VMOVUPD    (BX), Z2
+	VADDPD     Z2, Z10, Z10
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z11, Z11
+	VMOVUPD    (BX), Z3
+	VADDPD     Z3, Z11, Z11
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z12, Z12
+	VMOVUPD    (BX), Z4
+	VADDPD     Z4, Z12, Z12
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z13, Z13
+	VMOVUPD    (BX), Z5
+	VADDPD     Z5, Z13, Z13
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z14, Z14
+	VMOVUPD    (BX), Z6
+	VADDPD     Z6, Z14, Z14
 	ADDQ       solveArgs_xStep+0(AX), BX
-	VADDPD     (BX), Z15, Z15
+	VMOVUPD    (BX), Z7
+	VADDPD     Z7, Z15, Z15
 	ADDQ       solveArgs_xStep+0(AX), BX
-	MOVQ       $0x3ff0000000000000, BX
-	VMOVQ      BX, X19
 	MOVQ       solveArgs_x+0(AX), BX
 
 	// Pivot 0.
 	VMOVUPD      Z8, (BX)
-	VBROADCASTSD (BX), Z16
-	VDIVPD       Z16, Z8, Z17
-	VBROADCASTSD 8(BX), Z18
-	VFNMADD231PD Z17, Z18, Z9
-	VBROADCASTSD 16(BX), Z18
-	VFNMADD231PD Z17, Z18, Z10
-	VBROADCASTSD 24(BX), Z18
-	VFNMADD231PD Z17, Z18, Z11
-	VBROADCASTSD 32(BX), Z18
-	VFNMADD231PD Z17, Z18, Z12
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z13
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z14
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z15
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+0(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z8, Z8
+	VBROADCASTSD (BX), Z18
+	VDIVPD       Z18, Z8, Z16
+	VBROADCASTSD 8(BX), Z17
+	VFNMADD231PD Z17, Z16, Z9
+	VBROADCASTSD 16(BX), Z17
+	VFNMADD231PD Z17, Z16, Z10
+	VBROADCASTSD 24(BX), Z17
+	VFNMADD231PD Z17, Z16, Z11
+	VBROADCASTSD 32(BX), Z17
+	VFNMADD231PD Z17, Z16, Z12
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z13
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z14
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z15
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+0(AX)
+	VBROADCASTSD solveArgs_inverse+0(AX), Z17
+	VMULPD       Z17, Z8, Z8
 	VMOVUPD      Z8, (BX)
 	VMOVUPD      Z8, solveArgs_u+0(AX)
-	VMOVSD       X16, (BX)
-	VMOVSD       X16, solveArgs_u+0(AX)
+	VMOVSD       X18, (BX)
+	VMOVSD       X18, solveArgs_u+0(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 1.
 	VMOVUPD      Z9, (BX)
-	VBROADCASTSD 8(BX), Z16
-	VDIVPD       Z16, Z9, Z17
-	VBROADCASTSD 16(BX), Z18
-	VFNMADD231PD Z17, Z18, Z10
-	VBROADCASTSD 24(BX), Z18
-	VFNMADD231PD Z17, Z18, Z11
-	VBROADCASTSD 32(BX), Z18
-	VFNMADD231PD Z17, Z18, Z12
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z13
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z14
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z15
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+8(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z9, Z9
+	VBROADCASTSD 8(BX), Z18
+	VDIVPD       Z18, Z9, Z16
+	VBROADCASTSD 16(BX), Z17
+	VFNMADD231PD Z17, Z16, Z10
+	VBROADCASTSD 24(BX), Z17
+	VFNMADD231PD Z17, Z16, Z11
+	VBROADCASTSD 32(BX), Z17
+	VFNMADD231PD Z17, Z16, Z12
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z13
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z14
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z15
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+8(AX)
+	VBROADCASTSD solveArgs_inverse+8(AX), Z17
+	VMULPD       Z17, Z9, Z9
 	VMOVUPD      Z9, (BX)
 	VMOVUPD      Z9, solveArgs_u+64(AX)
-	VMOVSD       X16, 8(BX)
-	VMOVSD       X16, solveArgs_u+72(AX)
+	VMOVSD       X18, 8(BX)
+	VMOVSD       X18, solveArgs_u+72(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 2.
 	VMOVUPD      Z10, (BX)
-	VBROADCASTSD 16(BX), Z16
-	VDIVPD       Z16, Z10, Z17
-	VBROADCASTSD 24(BX), Z18
-	VFNMADD231PD Z17, Z18, Z11
-	VBROADCASTSD 32(BX), Z18
-	VFNMADD231PD Z17, Z18, Z12
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z13
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z14
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z15
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+16(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z10, Z10
+	VBROADCASTSD 16(BX), Z18
+	VDIVPD       Z18, Z10, Z16
+	VBROADCASTSD 24(BX), Z17
+	VFNMADD231PD Z17, Z16, Z11
+	VBROADCASTSD 32(BX), Z17
+	VFNMADD231PD Z17, Z16, Z12
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z13
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z14
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z15
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+16(AX)
+	VBROADCASTSD solveArgs_inverse+16(AX), Z17
+	VMULPD       Z17, Z10, Z10
 	VMOVUPD      Z10, (BX)
 	VMOVUPD      Z10, solveArgs_u+128(AX)
-	VMOVSD       X16, 16(BX)
-	VMOVSD       X16, solveArgs_u+144(AX)
+	VMOVSD       X18, 16(BX)
+	VMOVSD       X18, solveArgs_u+144(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 3.
 	VMOVUPD      Z11, (BX)
-	VBROADCASTSD 24(BX), Z16
-	VDIVPD       Z16, Z11, Z17
-	VBROADCASTSD 32(BX), Z18
-	VFNMADD231PD Z17, Z18, Z12
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z13
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z14
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z15
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+24(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z11, Z11
+	VBROADCASTSD 24(BX), Z18
+	VDIVPD       Z18, Z11, Z16
+	VBROADCASTSD 32(BX), Z17
+	VFNMADD231PD Z17, Z16, Z12
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z13
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z14
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z15
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+24(AX)
+	VBROADCASTSD solveArgs_inverse+24(AX), Z17
+	VMULPD       Z17, Z11, Z11
 	VMOVUPD      Z11, (BX)
 	VMOVUPD      Z11, solveArgs_u+192(AX)
-	VMOVSD       X16, 24(BX)
-	VMOVSD       X16, solveArgs_u+216(AX)
+	VMOVSD       X18, 24(BX)
+	VMOVSD       X18, solveArgs_u+216(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 4.
 	VMOVUPD      Z12, (BX)
-	VBROADCASTSD 32(BX), Z16
-	VDIVPD       Z16, Z12, Z17
-	VBROADCASTSD 40(BX), Z18
-	VFNMADD231PD Z17, Z18, Z13
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z14
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z15
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+32(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z12, Z12
+	VBROADCASTSD 32(BX), Z18
+	VDIVPD       Z18, Z12, Z16
+	VBROADCASTSD 40(BX), Z17
+	VFNMADD231PD Z17, Z16, Z13
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z14
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z15
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+32(AX)
+	VBROADCASTSD solveArgs_inverse+32(AX), Z17
+	VMULPD       Z17, Z12, Z12
 	VMOVUPD      Z12, (BX)
 	VMOVUPD      Z12, solveArgs_u+256(AX)
-	VMOVSD       X16, 32(BX)
-	VMOVSD       X16, solveArgs_u+288(AX)
+	VMOVSD       X18, 32(BX)
+	VMOVSD       X18, solveArgs_u+288(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 5.
 	VMOVUPD      Z13, (BX)
-	VBROADCASTSD 40(BX), Z16
-	VDIVPD       Z16, Z13, Z17
-	VBROADCASTSD 48(BX), Z18
-	VFNMADD231PD Z17, Z18, Z14
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z15
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+40(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z13, Z13
+	VBROADCASTSD 40(BX), Z18
+	VDIVPD       Z18, Z13, Z16
+	VBROADCASTSD 48(BX), Z17
+	VFNMADD231PD Z17, Z16, Z14
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z15
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+40(AX)
+	VBROADCASTSD solveArgs_inverse+40(AX), Z17
+	VMULPD       Z17, Z13, Z13
 	VMOVUPD      Z13, (BX)
 	VMOVUPD      Z13, solveArgs_u+320(AX)
-	VMOVSD       X16, 40(BX)
-	VMOVSD       X16, solveArgs_u+360(AX)
+	VMOVSD       X18, 40(BX)
+	VMOVSD       X18, solveArgs_u+360(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 6.
 	VMOVUPD      Z14, (BX)
-	VBROADCASTSD 48(BX), Z16
-	VDIVPD       Z16, Z14, Z17
-	VBROADCASTSD 56(BX), Z18
-	VFNMADD231PD Z17, Z18, Z15
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+48(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z14, Z14
+	VBROADCASTSD 48(BX), Z18
+	VDIVPD       Z18, Z14, Z16
+	VBROADCASTSD 56(BX), Z17
+	VFNMADD231PD Z17, Z16, Z15
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+48(AX)
+	VBROADCASTSD solveArgs_inverse+48(AX), Z17
+	VMULPD       Z17, Z14, Z14
 	VMOVUPD      Z14, (BX)
 	VMOVUPD      Z14, solveArgs_u+384(AX)
-	VMOVSD       X16, 48(BX)
-	VMOVSD       X16, solveArgs_u+432(AX)
+	VMOVSD       X18, 48(BX)
+	VMOVSD       X18, solveArgs_u+432(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Pivot 7.
 	VMOVUPD      Z15, (BX)
-	VBROADCASTSD 56(BX), Z16
-	VDIVPD       Z16, Z15, Z17
-	VSQRTSD      X16, X16, X16
-	VDIVSD       X16, X19, X18
-	VMOVSD       X18, solveArgs_inverse+56(AX)
-	VBROADCASTSD X18, Z18
-	VMULPD       Z18, Z15, Z15
+	VBROADCASTSD 56(BX), Z18
+	VDIVPD       Z18, Z15, Z16
+	VSQRTSD      X18, X18, X18
+	VDIVSD       X18, X20, X19
+	VMOVSD       X19, solveArgs_inverse+56(AX)
+	VBROADCASTSD solveArgs_inverse+56(AX), Z17
+	VMULPD       Z17, Z15, Z15
 	VMOVUPD      Z15, (BX)
 	VMOVUPD      Z15, solveArgs_u+448(AX)
-	VMOVSD       X16, 56(BX)
-	VMOVSD       X16, solveArgs_u+504(AX)
+	VMOVSD       X18, 56(BX)
+	VMOVSD       X18, solveArgs_u+504(AX)
 	ADDQ         solveArgs_xStep+0(AX), BX
 
 	// Only the triangle goes home.
@@ -10551,203 +16285,899 @@ reduce:
 	VZEROUPPER
 	RET
 
+// func addRowsDDFloat64AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·addRowsDDFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z0, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z0, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z1, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z1, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z2, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z2, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z3, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z3, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+32(AX), R8
+	MOVQ         moveArgs_dstRows+32(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z4, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z4, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+40(AX), R8
+	MOVQ         moveArgs_dstRows+40(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z5, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z5, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+48(AX), R8
+	MOVQ         moveArgs_dstRows+48(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z6, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z6, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+56(AX), R8
+	MOVQ         moveArgs_dstRows+56(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z7, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z7, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
+// func addRowsDDFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·addRowsDDFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z0, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z0, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z1, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z1, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z2, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z2, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z3, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z3, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+32(AX), R8
+	MOVQ         moveArgs_dstRows+32(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z4, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z4, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+40(AX), R8
+	MOVQ         moveArgs_dstRows+40(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z5, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z5, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+48(AX), R8
+	MOVQ         moveArgs_dstRows+48(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z6, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z6, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+56(AX), R8
+	MOVQ         moveArgs_dstRows+56(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPS2PD    (CX)(R8*1), Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z7, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z7, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
+// func addRowsDDFloat16AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, F16C, MMX+
+TEXT ·addRowsDDFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), Y10
+	VCVTPS2PD    Y10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z0, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z0, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), Y10
+	VCVTPS2PD    Y10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z1, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z1, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), Y10
+	VCVTPS2PD    Y10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z2, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z2, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), Y10
+	VCVTPS2PD    Y10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z3, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z3, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+32(AX), R8
+	MOVQ         moveArgs_dstRows+32(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), Y10
+	VCVTPS2PD    Y10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z4, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z4, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+40(AX), R8
+	MOVQ         moveArgs_dstRows+40(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), Y10
+	VCVTPS2PD    Y10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z5, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z5, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+48(AX), R8
+	MOVQ         moveArgs_dstRows+48(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), Y10
+	VCVTPS2PD    Y10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z6, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z6, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+56(AX), R8
+	MOVQ         moveArgs_dstRows+56(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VCVTPH2PS    (CX)(R8*1), Y10
+	VCVTPS2PD    Y10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z7, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z7, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
+// func addRowsDDUint8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·addRowsDDUint8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z0, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z0, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z1, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z1, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z2, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z2, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z3, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z3, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+32(AX), R8
+	MOVQ         moveArgs_dstRows+32(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z4, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z4, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+40(AX), R8
+	MOVQ         moveArgs_dstRows+40(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z5, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z5, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+48(AX), R8
+	MOVQ         moveArgs_dstRows+48(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z6, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z6, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+56(AX), R8
+	MOVQ         moveArgs_dstRows+56(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z7, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z7, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
 // func multiplyDDAVX512(args *ddMultiplyArgs)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·multiplyDDAVX512(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	XORL CX, CX
-	MOVQ ddMultiplyArgs_strips+0(AX), DX
+	MOVQ         args+0(FP), AX
+	XORL         CX, CX
+	MOVQ         $0x3ff0000000000000, DX
+	VMOVQ        DX, X3
+	VBROADCASTSD X3, Z3
+	MOVQ         ddMultiplyArgs_strips+0(AX), DX
 
 strip:
 	// Clear the sums.
-	VXORPD       Z0, Z0, Z0
-	VXORPD       Z1, Z1, Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
-	VXORPD       Z4, Z4, Z4
-	VXORPD       Z5, Z5, Z5
-	VXORPD       Z6, Z6, Z6
-	VXORPD       Z7, Z7, Z7
-	MOVQ         $0x3ff0000000000000, BX
-	VMOVQ        BX, X15
-	VBROADCASTSD X15, Z15
-	MOVQ         ddMultiplyArgs_a+0(AX), BX
-	MOVQ         ddMultiplyArgs_aLow+0(AX), SI
-	MOVQ         ddMultiplyArgs_b+0(AX), DI
-	MOVQ         ddMultiplyArgs_bLow+0(AX), R8
-	SUBQ         DI, R8
-	ADDQ         CX, DI
-	MOVQ         ddMultiplyArgs_aLanes+0(AX), R9
-	MOVQ         ddMultiplyArgs_aLanes+8(AX), R10
-	MOVQ         ddMultiplyArgs_aLanes+16(AX), R11
-	MOVQ         ddMultiplyArgs_aLanes+24(AX), R12
-	MOVQ         ddMultiplyArgs_depth+0(AX), R13
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   ddMultiplyArgs_a+0(AX), BX
+	MOVQ   ddMultiplyArgs_aLow+0(AX), SI
+	MOVQ   ddMultiplyArgs_bLow+0(AX), DI
+	SUBQ   ddMultiplyArgs_b+0(AX), DI
+	MOVQ   CX, R8
+	ADDQ   ddMultiplyArgs_b+0(AX), R8
+	MOVQ   ddMultiplyArgs_aLanes+0(AX), R9
+	MOVQ   ddMultiplyArgs_aLanes+8(AX), R10
+	MOVQ   ddMultiplyArgs_aLanes+16(AX), R11
+	MOVQ   ddMultiplyArgs_aLanes+24(AX), R12
+	MOVQ   ddMultiplyArgs_depth+0(AX), R13
 
 step:
-	VMOVUPD      (DI), Z10
-	VMOVUPD      (DI)(R8*1), Z11
-	VBROADCASTSD (BX)(R9*1), Z8
-	VBROADCASTSD (SI)(R9*1), Z9
-	VMULPD       Z8, Z10, Z12
-	VADDPD       Z0, Z12, Z12
-	VSUBPD       Z0, Z12, Z13
-	VSUBPD       Z13, Z12, Z14
-	VSUBPD       Z14, Z0, Z14
-	VMOVAPD      Z12, Z0
-	VFMSUB231PD  Z8, Z10, Z13
-	VFMADD231PD  Z8, Z11, Z13
-	VFMADD231PD  Z9, Z10, Z14
-	VFMADD231PD  Z13, Z15, Z14
-	VADDPD       Z14, Z1, Z1
-	VBROADCASTSD (BX)(R10*1), Z8
-	VBROADCASTSD (SI)(R10*1), Z9
-	VMULPD       Z8, Z10, Z12
-	VADDPD       Z2, Z12, Z12
-	VSUBPD       Z2, Z12, Z13
-	VSUBPD       Z13, Z12, Z14
-	VSUBPD       Z14, Z2, Z14
-	VMOVAPD      Z12, Z2
-	VFMSUB231PD  Z8, Z10, Z13
-	VFMADD231PD  Z8, Z11, Z13
-	VFMADD231PD  Z9, Z10, Z14
-	VFMADD231PD  Z13, Z15, Z14
-	VADDPD       Z14, Z3, Z3
-	VBROADCASTSD (BX)(R11*1), Z8
-	VBROADCASTSD (SI)(R11*1), Z9
-	VMULPD       Z8, Z10, Z12
-	VADDPD       Z4, Z12, Z12
-	VSUBPD       Z4, Z12, Z13
-	VSUBPD       Z13, Z12, Z14
-	VSUBPD       Z14, Z4, Z14
-	VMOVAPD      Z12, Z4
-	VFMSUB231PD  Z8, Z10, Z13
-	VFMADD231PD  Z8, Z11, Z13
-	VFMADD231PD  Z9, Z10, Z14
-	VFMADD231PD  Z13, Z15, Z14
-	VADDPD       Z14, Z5, Z5
-	VBROADCASTSD (BX)(R12*1), Z8
-	VBROADCASTSD (SI)(R12*1), Z9
-	VMULPD       Z8, Z10, Z12
-	VADDPD       Z6, Z12, Z12
-	VSUBPD       Z6, Z12, Z13
-	VSUBPD       Z13, Z12, Z14
-	VSUBPD       Z14, Z6, Z14
-	VMOVAPD      Z12, Z6
-	VFMSUB231PD  Z8, Z10, Z13
-	VFMADD231PD  Z8, Z11, Z13
-	VFMADD231PD  Z9, Z10, Z14
-	VFMADD231PD  Z13, Z15, Z14
-	VADDPD       Z14, Z7, Z7
+	VMOVUPD      (R8), Z14
+	VMOVUPD      (R8)(DI*1), Z15
+	VBROADCASTSD (BX)(R9*1), Z12
+	VBROADCASTSD (SI)(R9*1), Z13
+	VMULPD       Z14, Z12, Z0
+	VADDPD       Z4, Z0, Z0
+	VSUBPD       Z4, Z0, Z1
+	VSUBPD       Z1, Z0, Z2
+	VSUBPD       Z2, Z4, Z2
+	VMOVAPD      Z0, Z4
+	VFNMADD231PD Z14, Z12, Z1
+	VFNMADD231PD Z15, Z12, Z1
+	VFMADD231PD  Z14, Z13, Z2
+	VFNMADD231PD Z3, Z1, Z2
+	VADDPD       Z2, Z5, Z5
+	VBROADCASTSD (BX)(R10*1), Z12
+	VBROADCASTSD (SI)(R10*1), Z13
+	VMULPD       Z14, Z12, Z0
+	VADDPD       Z6, Z0, Z0
+	VSUBPD       Z6, Z0, Z1
+	VSUBPD       Z1, Z0, Z2
+	VSUBPD       Z2, Z6, Z2
+	VMOVAPD      Z0, Z6
+	VFNMADD231PD Z14, Z12, Z1
+	VFNMADD231PD Z15, Z12, Z1
+	VFMADD231PD  Z14, Z13, Z2
+	VFNMADD231PD Z3, Z1, Z2
+	VADDPD       Z2, Z7, Z7
+	VBROADCASTSD (BX)(R11*1), Z12
+	VBROADCASTSD (SI)(R11*1), Z13
+	VMULPD       Z14, Z12, Z0
+	VADDPD       Z8, Z0, Z0
+	VSUBPD       Z8, Z0, Z1
+	VSUBPD       Z1, Z0, Z2
+	VSUBPD       Z2, Z8, Z2
+	VMOVAPD      Z0, Z8
+	VFNMADD231PD Z14, Z12, Z1
+	VFNMADD231PD Z15, Z12, Z1
+	VFMADD231PD  Z14, Z13, Z2
+	VFNMADD231PD Z3, Z1, Z2
+	VADDPD       Z2, Z9, Z9
+	VBROADCASTSD (BX)(R12*1), Z12
+	VBROADCASTSD (SI)(R12*1), Z13
+	VMULPD       Z14, Z12, Z0
+	VADDPD       Z10, Z0, Z0
+	VSUBPD       Z10, Z0, Z1
+	VSUBPD       Z1, Z0, Z2
+	VSUBPD       Z2, Z10, Z2
+	VMOVAPD      Z0, Z10
+	VFNMADD231PD Z14, Z12, Z1
+	VFNMADD231PD Z15, Z12, Z1
+	VFMADD231PD  Z14, Z13, Z2
+	VFNMADD231PD Z3, Z1, Z2
+	VADDPD       Z2, Z11, Z11
 	ADDQ         ddMultiplyArgs_aStep+0(AX), BX
 	ADDQ         ddMultiplyArgs_aStep+0(AX), SI
-	ADDQ         ddMultiplyArgs_bStep+0(AX), DI
+	ADDQ         ddMultiplyArgs_bStep+0(AX), R8
 	DECQ         R13
-	JNZ          step
+	JNE          step
 
 	// C += sign·sums, for as many rows as C has.
-	MOVQ         ddMultiplyArgs_c+0(AX), BX
-	MOVQ         ddMultiplyArgs_cLow+0(AX), SI
-	SUBQ         BX, SI
-	ADDQ         CX, BX
+	MOVQ         ddMultiplyArgs_cLow+0(AX), BX
+	SUBQ         ddMultiplyArgs_c+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         ddMultiplyArgs_c+0(AX), SI
 	MOVQ         ddMultiplyArgs_rows+0(AX), DI
-	VBROADCASTSD ddMultiplyArgs_sign+0(AX), Z10
-	VMOVUPD      (BX), Z8
-	VMULPD       Z0, Z10, Z9
-	VADDPD       Z8, Z9, Z12
-	VSUBPD       Z8, Z12, Z13
-	VSUBPD       Z13, Z9, Z9
-	VSUBPD       Z13, Z12, Z13
-	VSUBPD       Z13, Z8, Z13
-	VADDPD       Z13, Z9, Z9
-	VMOVAPD      Z12, Z8
-	VFMADD213PD  (BX)(SI*1), Z10, Z1
-	VADDPD       Z1, Z9, Z9
-	VADDPD       Z8, Z9, Z12
-	VSUBPD       Z8, Z12, Z13
-	VSUBPD       Z13, Z9, Z9
-	VSUBPD       Z13, Z12, Z13
-	VSUBPD       Z13, Z8, Z13
-	VADDPD       Z13, Z9, Z9
-	VMOVAPD      Z12, Z8
-	VMOVUPD      Z8, (BX)
-	VMOVUPD      Z9, (BX)(SI*1)
-	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
+	VBROADCASTSD ddMultiplyArgs_sign+0(AX), Z15
+	VMOVUPD      (SI), Z12
+	VMULPD       Z15, Z4, Z13
+	VADDPD       Z12, Z13, Z0
+	VSUBPD       Z12, Z0, Z1
+	VSUBPD       Z1, Z13, Z13
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z1, Z12, Z1
+	VADDPD       Z1, Z13, Z13
+	VMOVAPD      Z0, Z12
+	VMOVUPD      (SI)(BX*1), Z14
+	VFMADD231PD  Z15, Z5, Z14
+	VADDPD       Z14, Z13, Z13
+	VADDPD       Z12, Z13, Z0
+	VSUBPD       Z12, Z0, Z1
+	VSUBPD       Z1, Z13, Z13
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z1, Z12, Z1
+	VADDPD       Z1, Z13, Z13
+	VMOVAPD      Z0, Z12
+	VMOVUPD      Z12, (SI)
+	VMOVUPD      Z13, (SI)(BX*1)
+	ADDQ         ddMultiplyArgs_cStep+0(AX), SI
 	DECQ         DI
-	JZ           next
-	VMOVUPD      (BX), Z8
-	VMULPD       Z2, Z10, Z9
-	VADDPD       Z8, Z9, Z12
-	VSUBPD       Z8, Z12, Z13
-	VSUBPD       Z13, Z9, Z9
-	VSUBPD       Z13, Z12, Z13
-	VSUBPD       Z13, Z8, Z13
-	VADDPD       Z13, Z9, Z9
-	VMOVAPD      Z12, Z8
-	VFMADD213PD  (BX)(SI*1), Z10, Z3
-	VADDPD       Z3, Z9, Z9
-	VADDPD       Z8, Z9, Z12
-	VSUBPD       Z8, Z12, Z13
-	VSUBPD       Z13, Z9, Z9
-	VSUBPD       Z13, Z12, Z13
-	VSUBPD       Z13, Z8, Z13
-	VADDPD       Z13, Z9, Z9
-	VMOVAPD      Z12, Z8
-	VMOVUPD      Z8, (BX)
-	VMOVUPD      Z9, (BX)(SI*1)
-	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
+	JE           next
+	VMOVUPD      (SI), Z12
+	VMULPD       Z15, Z6, Z13
+	VADDPD       Z12, Z13, Z0
+	VSUBPD       Z12, Z0, Z1
+	VSUBPD       Z1, Z13, Z13
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z1, Z12, Z1
+	VADDPD       Z1, Z13, Z13
+	VMOVAPD      Z0, Z12
+	VMOVUPD      (SI)(BX*1), Z14
+	VFMADD231PD  Z15, Z7, Z14
+	VADDPD       Z14, Z13, Z13
+	VADDPD       Z12, Z13, Z0
+	VSUBPD       Z12, Z0, Z1
+	VSUBPD       Z1, Z13, Z13
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z1, Z12, Z1
+	VADDPD       Z1, Z13, Z13
+	VMOVAPD      Z0, Z12
+	VMOVUPD      Z12, (SI)
+	VMOVUPD      Z13, (SI)(BX*1)
+	ADDQ         ddMultiplyArgs_cStep+0(AX), SI
 	DECQ         DI
-	JZ           next
-	VMOVUPD      (BX), Z8
-	VMULPD       Z4, Z10, Z9
-	VADDPD       Z8, Z9, Z12
-	VSUBPD       Z8, Z12, Z13
-	VSUBPD       Z13, Z9, Z9
-	VSUBPD       Z13, Z12, Z13
-	VSUBPD       Z13, Z8, Z13
-	VADDPD       Z13, Z9, Z9
-	VMOVAPD      Z12, Z8
-	VFMADD213PD  (BX)(SI*1), Z10, Z5
-	VADDPD       Z5, Z9, Z9
-	VADDPD       Z8, Z9, Z12
-	VSUBPD       Z8, Z12, Z13
-	VSUBPD       Z13, Z9, Z9
-	VSUBPD       Z13, Z12, Z13
-	VSUBPD       Z13, Z8, Z13
-	VADDPD       Z13, Z9, Z9
-	VMOVAPD      Z12, Z8
-	VMOVUPD      Z8, (BX)
-	VMOVUPD      Z9, (BX)(SI*1)
-	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
+	JE           next
+	VMOVUPD      (SI), Z12
+	VMULPD       Z15, Z8, Z13
+	VADDPD       Z12, Z13, Z0
+	VSUBPD       Z12, Z0, Z1
+	VSUBPD       Z1, Z13, Z13
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z1, Z12, Z1
+	VADDPD       Z1, Z13, Z13
+	VMOVAPD      Z0, Z12
+	VMOVUPD      (SI)(BX*1), Z14
+	VFMADD231PD  Z15, Z9, Z14
+	VADDPD       Z14, Z13, Z13
+	VADDPD       Z12, Z13, Z0
+	VSUBPD       Z12, Z0, Z1
+	VSUBPD       Z1, Z13, Z13
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z1, Z12, Z1
+	VADDPD       Z1, Z13, Z13
+	VMOVAPD      Z0, Z12
+	VMOVUPD      Z12, (SI)
+	VMOVUPD      Z13, (SI)(BX*1)
+	ADDQ         ddMultiplyArgs_cStep+0(AX), SI
 	DECQ         DI
-	JZ           next
-	VMOVUPD      (BX), Z8
-	VMULPD       Z6, Z10, Z9
-	VADDPD       Z8, Z9, Z12
-	VSUBPD       Z8, Z12, Z13
-	VSUBPD       Z13, Z9, Z9
-	VSUBPD       Z13, Z12, Z13
-	VSUBPD       Z13, Z8, Z13
-	VADDPD       Z13, Z9, Z9
-	VMOVAPD      Z12, Z8
-	VFMADD213PD  (BX)(SI*1), Z10, Z7
-	VADDPD       Z7, Z9, Z9
-	VADDPD       Z8, Z9, Z12
-	VSUBPD       Z8, Z12, Z13
-	VSUBPD       Z13, Z9, Z9
-	VSUBPD       Z13, Z12, Z13
-	VSUBPD       Z13, Z8, Z13
-	VADDPD       Z13, Z9, Z9
-	VMOVAPD      Z12, Z8
-	VMOVUPD      Z8, (BX)
-	VMOVUPD      Z9, (BX)(SI*1)
-	ADDQ         ddMultiplyArgs_cStep+0(AX), BX
+	JE           next
+	VMOVUPD      (SI), Z12
+	VMULPD       Z15, Z10, Z13
+	VADDPD       Z12, Z13, Z0
+	VSUBPD       Z12, Z0, Z1
+	VSUBPD       Z1, Z13, Z13
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z1, Z12, Z1
+	VADDPD       Z1, Z13, Z13
+	VMOVAPD      Z0, Z12
+	VMOVUPD      (SI)(BX*1), Z14
+	VFMADD231PD  Z15, Z11, Z14
+	VADDPD       Z14, Z13, Z13
+	VADDPD       Z12, Z13, Z0
+	VSUBPD       Z12, Z0, Z1
+	VSUBPD       Z1, Z13, Z13
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z1, Z12, Z1
+	VADDPD       Z1, Z13, Z13
+	VMOVAPD      Z0, Z12
+	VMOVUPD      Z12, (SI)
+	VMOVUPD      Z13, (SI)(BX*1)
+	ADDQ         ddMultiplyArgs_cStep+0(AX), SI
 	DECQ         DI
-	JZ           next
+	JE           next
 
 next:
 	ADDQ $0x40, CX
 	DECQ DX
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -10769,41 +17199,2600 @@ TEXT ·mulAddDDAVX512(SB), NOSPLIT, $0-8
 	MOVQ         ddArgs_vectors+0(AX), R11
 
 vector:
-	VMOVUPD     (BX), Z0
-	VMOVUPD     (SI), Z1
-	VMOVUPD     (DI), Z2
-	VMOVUPD     (R8), Z3
-	VMOVUPD     (R9), Z4
-	VMOVUPD     (R10), Z5
-	VMULPD      Z2, Z4, Z6
-	VADDPD      Z0, Z6, Z6
-	VSUBPD      Z0, Z6, Z7
-	VSUBPD      Z7, Z6, Z8
-	VSUBPD      Z8, Z0, Z8
-	VMOVAPD     Z6, Z0
-	VFMSUB231PD Z2, Z4, Z7
-	VFMADD231PD Z2, Z5, Z7
-	VFMADD231PD Z3, Z4, Z8
-	VFMADD231PD Z7, Z9, Z8
-	VADDPD      Z8, Z1, Z1
-	VADDPD      Z0, Z1, Z6
-	VSUBPD      Z0, Z6, Z7
-	VSUBPD      Z7, Z1, Z1
-	VSUBPD      Z7, Z6, Z7
-	VSUBPD      Z7, Z0, Z7
-	VADDPD      Z7, Z1, Z1
-	VMOVAPD     Z6, Z0
-	VMOVUPD     Z0, (CX)
-	VMOVUPD     Z1, (DX)
-	ADDQ        ddArgs_steps+0(AX), CX
-	ADDQ        ddArgs_steps+8(AX), DX
-	ADDQ        ddArgs_steps+16(AX), BX
-	ADDQ        ddArgs_steps+24(AX), SI
-	ADDQ        ddArgs_steps+32(AX), DI
-	ADDQ        ddArgs_steps+40(AX), R8
-	ADDQ        ddArgs_steps+48(AX), R9
-	ADDQ        ddArgs_steps+56(AX), R10
-	DECQ        R11
-	JNZ         vector
+	VMOVUPD      (BX), Z0
+	VMOVUPD      (SI), Z1
+	VMOVUPD      (DI), Z2
+	VMOVUPD      (R8), Z3
+	VMOVUPD      (R9), Z4
+	VMOVUPD      (R10), Z5
+	VMULPD       Z4, Z2, Z6
+	VADDPD       Z0, Z6, Z6
+	VSUBPD       Z0, Z6, Z7
+	VSUBPD       Z7, Z6, Z8
+	VSUBPD       Z8, Z0, Z8
+	VMOVAPD      Z6, Z0
+	VFNMADD231PD Z4, Z2, Z7
+	VFNMADD231PD Z5, Z2, Z7
+	VFMADD231PD  Z4, Z3, Z8
+	VFNMADD231PD Z9, Z7, Z8
+	VADDPD       Z8, Z1, Z1
+	VADDPD       Z0, Z1, Z6
+	VSUBPD       Z0, Z6, Z7
+	VSUBPD       Z7, Z1, Z1
+	VSUBPD       Z7, Z6, Z7
+	VSUBPD       Z7, Z0, Z7
+	VADDPD       Z7, Z1, Z1
+	VMOVAPD      Z6, Z0
+	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z1, (DX)
+	ADDQ         ddArgs_steps+0(AX), CX
+	ADDQ         ddArgs_steps+8(AX), DX
+	ADDQ         ddArgs_steps+16(AX), BX
+	ADDQ         ddArgs_steps+24(AX), SI
+	ADDQ         ddArgs_steps+32(AX), DI
+	ADDQ         ddArgs_steps+40(AX), R8
+	ADDQ         ddArgs_steps+48(AX), R9
+	ADDQ         ddArgs_steps+56(AX), R10
+	DECQ         R11
+	JNE          vector
+	VZEROUPPER
+	RET
+
+// func balanceFloat64AVX512(args *balanceArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·balanceFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         balanceArgs_x+0(AX), CX
+	MOVQ         $0x3ff0000000000000, DX
+	VMOVQ        DX, X0
+	VBROADCASTSD X0, Z0
+	MOVQ         $0x7ff0000000000000, DX
+	VMOVQ        DX, X1
+	VBROADCASTSD X1, Z1
+	MOVQ         $0x0170000000000000, DX
+	VMOVQ        DX, X2
+	VBROADCASTSD X2, Z2
+	MOVQ         balanceArgs_strips+0(AX), DX
+
+strip:
+	// Clear the sums.
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   CX, BX
+	MOVQ   balanceArgs_depth+0(AX), SI
+	CMPQ   SI, $0x03
+	JL     tripleDone
+
+triple:
+	VMOVUPD      (BX), Z8
+	VFMADD231PD  Z8, Z8, Z3
+	VORPD        Z8, Z7, Z7
+	VMOVUPD      64(BX), Z9
+	VFMADD231PD  Z9, Z9, Z4
+	VORPD        Z9, Z7, Z7
+	VMOVUPD      128(BX), Z10
+	VFMADD231PD  Z10, Z10, Z5
+	VORPD        Z10, Z7, Z7
+	ADDQ         $0x000000c0, BX
+	VFNMADD231PD Z9, Z8, Z6
+	SUBQ         $0x03, SI
+	CMPQ         SI, $0x03
+	JGE          triple
+
+tripleDone:
+	CMPQ SI, $0x01
+	JL   rowDone
+
+row:
+	VMOVUPD     (BX), Z8
+	VFMADD231PD Z8, Z8, Z3
+	VORPD       Z8, Z7, Z7
+	ADDQ        $0x40, BX
+	SUBQ        $0x01, SI
+	CMPQ        SI, $0x01
+	JGE         row
+
+rowDone:
+	VADDPD Z4, Z3, Z3
+	VADDPD Z5, Z3, Z3
+
+	// A column's unit is the power of two at or below its norm.
+	VSQRTPD Z3, Z3
+	VANDPD  Z1, Z3, Z3
+	VMAXPD  Z3, Z2, Z11
+	VDIVPD  Z11, Z0, Z11
+	VMULPD  Z11, Z6, Z6
+	VMULPD  Z11, Z6, Z6
+	VMOVUPD Z3, -64(CX)
+	VMOVUPD Z6, -128(CX)
+	VMOVUPD Z7, -192(CX)
+	MOVQ    CX, BX
+	MOVQ    balanceArgs_depth+0(AX), SI
+
+scale:
+	VMOVUPD (BX), Z12
+	VMULPD  Z11, Z12, Z12
+	VMOVUPD Z12, (BX)
+	ADDQ    $0x40, BX
+	DECQ    SI
+	JNE     scale
+	ADDQ    balanceArgs_strip+0(AX), CX
+	DECQ    DX
+	JNE     strip
+	VZEROUPPER
+	RET
+
+// func balanceFloat32AVX512(args *balanceArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·balanceFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         balanceArgs_x+0(AX), CX
+	MOVQ         $0x000000003f800000, DX
+	VMOVQ        DX, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         $0x000000007f800000, DX
+	VMOVQ        DX, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         $0x000000000d800000, DX
+	VMOVQ        DX, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         balanceArgs_strips+0(AX), DX
+
+strip:
+	// Clear the sums.
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   CX, BX
+	MOVQ   balanceArgs_depth+0(AX), SI
+	CMPQ   SI, $0x03
+	JL     tripleDone
+
+triple:
+	VMOVUPD      (BX), Z8
+	VFMADD231PS  Z8, Z8, Z3
+	VORPS        Z8, Z7, Z7
+	VMOVUPD      64(BX), Z9
+	VFMADD231PS  Z9, Z9, Z4
+	VORPS        Z9, Z7, Z7
+	VMOVUPD      128(BX), Z10
+	VFMADD231PS  Z10, Z10, Z5
+	VORPS        Z10, Z7, Z7
+	ADDQ         $0x000000c0, BX
+	VFNMADD231PS Z9, Z8, Z6
+	SUBQ         $0x03, SI
+	CMPQ         SI, $0x03
+	JGE          triple
+
+tripleDone:
+	CMPQ SI, $0x01
+	JL   rowDone
+
+row:
+	VMOVUPD     (BX), Z8
+	VFMADD231PS Z8, Z8, Z3
+	VORPS       Z8, Z7, Z7
+	ADDQ        $0x40, BX
+	SUBQ        $0x01, SI
+	CMPQ        SI, $0x01
+	JGE         row
+
+rowDone:
+	VADDPS Z4, Z3, Z3
+	VADDPS Z5, Z3, Z3
+
+	// A column's unit is the power of two at or below its norm.
+	VSQRTPS Z3, Z3
+	VANDPS  Z1, Z3, Z3
+	VMAXPS  Z3, Z2, Z11
+	VDIVPS  Z11, Z0, Z11
+	VMULPS  Z11, Z6, Z6
+	VMULPS  Z11, Z6, Z6
+	VMOVUPD Z3, -64(CX)
+	VMOVUPD Z6, -128(CX)
+	VMOVUPD Z7, -192(CX)
+	MOVQ    CX, BX
+	MOVQ    balanceArgs_depth+0(AX), SI
+
+scale:
+	VMOVUPD (BX), Z12
+	VMULPS  Z11, Z12, Z12
+	VMOVUPD Z12, (BX)
+	ADDQ    $0x40, BX
+	DECQ    SI
+	JNE     scale
+	ADDQ    balanceArgs_strip+0(AX), CX
+	DECQ    DX
+	JNE     strip
+	VZEROUPPER
+	RET
+
+// func multiplyPaired8x8AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·multiplyPaired8x8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 56(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStrip+0(AX), SI
+
+	// Start from the corrections.
+	VMOVUPD      -128(BX), Z8
+	VBROADCASTSD -128(CX), Z9
+	VADDPD       Z8, Z9, Z0
+	VBROADCASTSD -120(CX), Z9
+	VADDPD       Z8, Z9, Z1
+	VBROADCASTSD -112(CX), Z9
+	VADDPD       Z8, Z9, Z2
+	VBROADCASTSD -104(CX), Z9
+	VADDPD       Z8, Z9, Z3
+	VBROADCASTSD -96(CX), Z9
+	VADDPD       Z8, Z9, Z4
+	VBROADCASTSD -88(CX), Z9
+	VADDPD       Z8, Z9, Z5
+	VBROADCASTSD -80(CX), Z9
+	VADDPD       Z8, Z9, Z6
+	VBROADCASTSD -72(CX), Z9
+	VADDPD       Z8, Z9, Z7
+	MOVQ         multiplyArgs_depth+0(AX), SI
+	CMPQ         SI, $0x03
+	JL           tripleDone
+
+triple:
+	VMOVUPD      (BX), Z11
+	VMOVUPD      64(BX), Z12
+	VMOVUPD      128(BX), Z13
+	VBROADCASTSD (CX), Z8
+	VBROADCASTSD 64(CX), Z9
+	VBROADCASTSD 128(CX), Z10
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z11, Z9, Z15
+	VFMADD231PD  Z13, Z10, Z0
+	VFMADD231PD  Z15, Z14, Z0
+	VBROADCASTSD 8(CX), Z8
+	VBROADCASTSD 72(CX), Z9
+	VBROADCASTSD 136(CX), Z10
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z11, Z9, Z15
+	VFMADD231PD  Z13, Z10, Z1
+	VFMADD231PD  Z15, Z14, Z1
+	VBROADCASTSD 16(CX), Z8
+	VBROADCASTSD 80(CX), Z9
+	VBROADCASTSD 144(CX), Z10
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z11, Z9, Z15
+	VFMADD231PD  Z13, Z10, Z2
+	VFMADD231PD  Z15, Z14, Z2
+	VBROADCASTSD 24(CX), Z8
+	VBROADCASTSD 88(CX), Z9
+	VBROADCASTSD 152(CX), Z10
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z11, Z9, Z15
+	VFMADD231PD  Z13, Z10, Z3
+	VFMADD231PD  Z15, Z14, Z3
+	VBROADCASTSD 32(CX), Z8
+	VBROADCASTSD 96(CX), Z9
+	VBROADCASTSD 160(CX), Z10
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z11, Z9, Z15
+	VFMADD231PD  Z13, Z10, Z4
+	VFMADD231PD  Z15, Z14, Z4
+	VBROADCASTSD 40(CX), Z8
+	VBROADCASTSD 104(CX), Z9
+	VBROADCASTSD 168(CX), Z10
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z11, Z9, Z15
+	VFMADD231PD  Z13, Z10, Z5
+	VFMADD231PD  Z15, Z14, Z5
+	VBROADCASTSD 48(CX), Z8
+	VBROADCASTSD 112(CX), Z9
+	VBROADCASTSD 176(CX), Z10
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z11, Z9, Z15
+	VFMADD231PD  Z13, Z10, Z6
+	VFMADD231PD  Z15, Z14, Z6
+	VBROADCASTSD 56(CX), Z8
+	VBROADCASTSD 120(CX), Z9
+	VBROADCASTSD 184(CX), Z10
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z11, Z9, Z15
+	VFMADD231PD  Z13, Z10, Z7
+	VFMADD231PD  Z15, Z14, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x000000c0, CX
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x03, SI
+	CMPQ         SI, $0x03
+	JGE          triple
+
+tripleDone:
+	CMPQ SI, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z8
+	VBROADCASTSD (CX), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VBROADCASTSD 8(CX), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VBROADCASTSD 16(CX), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VBROADCASTSD 24(CX), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VBROADCASTSD 32(CX), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VBROADCASTSD 40(CX), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VBROADCASTSD 48(CX), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VBROADCASTSD 56(CX), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, BX
+	SUBQ         $0x01, SI
+	CMPQ         SI, $0x01
+	JGE          step
+
+stepDone:
+	// Undo the balancing.
+	MOVQ         multiplyArgs_a+0(AX), CX
+	MOVQ         multiplyArgs_b+0(AX), BX
+	VMOVUPD      -64(BX), Z8
+	VBROADCASTSD -64(CX), Z9
+	VMULPD       Z9, Z0, Z0
+	VMULPD       Z8, Z0, Z0
+	VBROADCASTSD -56(CX), Z9
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z8, Z1, Z1
+	VBROADCASTSD -48(CX), Z9
+	VMULPD       Z9, Z2, Z2
+	VMULPD       Z8, Z2, Z2
+	VBROADCASTSD -40(CX), Z9
+	VMULPD       Z9, Z3, Z3
+	VMULPD       Z8, Z3, Z3
+	VBROADCASTSD -32(CX), Z9
+	VMULPD       Z9, Z4, Z4
+	VMULPD       Z8, Z4, Z4
+	VBROADCASTSD -24(CX), Z9
+	VMULPD       Z9, Z5, Z5
+	VMULPD       Z8, Z5, Z5
+	VBROADCASTSD -16(CX), Z9
+	VMULPD       Z9, Z6, Z6
+	VMULPD       Z8, Z6, Z6
+	VBROADCASTSD -8(CX), Z9
+	VMULPD       Z9, Z7, Z7
+	VMULPD       Z8, Z7, Z7
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z8
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z9
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPD       Z8, Z0, Z0
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPD       Z8, Z1, Z1
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z1
+	VMOVUPD      Z1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPD       Z8, Z2, Z2
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z2
+	VMOVUPD      Z2, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPD       Z8, Z3, Z3
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z3
+	VMOVUPD      Z3, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPD       Z8, Z4, Z4
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z4
+	VMOVUPD      Z4, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPD       Z8, Z5, Z5
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z5
+	VMOVUPD      Z5, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPD       Z8, Z6, Z6
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z6
+	VMOVUPD      Z6, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPD       Z8, Z7, Z7
+	VMOVUPD      (CX), Z10
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPD      Z7, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VMULPD  Z8, Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPD  Z8, Z1, Z1
+	VMOVUPD Z1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPD  Z8, Z2, Z2
+	VMOVUPD Z2, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPD  Z8, Z3, Z3
+	VMOVUPD Z3, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPD  Z8, Z4, Z4
+	VMOVUPD Z4, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPD  Z8, Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPD  Z8, Z6, Z6
+	VMOVUPD Z6, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPD  Z8, Z7, Z7
+	VMOVUPD Z7, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyPaired8x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·multiplyPaired8x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 56(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStrip+0(AX), SI
+
+	// Start from the corrections.
+	VMOVUPD      -128(BX), Z16
+	VMOVUPD      -128(BX)(SI*1), Z17
+	VBROADCASTSD -128(CX), Z18
+	VADDPD       Z16, Z18, Z0
+	VADDPD       Z17, Z18, Z1
+	VBROADCASTSD -120(CX), Z18
+	VADDPD       Z16, Z18, Z2
+	VADDPD       Z17, Z18, Z3
+	VBROADCASTSD -112(CX), Z18
+	VADDPD       Z16, Z18, Z4
+	VADDPD       Z17, Z18, Z5
+	VBROADCASTSD -104(CX), Z18
+	VADDPD       Z16, Z18, Z6
+	VADDPD       Z17, Z18, Z7
+	VBROADCASTSD -96(CX), Z18
+	VADDPD       Z16, Z18, Z8
+	VADDPD       Z17, Z18, Z9
+	VBROADCASTSD -88(CX), Z18
+	VADDPD       Z16, Z18, Z10
+	VADDPD       Z17, Z18, Z11
+	VBROADCASTSD -80(CX), Z18
+	VADDPD       Z16, Z18, Z12
+	VADDPD       Z17, Z18, Z13
+	VBROADCASTSD -72(CX), Z18
+	VADDPD       Z16, Z18, Z14
+	VADDPD       Z17, Z18, Z15
+	MOVQ         multiplyArgs_depth+0(AX), DI
+	CMPQ         DI, $0x03
+	JL           tripleDone
+
+triple:
+	VMOVUPD      (BX), Z19
+	VMOVUPD      (BX)(SI*1), Z20
+	VMOVUPD      64(BX), Z21
+	VMOVUPD      64(BX)(SI*1), Z22
+	VMOVUPD      128(BX), Z23
+	VMOVUPD      128(BX)(SI*1), Z24
+	VBROADCASTSD (CX), Z16
+	VBROADCASTSD 64(CX), Z17
+	VBROADCASTSD 128(CX), Z18
+	VADDPD       Z21, Z16, Z25
+	VADDPD       Z19, Z17, Z26
+	VFMADD231PD  Z23, Z18, Z0
+	VFMADD231PD  Z26, Z25, Z0
+	VADDPD       Z22, Z16, Z25
+	VADDPD       Z20, Z17, Z26
+	VFMADD231PD  Z24, Z18, Z1
+	VFMADD231PD  Z26, Z25, Z1
+	VBROADCASTSD 8(CX), Z16
+	VBROADCASTSD 72(CX), Z17
+	VBROADCASTSD 136(CX), Z18
+	VADDPD       Z21, Z16, Z25
+	VADDPD       Z19, Z17, Z26
+	VFMADD231PD  Z23, Z18, Z2
+	VFMADD231PD  Z26, Z25, Z2
+	VADDPD       Z22, Z16, Z25
+	VADDPD       Z20, Z17, Z26
+	VFMADD231PD  Z24, Z18, Z3
+	VFMADD231PD  Z26, Z25, Z3
+	VBROADCASTSD 16(CX), Z16
+	VBROADCASTSD 80(CX), Z17
+	VBROADCASTSD 144(CX), Z18
+	VADDPD       Z21, Z16, Z25
+	VADDPD       Z19, Z17, Z26
+	VFMADD231PD  Z23, Z18, Z4
+	VFMADD231PD  Z26, Z25, Z4
+	VADDPD       Z22, Z16, Z25
+	VADDPD       Z20, Z17, Z26
+	VFMADD231PD  Z24, Z18, Z5
+	VFMADD231PD  Z26, Z25, Z5
+	VBROADCASTSD 24(CX), Z16
+	VBROADCASTSD 88(CX), Z17
+	VBROADCASTSD 152(CX), Z18
+	VADDPD       Z21, Z16, Z25
+	VADDPD       Z19, Z17, Z26
+	VFMADD231PD  Z23, Z18, Z6
+	VFMADD231PD  Z26, Z25, Z6
+	VADDPD       Z22, Z16, Z25
+	VADDPD       Z20, Z17, Z26
+	VFMADD231PD  Z24, Z18, Z7
+	VFMADD231PD  Z26, Z25, Z7
+	VBROADCASTSD 32(CX), Z16
+	VBROADCASTSD 96(CX), Z17
+	VBROADCASTSD 160(CX), Z18
+	VADDPD       Z21, Z16, Z25
+	VADDPD       Z19, Z17, Z26
+	VFMADD231PD  Z23, Z18, Z8
+	VFMADD231PD  Z26, Z25, Z8
+	VADDPD       Z22, Z16, Z25
+	VADDPD       Z20, Z17, Z26
+	VFMADD231PD  Z24, Z18, Z9
+	VFMADD231PD  Z26, Z25, Z9
+	VBROADCASTSD 40(CX), Z16
+	VBROADCASTSD 104(CX), Z17
+	VBROADCASTSD 168(CX), Z18
+	VADDPD       Z21, Z16, Z25
+	VADDPD       Z19, Z17, Z26
+	VFMADD231PD  Z23, Z18, Z10
+	VFMADD231PD  Z26, Z25, Z10
+	VADDPD       Z22, Z16, Z25
+	VADDPD       Z20, Z17, Z26
+	VFMADD231PD  Z24, Z18, Z11
+	VFMADD231PD  Z26, Z25, Z11
+	VBROADCASTSD 48(CX), Z16
+	VBROADCASTSD 112(CX), Z17
+	VBROADCASTSD 176(CX), Z18
+	VADDPD       Z21, Z16, Z25
+	VADDPD       Z19, Z17, Z26
+	VFMADD231PD  Z23, Z18, Z12
+	VFMADD231PD  Z26, Z25, Z12
+	VADDPD       Z22, Z16, Z25
+	VADDPD       Z20, Z17, Z26
+	VFMADD231PD  Z24, Z18, Z13
+	VFMADD231PD  Z26, Z25, Z13
+	VBROADCASTSD 56(CX), Z16
+	VBROADCASTSD 120(CX), Z17
+	VBROADCASTSD 184(CX), Z18
+	VADDPD       Z21, Z16, Z25
+	VADDPD       Z19, Z17, Z26
+	VFMADD231PD  Z23, Z18, Z14
+	VFMADD231PD  Z26, Z25, Z14
+	VADDPD       Z22, Z16, Z25
+	VADDPD       Z20, Z17, Z26
+	VFMADD231PD  Z24, Z18, Z15
+	VFMADD231PD  Z26, Z25, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x000000c0, CX
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x03, DI
+	CMPQ         DI, $0x03
+	JGE          triple
+
+tripleDone:
+	CMPQ DI, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(SI*1), Z17
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z1
+	VBROADCASTSD 8(CX), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z3
+	VBROADCASTSD 16(CX), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z5
+	VBROADCASTSD 24(CX), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z7
+	VBROADCASTSD 32(CX), Z18
+	VFMADD231PD  Z18, Z16, Z8
+	VFMADD231PD  Z18, Z17, Z9
+	VBROADCASTSD 40(CX), Z18
+	VFMADD231PD  Z18, Z16, Z10
+	VFMADD231PD  Z18, Z17, Z11
+	VBROADCASTSD 48(CX), Z18
+	VFMADD231PD  Z18, Z16, Z12
+	VFMADD231PD  Z18, Z17, Z13
+	VBROADCASTSD 56(CX), Z18
+	VFMADD231PD  Z18, Z16, Z14
+	VFMADD231PD  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, BX
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
+
+stepDone:
+	// Undo the balancing.
+	MOVQ         multiplyArgs_a+0(AX), CX
+	MOVQ         multiplyArgs_b+0(AX), BX
+	VMOVUPD      -64(BX), Z16
+	VMOVUPD      -64(BX)(SI*1), Z17
+	VBROADCASTSD -64(CX), Z18
+	VMULPD       Z18, Z0, Z0
+	VMULPD       Z16, Z0, Z0
+	VMULPD       Z18, Z1, Z1
+	VMULPD       Z17, Z1, Z1
+	VBROADCASTSD -56(CX), Z18
+	VMULPD       Z18, Z2, Z2
+	VMULPD       Z16, Z2, Z2
+	VMULPD       Z18, Z3, Z3
+	VMULPD       Z17, Z3, Z3
+	VBROADCASTSD -48(CX), Z18
+	VMULPD       Z18, Z4, Z4
+	VMULPD       Z16, Z4, Z4
+	VMULPD       Z18, Z5, Z5
+	VMULPD       Z17, Z5, Z5
+	VBROADCASTSD -40(CX), Z18
+	VMULPD       Z18, Z6, Z6
+	VMULPD       Z16, Z6, Z6
+	VMULPD       Z18, Z7, Z7
+	VMULPD       Z17, Z7, Z7
+	VBROADCASTSD -32(CX), Z18
+	VMULPD       Z18, Z8, Z8
+	VMULPD       Z16, Z8, Z8
+	VMULPD       Z18, Z9, Z9
+	VMULPD       Z17, Z9, Z9
+	VBROADCASTSD -24(CX), Z18
+	VMULPD       Z18, Z10, Z10
+	VMULPD       Z16, Z10, Z10
+	VMULPD       Z18, Z11, Z11
+	VMULPD       Z17, Z11, Z11
+	VBROADCASTSD -16(CX), Z18
+	VMULPD       Z18, Z12, Z12
+	VMULPD       Z16, Z12, Z12
+	VMULPD       Z18, Z13, Z13
+	VMULPD       Z17, Z13, Z13
+	VBROADCASTSD -8(CX), Z18
+	VMULPD       Z18, Z14, Z14
+	VMULPD       Z16, Z14, Z14
+	VMULPD       Z18, Z15, Z15
+	VMULPD       Z17, Z15, Z15
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD multiplyArgs_alpha+0(AX), Z16
+	VBROADCASTSD multiplyArgs_beta+0(AX), Z17
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPD       Z16, Z0, Z0
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPD       Z16, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPD       Z16, Z2, Z2
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z2
+	VMOVUPD      Z2, (CX)
+	VMULPD       Z16, Z3, Z3
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z3
+	VMOVUPD      Z3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPD       Z16, Z4, Z4
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z4
+	VMOVUPD      Z4, (CX)
+	VMULPD       Z16, Z5, Z5
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z5
+	VMOVUPD      Z5, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPD       Z16, Z6, Z6
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPD       Z16, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPD       Z16, Z8, Z8
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z8
+	VMOVUPD      Z8, (CX)
+	VMULPD       Z16, Z9, Z9
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z9
+	VMOVUPD      Z9, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPD       Z16, Z10, Z10
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z10
+	VMOVUPD      Z10, (CX)
+	VMULPD       Z16, Z11, Z11
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z11
+	VMOVUPD      Z11, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPD       Z16, Z12, Z12
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z12
+	VMOVUPD      Z12, (CX)
+	VMULPD       Z16, Z13, Z13
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z13
+	VMOVUPD      Z13, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPD       Z16, Z14, Z14
+	VMOVUPD      (CX), Z18
+	VFMADD231PD  Z17, Z18, Z14
+	VMOVUPD      Z14, (CX)
+	VMULPD       Z16, Z15, Z15
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PD  Z17, Z18, Z15
+	VMOVUPD      Z15, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPD  Z16, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPD  Z16, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPD  Z16, Z2, Z2
+	VMOVUPD Z2, (CX)
+	VMULPD  Z16, Z3, Z3
+	VMOVUPD Z3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPD  Z16, Z4, Z4
+	VMOVUPD Z4, (CX)
+	VMULPD  Z16, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPD  Z16, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPD  Z16, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPD  Z16, Z8, Z8
+	VMOVUPD Z8, (CX)
+	VMULPD  Z16, Z9, Z9
+	VMOVUPD Z9, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPD  Z16, Z10, Z10
+	VMOVUPD Z10, (CX)
+	VMULPD  Z16, Z11, Z11
+	VMOVUPD Z11, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPD  Z16, Z12, Z12
+	VMOVUPD Z12, (CX)
+	VMULPD  Z16, Z13, Z13
+	VMOVUPD Z13, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPD  Z16, Z14, Z14
+	VMOVUPD Z14, (CX)
+	VMULPD  Z16, Z15, Z15
+	VMOVUPD Z15, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyPairedSingle8x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·multiplyPairedSingle8x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 60(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStrip+0(AX), SI
+
+	// Start from the corrections.
+	VMOVUPD      -128(BX), Z8
+	VBROADCASTSS -128(CX), Z9
+	VADDPS       Z8, Z9, Z0
+	VBROADCASTSS -124(CX), Z9
+	VADDPS       Z8, Z9, Z1
+	VBROADCASTSS -120(CX), Z9
+	VADDPS       Z8, Z9, Z2
+	VBROADCASTSS -116(CX), Z9
+	VADDPS       Z8, Z9, Z3
+	VBROADCASTSS -112(CX), Z9
+	VADDPS       Z8, Z9, Z4
+	VBROADCASTSS -108(CX), Z9
+	VADDPS       Z8, Z9, Z5
+	VBROADCASTSS -104(CX), Z9
+	VADDPS       Z8, Z9, Z6
+	VBROADCASTSS -100(CX), Z9
+	VADDPS       Z8, Z9, Z7
+	MOVQ         multiplyArgs_depth+0(AX), SI
+	CMPQ         SI, $0x03
+	JL           tripleDone
+
+triple:
+	VMOVUPD      (BX), Z11
+	VMOVUPD      64(BX), Z12
+	VMOVUPD      128(BX), Z13
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS 64(CX), Z9
+	VBROADCASTSS 128(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z0
+	VFMADD231PS  Z15, Z14, Z0
+	VBROADCASTSS 4(CX), Z8
+	VBROADCASTSS 68(CX), Z9
+	VBROADCASTSS 132(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z1
+	VFMADD231PS  Z15, Z14, Z1
+	VBROADCASTSS 8(CX), Z8
+	VBROADCASTSS 72(CX), Z9
+	VBROADCASTSS 136(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z2
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS 12(CX), Z8
+	VBROADCASTSS 76(CX), Z9
+	VBROADCASTSS 140(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z3
+	VFMADD231PS  Z15, Z14, Z3
+	VBROADCASTSS 16(CX), Z8
+	VBROADCASTSS 80(CX), Z9
+	VBROADCASTSS 144(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z4
+	VFMADD231PS  Z15, Z14, Z4
+	VBROADCASTSS 20(CX), Z8
+	VBROADCASTSS 84(CX), Z9
+	VBROADCASTSS 148(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z5
+	VFMADD231PS  Z15, Z14, Z5
+	VBROADCASTSS 24(CX), Z8
+	VBROADCASTSS 88(CX), Z9
+	VBROADCASTSS 152(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z15, Z14, Z6
+	VBROADCASTSS 28(CX), Z8
+	VBROADCASTSS 92(CX), Z9
+	VBROADCASTSS 156(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z7
+	VFMADD231PS  Z15, Z14, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x000000c0, CX
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x03, SI
+	CMPQ         SI, $0x03
+	JGE          triple
+
+tripleDone:
+	CMPQ SI, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z8
+	VBROADCASTSS (CX), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS 4(CX), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS 8(CX), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 12(CX), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS 16(CX), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS 20(CX), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS 24(CX), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS 28(CX), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, BX
+	SUBQ         $0x01, SI
+	CMPQ         SI, $0x01
+	JGE          step
+
+stepDone:
+	// Undo the balancing.
+	MOVQ         multiplyArgs_a+0(AX), CX
+	MOVQ         multiplyArgs_b+0(AX), BX
+	VMOVUPD      -64(BX), Z8
+	VBROADCASTSS -64(CX), Z9
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS -60(CX), Z9
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z8, Z1, Z1
+	VBROADCASTSS -56(CX), Z9
+	VMULPS       Z9, Z2, Z2
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS -52(CX), Z9
+	VMULPS       Z9, Z3, Z3
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS -48(CX), Z9
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z8, Z4, Z4
+	VBROADCASTSS -44(CX), Z9
+	VMULPS       Z9, Z5, Z5
+	VMULPS       Z8, Z5, Z5
+	VBROADCASTSS -40(CX), Z9
+	VMULPS       Z9, Z6, Z6
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS -36(CX), Z9
+	VMULPS       Z9, Z7, Z7
+	VMULPS       Z8, Z7, Z7
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), BX
+	MOVQ         multiplyArgs_beta+0(AX), SI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z8
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z9
+	ADDQ         SI, SI
+	CMPQ         SI, $0x00
+	JE           overwrite
+	VMULPS       Z8, Z0, Z0
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z1, Z1
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VMOVUPD      Z1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z2, Z2
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VMOVUPD      Z2, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z3, Z3
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VMOVUPD      Z3, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z4, Z4
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VMOVUPD      Z4, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z5, Z5
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VMOVUPD      Z5, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z6, Z6
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VMOVUPD      Z6, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+	VMULPS       Z8, Z7, Z7
+	VMOVUPD      (CX), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPD      Z7, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JE           done
+
+overwrite:
+	VMULPS  Z8, Z0, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z1, Z1
+	VMOVUPD Z1, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z2, Z2
+	VMOVUPD Z2, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z3, Z3
+	VMOVUPD Z3, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z4, Z4
+	VMOVUPD Z4, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z5, Z5
+	VMOVUPD Z5, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z6, Z6
+	VMOVUPD Z6, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+	VMULPS  Z8, Z7, Z7
+	VMOVUPD Z7, (CX)
+	ADDQ    DX, CX
+	DECQ    BX
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyPairedSingle8x32AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·multiplyPairedSingle8x32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 60(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStrip+0(AX), SI
+
+	// Start from the corrections.
+	VMOVUPD      -128(BX), Z16
+	VMOVUPD      -128(BX)(SI*1), Z17
+	VBROADCASTSS -128(CX), Z18
+	VADDPS       Z16, Z18, Z0
+	VADDPS       Z17, Z18, Z1
+	VBROADCASTSS -124(CX), Z18
+	VADDPS       Z16, Z18, Z2
+	VADDPS       Z17, Z18, Z3
+	VBROADCASTSS -120(CX), Z18
+	VADDPS       Z16, Z18, Z4
+	VADDPS       Z17, Z18, Z5
+	VBROADCASTSS -116(CX), Z18
+	VADDPS       Z16, Z18, Z6
+	VADDPS       Z17, Z18, Z7
+	VBROADCASTSS -112(CX), Z18
+	VADDPS       Z16, Z18, Z8
+	VADDPS       Z17, Z18, Z9
+	VBROADCASTSS -108(CX), Z18
+	VADDPS       Z16, Z18, Z10
+	VADDPS       Z17, Z18, Z11
+	VBROADCASTSS -104(CX), Z18
+	VADDPS       Z16, Z18, Z12
+	VADDPS       Z17, Z18, Z13
+	VBROADCASTSS -100(CX), Z18
+	VADDPS       Z16, Z18, Z14
+	VADDPS       Z17, Z18, Z15
+	MOVQ         multiplyArgs_depth+0(AX), DI
+	CMPQ         DI, $0x03
+	JL           tripleDone
+
+triple:
+	VMOVUPD      (BX), Z19
+	VMOVUPD      (BX)(SI*1), Z20
+	VMOVUPD      64(BX), Z21
+	VMOVUPD      64(BX)(SI*1), Z22
+	VMOVUPD      128(BX), Z23
+	VMOVUPD      128(BX)(SI*1), Z24
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS 64(CX), Z17
+	VBROADCASTSS 128(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z0
+	VFMADD231PS  Z26, Z25, Z0
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z1
+	VFMADD231PS  Z26, Z25, Z1
+	VBROADCASTSS 4(CX), Z16
+	VBROADCASTSS 68(CX), Z17
+	VBROADCASTSS 132(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z2
+	VFMADD231PS  Z26, Z25, Z2
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z3
+	VFMADD231PS  Z26, Z25, Z3
+	VBROADCASTSS 8(CX), Z16
+	VBROADCASTSS 72(CX), Z17
+	VBROADCASTSS 136(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z4
+	VFMADD231PS  Z26, Z25, Z4
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z5
+	VFMADD231PS  Z26, Z25, Z5
+	VBROADCASTSS 12(CX), Z16
+	VBROADCASTSS 76(CX), Z17
+	VBROADCASTSS 140(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z6
+	VFMADD231PS  Z26, Z25, Z6
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z7
+	VFMADD231PS  Z26, Z25, Z7
+	VBROADCASTSS 16(CX), Z16
+	VBROADCASTSS 80(CX), Z17
+	VBROADCASTSS 144(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z8
+	VFMADD231PS  Z26, Z25, Z8
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z9
+	VFMADD231PS  Z26, Z25, Z9
+	VBROADCASTSS 20(CX), Z16
+	VBROADCASTSS 84(CX), Z17
+	VBROADCASTSS 148(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z10
+	VFMADD231PS  Z26, Z25, Z10
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z11
+	VFMADD231PS  Z26, Z25, Z11
+	VBROADCASTSS 24(CX), Z16
+	VBROADCASTSS 88(CX), Z17
+	VBROADCASTSS 152(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z12
+	VFMADD231PS  Z26, Z25, Z12
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z13
+	VFMADD231PS  Z26, Z25, Z13
+	VBROADCASTSS 28(CX), Z16
+	VBROADCASTSS 92(CX), Z17
+	VBROADCASTSS 156(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z14
+	VFMADD231PS  Z26, Z25, Z14
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z15
+	VFMADD231PS  Z26, Z25, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x000000c0, CX
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x03, DI
+	CMPQ         DI, $0x03
+	JGE          triple
+
+tripleDone:
+	CMPQ DI, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(SI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS 4(CX), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS 8(CX), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS 12(CX), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS 16(CX), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS 20(CX), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS 24(CX), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS 28(CX), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, BX
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
+
+stepDone:
+	// Undo the balancing.
+	MOVQ         multiplyArgs_a+0(AX), CX
+	MOVQ         multiplyArgs_b+0(AX), BX
+	VMOVUPD      -64(BX), Z16
+	VMOVUPD      -64(BX)(SI*1), Z17
+	VBROADCASTSS -64(CX), Z18
+	VMULPS       Z18, Z0, Z0
+	VMULPS       Z16, Z0, Z0
+	VMULPS       Z18, Z1, Z1
+	VMULPS       Z17, Z1, Z1
+	VBROADCASTSS -60(CX), Z18
+	VMULPS       Z18, Z2, Z2
+	VMULPS       Z16, Z2, Z2
+	VMULPS       Z18, Z3, Z3
+	VMULPS       Z17, Z3, Z3
+	VBROADCASTSS -56(CX), Z18
+	VMULPS       Z18, Z4, Z4
+	VMULPS       Z16, Z4, Z4
+	VMULPS       Z18, Z5, Z5
+	VMULPS       Z17, Z5, Z5
+	VBROADCASTSS -52(CX), Z18
+	VMULPS       Z18, Z6, Z6
+	VMULPS       Z16, Z6, Z6
+	VMULPS       Z18, Z7, Z7
+	VMULPS       Z17, Z7, Z7
+	VBROADCASTSS -48(CX), Z18
+	VMULPS       Z18, Z8, Z8
+	VMULPS       Z16, Z8, Z8
+	VMULPS       Z18, Z9, Z9
+	VMULPS       Z17, Z9, Z9
+	VBROADCASTSS -44(CX), Z18
+	VMULPS       Z18, Z10, Z10
+	VMULPS       Z16, Z10, Z10
+	VMULPS       Z18, Z11, Z11
+	VMULPS       Z17, Z11, Z11
+	VBROADCASTSS -40(CX), Z18
+	VMULPS       Z18, Z12, Z12
+	VMULPS       Z16, Z12, Z12
+	VMULPS       Z18, Z13, Z13
+	VMULPS       Z17, Z13, Z13
+	VBROADCASTSS -36(CX), Z18
+	VMULPS       Z18, Z14, Z14
+	VMULPS       Z16, Z14, Z14
+	VMULPS       Z18, Z15, Z15
+	VMULPS       Z17, Z15, Z15
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ         multiplyArgs_c+0(AX), CX
+	MOVQ         multiplyArgs_cStep+0(AX), DX
+	MOVQ         multiplyArgs_cStrip+0(AX), BX
+	MOVQ         multiplyArgs_rows+0(AX), SI
+	MOVQ         multiplyArgs_beta+0(AX), DI
+	VBROADCASTSS multiplyArgs_alpha32+0(AX), Z16
+	VBROADCASTSS multiplyArgs_beta32+0(AX), Z17
+	ADDQ         DI, DI
+	CMPQ         DI, $0x00
+	JE           overwrite
+	VMULPS       Z16, Z0, Z0
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z0
+	VMOVUPD      Z0, (CX)
+	VMULPS       Z16, Z1, Z1
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z2, Z2
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z2
+	VMOVUPD      Z2, (CX)
+	VMULPS       Z16, Z3, Z3
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z3
+	VMOVUPD      Z3, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z4, Z4
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z4
+	VMOVUPD      Z4, (CX)
+	VMULPS       Z16, Z5, Z5
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z5
+	VMOVUPD      Z5, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z6, Z6
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z6
+	VMOVUPD      Z6, (CX)
+	VMULPS       Z16, Z7, Z7
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z7
+	VMOVUPD      Z7, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z8, Z8
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z8
+	VMOVUPD      Z8, (CX)
+	VMULPS       Z16, Z9, Z9
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z9
+	VMOVUPD      Z9, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z10, Z10
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z10
+	VMOVUPD      Z10, (CX)
+	VMULPS       Z16, Z11, Z11
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z11
+	VMOVUPD      Z11, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z12, Z12
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z12
+	VMOVUPD      Z12, (CX)
+	VMULPS       Z16, Z13, Z13
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z13
+	VMOVUPD      Z13, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+	VMULPS       Z16, Z14, Z14
+	VMOVUPD      (CX), Z18
+	VFMADD231PS  Z17, Z18, Z14
+	VMOVUPD      Z14, (CX)
+	VMULPS       Z16, Z15, Z15
+	VMOVUPD      (CX)(BX*1), Z18
+	VFMADD231PS  Z17, Z18, Z15
+	VMOVUPD      Z15, (CX)(BX*1)
+	ADDQ         DX, CX
+	DECQ         SI
+	JE           done
+
+overwrite:
+	VMULPS  Z16, Z0, Z0
+	VMOVUPD Z0, (CX)
+	VMULPS  Z16, Z1, Z1
+	VMOVUPD Z1, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z2, Z2
+	VMOVUPD Z2, (CX)
+	VMULPS  Z16, Z3, Z3
+	VMOVUPD Z3, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z4, Z4
+	VMOVUPD Z4, (CX)
+	VMULPS  Z16, Z5, Z5
+	VMOVUPD Z5, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z6, Z6
+	VMOVUPD Z6, (CX)
+	VMULPS  Z16, Z7, Z7
+	VMOVUPD Z7, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z8, Z8
+	VMOVUPD Z8, (CX)
+	VMULPS  Z16, Z9, Z9
+	VMOVUPD Z9, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z10, Z10
+	VMOVUPD Z10, (CX)
+	VMULPS  Z16, Z11, Z11
+	VMOVUPD Z11, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z12, Z12
+	VMOVUPD Z12, (CX)
+	VMULPS  Z16, Z13, Z13
+	VMOVUPD Z13, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+	VMULPS  Z16, Z14, Z14
+	VMOVUPD Z14, (CX)
+	VMULPS  Z16, Z15, Z15
+	VMOVUPD Z15, (CX)(BX*1)
+	ADDQ    DX, CX
+	DECQ    SI
+	JE      done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyPairedMixed8x16AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·multiplyPairedMixed8x16AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), DX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 120(CX)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       DX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStrip+0(AX), SI
+
+	// Start from the corrections.
+	VMOVUPD      -128(BX), Z8
+	VBROADCASTSS -128(CX), Z9
+	VADDPS       Z8, Z9, Z0
+	VBROADCASTSS -124(CX), Z9
+	VADDPS       Z8, Z9, Z1
+	VBROADCASTSS -120(CX), Z9
+	VADDPS       Z8, Z9, Z2
+	VBROADCASTSS -116(CX), Z9
+	VADDPS       Z8, Z9, Z3
+	VBROADCASTSS -112(CX), Z9
+	VADDPS       Z8, Z9, Z4
+	VBROADCASTSS -108(CX), Z9
+	VADDPS       Z8, Z9, Z5
+	VBROADCASTSS -104(CX), Z9
+	VADDPS       Z8, Z9, Z6
+	VBROADCASTSS -100(CX), Z9
+	VADDPS       Z8, Z9, Z7
+	MOVQ         multiplyArgs_depth+0(AX), SI
+	CMPQ         SI, $0x03
+	JL           tripleDone
+
+triple:
+	VMOVUPD      (BX), Z11
+	VMOVUPD      64(BX), Z12
+	VMOVUPD      128(BX), Z13
+	VBROADCASTSS (CX), Z8
+	VBROADCASTSS 64(CX), Z9
+	VBROADCASTSS 128(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z0
+	VFMADD231PS  Z15, Z14, Z0
+	VBROADCASTSS 4(CX), Z8
+	VBROADCASTSS 68(CX), Z9
+	VBROADCASTSS 132(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z1
+	VFMADD231PS  Z15, Z14, Z1
+	VBROADCASTSS 8(CX), Z8
+	VBROADCASTSS 72(CX), Z9
+	VBROADCASTSS 136(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z2
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS 12(CX), Z8
+	VBROADCASTSS 76(CX), Z9
+	VBROADCASTSS 140(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z3
+	VFMADD231PS  Z15, Z14, Z3
+	VBROADCASTSS 16(CX), Z8
+	VBROADCASTSS 80(CX), Z9
+	VBROADCASTSS 144(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z4
+	VFMADD231PS  Z15, Z14, Z4
+	VBROADCASTSS 20(CX), Z8
+	VBROADCASTSS 84(CX), Z9
+	VBROADCASTSS 148(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z5
+	VFMADD231PS  Z15, Z14, Z5
+	VBROADCASTSS 24(CX), Z8
+	VBROADCASTSS 88(CX), Z9
+	VBROADCASTSS 152(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z15, Z14, Z6
+	VBROADCASTSS 28(CX), Z8
+	VBROADCASTSS 92(CX), Z9
+	VBROADCASTSS 156(CX), Z10
+	VADDPS       Z12, Z8, Z14
+	VADDPS       Z11, Z9, Z15
+	VFMADD231PS  Z13, Z10, Z7
+	VFMADD231PS  Z15, Z14, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x000000c0, CX
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x03, SI
+	CMPQ         SI, $0x03
+	JGE          triple
+
+tripleDone:
+	CMPQ SI, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z8
+	VBROADCASTSS (CX), Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VBROADCASTSS 4(CX), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS 8(CX), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 12(CX), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS 16(CX), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS 20(CX), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS 24(CX), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS 28(CX), Z9
+	VFMADD231PS  Z9, Z8, Z7
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, BX
+	SUBQ         $0x01, SI
+	CMPQ         SI, $0x01
+	JGE          step
+
+stepDone:
+	// Undo the balancing.
+	MOVQ         multiplyArgs_a+0(AX), CX
+	MOVQ         multiplyArgs_b+0(AX), BX
+	VMOVUPD      -64(BX), Z8
+	VBROADCASTSS -64(CX), Z9
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS -60(CX), Z9
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z8, Z1, Z1
+	VBROADCASTSS -56(CX), Z9
+	VMULPS       Z9, Z2, Z2
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS -52(CX), Z9
+	VMULPS       Z9, Z3, Z3
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS -48(CX), Z9
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z8, Z4, Z4
+	VBROADCASTSS -44(CX), Z9
+	VMULPS       Z9, Z5, Z5
+	VMULPS       Z8, Z5, Z5
+	VBROADCASTSS -40(CX), Z9
+	VMULPS       Z9, Z6, Z6
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS -36(CX), Z9
+	VMULPS       Z9, Z7, Z7
+	VMULPS       Z8, Z7, Z7
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), BX
+	MOVQ          multiplyArgs_beta+0(AX), SI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z8
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z9
+	ADDQ          SI, SI
+	CMPQ          SI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y1, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z1, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y2, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y3, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y4, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y5, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z5, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y6, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y7, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       (CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z7, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       64(CX), Z10
+	VFMADD231PD   Z9, Z10, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y1, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z1, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y2, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y3, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z3, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y4, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y5, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z5, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y6, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+	VCVTPS2PD     Y7, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, (CX)
+	VEXTRACTF64X4 $0x01, Z7, Y11
+	VCVTPS2PD     Y11, Z11
+	VMULPD        Z8, Z11, Z11
+	VMOVUPD       Z11, 64(CX)
+	ADDQ          DX, CX
+	DECQ          BX
+	JE            done
+
+done:
+	VZEROUPPER
+	RET
+
+// func multiplyPairedMixed8x32AVX512(args *multiplyArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·multiplyPairedMixed8x32AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+
+	// Fetch C while the sums are formed.
+	MOVQ multiplyArgs_c+0(AX), CX
+	MOVQ multiplyArgs_cStrip+0(AX), DX
+	MOVQ multiplyArgs_rows+0(AX), BX
+
+prefetch:
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 (CX)(DX*1)
+	PREFETCHT0 64(CX)(DX*1)
+	PREFETCHT0 120(CX)(DX*1)
+	ADDQ       multiplyArgs_cStep+0(AX), CX
+	DECQ       BX
+	JNE        prefetch
+	MOVQ       multiplyArgs_a+0(AX), CX
+	MOVQ       multiplyArgs_fetch+0(AX), DX
+	MOVQ       multiplyArgs_b+0(AX), BX
+	MOVQ       multiplyArgs_bStrip+0(AX), SI
+
+	// Start from the corrections.
+	VMOVUPD      -128(BX), Z16
+	VMOVUPD      -128(BX)(SI*1), Z17
+	VBROADCASTSS -128(CX), Z18
+	VADDPS       Z16, Z18, Z0
+	VADDPS       Z17, Z18, Z1
+	VBROADCASTSS -124(CX), Z18
+	VADDPS       Z16, Z18, Z2
+	VADDPS       Z17, Z18, Z3
+	VBROADCASTSS -120(CX), Z18
+	VADDPS       Z16, Z18, Z4
+	VADDPS       Z17, Z18, Z5
+	VBROADCASTSS -116(CX), Z18
+	VADDPS       Z16, Z18, Z6
+	VADDPS       Z17, Z18, Z7
+	VBROADCASTSS -112(CX), Z18
+	VADDPS       Z16, Z18, Z8
+	VADDPS       Z17, Z18, Z9
+	VBROADCASTSS -108(CX), Z18
+	VADDPS       Z16, Z18, Z10
+	VADDPS       Z17, Z18, Z11
+	VBROADCASTSS -104(CX), Z18
+	VADDPS       Z16, Z18, Z12
+	VADDPS       Z17, Z18, Z13
+	VBROADCASTSS -100(CX), Z18
+	VADDPS       Z16, Z18, Z14
+	VADDPS       Z17, Z18, Z15
+	MOVQ         multiplyArgs_depth+0(AX), DI
+	CMPQ         DI, $0x03
+	JL           tripleDone
+
+triple:
+	VMOVUPD      (BX), Z19
+	VMOVUPD      (BX)(SI*1), Z20
+	VMOVUPD      64(BX), Z21
+	VMOVUPD      64(BX)(SI*1), Z22
+	VMOVUPD      128(BX), Z23
+	VMOVUPD      128(BX)(SI*1), Z24
+	VBROADCASTSS (CX), Z16
+	VBROADCASTSS 64(CX), Z17
+	VBROADCASTSS 128(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z0
+	VFMADD231PS  Z26, Z25, Z0
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z1
+	VFMADD231PS  Z26, Z25, Z1
+	VBROADCASTSS 4(CX), Z16
+	VBROADCASTSS 68(CX), Z17
+	VBROADCASTSS 132(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z2
+	VFMADD231PS  Z26, Z25, Z2
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z3
+	VFMADD231PS  Z26, Z25, Z3
+	VBROADCASTSS 8(CX), Z16
+	VBROADCASTSS 72(CX), Z17
+	VBROADCASTSS 136(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z4
+	VFMADD231PS  Z26, Z25, Z4
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z5
+	VFMADD231PS  Z26, Z25, Z5
+	VBROADCASTSS 12(CX), Z16
+	VBROADCASTSS 76(CX), Z17
+	VBROADCASTSS 140(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z6
+	VFMADD231PS  Z26, Z25, Z6
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z7
+	VFMADD231PS  Z26, Z25, Z7
+	VBROADCASTSS 16(CX), Z16
+	VBROADCASTSS 80(CX), Z17
+	VBROADCASTSS 144(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z8
+	VFMADD231PS  Z26, Z25, Z8
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z9
+	VFMADD231PS  Z26, Z25, Z9
+	VBROADCASTSS 20(CX), Z16
+	VBROADCASTSS 84(CX), Z17
+	VBROADCASTSS 148(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z10
+	VFMADD231PS  Z26, Z25, Z10
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z11
+	VFMADD231PS  Z26, Z25, Z11
+	VBROADCASTSS 24(CX), Z16
+	VBROADCASTSS 88(CX), Z17
+	VBROADCASTSS 152(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z12
+	VFMADD231PS  Z26, Z25, Z12
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z13
+	VFMADD231PS  Z26, Z25, Z13
+	VBROADCASTSS 28(CX), Z16
+	VBROADCASTSS 92(CX), Z17
+	VBROADCASTSS 156(CX), Z18
+	VADDPS       Z21, Z16, Z25
+	VADDPS       Z19, Z17, Z26
+	VFMADD231PS  Z23, Z18, Z14
+	VFMADD231PS  Z26, Z25, Z14
+	VADDPS       Z22, Z16, Z25
+	VADDPS       Z20, Z17, Z26
+	VFMADD231PS  Z24, Z18, Z15
+	VFMADD231PS  Z26, Z25, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x000000c0, CX
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x03, DI
+	CMPQ         DI, $0x03
+	JGE          triple
+
+tripleDone:
+	CMPQ DI, $0x01
+	JL   stepDone
+
+step:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(SI*1), Z17
+	VBROADCASTSS (CX), Z18
+	VFMADD231PS  Z18, Z16, Z0
+	VFMADD231PS  Z18, Z17, Z1
+	VBROADCASTSS 4(CX), Z18
+	VFMADD231PS  Z18, Z16, Z2
+	VFMADD231PS  Z18, Z17, Z3
+	VBROADCASTSS 8(CX), Z18
+	VFMADD231PS  Z18, Z16, Z4
+	VFMADD231PS  Z18, Z17, Z5
+	VBROADCASTSS 12(CX), Z18
+	VFMADD231PS  Z18, Z16, Z6
+	VFMADD231PS  Z18, Z17, Z7
+	VBROADCASTSS 16(CX), Z18
+	VFMADD231PS  Z18, Z16, Z8
+	VFMADD231PS  Z18, Z17, Z9
+	VBROADCASTSS 20(CX), Z18
+	VFMADD231PS  Z18, Z16, Z10
+	VFMADD231PS  Z18, Z17, Z11
+	VBROADCASTSS 24(CX), Z18
+	VFMADD231PS  Z18, Z16, Z12
+	VFMADD231PS  Z18, Z17, Z13
+	VBROADCASTSS 28(CX), Z18
+	VFMADD231PS  Z18, Z16, Z14
+	VFMADD231PS  Z18, Z17, Z15
+	PREFETCHT1   (DX)
+	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, BX
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          step
+
+stepDone:
+	// Undo the balancing.
+	MOVQ         multiplyArgs_a+0(AX), CX
+	MOVQ         multiplyArgs_b+0(AX), BX
+	VMOVUPD      -64(BX), Z16
+	VMOVUPD      -64(BX)(SI*1), Z17
+	VBROADCASTSS -64(CX), Z18
+	VMULPS       Z18, Z0, Z0
+	VMULPS       Z16, Z0, Z0
+	VMULPS       Z18, Z1, Z1
+	VMULPS       Z17, Z1, Z1
+	VBROADCASTSS -60(CX), Z18
+	VMULPS       Z18, Z2, Z2
+	VMULPS       Z16, Z2, Z2
+	VMULPS       Z18, Z3, Z3
+	VMULPS       Z17, Z3, Z3
+	VBROADCASTSS -56(CX), Z18
+	VMULPS       Z18, Z4, Z4
+	VMULPS       Z16, Z4, Z4
+	VMULPS       Z18, Z5, Z5
+	VMULPS       Z17, Z5, Z5
+	VBROADCASTSS -52(CX), Z18
+	VMULPS       Z18, Z6, Z6
+	VMULPS       Z16, Z6, Z6
+	VMULPS       Z18, Z7, Z7
+	VMULPS       Z17, Z7, Z7
+	VBROADCASTSS -48(CX), Z18
+	VMULPS       Z18, Z8, Z8
+	VMULPS       Z16, Z8, Z8
+	VMULPS       Z18, Z9, Z9
+	VMULPS       Z17, Z9, Z9
+	VBROADCASTSS -44(CX), Z18
+	VMULPS       Z18, Z10, Z10
+	VMULPS       Z16, Z10, Z10
+	VMULPS       Z18, Z11, Z11
+	VMULPS       Z17, Z11, Z11
+	VBROADCASTSS -40(CX), Z18
+	VMULPS       Z18, Z12, Z12
+	VMULPS       Z16, Z12, Z12
+	VMULPS       Z18, Z13, Z13
+	VMULPS       Z17, Z13, Z13
+	VBROADCASTSS -36(CX), Z18
+	VMULPS       Z18, Z14, Z14
+	VMULPS       Z16, Z14, Z14
+	VMULPS       Z18, Z15, Z15
+	VMULPS       Z17, Z15, Z15
+
+	// C = alpha·sums + beta·C, for as many rows as C has.
+	MOVQ          multiplyArgs_c+0(AX), CX
+	MOVQ          multiplyArgs_cStep+0(AX), DX
+	MOVQ          multiplyArgs_cStrip+0(AX), BX
+	MOVQ          multiplyArgs_rows+0(AX), SI
+	MOVQ          multiplyArgs_beta+0(AX), DI
+	VBROADCASTSD  multiplyArgs_alpha+0(AX), Z16
+	VBROADCASTSD  multiplyArgs_beta+0(AX), Z17
+	ADDQ          DI, DI
+	CMPQ          DI, $0x00
+	JE            overwrite
+	VCVTPS2PD     Y0, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y1, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y2, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y3, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z3, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y4, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y5, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z5, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y7, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y8, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z8, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y9, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z9, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y10, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z10, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y11, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z11, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y12, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z12, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y13, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z13, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y14, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z14, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y15, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       (CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z15, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       64(CX)(BX*1), Z18
+	VFMADD231PD   Z17, Z18, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+overwrite:
+	VCVTPS2PD     Y0, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z0, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y1, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z1, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y2, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z2, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y3, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z3, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y4, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z4, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y5, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z5, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y6, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z6, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y7, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z7, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y8, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z8, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y9, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z9, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y10, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z10, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y11, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z11, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y12, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z12, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y13, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z13, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+	VCVTPS2PD     Y14, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)
+	VEXTRACTF64X4 $0x01, Z14, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)
+	VCVTPS2PD     Y15, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, (CX)(BX*1)
+	VEXTRACTF64X4 $0x01, Z15, Y19
+	VCVTPS2PD     Y19, Z19
+	VMULPD        Z16, Z19, Z19
+	VMOVUPD       Z19, 64(CX)(BX*1)
+	ADDQ          DX, CX
+	DECQ          SI
+	JE            done
+
+done:
 	VZEROUPPER
 	RET

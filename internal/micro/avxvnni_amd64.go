@@ -5,27 +5,16 @@
 package micro
 
 func interleaveAVXVNNI(args *interleaveArgs)
-
 func totalAVXVNNI(args *totalArgs)
-
 func drainAVXVNNI(args *drainArgs)
-
 func occupiedAVXVNNI(args *occupiedArgs)
-
 func multiplyBytes4x8AVXVNNI(args *byteMultiplyArgs)
-
 func multiplyBytes4x16AVXVNNI(args *byteMultiplyArgs)
-
 func multiplyBytes4x24AVXVNNI(args *byteMultiplyArgs)
-
 func pool1AVXVNNI(args *poolArgs)
-
 func pool2AVXVNNI(args *poolArgs)
-
 func pool3AVXVNNI(args *poolArgs)
-
 func pool4AVXVNNI(args *poolArgs)
-
 func pool5AVXVNNI(args *poolArgs)
 
 var bytesAVXVNNI = byteKernels{

@@ -29,7 +29,8 @@ group:
 	ADDQ BX, CX
 
 	// Prefetch two groups ahead.
-	IMUL3Q $0x08, BX, R14
+	MOVQ   BX, R14
+	IMUL3Q $0x08, R14, R14
 	MOVQ   interleaveArgs_strips+0(AX), R15
 
 strip:
@@ -48,14 +49,14 @@ strip:
 	VPMOVZXBD  (R13)(R8*1), Y1
 	VPSLLD     $0x18, Y1, Y1
 	VPADDD     Y1, Y0, Y0
-	VMOVUPS    Y0, (R9)
+	VMOVUPD    Y0, (R9)
 	ADDQ       $0x08, R8
 	ADDQ       SI, R9
 	DECQ       R15
-	JNZ        strip
+	JNE        strip
 	ADDQ       $0x20, DX
 	DECQ       DI
-	JNZ        group
+	JNE        group
 	VZEROUPPER
 	RET
 
@@ -78,28 +79,27 @@ row:
 strip:
 	PREFETCHT0 (DI)(BX*1)
 	VPMOVZXBD  (DI), Y0
-	VPADDD     (R8), Y0, Y0
-	VMOVUPS    Y0, (R8)
+	VMOVUPD    (R8), Y1
+	VPADDD     Y0, Y1, Y1
+	VMOVUPD    Y1, (R8)
 	ADDQ       $0x08, DI
 	ADDQ       $0x20, R8
 	DECQ       R9
-	JNZ        strip
+	JNE        strip
 	ADDQ       totalArgs_srcRow+0(AX), CX
 	ADDQ       totalArgs_groupStep+0(AX), DX
 	DECQ       SI
-	JNZ        row
+	JNE        row
 	VZEROUPPER
 	RET
 
 // func drainAVXVNNI(args *drainArgs)
 // Requires: AVX, MMX+
 TEXT ·drainAVXVNNI(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ drainArgs_src+0(AX), CX
-	MOVQ drainArgs_dst+0(AX), DX
-	MOVQ drainArgs_dstRow+0(AX), BX
-
-	// Clear the sums.
+	MOVQ   args+0(FP), AX
+	MOVQ   drainArgs_src+0(AX), CX
+	MOVQ   drainArgs_dst+0(AX), DX
+	MOVQ   drainArgs_dstRow+0(AX), BX
 	VXORPD Y0, Y0, Y0
 	MOVQ   drainArgs_strips+0(AX), SI
 
@@ -107,48 +107,56 @@ strip:
 	MOVQ       DX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  (CX), Y1
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (DI)
 	PREFETCHT0 544(DI)
 	VCVTDQ2PD  16(CX), Y1
-	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    32(DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, 32(DI)
 	VMOVUPD    Y0, (CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  32(CX), Y1
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (DI)
 	PREFETCHT0 544(DI)
 	VCVTDQ2PD  48(CX), Y1
-	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    32(DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, 32(DI)
 	VMOVUPD    Y0, 32(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  64(CX), Y1
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (DI)
 	PREFETCHT0 544(DI)
 	VCVTDQ2PD  80(CX), Y1
-	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    32(DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, 32(DI)
 	VMOVUPD    Y0, 64(CX)
 	ADDQ       BX, DI
 	PREFETCHT0 512(DI)
 	VCVTDQ2PD  96(CX), Y1
-	VADDPD     (DI), Y1, Y1
+	VMOVUPD    (DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (DI)
 	PREFETCHT0 544(DI)
 	VCVTDQ2PD  112(CX), Y1
-	VADDPD     32(DI), Y1, Y1
+	VMOVUPD    32(DI), Y2
+	VADDPD     Y2, Y1, Y1
 	VMOVUPD    Y1, 32(DI)
 	VMOVUPD    Y0, 96(CX)
 	ADDQ       BX, DI
 	ADDQ       drainArgs_srcStrip+0(AX), CX
-	ADDQ       $0x00000040, DX
+	ADDQ       $0x40, DX
 	DECQ       SI
-	JNZ        strip
+	JNE        strip
 	VZEROUPPER
 	RET
 
@@ -163,22 +171,22 @@ TEXT ·occupiedAVXVNNI(SB), NOSPLIT, $0-8
 	MOVQ occupiedArgs_groups+0(AX), DI
 
 group:
-	XORL    R8, R8
 	MOVL    BX, (DX)(SI*4)
+	XORL    R8, R8
 	VMOVDQU (CX)(BX*1), X0
 	VPTEST  X0, X0
 	SETNE   R8
 	ADDQ    R8, SI
 	ADDQ    $0x20, BX
 	DECQ    DI
-	JNZ     group
+	JNE     group
 	MOVQ    SI, occupiedArgs_count+0(AX)
 	VZEROUPPER
 	RET
 
 // func multiplyBytes4x8AVXVNNI(args *byteMultiplyArgs)
 // Requires: AVX, AVX2, MMX+
-TEXT ·multiplyBytes4x8AVXVNNI(SB), NOSPLIT, $8-8
+TEXT ·multiplyBytes4x8AVXVNNI(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 	// Fetch C while the sums are formed.
@@ -191,44 +199,48 @@ TEXT ·multiplyBytes4x8AVXVNNI(SB), NOSPLIT, $8-8
 	MOVQ       byteMultiplyArgs_b+0(AX), SI
 
 	// Clear the sums.
-	VXORPD       Y0, Y0, Y0
-	VXORPD       Y1, Y1, Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
-	MOVL         $0x80808080, (SP)
-	VPBROADCASTD (SP), Y6
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Y6
 	MOVQ         byteMultiplyArgs_count+0(AX), DI
 
 group:
 	MOVL         (BX), AX
 	ADDQ         $0x04, BX
-	VXORPS       (SI)(AX*1), Y6, Y5
-	VPBROADCASTD (DX)(AX*1), Y4
+	VMOVUPD      (SI)(AX*1), Y5
+	VXORPS       Y6, Y5, Y5
+	VBROADCASTSS (DX)(AX*1), Y4
 	VPDPBUSD_VEX(5, 4, 0)
-	VPBROADCASTD 4(DX)(AX*1), Y4
+	VBROADCASTSS 4(DX)(AX*1), Y4
 	VPDPBUSD_VEX(5, 4, 1)
-	VPBROADCASTD 8(DX)(AX*1), Y4
+	VBROADCASTSS 8(DX)(AX*1), Y4
 	VPDPBUSD_VEX(5, 4, 2)
-	VPBROADCASTD 12(DX)(AX*1), Y4
+	VBROADCASTSS 12(DX)(AX*1), Y4
 	VPDPBUSD_VEX(5, 4, 3)
 	DECQ         DI
-	JNZ          group
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Y0, Y0
-	VMOVUPS Y0, (CX)
-	VPADDD  32(CX), Y1, Y1
-	VMOVUPS Y1, 32(CX)
-	VPADDD  64(CX), Y2, Y2
-	VMOVUPS Y2, 64(CX)
-	VPADDD  96(CX), Y3, Y3
-	VMOVUPS Y3, 96(CX)
+	VMOVUPD (CX), Y4
+	VPADDD  Y4, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMOVUPD 32(CX), Y4
+	VPADDD  Y4, Y1, Y1
+	VMOVUPD Y1, 32(CX)
+	VMOVUPD 64(CX), Y4
+	VPADDD  Y4, Y2, Y2
+	VMOVUPD Y2, 64(CX)
+	VMOVUPD 96(CX), Y4
+	VPADDD  Y4, Y3, Y3
+	VMOVUPD Y3, 96(CX)
 	VZEROUPPER
 	RET
 
 // func multiplyBytes4x16AVXVNNI(args *byteMultiplyArgs)
 // Requires: AVX, AVX2, MMX+
-TEXT ·multiplyBytes4x16AVXVNNI(SB), NOSPLIT, $8-8
+TEXT ·multiplyBytes4x16AVXVNNI(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 	// Fetch C while the sums are formed.
@@ -245,61 +257,70 @@ TEXT ·multiplyBytes4x16AVXVNNI(SB), NOSPLIT, $8-8
 	ADDQ       byteMultiplyArgs_bStrip+0(AX), R8
 
 	// Clear the sums.
-	VXORPD       Y0, Y0, Y0
-	VXORPD       Y1, Y1, Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
-	VXORPD       Y4, Y4, Y4
-	VXORPD       Y5, Y5, Y5
-	VXORPD       Y6, Y6, Y6
-	VXORPD       Y7, Y7, Y7
-	MOVL         $0x80808080, (SP)
-	VPBROADCASTD (SP), Y11
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Y11
 	MOVQ         byteMultiplyArgs_count+0(AX), R9
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
-	VXORPS       (DI)(AX*1), Y11, Y9
-	VXORPS       (R8)(AX*1), Y11, Y10
-	VPBROADCASTD (BX)(AX*1), Y8
+	VMOVUPD      (DI)(AX*1), Y9
+	VXORPS       Y11, Y9, Y9
+	VMOVUPD      (R8)(AX*1), Y10
+	VXORPS       Y11, Y10, Y10
+	VBROADCASTSS (BX)(AX*1), Y8
 	VPDPBUSD_VEX(9, 8, 0)
 	VPDPBUSD_VEX(10, 8, 1)
-	VPBROADCASTD 4(BX)(AX*1), Y8
+	VBROADCASTSS 4(BX)(AX*1), Y8
 	VPDPBUSD_VEX(9, 8, 2)
 	VPDPBUSD_VEX(10, 8, 3)
-	VPBROADCASTD 8(BX)(AX*1), Y8
+	VBROADCASTSS 8(BX)(AX*1), Y8
 	VPDPBUSD_VEX(9, 8, 4)
 	VPDPBUSD_VEX(10, 8, 5)
-	VPBROADCASTD 12(BX)(AX*1), Y8
+	VBROADCASTSS 12(BX)(AX*1), Y8
 	VPDPBUSD_VEX(9, 8, 6)
 	VPDPBUSD_VEX(10, 8, 7)
 	DECQ         R9
-	JNZ          group
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Y0, Y0
-	VMOVUPS Y0, (CX)
-	VPADDD  32(CX), Y2, Y2
-	VMOVUPS Y2, 32(CX)
-	VPADDD  64(CX), Y4, Y4
-	VMOVUPS Y4, 64(CX)
-	VPADDD  96(CX), Y6, Y6
-	VMOVUPS Y6, 96(CX)
-	VPADDD  (CX)(DX*1), Y1, Y1
-	VMOVUPS Y1, (CX)(DX*1)
-	VPADDD  32(CX)(DX*1), Y3, Y3
-	VMOVUPS Y3, 32(CX)(DX*1)
-	VPADDD  64(CX)(DX*1), Y5, Y5
-	VMOVUPS Y5, 64(CX)(DX*1)
-	VPADDD  96(CX)(DX*1), Y7, Y7
-	VMOVUPS Y7, 96(CX)(DX*1)
+	VMOVUPD (CX), Y8
+	VPADDD  Y8, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMOVUPD 32(CX), Y8
+	VPADDD  Y8, Y2, Y2
+	VMOVUPD Y2, 32(CX)
+	VMOVUPD 64(CX), Y8
+	VPADDD  Y8, Y4, Y4
+	VMOVUPD Y4, 64(CX)
+	VMOVUPD 96(CX), Y8
+	VPADDD  Y8, Y6, Y6
+	VMOVUPD Y6, 96(CX)
+	VMOVUPD (CX)(DX*1), Y8
+	VPADDD  Y8, Y1, Y1
+	VMOVUPD Y1, (CX)(DX*1)
+	VMOVUPD 32(CX)(DX*1), Y8
+	VPADDD  Y8, Y3, Y3
+	VMOVUPD Y3, 32(CX)(DX*1)
+	VMOVUPD 64(CX)(DX*1), Y8
+	VPADDD  Y8, Y5, Y5
+	VMOVUPD Y5, 64(CX)(DX*1)
+	VMOVUPD 96(CX)(DX*1), Y8
+	VPADDD  Y8, Y7, Y7
+	VMOVUPD Y7, 96(CX)(DX*1)
 	VZEROUPPER
 	RET
 
 // func multiplyBytes4x24AVXVNNI(args *byteMultiplyArgs)
 // Requires: AVX, AVX2, MMX+
-TEXT ·multiplyBytes4x24AVXVNNI(SB), NOSPLIT, $8-8
+TEXT ·multiplyBytes4x24AVXVNNI(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 
 	// Fetch C while the sums are formed.
@@ -313,79 +334,93 @@ TEXT ·multiplyBytes4x24AVXVNNI(SB), NOSPLIT, $8-8
 	PREFETCHT0 64(CX)(DX*2)
 	MOVQ       byteMultiplyArgs_a+0(AX), BX
 	MOVQ       byteMultiplyArgs_list+0(AX), SI
-	MOVQ       byteMultiplyArgs_b+0(AX), DI
-	MOVQ       DI, R8
-	ADDQ       byteMultiplyArgs_bStrip+0(AX), R8
+	MOVQ       byteMultiplyArgs_b+0(AX), R8
 	MOVQ       R8, R9
 	ADDQ       byteMultiplyArgs_bStrip+0(AX), R9
+	MOVQ       R9, R10
+	ADDQ       byteMultiplyArgs_bStrip+0(AX), R10
 
 	// Clear the sums.
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	VXORPD Y10, Y10, Y10
-	VXORPD Y11, Y11, Y11
-	MOVL   $0x80808080, (SP)
-	MOVQ   byteMultiplyArgs_count+0(AX), R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   byteMultiplyArgs_count+0(AX), R11
 
 group:
-	MOVL         (SI), AX
+	MOVL         (SI), DI
 	ADDQ         $0x04, SI
-	VPBROADCASTD (SP), Y12
-	VXORPS       (DI)(AX*1), Y12, Y13
-	VXORPS       (R8)(AX*1), Y12, Y14
-	VXORPS       (R9)(AX*1), Y12, Y15
-	VPBROADCASTD (BX)(AX*1), Y12
+	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Y12
+	VMOVUPD      (R8)(DI*1), Y13
+	VXORPS       Y12, Y13, Y13
+	VMOVUPD      (R9)(DI*1), Y14
+	VXORPS       Y12, Y14, Y14
+	VMOVUPD      (R10)(DI*1), Y15
+	VXORPS       Y12, Y15, Y15
+	VBROADCASTSS (BX)(DI*1), Y12
 	VPDPBUSD_VEX(13, 12, 0)
 	VPDPBUSD_VEX(14, 12, 1)
 	VPDPBUSD_VEX(15, 12, 2)
-	VPBROADCASTD 4(BX)(AX*1), Y12
+	VBROADCASTSS 4(BX)(DI*1), Y12
 	VPDPBUSD_VEX(13, 12, 3)
 	VPDPBUSD_VEX(14, 12, 4)
 	VPDPBUSD_VEX(15, 12, 5)
-	VPBROADCASTD 8(BX)(AX*1), Y12
+	VBROADCASTSS 8(BX)(DI*1), Y12
 	VPDPBUSD_VEX(13, 12, 6)
 	VPDPBUSD_VEX(14, 12, 7)
 	VPDPBUSD_VEX(15, 12, 8)
-	VPBROADCASTD 12(BX)(AX*1), Y12
+	VBROADCASTSS 12(BX)(DI*1), Y12
 	VPDPBUSD_VEX(13, 12, 9)
 	VPDPBUSD_VEX(14, 12, 10)
 	VPDPBUSD_VEX(15, 12, 11)
-	DECQ         R10
-	JNZ          group
+	DECQ         R11
+	JNE          group
 
 	// C += sums.
-	VPADDD  (CX), Y0, Y0
-	VMOVUPS Y0, (CX)
-	VPADDD  32(CX), Y3, Y3
-	VMOVUPS Y3, 32(CX)
-	VPADDD  64(CX), Y6, Y6
-	VMOVUPS Y6, 64(CX)
-	VPADDD  96(CX), Y9, Y9
-	VMOVUPS Y9, 96(CX)
-	VPADDD  (CX)(DX*1), Y1, Y1
-	VMOVUPS Y1, (CX)(DX*1)
-	VPADDD  32(CX)(DX*1), Y4, Y4
-	VMOVUPS Y4, 32(CX)(DX*1)
-	VPADDD  64(CX)(DX*1), Y7, Y7
-	VMOVUPS Y7, 64(CX)(DX*1)
-	VPADDD  96(CX)(DX*1), Y10, Y10
-	VMOVUPS Y10, 96(CX)(DX*1)
-	VPADDD  (CX)(DX*2), Y2, Y2
-	VMOVUPS Y2, (CX)(DX*2)
-	VPADDD  32(CX)(DX*2), Y5, Y5
-	VMOVUPS Y5, 32(CX)(DX*2)
-	VPADDD  64(CX)(DX*2), Y8, Y8
-	VMOVUPS Y8, 64(CX)(DX*2)
-	VPADDD  96(CX)(DX*2), Y11, Y11
-	VMOVUPS Y11, 96(CX)(DX*2)
+	VMOVUPD (CX), Y12
+	VPADDD  Y12, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMOVUPD 32(CX), Y12
+	VPADDD  Y12, Y3, Y3
+	VMOVUPD Y3, 32(CX)
+	VMOVUPD 64(CX), Y12
+	VPADDD  Y12, Y6, Y6
+	VMOVUPD Y6, 64(CX)
+	VMOVUPD 96(CX), Y12
+	VPADDD  Y12, Y9, Y9
+	VMOVUPD Y9, 96(CX)
+	VMOVUPD (CX)(DX*1), Y12
+	VPADDD  Y12, Y1, Y1
+	VMOVUPD Y1, (CX)(DX*1)
+	VMOVUPD 32(CX)(DX*1), Y12
+	VPADDD  Y12, Y4, Y4
+	VMOVUPD Y4, 32(CX)(DX*1)
+	VMOVUPD 64(CX)(DX*1), Y12
+	VPADDD  Y12, Y7, Y7
+	VMOVUPD Y7, 64(CX)(DX*1)
+	VMOVUPD 96(CX)(DX*1), Y12
+	VPADDD  Y12, Y10, Y10
+	VMOVUPD Y10, 96(CX)(DX*1)
+	VMOVUPD (CX)(DX*2), Y12
+	VPADDD  Y12, Y2, Y2
+	VMOVUPD Y2, (CX)(DX*2)
+	VMOVUPD 32(CX)(DX*2), Y12
+	VPADDD  Y12, Y5, Y5
+	VMOVUPD Y5, 32(CX)(DX*2)
+	VMOVUPD 64(CX)(DX*2), Y12
+	VPADDD  Y12, Y8, Y8
+	VMOVUPD Y8, 64(CX)(DX*2)
+	VMOVUPD 96(CX)(DX*2), Y12
+	VPADDD  Y12, Y11, Y11
+	VMOVUPD Y11, 96(CX)(DX*2)
 	VZEROUPPER
 	RET
 
@@ -400,46 +435,48 @@ TEXT ·pool1AVXVNNI(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VMOVUPS (DX), Y4
-	VXORPS  Y5, Y5, Y5
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPD (DX), Y3
+	VXORPS  Y4, Y4, Y4
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y2
-	VMOVUPS      Y5, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y6
-	VPSUBD       Y6, Y2, Y2
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y2
+	VMOVUPD      Y4, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y5
+	VPSUBD       Y5, Y2, Y2
 	VCVTDQ2PS    Y2, Y2
-	VMOVAPS      Y2, Y3
-	VBROADCASTSS Spot_Threshold+0(DI), Y6
-	VFMSUB213PS  Y6, Y4, Y2
-	VFNMSUB213PS Y6, Y4, Y3
-	VMAXPS       Y5, Y2, Y2
-	VMAXPS       Y5, Y3, Y3
-	VBROADCASTSS Spot_Across+0(DI), Y6
-	VFMADD231PS  Y2, Y6, Y0
-	VFMADD231PS  Y3, Y6, Y1
+	VBROADCASTSS Spot_Threshold+0(DI), Y5
+	VMOVAPD      Y5, Y6
+	VFNMADD231PS Y3, Y2, Y5
+	VFMADD231PS  Y3, Y2, Y6
+	VMINPS       Y4, Y5, Y5
+	VMINPS       Y4, Y6, Y6
+	VBROADCASTSS Spot_Across+0(DI), Y7
+	VFNMADD231PS Y7, Y5, Y0
+	VFNMADD231PS Y7, Y6, Y1
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x02, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x02, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y6
-	VMOVUPS      (R9), Y2
-	VFMADD231PS  Y0, Y6, Y2
-	VMOVUPS      Y2, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y7
+	VMOVUPD      (R9), Y2
+	VFMADD231PS  Y7, Y0, Y2
+	VMOVUPD      Y2, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y2
-	VFMADD231PS  Y1, Y6, Y2
-	VMOVUPS      Y2, (R9)
+	VMOVUPD      (R9), Y2
+	VFMADD231PS  Y7, Y1, Y2
+	VMOVUPD      Y2, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
@@ -448,7 +485,7 @@ skip0:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -463,82 +500,85 @@ TEXT ·pool2AVXVNNI(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VMOVUPS (DX), Y6
-	VXORPS  Y7, Y7, Y7
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VMOVUPD (DX), Y5
+	VXORPS  Y6, Y6, Y6
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y4
-	VMOVUPS      Y7, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y8
-	VPSUBD       Y8, Y4, Y4
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y4
+	VMOVUPD      Y6, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y7
+	VPSUBD       Y7, Y4, Y4
 	VCVTDQ2PS    Y4, Y4
-	VMOVAPS      Y4, Y5
-	VBROADCASTSS Spot_Threshold+0(DI), Y8
-	VFMSUB213PS  Y8, Y6, Y4
-	VFNMSUB213PS Y8, Y6, Y5
-	VMAXPS       Y7, Y4, Y4
-	VMAXPS       Y7, Y5, Y5
-	VBROADCASTSS Spot_Across+0(DI), Y8
-	VFMADD231PS  Y4, Y8, Y0
-	VFMADD231PS  Y5, Y8, Y1
-	VBROADCASTSS Spot_Across+4(DI), Y8
-	VFMADD231PS  Y4, Y8, Y2
-	VFMADD231PS  Y5, Y8, Y3
+	VBROADCASTSS Spot_Threshold+0(DI), Y7
+	VMOVAPD      Y7, Y8
+	VFNMADD231PS Y5, Y4, Y7
+	VFMADD231PS  Y5, Y4, Y8
+	VMINPS       Y6, Y7, Y7
+	VMINPS       Y6, Y8, Y8
+	VBROADCASTSS Spot_Across+0(DI), Y9
+	VFNMADD231PS Y9, Y7, Y0
+	VFNMADD231PS Y9, Y8, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y9
+	VFNMADD231PS Y9, Y7, Y2
+	VFNMADD231PS Y9, Y8, Y3
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x04, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x04, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y8
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y0, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y9
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y0, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y1, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y1, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y2, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y2, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y3, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y3, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Y8
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y0, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Y9
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y0, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y1, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y1, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y2, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y2, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y4
-	VFMADD231PS  Y3, Y8, Y4
-	VMOVUPS      Y4, (R9)
+	VMOVUPD      (R9), Y4
+	VFMADD231PS  Y9, Y3, Y4
+	VMOVUPD      Y4, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
@@ -547,7 +587,7 @@ skip1:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -562,134 +602,138 @@ TEXT ·pool3AVXVNNI(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VMOVUPS (DX), Y8
-	VXORPS  Y9, Y9, Y9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VMOVUPD (DX), Y7
+	VXORPS  Y8, Y8, Y8
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y6
-	VMOVUPS      Y9, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y10
-	VPSUBD       Y10, Y6, Y6
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y6
+	VMOVUPD      Y8, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y9
+	VPSUBD       Y9, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
-	VMOVAPS      Y6, Y7
-	VBROADCASTSS Spot_Threshold+0(DI), Y10
-	VFMSUB213PS  Y10, Y8, Y6
-	VFNMSUB213PS Y10, Y8, Y7
-	VMAXPS       Y9, Y6, Y6
-	VMAXPS       Y9, Y7, Y7
-	VBROADCASTSS Spot_Across+0(DI), Y10
-	VFMADD231PS  Y6, Y10, Y0
-	VFMADD231PS  Y7, Y10, Y1
-	VBROADCASTSS Spot_Across+4(DI), Y10
-	VFMADD231PS  Y6, Y10, Y2
-	VFMADD231PS  Y7, Y10, Y3
-	VBROADCASTSS Spot_Across+8(DI), Y10
-	VFMADD231PS  Y6, Y10, Y4
-	VFMADD231PS  Y7, Y10, Y5
+	VBROADCASTSS Spot_Threshold+0(DI), Y9
+	VMOVAPD      Y9, Y10
+	VFNMADD231PS Y7, Y6, Y9
+	VFMADD231PS  Y7, Y6, Y10
+	VMINPS       Y8, Y9, Y9
+	VMINPS       Y8, Y10, Y10
+	VBROADCASTSS Spot_Across+0(DI), Y11
+	VFNMADD231PS Y11, Y9, Y0
+	VFNMADD231PS Y11, Y10, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y11
+	VFNMADD231PS Y11, Y9, Y2
+	VFNMADD231PS Y11, Y10, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y11
+	VFNMADD231PS Y11, Y9, Y4
+	VFNMADD231PS Y11, Y10, Y5
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x06, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x06, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y10
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y0, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y11
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y0, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y1, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y1, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y2, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y2, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y3, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y3, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y4, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y4, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y5, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y5, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Y10
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y0, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Y11
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y0, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y1, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y1, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y2, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y2, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y3, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y3, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y4, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y4, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y5, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y5, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Y10
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y0, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Y11
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y0, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y1, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y1, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y2, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y2, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y3, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y3, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y4, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y4, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y6
-	VFMADD231PS  Y5, Y10, Y6
-	VMOVUPS      Y6, (R9)
+	VMOVUPD      (R9), Y6
+	VFMADD231PS  Y11, Y5, Y6
+	VMOVUPD      Y6, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
@@ -698,7 +742,7 @@ skip2:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -713,202 +757,207 @@ TEXT ·pool4AVXVNNI(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VXORPD  Y6, Y6, Y6
-	VXORPD  Y7, Y7, Y7
-	VMOVUPS (DX), Y10
-	VXORPS  Y11, Y11, Y11
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VMOVUPD (DX), Y9
+	VXORPS  Y10, Y10, Y10
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y8
-	VMOVUPS      Y11, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y12
-	VPSUBD       Y12, Y8, Y8
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y8
+	VMOVUPD      Y10, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y11
+	VPSUBD       Y11, Y8, Y8
 	VCVTDQ2PS    Y8, Y8
-	VMOVAPS      Y8, Y9
-	VBROADCASTSS Spot_Threshold+0(DI), Y12
-	VFMSUB213PS  Y12, Y10, Y8
-	VFNMSUB213PS Y12, Y10, Y9
-	VMAXPS       Y11, Y8, Y8
-	VMAXPS       Y11, Y9, Y9
-	VBROADCASTSS Spot_Across+0(DI), Y12
-	VFMADD231PS  Y8, Y12, Y0
-	VFMADD231PS  Y9, Y12, Y1
-	VBROADCASTSS Spot_Across+4(DI), Y12
-	VFMADD231PS  Y8, Y12, Y2
-	VFMADD231PS  Y9, Y12, Y3
-	VBROADCASTSS Spot_Across+8(DI), Y12
-	VFMADD231PS  Y8, Y12, Y4
-	VFMADD231PS  Y9, Y12, Y5
-	VBROADCASTSS Spot_Across+12(DI), Y12
-	VFMADD231PS  Y8, Y12, Y6
-	VFMADD231PS  Y9, Y12, Y7
+	VBROADCASTSS Spot_Threshold+0(DI), Y11
+	VMOVAPD      Y11, Y12
+	VFNMADD231PS Y9, Y8, Y11
+	VFMADD231PS  Y9, Y8, Y12
+	VMINPS       Y10, Y11, Y11
+	VMINPS       Y10, Y12, Y12
+	VBROADCASTSS Spot_Across+0(DI), Y13
+	VFNMADD231PS Y13, Y11, Y0
+	VFNMADD231PS Y13, Y12, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y13
+	VFNMADD231PS Y13, Y11, Y2
+	VFNMADD231PS Y13, Y12, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y13
+	VFNMADD231PS Y13, Y11, Y4
+	VFNMADD231PS Y13, Y12, Y5
+	VBROADCASTSS Spot_Across+12(DI), Y13
+	VFNMADD231PS Y13, Y11, Y6
+	VFNMADD231PS Y13, Y12, Y7
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x08, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x08, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y12
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y0, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y13
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y0, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y1, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y1, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y2, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y2, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y3, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y4, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y4, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y5, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y5, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y6, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y6, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y7, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y7, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Y12
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y0, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Y13
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y0, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y1, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y1, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y2, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y2, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y3, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y4, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y4, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y5, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y5, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y6, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y6, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y7, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y7, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Y12
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y0, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Y13
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y0, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y1, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y1, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y2, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y2, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y3, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y4, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y4, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y5, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y5, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y6, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y6, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y7, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y7, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+12(AX), $0x00
+	MOVL         poolArgs_down+12(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip3
-	VBROADCASTSS poolArgs_down+12(AX), Y12
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y0, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VBROADCASTSS poolArgs_down+12(AX), Y13
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y0, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y1, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y1, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y2, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y2, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y3, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y4, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y4, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y5, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y5, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y6, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y6, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y8
-	VFMADD231PS  Y7, Y12, Y8
-	VMOVUPS      Y8, (R9)
+	VMOVUPD      (R9), Y8
+	VFMADD231PS  Y13, Y7, Y8
+	VMOVUPD      Y8, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip3:
@@ -917,7 +966,7 @@ skip3:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET
 
@@ -932,286 +981,292 @@ TEXT ·pool5AVXVNNI(SB), NOSPLIT, $0-8
 
 strip:
 	// Clear the sums.
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VXORPD  Y6, Y6, Y6
-	VXORPD  Y7, Y7, Y7
-	VXORPD  Y8, Y8, Y8
-	VXORPD  Y9, Y9, Y9
-	VMOVUPS (DX), Y12
-	VXORPS  Y13, Y13, Y13
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VMOVUPD (DX), Y11
+	VXORPS  Y12, Y12, Y12
 	MOVQ    poolArgs_spots+0(AX), DI
 	MOVQ    poolArgs_count+0(AX), R8
 
 spot:
 	MOVL         Spot_Row+0(DI), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      (CX)(R9*1), Y10
-	VMOVUPS      Y13, (CX)(R9*1)
-	VPBROADCASTD Spot_Excess+0(DI), Y14
-	VPSUBD       Y14, Y10, Y10
+	IMUL3Q       $0x20, R9, R9
+	VMOVUPD      (CX)(R9*1), Y10
+	VMOVUPD      Y12, (CX)(R9*1)
+	VBROADCASTSS Spot_Excess+0(DI), Y13
+	VPSUBD       Y13, Y10, Y10
 	VCVTDQ2PS    Y10, Y10
-	VMOVAPS      Y10, Y11
-	VBROADCASTSS Spot_Threshold+0(DI), Y14
-	VFMSUB213PS  Y14, Y12, Y10
-	VFNMSUB213PS Y14, Y12, Y11
-	VMAXPS       Y13, Y10, Y10
-	VMAXPS       Y13, Y11, Y11
-	VBROADCASTSS Spot_Across+0(DI), Y14
-	VFMADD231PS  Y10, Y14, Y0
-	VFMADD231PS  Y11, Y14, Y1
-	VBROADCASTSS Spot_Across+4(DI), Y14
-	VFMADD231PS  Y10, Y14, Y2
-	VFMADD231PS  Y11, Y14, Y3
-	VBROADCASTSS Spot_Across+8(DI), Y14
-	VFMADD231PS  Y10, Y14, Y4
-	VFMADD231PS  Y11, Y14, Y5
-	VBROADCASTSS Spot_Across+12(DI), Y14
-	VFMADD231PS  Y10, Y14, Y6
-	VFMADD231PS  Y11, Y14, Y7
-	VBROADCASTSS Spot_Across+16(DI), Y14
-	VFMADD231PS  Y10, Y14, Y8
-	VFMADD231PS  Y11, Y14, Y9
+	VBROADCASTSS Spot_Threshold+0(DI), Y13
+	VMOVAPD      Y13, Y14
+	VFNMADD231PS Y11, Y10, Y13
+	VFMADD231PS  Y11, Y10, Y14
+	VMINPS       Y12, Y13, Y13
+	VMINPS       Y12, Y14, Y14
+	VBROADCASTSS Spot_Across+0(DI), Y15
+	VFNMADD231PS Y15, Y13, Y0
+	VFNMADD231PS Y15, Y14, Y1
+	VBROADCASTSS Spot_Across+4(DI), Y15
+	VFNMADD231PS Y15, Y13, Y2
+	VFNMADD231PS Y15, Y14, Y3
+	VBROADCASTSS Spot_Across+8(DI), Y15
+	VFNMADD231PS Y15, Y13, Y4
+	VFNMADD231PS Y15, Y14, Y5
+	VBROADCASTSS Spot_Across+12(DI), Y15
+	VFNMADD231PS Y15, Y13, Y6
+	VFNMADD231PS Y15, Y14, Y7
+	VBROADCASTSS Spot_Across+16(DI), Y15
+	VFNMADD231PS Y15, Y13, Y8
+	VFNMADD231PS Y15, Y14, Y9
 	ADDQ         $0x20, DI
 	DECQ         R8
-	JNZ          spot
+	JNE          spot
 	MOVQ         BX, DI
-	IMUL3Q       $0x0a, poolArgs_pooledRow+0(AX), R8
+	MOVQ         poolArgs_pooledRow+0(AX), R8
+	IMUL3Q       $0x0a, R8, R8
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+0(AX), $0x00
+	MOVL         poolArgs_down+0(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip0
-	VBROADCASTSS poolArgs_down+0(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+0(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip0:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+4(AX), $0x00
+	MOVL         poolArgs_down+4(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip1
-	VBROADCASTSS poolArgs_down+4(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+4(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip1:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+8(AX), $0x00
+	MOVL         poolArgs_down+8(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip2
-	VBROADCASTSS poolArgs_down+8(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+8(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip2:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+12(AX), $0x00
+	MOVL         poolArgs_down+12(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip3
-	VBROADCASTSS poolArgs_down+12(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+12(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip3:
 	ADDQ         R8, DI
 	MOVQ         DI, R9
-	CMPL         poolArgs_down+16(AX), $0x00
+	MOVL         poolArgs_down+16(AX), R10
+	CMPQ         R10, $0x00
 	JE           skip4
-	VBROADCASTSS poolArgs_down+16(AX), Y14
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y0, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VBROADCASTSS poolArgs_down+16(AX), Y15
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y0, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y1, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y1, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y2, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y2, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y3, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y3, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y4, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y4, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y5, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y5, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y6, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y6, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y7, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y7, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y8, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y8, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
-	VMOVUPS      (R9), Y10
-	VFMADD231PS  Y9, Y14, Y10
-	VMOVUPS      Y10, (R9)
+	VMOVUPD      (R9), Y10
+	VFMADD231PS  Y15, Y9, Y10
+	VMOVUPD      Y10, (R9)
 	ADDQ         poolArgs_pooledRow+0(AX), R9
 
 skip4:
@@ -1220,6 +1275,6 @@ skip4:
 	ADDQ $0x20, DX
 	ADDQ $0x20, BX
 	DECQ SI
-	JNZ  strip
+	JNE  strip
 	VZEROUPPER
 	RET

@@ -15,6 +15,10 @@ type Backend struct {
 	floats *floatKernels
 	bytes  *byteKernels
 	sizes  Sizes
+
+	// Only a back end with paired tiles has these.
+	paired *pairedKernels
+	plain  *Backend
 }
 
 // Sizes are a back end's tile shapes and cache blocks.
@@ -59,6 +63,20 @@ func (b *Backend) Name() string { return b.name }
 
 // Sizes returns the back end's tile shapes and cache blocks.
 func (b *Backend) Sizes() Sizes { return b.sizes }
+
+// SizesOf is [Backend.Sizes] for tiles that sum in float64 or in float32.
+func (b *Backend) SizesOf(kind Kind) Sizes {
+	s := b.sizes
+	if kind == Float32 {
+		s.Strip *= 2
+		s.TileCols *= 2
+		s.BlockCols *= 2
+	}
+	return s
+}
+
+// Strip returns the columns in a strip of float64 or of float32.
+func (b *Backend) Strip(kind Kind) int { return b.floats.width << kind }
 
 // roundUp returns the least multiple of unit, a power of two, that is at least n.
 func roundUp(n, unit int) int { return (n + unit - 1) &^ (unit - 1) }

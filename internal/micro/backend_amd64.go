@@ -2,7 +2,10 @@
 
 package micro
 
-import "golang.org/x/sys/cpu"
+import (
+	"github.com/klauspost/cpuid/v2"
+	"golang.org/x/sys/cpu"
+)
 
 // nativeBackends tests each feature by itself, since GODEBUG can turn off one
 // and leave those that build on it. HasAVX and HasAVX512 cover support by the
@@ -18,7 +21,13 @@ func nativeBackends() []*Backend {
 		if x.HasAVX512VNNI {
 			bytes = &bytesAVX512
 		}
-		found = append(found, newBackend("avx512", &floatsAVX512, bytes))
+		plain := newBackend("avx512", &floatsAVX512, bytes)
+		paired := plain.withPairedTiles("avx512paired", &pairedAVX512)
+		// AMD's adders work beside its multipliers. Intel's share their ports.
+		found = []*Backend{plain, paired}
+		if cpuid.CPU.VendorID == cpuid.AMD {
+			found = []*Backend{paired, plain}
+		}
 	}
 	if x.HasAVXVNNI {
 		found = append(found, newBackend("avxvnni", &floatsAVX2, &bytesAVXVNNI))

@@ -136,7 +136,7 @@ func (s *ByteSums) Add(a, b *BytePanel, band Band) {
 	}
 	a.listOccupied()
 	w, log := k.width, log2(k.width)
-	args := onStack(&byteMultiplyArgs{bStrip: b.stripBytes(), cStrip: 4 * s.rows * w})
+	args := onStack(&byteMultiplyArgs{bStrip: b.stripBytes(), cStrip: 4 * s.rows * w, topBits: 0x80808080})
 	for j := 0; j < b.cols; j += tileStrips * w {
 		for tile, count := range a.counts {
 			i := tile * k.tileRows

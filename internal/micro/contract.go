@@ -6,24 +6,42 @@ import "unsafe"
 // fields through go_asm.h. All distances are in bytes, and no count is zero.
 
 const (
-	maxWidth    = 8 // columns in the widest float strip
-	tileStrips  = 3 // strips of B in a full tile
-	tileHeights = 3 // one row, half of a tile's rows, or all
-	maxDotRows  = 4
-	dotOutputs  = 5 // with 4 rows, 20 sums in registers
-	ddRows      = 4 // in a double-double tile, which is one strip wide
+	maxWidth     = 8 // columns in the widest strip of float64; one of float32 has twice as many
+	tileStrips   = 3 // strips of B in a full tile
+	pairedStrips = 2 // and in a paired one
+	tileHeights  = 3 // one row, half of a tile's rows, or all
+	maxDotRows   = 4
+	dotOutputs   = 5 // with 4 rows, 20 sums in registers
+	ddRows       = 4 // in a double-double tile, which is one strip wide
+
+	panelKinds = Float32 + 1 // the kinds that kernels write
 )
 
-// floatKernels is one instruction set's float64 kernels.
+// An arithmetic is the type in which a tile multiplies and sums, and the type of C.
+type arithmetic int
+
+const (
+	double arithmetic = iota // float64 throughout
+	single                   // float32 throughout
+	mixed                    // sums in float32, which are drained into a C of float64
+	arithmetics
+)
+
+type (
+	tileKernels = [tileStrips]func(*multiplyArgs) // by strips of B, less one
+	moveKernels = [kinds]func(*moveArgs)          // by the kind that they read
+)
+
+// floatKernels is one instruction set's floating-point kernels.
 type floatKernels struct {
-	width   int // columns in a strip, and rows in a tile
+	width   int // columns in a strip of float64, and rows in a tile
 	dotRows int
-	// overread says that move may read past a row's end. In Go, that would be a data race.
+	// overread says that kernels may read past a row's end. In Go, that would be a data race.
 	overread bool
 
-	multiply       [tileHeights][tileStrips]func(*multiplyArgs) // by strips of B, less one
-	multiplyListed [tileStrips]func(*multiplyArgs)              // optional; for packed panels
-	move           [moveModes][kinds]func(*moveArgs)
+	multiply       [arithmetics][tileHeights]tileKernels
+	multiplyListed tileKernels                        // optional; for packed panels of float64
+	move           [panelKinds][moveModes]moveKernels // by the kind that they write; moveSum is for float64
 	scale          func(*scaleArgs)
 	leaders        func(*leadersArgs) // optional
 	exp            func(*expArgs)
@@ -32,8 +50,18 @@ type floatKernels struct {
 	factor         [homeModes]func(*solveArgs)       // optional
 	dots           [kinds][dotOutputs]func(*dotArgs) // by outputs, less one
 
+	// addRowsDD adds to double-doubles, and leaves them unnormalized. It ignores the shift,
+	// and keeps the product by the scale exact.
+	addRowsDD  moveKernels
 	multiplyDD func(*ddMultiplyArgs)
 	mulAddDD   func(*ddArgs)
+}
+
+// pairedKernels are those of the paired tile. Its tiles have all their rows, and take
+// packed panels that have been balanced.
+type pairedKernels struct {
+	balance  [panelKinds]func(*balanceArgs)
+	multiply [arithmetics]tileKernels
 }
 
 // byteKernels is one instruction set's integer kernels. They work on 32-bit
@@ -54,17 +82,30 @@ type byteKernels struct {
 // multiplyArgs describes C = alpha·AᵀB + beta·C for one tile.
 // C is not read if beta is zero.
 type multiplyArgs struct {
-	a, b, c       unsafe.Pointer
-	aLanes        [maxWidth]int // where A's columns are; the first is zero
-	aStep         int
-	bStep, bStrip int
-	cStep, cStrip int
-	list          unsafe.Pointer // for multiplyListed, the offsets of depth rows to visit
-	rows, depth   int
-	alpha, beta   float64
-	fetch         uintptr // each step prefetches this address, and moves it on
-	fetchStep     int
+	a, b, c         unsafe.Pointer
+	aLanes          [maxWidth]int // where A's columns are; the first is zero
+	aStep           int
+	bStep, bStrip   int
+	cStep, cStrip   int
+	list            unsafe.Pointer // for multiplyListed, the offsets of depth rows to visit
+	rows, depth     int
+	alpha, beta     float64
+	alpha32, beta32 float32 // the same, for a C of float32
+	fetch           uintptr // each step prefetches this address, and moves it on
+	fetchStep       int
 }
+
+// balanceArgs describes [Backend.Balance]. The kernel leaves three rows above each strip.
+type balanceArgs struct {
+	x                    unsafe.Pointer
+	strip, strips, depth int
+}
+
+const (
+	unitRow       = -1 // the power of two by which each column was divided, or zero
+	correctionRow = -2 // −Σ x₀x₁ over the paired rows, after that division
+	bitsRow       = -3 // the union of the column's bits, before it
+)
 
 // A moveMode says what a move kernel does with each square that it reads.
 type moveMode int
@@ -74,14 +115,11 @@ const (
 	moveTransposed
 	moveAdd
 	moveSum // adds all of its rows to the first row of dst
-	// moveAddDD adds to double-doubles, and leaves them unnormalized. It ignores the shift,
-	// and keeps the product by the scale exact.
-	moveAddDD
 	moveModes
 )
 
 // moveArgs describes a run of squares, each one strip wide. The kernel reads
-// a square, makes it (x − shift)·scale in float64, and stores it.
+// a square, makes it (x − shift)·scale in float64, and stores it in dst's kind.
 type moveArgs struct {
 	src, dst, shift                unsafe.Pointer
 	srcRows, dstRows               [maxWidth]int
@@ -89,7 +127,9 @@ type moveArgs struct {
 	srcStrip, dstStrip, shiftStrip int
 	strips                         int
 	srcAhead, dstAhead             int // how far ahead to prefetch
-	dstLow                         int // from a high word of dst to its low word
+	// Two squares fill a strip of float32. So there dstStrip has two values in turn, which differ in these bits.
+	dstToggle int
+	dstLow    int // from a high word of dst to its low word
 }
 
 // scaleArgs describes dst[i][j] = src[i][j]·factors[j].
@@ -201,6 +241,7 @@ type byteMultiplyArgs struct {
 	a, b, c, list  unsafe.Pointer
 	bStrip, cStrip int
 	count          int
+	topBits        uint32 // the bias, in each byte
 }
 
 // drainArgs describes adding a row of int32 tiles to float64s, and clearing them.

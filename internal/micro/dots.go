@@ -5,8 +5,8 @@ import "unsafe"
 // tailMask[n+maxWidth-width:] keeps the last n lanes of a vector.
 var tailMask = [2 * maxWidth]int64{maxWidth: -1, -1, -1, -1, -1, -1, -1, -1}
 
-// Dots sets C = alpha·XWᵀ + beta·C, where C is a strided panel and W is
-// float64. It packs nothing, so it suits a W of few rows. A row of C does not
+// Dots sets C = alpha·XWᵀ + beta·C, where W is float64, and so are
+// the sums. It packs nothing, so it suits a W of few rows. A row of C does not
 // depend on which other rows X has. X and W must be plain.
 func (b *Backend) Dots(c Panel, alpha float64, x, w *Matrix, beta float64) {
 	x.check()
@@ -19,6 +19,10 @@ func (b *Backend) Dots(c Panel, alpha float64, x, w *Matrix, beta float64) {
 	case x.Cols == 0:
 		panic(errNoColumns)
 	}
+	if x.Rows == 0 || w.Rows == 0 {
+		return
+	}
+	c.check(x.Rows, w.Rows)
 	floats := b.floats
 	if x.Cols < floats.width {
 		floats = &portableFloats
@@ -39,14 +43,9 @@ func (b *Backend) Dots(c Panel, alpha float64, x, w *Matrix, beta float64) {
 			args.w = w.row(j)
 			kernels[outputs-1](args)
 			for k := range args.out[:outputs] {
-				next := c.offset + i*c.step + (j+k)*c.lane
-				for _, sum := range args.out[k][:rows] {
-					sum = float64(alpha * sum) // the conversions stop Go from fusing the sum
-					if beta != 0 {
-						sum += float64(beta * c.data[next])
-					}
-					c.data[next] = sum
-					next += c.step
+				column := c.pointer(i, j+k)
+				for r, sum := range args.out[k][:rows] {
+					c.update(unsafe.Add(column, r*c.step), float64(alpha*sum), beta)
 				}
 			}
 		}

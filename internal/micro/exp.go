@@ -6,7 +6,7 @@ import (
 )
 
 // expConstants are the operands of the vector kernel, in the order that it uses them.
-var expConstants = [...]float64{
+var expConstants = asVectors([expConstantCount]float64{
 	-709, 709, math.Log2E,
 	// Adding this rounds to an integer n, and leaves n + 1023 in the low bits.
 	0x1.8p52 + 1023,
@@ -14,6 +14,18 @@ var expConstants = [...]float64{
 	// The Taylor series, from its 13th term; the remainder is at most ln 2 / 2.
 	1. / 6227020800, 1. / 479001600, 1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320, 1. / 5040,
 	1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1, 1,
+})
+
+const expConstantCount = 20
+
+// asVectors repeats each constant in every lane, since NEON loads a vector faster than it broadcasts.
+func asVectors(constants [expConstantCount]float64) (vectors [expConstantCount][maxWidth]float64) {
+	for i, constant := range constants {
+		for lane := range maxWidth {
+			vectors[i][lane] = constant
+		}
+	}
+	return vectors
 }
 
 // Exp replaces each x with eˣ, to within two units in the last place. Below −708

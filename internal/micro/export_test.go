@@ -1,4 +1,9 @@
 package micro
 
-// At returns the address of element (i, j).
-func (p *Panel) At(i, j int) *float64 { return &p.data[p.index(i, j)] }
+import "unsafe"
+
+// At returns the address of element (i, j), in a panel of float64.
+func (p *Panel) At(i, j int) *float64 { return (*float64)(unsafe.Pointer(&p.data[p.index(i, j)])) }
+
+// Get returns element (i, j), in a panel of either kind.
+func (p *Panel) Get(i, j int) float64 { return p.read(unsafe.Pointer(&p.data[p.index(i, j)])) }

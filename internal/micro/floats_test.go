@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
 	"github.com/mnistridge/mnistridge/internal/micro"
@@ -62,18 +63,28 @@ func (f fixture) output(rows, cols int) (got, want []float64, stride int) {
 	return got, slices.Clone(got), stride
 }
 
+// packed returns a guarded panel of small integers.
+func (f fixture) packed(backend *micro.Backend, arena *kerneltest.Arena, kind micro.Kind, rows, cols int) micro.Panel {
+	size := backend.PanelSize(kind, rows, cols)
+	if kind == micro.Float32 {
+		buffer := kerneltest.Fill(f.Rand, kerneltest.Take[float32](arena, 2*size))
+		return backend.Panel(kind, unsafe.Slice((*float64)(unsafe.Pointer(&buffer[0])), size), rows)
+	}
+	return backend.Panel(kind, kerneltest.Fill(f.Rand, kerneltest.Take[float64](arena, size)), rows)
+}
+
 func TestPack(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, cols int) {
 		for _, kind := range allKinds {
-			src := f.adjusted(kind, rows, cols)
-			straight := backend.Panel(kerneltest.Take[float64](f.c, backend.PanelSize(rows, cols)), rows)
-			transposed := backend.Panel(make([]float64, backend.PanelSize(cols, rows)), cols)
+			src, to := f.adjusted(kind, rows, cols), allKinds[f.IntN(2)]
+			straight := f.packed(backend, f.c, to, rows, cols)
+			transposed := backend.Panel(to, make([]float64, backend.PanelSize(to, cols, rows)), cols)
 			backend.Pack(straight, &src, false)
 			backend.Pack(transposed, &src, true)
 			for i := range rows {
 				for j := range cols {
-					if want := src.At(i, j); *straight.At(i, j) != want || *transposed.At(j, i) != want {
-						t.Fatalf("kind %d, %d×%d: element (%d, %d) is wrong", kind, rows, cols, i, j)
+					if want := src.At(i, j); straight.Get(i, j) != want || transposed.Get(j, i) != want {
+						t.Fatalf("kind %d to %d, %d×%d: element (%d, %d) is wrong", kind, to, rows, cols, i, j)
 					}
 				}
 			}
@@ -122,7 +133,7 @@ func TestAddRows(t *testing.T) {
 					want[int(groups[i])*cols+j] += src.At(i, j)
 				}
 			}
-			backend.AddRows(backend.Strided(totals, stride, 1), &src, groups)
+			backend.AddRows(micro.Strided(totals, stride, 1), &src, groups)
 			for group := range 3 {
 				if !slices.Equal(totals[group*stride:][:cols], want[group*cols:][:cols]) {
 					t.Fatalf("kind %d, %d×%d: group %d is wrong", kind, rows, cols, group)
@@ -134,30 +145,31 @@ func TestAddRows(t *testing.T) {
 
 func TestUnpack(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, cols int) {
-		packed := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, backend.PanelSize(rows, cols)))
-		src := backend.Panel(packed, rows)
+		packed := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, backend.PanelSize(micro.Float64, rows, cols)))
+		src := backend.Panel(micro.Float64, packed, rows)
 		for n := range 3 * len(allBands) {
 			u := micro.Unpacking{
 				Src: src, Rows: rows, Cols: cols, Band: allBands[n/3], Transpose: n%3 == 1, Add: n%3 == 2,
 			}
-			var want []float64
-			if u.Dst, want, u.Stride = f.output(rows, cols); u.Transpose {
-				u.Dst, want, u.Stride = f.output(cols, rows)
+			got, want, stride := f.output(rows, cols)
+			if u.Transpose {
+				got, want, stride = f.output(cols, rows)
 			}
+			u.Dst = micro.Strided(got, stride, 1)
 			for i := range rows {
 				for j := range cols {
 					switch {
 					case !inBand(u.Band, i, j):
 					case u.Transpose:
-						want[j*u.Stride+i] = *src.At(i, j)
+						want[j*stride+i] = *src.At(i, j)
 					case u.Add:
-						want[i*u.Stride+j] += *src.At(i, j)
+						want[i*stride+j] += *src.At(i, j)
 					default:
-						want[i*u.Stride+j] = *src.At(i, j)
+						want[i*stride+j] = *src.At(i, j)
 					}
 				}
 			}
-			if backend.Unpack(&u); !slices.Equal(u.Dst, want) {
+			if backend.Unpack(&u); !slices.Equal(got, want) {
 				t.Fatalf("%d×%d, case %d is wrong", rows, cols, n)
 			}
 		}
@@ -169,14 +181,14 @@ func TestMultiply(t *testing.T) {
 		for _, band := range allBands {
 			depth := 1 + f.IntN(9)
 			a := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*depth))
-			b := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.b, backend.PanelSize(depth, cols)))
+			b := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.b, backend.PanelSize(micro.Float64, depth, cols)))
 			c, want, stride := f.output(rows, cols)
 			p := micro.Product{
-				A: backend.Strided(a, rows, 1), B: backend.Panel(b, depth), C: backend.Strided(c, stride, 1),
+				A: micro.Strided(a, rows, 1), B: backend.Panel(micro.Float64, b, depth), C: micro.Strided(c, stride, 1),
 				Rows: rows, Cols: cols, Depth: depth, Alpha: -2, Beta: float64(3 * f.IntN(2)), Band: band,
 			}
 			if f.IntN(2) == 0 {
-				p.A = backend.Strided(a, 1, depth).ReverseRows(depth).ReverseCols(rows)
+				p.A = micro.Strided(a, 1, depth).ReverseRows(depth).ReverseCols(rows)
 			}
 			for i := range rows {
 				for j := range cols {
@@ -214,7 +226,7 @@ func TestDots(t *testing.T) {
 					}
 				}
 			}
-			if backend.Dots(backend.Strided(c, stride, 1), 2, &x, &w, 3); !slices.Equal(c, want) {
+			if backend.Dots(micro.Strided(c, stride, 1), 2, &x, &w, 3); !slices.Equal(c, want) {
 				t.Fatalf("kind %d, %d×%d×%d is wrong", kind, rows, outputs, length)
 			}
 		}
@@ -303,9 +315,9 @@ func TestExpColumns(t *testing.T) {
 
 func TestSubstitute(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, cols int) {
-		u := backend.Strided(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*rows)), rows, 1)
+		u := micro.Strided(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*rows)), rows, 1)
 		want := kerneltest.Fill(f.Rand, make([]float64, rows*cols))
-		x := backend.Panel(kerneltest.Take[float64](f.c, backend.PanelSize(rows, cols)), rows)
+		x := f.packed(backend, f.c, micro.Float64, rows, cols)
 		for i := range rows {
 			*u.At(i, i) = 4
 			for j := range cols {
@@ -341,10 +353,10 @@ func TestFactorAndSubstituteAtHome(t *testing.T) {
 		for i := range rows {
 			kerneltest.Fill(f.Rand, u[i*rows:][i:rows])[0] = 4
 		}
-		home := backend.Strided(data, step, lane)
-		x := backend.Panel(kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, backend.PanelSize(rows, cols))), rows)
+		home := micro.Strided(data, step, lane)
+		x := f.packed(backend, f.a, micro.Float64, rows, cols)
 		s := micro.Substitution{
-			X: x, T: backend.Strided(u, rows, 1), Home: &home, Rows: rows, Cols: cols, Fresh: fresh, Factor: factor,
+			X: x, T: micro.Strided(u, rows, 1), Home: &home, Rows: rows, Cols: cols, Fresh: fresh, Factor: factor,
 		}
 		if factor {
 			s.T, solution = x, u
@@ -368,7 +380,7 @@ func TestFactorAndSubstituteAtHome(t *testing.T) {
 
 func TestReachingOutsideTheDataPanics(t *testing.T) {
 	backend := micro.Best()
-	short, roomy := backend.Strided(make([]float64, 63), 8, 1), backend.Strided(make([]float64, 64), 8, 1)
+	short, roomy := micro.Strided(make([]float64, 63), 8, 1), micro.Strided(make([]float64, 64), 8, 1)
 	src := micro.MatrixOf(make([]float32, 64), 8, 8, 8)
 	multiply := func(a, b, c micro.Panel) func() {
 		return func() { backend.Multiply(&micro.Product{A: a, B: b, C: c, Rows: 8, Cols: 8, Depth: 8}) }

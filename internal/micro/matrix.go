@@ -39,19 +39,16 @@ type Matrix struct {
 
 // MatrixOf returns a matrix over data. It panics if data is too short.
 func MatrixOf[T Element](data []T, rows, cols, stride int) Matrix {
-	var kind Kind
-	switch any(*new(T)).(type) {
-	case float32:
-		kind = Float32
-	case float16.Float16:
-		kind = Float16
-	case uint8:
-		kind = Uint8
-	}
-	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*kind.Size())
-	m := Matrix{Kind: kind, Rows: rows, Cols: cols, Stride: stride, Data: raw}
+	m := Matrix{Kind: kindOf[T](), Rows: rows, Cols: cols, Stride: stride, Data: bytesOf(data)}
 	m.check()
 	return m
+}
+
+// kindOf relies on each kind being half the size of the one before.
+func kindOf[T Element]() Kind { return Kind(3 - log2(int(unsafe.Sizeof(T(0))))) }
+
+func bytesOf[T Element](data []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(T(0))))
 }
 
 // Slice returns rows [i0, i1) and columns [j0, j1).

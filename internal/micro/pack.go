@@ -2,7 +2,7 @@ package micro
 
 import "unsafe"
 
-// Pack converts src to float64 and stores it in dst, or stores its transpose.
+// Pack converts src to dst's kind and stores it there, or stores its transpose.
 // It writes whole squares, and leaves arbitrary values past src's edges.
 func (b *Backend) Pack(dst Panel, src *Matrix, transpose bool) {
 	if src.Rows == 0 || src.Cols == 0 {
@@ -10,20 +10,25 @@ func (b *Backend) Pack(dst Panel, src *Matrix, transpose bool) {
 	}
 	w := b.floats.width
 	rows, cols := roundUp(src.Rows, w), roundUp(src.Cols, w)
-	m := b.newMover(src, moveCopy)
-	m.args.dstStrip = 8 * dst.strip
-	down := 8 * w * dst.step
+	m := b.newMover(src, &b.floats.move[dst.kind][moveCopy])
 	if transpose {
-		m.kernel = b.floats.move[moveTransposed][src.Kind]
+		m.kernel = b.floats.move[dst.kind][moveTransposed][src.Kind]
 		rows, cols = cols, rows
-		m.args.dstStrip, down = down, m.args.dstStrip
+		m.args.dstStrip = w * dst.step
+	} else {
+		m.args.dstStrip = dst.across(w)
+		m.args.dstToggle = dst.across(w) ^ (dst.across(2*w) - dst.across(w))
 	}
-	dst.checkVectors(rows, cols, w)
-	m.args.dstAhead = down
-	spaceOut(m.args.dstRows[:w], w, 8*dst.step)
-	for i, offset := 0, 0; i < src.Rows; i, offset = i+w, offset+down {
+	dst.checkVectors(dst.kind, rows, cols, w)
+	spaceOut(m.args.dstRows[:w], w, dst.step)
+	for i := 0; i < src.Rows; i += w {
+		start, next := dst.index(i, 0), dst.index(i+w, 0)
+		if transpose {
+			start, next = dst.index(0, i), dst.index(0, i+w)
+		}
+		m.args.dstAhead = next - start
 		m.readRows(src, i)
-		m.run(src, i, unsafe.Add(dst.pointer(0, 0), offset))
+		m.run(src, i, unsafe.Pointer(&dst.data[start]))
 	}
 }
 
@@ -39,20 +44,20 @@ func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
 	if groups == nil {
 		last, mode = 1, moveSum
 	}
-	totals.checkVectors(last+1, roundUp(src.Cols, w), w)
-	m := b.newMover(src, mode)
-	m.args.dstStrip = 8 * totals.strip
+	totals.checkVectors(Float64, last+1, roundUp(src.Cols, w), w)
+	m := b.newMover(src, &b.floats.move[Float64][mode])
+	m.args.dstStrip = totals.across(w)
 	for i := 0; i < src.Rows; i += w {
 		rows := m.readRows(src, i)
 		clear(m.args.scale[rows:]) // these repeat the last row
 		if groups != nil {
 			for r := range w {
-				m.args.dstRows[r] = 8 * totals.step * int(groups[i+min(r, rows-1)])
+				m.args.dstRows[r] = totals.step * int(groups[i+min(r, rows-1)])
 			}
 		} else if rows < w {
-			m.kernel = b.floats.move[moveAdd][src.Kind]
+			m.kernel = b.floats.move[Float64][moveAdd][src.Kind]
 			for r := rows; r < w; r++ {
-				m.args.dstRows[r] = 8 * totals.step // zero times an infinity must not reach the sum
+				m.args.dstRows[r] = totals.step // zero times an infinity must not reach the sum
 			}
 		}
 		m.run(src, i, totals.pointer(0, 0))
@@ -67,10 +72,10 @@ func (b *Backend) AddRowsDD(words []float64, stride int, src *Matrix, groups []i
 		return
 	}
 	w, half := b.floats.width, len(words)/2
-	totals := b.Strided(words[:half], stride, 1)
-	totals.checkVectors(lastGroup(groups, src.Rows)+1, roundUp(src.Cols, w), w)
-	m := b.newMover(src, moveAddDD)
-	m.args.dstStrip, m.args.dstLow = 8*totals.strip, 8*half
+	totals := Strided(words[:half], stride, 1)
+	totals.checkVectors(Float64, lastGroup(groups, src.Rows)+1, roundUp(src.Cols, w), w)
+	m := b.newMover(src, &b.floats.addRowsDD)
+	m.args.dstStrip, m.args.dstLow = totals.across(w), 8*half
 	for i := 0; i < src.Rows; i += w {
 		rows := m.readRows(src, i)
 		clear(m.args.scale[rows:]) // these repeat the last row
@@ -91,9 +96,9 @@ type mover struct {
 
 var zeros [maxWidth]float64
 
-func (b *Backend) newMover(src *Matrix, mode moveMode) (m mover) {
+func (b *Backend) newMover(src *Matrix, kernels *moveKernels) (m mover) {
 	src.check()
-	m.kernel = b.floats.move[mode][src.Kind]
+	m.kernel = kernels[src.Kind]
 	m.width = b.floats.width
 	m.overread = b.floats.overread
 	m.args.scale = [...]float64{1, 1, 1, 1, 1, 1, 1, 1}
@@ -166,7 +171,8 @@ func (m *mover) run(src *Matrix, i int, dst unsafe.Pointer) {
 	srcRows := args.srcRows
 	spaceOut(args.srcRows[:w], rows, 8*maxWidth)
 	args.src, args.shift = unsafe.Pointer(onStack(&square)), unsafe.Pointer(onStack(&shift))
-	args.dst = unsafe.Add(dst, args.strips*args.dstStrip)
+	evenSquares, oddSquares := (args.strips+1)/2, args.strips/2
+	args.dst = unsafe.Add(dst, evenSquares*args.dstStrip+oddSquares*(args.dstStrip^args.dstToggle))
 	args.strips = 1
 	m.kernel(args)
 	args.src, args.shift = nil, nil // the copies end with this call

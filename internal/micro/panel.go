@@ -5,41 +5,59 @@ import (
 	"unsafe"
 )
 
-// A Panel addresses float64s as rows of strips. It has no size of its own:
+// A Panel addresses float64s or float32s as rows of strips. It has no size of its own:
 // each operation takes sizes, and panics if they reach outside the data.
 type Panel struct {
-	data   []float64
-	offset int  // of element (0, 0)
-	step   int  // from one row to the next
-	lane   int  // from one column to the next, within a strip
-	strip  int  // from one strip to the next
-	log    uint // log₂ of the columns in a strip
+	data []byte
+	// These are in bytes.
+	offset int // of element (0, 0)
+	step   int // from one row to the next
+	lane   int // from one column to the next, within a strip
+	strip  int // from one strip to the next
+
+	kind Kind
+	log  uint8 // log₂ of the columns in a strip; in a strided panel each column is one
 }
 
 // PanelSize returns the length of buffer that [Backend.Panel] needs.
-func (b *Backend) PanelSize(rows, cols int) int {
-	w := b.floats.width
-	return stripSize(rows, w)*roundUp(cols, w)/w + w*w
+func (b *Backend) PanelSize(kind Kind, rows, cols int) int {
+	w, strip := b.floats.width, b.Strip(kind)
+	return stripSize(rows, w)*(roundUp(cols, strip)>>log2(strip)) + w*w
 }
 
-// WholeStrips returns cols, rounded up to the end of a strip.
+// WholeStrips returns cols, rounded up to the end of a strip of float64.
 func (b *Backend) WholeStrips(cols int) int { return roundUp(cols, b.floats.width) }
 
 // stripSize leaves a spare square between strips. Kernels that work on whole
 // squares overrun into it, and an odd length spreads strips over cache sets.
 func stripSize(rows, width int) int { return (roundUp(rows, width) + width + 1) * width }
 
-// Panel lays out a packed panel of the given number of rows in buffer.
-func (b *Backend) Panel(buffer []float64, rows int) Panel {
+// Panel lays out a packed panel of the given kind and number of rows in buffer.
+func (b *Backend) Panel(kind Kind, buffer []float64, rows int) Panel {
 	w := b.floats.width
-	return Panel{data: buffer, offset: w * w, step: w, lane: 1, strip: stripSize(rows, w), log: log2(w)}
+	return Panel{
+		data: bytesOf(buffer), kind: kind, log: uint8(log2(b.Strip(kind))),
+		offset: 8 * w * w, step: 8 * w, lane: kind.Size(), strip: 8 * stripSize(rows, w),
+	}
 }
 
 // Strided returns the panel whose element (i, j) is data[i·step + j·lane].
 // Only A may have a lane other than 1.
-func (b *Backend) Strided(data []float64, step, lane int) Panel {
-	w := b.floats.width
-	return Panel{data: data, step: step, lane: lane, strip: w * lane, log: log2(w)}
+func Strided[T float64 | float32](data []T, step, lane int) Panel {
+	return strided(kindOf[T](), bytesOf(data), step, lane)
+}
+
+// Scratch returns the row-major panel of the given kind that lies in buffer.
+func Scratch(kind Kind, buffer []float64, stride int) Panel {
+	return strided(kind, bytesOf(buffer), stride, 1)
+}
+
+// Panel addresses a plain matrix of float64 or float32.
+func (m *Matrix) Panel() Panel { return strided(m.Kind, m.Data, m.Stride, 1) }
+
+func strided(kind Kind, data []byte, step, lane int) Panel {
+	size := kind.Size()
+	return Panel{data: data, kind: kind, step: size * step, lane: size * lane, strip: size * lane}
 }
 
 func log2(n int) uint { return uint(bits.TrailingZeros(uint(n))) }
@@ -48,6 +66,13 @@ func log2(n int) uint { return uint(bits.TrailingZeros(uint(n))) }
 // In a packed panel, j must be the first column of a strip.
 func (p Panel) From(i, j int) Panel {
 	p.offset = p.index(i, j)
+	return p
+}
+
+// T returns the transpose of a strided panel.
+func (p Panel) T() Panel {
+	p.step, p.lane = p.lane, p.step
+	p.strip = p.lane
 	return p
 }
 
@@ -65,27 +90,70 @@ func (p Panel) ReverseCols(n int) Panel {
 	return p
 }
 
-func (p *Panel) index(i, j int) int {
-	strip := j >> (p.log & 63)
-	return p.offset + i*p.step + strip*p.strip + (j-strip<<(p.log&63))*p.lane
+// Set sets element (i, j) to sum + beta times itself. It is not read if beta is zero.
+func (p *Panel) Set(i, j int, sum, beta float64) {
+	p.update(unsafe.Pointer(&p.data[p.index(i, j)]), sum, beta)
 }
+
+// update is [Panel.Set] for the element at an address whose bounds have been checked.
+func (p *Panel) update(element unsafe.Pointer, sum, beta float64) {
+	if p.kind == Float32 {
+		update((*float32)(element), sum, beta)
+	} else {
+		update((*float64)(element), sum, beta)
+	}
+}
+
+func update[T float64 | float32](element *T, sum, beta float64) {
+	if beta != 0 {
+		sum += float64(beta * float64(*element)) // the conversion stops Go from fusing the sum
+	}
+	*element = T(sum)
+}
+
+// read returns the element at an address whose bounds have been checked.
+func (p *Panel) read(element unsafe.Pointer) float64 {
+	if p.kind == Float32 {
+		return float64(*(*float32)(element))
+	}
+	return *(*float64)(element)
+}
+
+func (p *Panel) isPacked() bool { return p.log > 0 }
+
+// across returns the distance from the first column to column j.
+func (p *Panel) across(j int) int {
+	strip := j >> (p.log & 63)
+	return strip*p.strip + (j-strip<<(p.log&63))*p.lane
+}
+
+func (p *Panel) index(i, j int) int { return p.offset + i*p.step + p.across(j) }
 
 // pointer returns the address of element (i, j), whose bounds have been checked.
 func (p *Panel) pointer(i, j int) unsafe.Pointer {
-	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(p.data)), 8*p.index(i, j))
+	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(p.data)), p.index(i, j))
 }
 
-// check panics unless the corners of a rows × cols matrix lie in the data.
+// holds reports whether the corners of a rows × cols matrix lie in the data.
+func (p *Panel) holds(rows, cols int) bool {
+	down, across := (rows-1)*p.step, p.across(cols-1)
+	return p.offset+min(down, 0)+min(across, 0) >= 0 && p.offset+max(down, 0)+max(across, 0) < len(p.data)
+}
+
 func (p *Panel) check(rows, cols int) {
-	down, across := (rows-1)*p.step, p.index(0, cols-1)-p.offset
-	if p.offset+min(down, 0)+min(across, 0) < 0 || p.offset+max(down, 0)+max(across, 0) >= len(p.data) {
+	if !p.holds(rows, cols) {
 		panic(errBounds)
 	}
 }
 
-// checkVectors is check for a panel that kernels access by whole vectors.
-func (p *Panel) checkVectors(rows, cols, width int) {
-	if p.lane != 1 || 1<<p.log != width {
+// hasVectors reports whether so many columns, from the start of a strip, lie side by side.
+func (p *Panel) hasVectors(width int) bool {
+	return p.lane == p.kind.Size() && (!p.isPacked() || 1<<p.log >= width)
+}
+
+// checkVectors is check for a panel that kernels access by whole vectors, of the given kind and width.
+func (p *Panel) checkVectors(kind Kind, rows, cols, width int) {
+	if p.kind != kind || !p.hasVectors(width) {
 		panic(errLayout)
 	}
 	p.check(rows, cols)

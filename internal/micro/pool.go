@@ -42,37 +42,6 @@ func (s *ByteSums) Pool(pooled []float32, cells int, spots []Spot, down [MaxCell
 // Cols returns the columns that the sums have room for, which are whole strips.
 func (s *ByteSums) Cols() int { return s.cols }
 
-func portablePools(width int) (kernels [MaxCells]func(*poolArgs)) {
-	for n := range kernels {
-		kernels[n] = func(args *poolArgs) { poolPortable(args, width, n+1) }
-	}
-	return kernels
-}
-
-func poolPortable(args *poolArgs, width, cells int) {
-	spots := unsafe.Slice((*Spot)(args.spots), args.count)
-	for f := range args.strips * width {
-		column, scale := f/width*args.cStrip+4*(f%width), *at[float32](args.scales, 4*f)
-		var sums [2][MaxCells]float32
-		for n := range spots {
-			spot := &spots[n]
-			response := at[int32](args.c, column+4*width*int(spot.Row))
-			// At most one sign is above the threshold.
-			v := *response - spot.Excess
-			sign := v >> 31
-			x, sum := max(float32((v^sign)-sign)*scale-spot.Threshold, 0), &sums[sign&1]
-			*response = 0
-			sum[0], sum[1], sum[2] = sum[0]+x*spot.Across[0], sum[1]+x*spot.Across[1], sum[2]+x*spot.Across[2]
-			sum[3], sum[4] = sum[3]+x*spot.Across[3], sum[4]+x*spot.Across[4]
-		}
-		for i, weight := range args.down[:cells] {
-			for n := 0; weight != 0 && n < 2*cells; n++ {
-				*at[float32](args.pooled, (2*i*cells+n)*args.pooledRow+4*f) += weight * sums[n%2][n/2]
-			}
-		}
-	}
-}
-
 // ClearRows sets those of rows [from, to) that the sums have to zero.
 func (s *ByteSums) ClearRows(from, to int) {
 	w := s.kernels.width

@@ -7,10 +7,10 @@ import "unsafe"
 var portableBytes = byteKernels{
 	width: portableWidth, tileRows: portableWidth, group: 1,
 	interleave: interleavePortable,
-	occupied:   func(args *occupiedArgs) { occupiedPortable(args, portableWidth) },
-	total:      func(args *totalArgs) { totalPortable(args, portableWidth) },
-	drain:      func(args *drainArgs) { drainPortable(args, portableWidth) },
-	pool:       portablePools(portableWidth),
+	occupied:   occupiedPortable,
+	total:      totalPortable,
+	drain:      drainPortable,
+	pool:       portablePools(),
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		func(args *byteMultiplyArgs) { multiplyBytesPortable(args, 1) },
 		func(args *byteMultiplyArgs) { multiplyBytesPortable(args, 2) },
@@ -28,9 +28,9 @@ func interleavePortable(args *interleaveArgs) {
 	}
 }
 
-func totalPortable(args *totalArgs, width int) {
+func totalPortable(args *totalArgs) {
 	for i := range args.rows {
-		row := unsafe.Slice(at[uint8](args.src, i*args.srcRow), args.strips*width)
+		row := unsafe.Slice(at[uint8](args.src, i*args.srcRow), args.strips*portableWidth)
 		total := unsafe.Slice(at[int32](args.dst, args.dstRow*int(*at[int32](args.groups, i*args.groupStep))), len(row))
 		for j, x := range row {
 			total[j] += int32(x)
@@ -38,12 +38,11 @@ func totalPortable(args *totalArgs, width int) {
 	}
 }
 
-// drainPortable serves any kernels whose tiles have four rows.
-func drainPortable(args *drainArgs, width int) {
+func drainPortable(args *drainArgs) {
 	for strip := range args.strips {
-		for r := range 4 {
-			sums := unsafe.Slice(at[int32](args.src, strip*args.srcStrip+4*width*r), width)
-			row := unsafe.Slice(at[float64](args.dst, r*args.dstRow+8*width*strip), width)
+		for r := range portableWidth {
+			sums := unsafe.Slice(at[int32](args.src, strip*args.srcStrip+4*portableWidth*r), portableWidth)
+			row := unsafe.Slice(at[float64](args.dst, r*args.dstRow+8*portableWidth*strip), portableWidth)
 			for j, sum := range sums {
 				row[j], sums[j] = row[j]+float64(sum), 0
 			}
@@ -51,11 +50,10 @@ func drainPortable(args *drainArgs, width int) {
 	}
 }
 
-// occupiedPortable serves any kernels whose tiles have four rows.
-func occupiedPortable(args *occupiedArgs, width int) {
+func occupiedPortable(args *occupiedArgs) {
 	list, count := unsafe.Slice((*uint32)(args.list), args.groups), 0
 	for group := range list {
-		offset := 4 * width * group
+		offset := 4 * portableWidth * group
 		list[count] = uint32(offset)
 		if lanes := at[[2]uint64](args.a, offset); lanes[0]|lanes[1] != 0 {
 			count++
@@ -77,6 +75,38 @@ func multiplyBytesPortable(args *byteMultiplyArgs, strips int) {
 				s2, s3 = s2+uint64(x[2])*y, s3+uint64(x[3])*y
 			}
 			c[0][half], c[1][half], c[2][half], c[3][half] = s0, s1, s2, s3
+		}
+	}
+}
+
+func portablePools() (kernels [MaxCells]func(*poolArgs)) {
+	for n := range kernels {
+		kernels[n] = func(args *poolArgs) { poolPortable(args, n+1) }
+	}
+	return kernels
+}
+
+func poolPortable(args *poolArgs, cells int) {
+	const width = portableWidth
+	spots := unsafe.Slice((*Spot)(args.spots), args.count)
+	for f := range args.strips * width {
+		column, scale := f/width*args.cStrip+4*(f%width), *at[float32](args.scales, 4*f)
+		var sums [2][MaxCells]float32
+		for n := range spots {
+			spot := &spots[n]
+			response := at[int32](args.c, column+4*width*int(spot.Row))
+			// At most one sign is above the threshold.
+			v := *response - spot.Excess
+			sign := v >> 31
+			x, sum := max(float32((v^sign)-sign)*scale-spot.Threshold, 0), &sums[sign&1]
+			*response = 0
+			sum[0], sum[1], sum[2] = sum[0]+x*spot.Across[0], sum[1]+x*spot.Across[1], sum[2]+x*spot.Across[2]
+			sum[3], sum[4] = sum[3]+x*spot.Across[3], sum[4]+x*spot.Across[4]
+		}
+		for i, weight := range args.down[:cells] {
+			for n := 0; weight != 0 && n < 2*cells; n++ {
+				*at[float32](args.pooled, (2*i*cells+n)*args.pooledRow+4*f) += weight * sums[n%2][n/2]
+			}
 		}
 	}
 }

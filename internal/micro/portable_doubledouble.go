@@ -43,7 +43,6 @@ func mulAddDDPortable(args *ddArgs) {
 	}
 }
 
-// addRowsDD is the move kernel for [moveAddDD].
 func addRowsDD[T Element](args *moveArgs) {
 	type vector = [portableWidth]float64
 	for strip := range args.strips {

@@ -11,15 +11,10 @@ const portableWidth = 4
 var portableFloats = floatKernels{
 	width:   portableWidth,
 	dotRows: 4,
-	multiply: atEveryHeight(
-		func(args *multiplyArgs) { multiplyPortable(args, 1) },
-		func(args *multiplyArgs) { multiplyPortable(args, 2) },
-		func(args *multiplyArgs) { multiplyPortable(args, 3) },
-	),
-	move: [moveModes][kinds]func(*moveArgs){
-		portableMoves(moveCopy), portableMoves(moveTransposed), portableMoves(moveAdd), portableMoves(moveSum),
-		{addRowsDD[float64], addRowsDD[float32], addRowsDD[float16.Float16], addRowsDD[uint8]},
+	multiply: [arithmetics][tileHeights]tileKernels{
+		portableTiles[float64, float64](), portableTiles[float32, float32](), portableTiles[float32, float64](),
 	},
+	move:       [panelKinds][moveModes]moveKernels{portableMoves[float64](), portableMoves[float32]()},
 	scale:      scalePortable,
 	exp:        expPortable,
 	expColumns: expColumnsPortable,
@@ -27,13 +22,18 @@ var portableFloats = floatKernels{
 	dots: [kinds][dotOutputs]func(*dotArgs){
 		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](), portableDots[uint8](),
 	},
+	addRowsDD:  moveKernels{addRowsDD[float64], addRowsDD[float32], addRowsDD[float16.Float16], addRowsDD[uint8]},
 	multiplyDD: multiplyDDPortable,
 	mulAddDD:   mulAddDDPortable,
 }
 
-// atEveryHeight uses full-height kernels for short tiles too.
-func atEveryHeight(one, two, three func(*multiplyArgs)) [tileHeights][tileStrips]func(*multiplyArgs) {
-	return [...][tileStrips]func(*multiplyArgs){{one, two, three}, {one, two, three}, {one, two, three}}
+// portableTiles sum in S, for a C of type R. They use full-height kernels for short tiles too.
+func portableTiles[S, R float64 | float32]() [tileHeights]tileKernels {
+	var kernels tileKernels
+	for n := range kernels {
+		kernels[n] = func(args *multiplyArgs) { multiplyPortable[S, R](args, n+1) }
+	}
+	return [...]tileKernels{kernels, kernels, kernels}
 }
 
 // at returns the address offset bytes past p.
@@ -47,76 +47,86 @@ func widen[T Element](x T) float64 {
 }
 
 // multiplyPortable works on 4 × 2 sums at a time, which fit 16 registers.
-func multiplyPortable(args *multiplyArgs, strips int) {
-	for j := 0; j < strips*portableWidth; j += 2 {
-		strip, lane := j/portableWidth, 8*(j%portableWidth)
-		sums := sum4x2(args, unsafe.Add(args.b, strip*args.bStrip+lane))
-		for r, pair := range sums[:args.rows] {
-			c := at[[2]float64](args.c, r*args.cStep+strip*args.cStrip+lane)
-			for n, sum := range pair {
-				sum = float64(args.alpha * sum)
-				if args.beta != 0 {
-					sum += args.beta * c[n]
+func multiplyPortable[S, R float64 | float32](args *multiplyArgs, strips int) {
+	sumSize, resultSize := int(unsafe.Sizeof(S(0))), int(unsafe.Sizeof(R(0)))
+	alpha, beta := R(args.alpha), R(args.beta)
+	for strip := range strips {
+		for j := 0; j < 8*portableWidth/sumSize; j += 2 {
+			sums := sum4x2[S](args, unsafe.Add(args.b, strip*args.bStrip+j*sumSize))
+			for r, pair := range sums[:args.rows] {
+				c := at[[2]R](args.c, r*args.cStep+strip*args.cStrip+j*resultSize)
+				for n, sum := range pair {
+					scaled := R(alpha * R(sum)) //nolint:unconvert // it stops Go from fusing the sum
+					if args.beta != 0 {
+						scaled += beta * c[n]
+					}
+					c[n] = scaled
 				}
-				c[n] = sum
 			}
 		}
 	}
 }
 
-func sum4x2(args *multiplyArgs, b unsafe.Pointer) [4][2]float64 {
+func sum4x2[S float64 | float32](args *multiplyArgs, b unsafe.Pointer) [4][2]S {
 	a0 := args.a
 	a1, a2, a3 := unsafe.Add(a0, args.aLanes[1]), unsafe.Add(a0, args.aLanes[2]), unsafe.Add(a0, args.aLanes[3])
 	aStep, bStep := args.aStep, args.bStep
-	var s00, s01, s10, s11, s20, s21, s30, s31 float64
+	var s00, s01, s10, s11, s20, s21, s30, s31 S
 	for k, i, j := args.depth, 0, 0; k > 0; k, i, j = k-1, i+aStep, j+bStep {
-		y0, y1 := *at[float64](b, j), *at[float64](b, j+8)
-		x := *at[float64](a0, i)
+		y := (*[2]S)(unsafe.Add(b, j))
+		y0, y1 := y[0], y[1]
+		x := *(*S)(unsafe.Add(a0, i))
 		s00, s01 = s00+x*y0, s01+x*y1
-		x = *at[float64](a1, i)
+		x = *(*S)(unsafe.Add(a1, i))
 		s10, s11 = s10+x*y0, s11+x*y1
-		x = *at[float64](a2, i)
+		x = *(*S)(unsafe.Add(a2, i))
 		s20, s21 = s20+x*y0, s21+x*y1
-		x = *at[float64](a3, i)
+		x = *(*S)(unsafe.Add(a3, i))
 		s30, s31 = s30+x*y0, s31+x*y1
 	}
-	return [4][2]float64{{s00, s01}, {s10, s11}, {s20, s21}, {s30, s31}}
+	return [4][2]S{{s00, s01}, {s10, s11}, {s20, s21}, {s30, s31}}
 }
 
-func portableMoves(mode moveMode) [kinds]func(*moveArgs) {
-	return [kinds]func(*moveArgs){
-		func(args *moveArgs) { movePortable[float64](args, mode) },
-		func(args *moveArgs) { movePortable[float32](args, mode) },
-		func(args *moveArgs) { movePortable[float16.Float16](args, mode) },
-		func(args *moveArgs) { movePortable[uint8](args, mode) },
+func portableMoves[D float64 | float32]() (kernels [moveModes]moveKernels) {
+	for mode := range moveModes {
+		kernels[mode] = moveKernels{
+			func(args *moveArgs) { movePortable[float64, D](args, mode) },
+			func(args *moveArgs) { movePortable[float32, D](args, mode) },
+			func(args *moveArgs) { movePortable[float16.Float16, D](args, mode) },
+			func(args *moveArgs) { movePortable[uint8, D](args, mode) },
+		}
 	}
+	return kernels
 }
 
-func movePortable[T Element](args *moveArgs, mode moveMode) {
-	type vector = [portableWidth]float64
+func movePortable[T Element, D float64 | float32](args *moveArgs, mode moveMode) {
+	size := int(unsafe.Sizeof(D(0)))
+	dst, dstStrip := 0, args.dstStrip
 	for strip := range args.strips {
-		shift := at[vector](args.shift, strip*args.shiftStrip)
-		dst := strip * args.dstStrip
+		shift := at[[portableWidth]float64](args.shift, strip*args.shiftStrip)
 		for r := range portableWidth {
 			x, scale := at[[portableWidth]T](args.src, strip*args.srcStrip+args.srcRows[r]), args.scale[r]
 			v0, v1 := float64((widen(x[0])-shift[0])*scale), float64((widen(x[1])-shift[1])*scale)
 			v2, v3 := float64((widen(x[2])-shift[2])*scale), float64((widen(x[3])-shift[3])*scale)
 			if mode == moveTransposed {
-				*at[float64](args.dst, dst+args.dstRows[0]+8*r) = v0
-				*at[float64](args.dst, dst+args.dstRows[1]+8*r) = v1
-				*at[float64](args.dst, dst+args.dstRows[2]+8*r) = v2
-				*at[float64](args.dst, dst+args.dstRows[3]+8*r) = v3
+				*at[D](args.dst, dst+args.dstRows[0]+size*r) = D(v0)
+				*at[D](args.dst, dst+args.dstRows[1]+size*r) = D(v1)
+				*at[D](args.dst, dst+args.dstRows[2]+size*r) = D(v2)
+				*at[D](args.dst, dst+args.dstRows[3]+size*r) = D(v3)
 				continue
 			}
-			row := at[vector](args.dst, dst+args.dstRows[r])
+			row := at[[portableWidth]D](args.dst, dst+args.dstRows[r])
 			if mode == moveSum {
-				row = at[vector](args.dst, dst)
+				row = at[[portableWidth]D](args.dst, dst)
 			}
 			if mode != moveCopy {
-				v0, v1, v2, v3 = v0+row[0], v1+row[1], v2+row[2], v3+row[3]
+				v0, v1 = v0+float64(row[0]), v1+float64(row[1])
+				v2, v3 = v2+float64(row[2]), v3+float64(row[3])
 			}
-			row[0], row[1], row[2], row[3] = v0, v1, v2, v3
+			row[0], row[1], row[2], row[3] = D(v0), D(v1), D(v2), D(v3)
 		}
+		dst += dstStrip
+		dstStrip ^= args.dstToggle
 	}
 }
 

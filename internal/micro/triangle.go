@@ -31,15 +31,15 @@ const solveCols = 24
 // is not positive.
 func (b *Backend) Substitute(s *Substitution) int {
 	w, x, t := b.floats.width, &s.X, &s.T
-	x.checkVectors(roundUp(s.Rows, w), roundUp(s.Cols, w), w)
+	x.checkVectors(Float64, roundUp(s.Rows, w), roundUp(s.Cols, w), w)
 	t.check(s.Rows, s.Rows)
 	update := onStack(&multiplyArgs{
-		aStep: 8 * t.step,
-		bStep: 8 * x.step, bStrip: 8 * x.strip,
-		cStep: 8 * x.step, cStrip: 8 * x.strip,
+		aStep: t.step,
+		bStep: x.step, bStrip: x.across(w),
+		cStep: x.step, cStrip: x.across(w),
 		alpha: -1, beta: 1,
 	})
-	solve := onStack(&solveArgs{xStep: 8 * x.step, xStrip: 8 * x.strip})
+	solve := onStack(&solveArgs{xStep: x.step, xStrip: x.across(w)})
 	mode := noHome
 	whole := roundUp(s.Cols, w)
 	if home := s.Home; home != nil {
@@ -52,23 +52,23 @@ func (b *Backend) Substitute(s *Substitution) int {
 		}
 		mode = straightHome
 		whole = s.Cols &^ (w - 1)
-		solve.homeStep, solve.homeLane = 8*home.step, 8*home.lane
-		solve.homeStrip, solve.homeAhead = 8*home.strip, 8*w*home.step
-		if home.lane != 1 {
+		solve.homeStep, solve.homeLane = home.step, home.lane
+		solve.homeStrip, solve.homeAhead = home.across(w), w*home.step
+		if home.lane != 8 {
 			mode = transposedHome
 		}
 	}
 	if s.Fresh {
 		update.beta = 0
 		for j := 0; j < s.Cols; j += w {
-			clear(x.data[x.index(0, j):][:w*w])
+			clear(x.data[x.index(0, j):][:8*w*w])
 		}
 	}
-	var tiles *[tileStrips]func(*multiplyArgs)
+	var tiles *tileKernels
 	for i := 0; i < s.Rows; i += w {
 		if rows := min(w, s.Rows-i); rows != update.rows {
-			update.rows, tiles = rows, b.floats.tilesOf(rows)
-			spaceOut(update.aLanes[:w], rows, 8*t.lane)
+			update.rows, tiles = rows, b.floats.tilesOf(double, rows)
+			spaceOut(update.aLanes[:w], rows, t.lane)
 		}
 		update.a = t.pointer(0, i)
 		update.depth = i
@@ -83,7 +83,7 @@ func (b *Backend) Substitute(s *Substitution) int {
 		}
 		for end := j; j < s.Cols; j = end {
 			for end < min(j+solveCols, s.Cols) {
-				strips := tileOf((s.Cols - end + w - 1) >> x.log)
+				strips := plainTileOf((s.Cols - end + w - 1) >> log2(w))
 				if i > 0 {
 					update.b, update.c = x.pointer(0, end), x.pointer(i, end)
 					tiles[strips-1](update)
@@ -97,7 +97,7 @@ func (b *Backend) Substitute(s *Substitution) int {
 				}
 				j += w
 			}
-			solve.strips = (min(end, whole) - j) >> x.log
+			solve.strips = (min(end, whole) - j) >> log2(w)
 			if solve.strips > 0 {
 				solve.x = x.pointer(i, j)
 				if mode != noHome {
@@ -118,7 +118,7 @@ func (b *Backend) solveEdge(args solveArgs, x unsafe.Pointer, home Panel, cols i
 	square := onStack(new([maxWidth][maxWidth]float64))
 	for j := range cols {
 		for i := range square[:b.floats.width] {
-			square[i][j] = home.data[home.offset+i*home.step+j*home.lane]
+			square[i][j] = *(*float64)(home.pointer(i, j))
 		}
 	}
 	args.x, args.home = x, unsafe.Pointer(square)
@@ -128,7 +128,7 @@ func (b *Backend) solveEdge(args solveArgs, x unsafe.Pointer, home Panel, cols i
 	b.floats.solve[straightHome](onStack(&args))
 	for j := range cols {
 		for i := range square[:b.floats.width] {
-			home.data[home.offset+i*home.step+j*home.lane] = square[i][j]
+			*(*float64)(home.pointer(i, j)) = square[i][j]
 		}
 	}
 }
@@ -140,11 +140,11 @@ func (args *solveArgs) loadTriangle(t *Panel, first, n int, unit bool) (invertib
 	invertible = true
 	for i := range args.u[:n] {
 		for j := i + 1; j < n; j++ {
-			args.u[i][j] = *at[float64](corner, 8*(i*t.step+j*t.lane))
+			args.u[i][j] = *at[float64](corner, i*t.step+j*t.lane)
 		}
 		pivot := 1.0
 		if !unit {
-			pivot = *at[float64](corner, 8*i*(t.step+t.lane))
+			pivot = *at[float64](corner, i*(t.step+t.lane))
 		}
 		args.u[i][i], args.inverse[i] = pivot, 1/pivot
 		if math.Abs(pivot) <= 0x1p-1024 {

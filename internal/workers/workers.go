@@ -4,6 +4,7 @@ package workers
 import (
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/kernels"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -12,6 +13,13 @@ func Of(e linalg.Engine) parallel.Team { return parallel.Team{Workers: e.Threads
 
 // Kernels returns an engine's micro-kernels.
 func Kernels(e linalg.Engine) *micro.Backend { return (*micro.Backend)(e.Kernels()) }
+
+// Plain returns the engine without paired tiles. Then a sum of zeros is zero, and each
+// element's error is bounded by its own terms.
+func Plain(e linalg.Engine) linalg.Engine {
+	e.Backend = (*kernels.Backend)(Kernels(e).Plain())
+	return e
+}
 
 // Alone returns the engine for one task of a loop: one thread, which the loop cancels between tasks.
 func Alone(e linalg.Engine) linalg.Engine { return linalg.Engine{Backend: e.Backend, Threads: 1} }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/internal/tiny"
 )
@@ -72,7 +73,8 @@ func (p *product) compute(c []float64, ldc int, alpha, beta float64) {
 	case !p.onKernels && alpha != 0:
 		p.MulAdd(c, ldc, alpha, beta)
 	case p.Half:
-		p.engine.GramAdd(dense(p.M, p.N, c, ldc), linalg.Half(p.Lower), alpha, transposedView(&p.A, p.M, p.K), beta)
+		x := transposedView(&p.A, p.M, p.K)
+		workers.Plain(*p.engine).GramAdd(dense(p.M, p.N, c, ldc), linalg.Half(p.Lower), alpha, x, beta)
 	default:
 		p.engine.MulAdd(dense(p.M, p.N, c, ldc), alpha, view(&p.A, p.M, p.K), transposedView(&p.B, p.N, p.K), beta)
 	}

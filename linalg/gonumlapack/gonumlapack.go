@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/lapack"
 	"gonum.org/v1/gonum/lapack/gonum"
 
+	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/gonumblas"
 	"github.com/mnistridge/mnistridge/linalg/internal/tiny"
@@ -33,7 +34,7 @@ func (impl Implementation) Dpotrf(ul blas.Uplo, n int, a []float64, lda int) (ok
 		return gonum.Implementation{}.Dpotrf(ul, n, a, lda)
 	}
 	u := factor(ul, n, a, lda)
-	_, err := impl.Engine.Cholesky(u.Stored, u.Half)
+	_, err := workers.Plain(impl.Engine).Cholesky(u.Stored, u.Half)
 	return err == nil
 }
 

@@ -1,158 +1,155 @@
 package main
 
-import (
-	"math"
+// A dd is a vector of double-doubles.
+type dd struct{ hi, lo vector }
 
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+func (g *generator) dd() dd { return dd{g.vector(), g.vector()} }
 
-// A pair is a vector of double-doubles.
-type pair struct{ hi, lo reg.VecPhysical }
+// A ddUnit does double-double arithmetic, in registers of its own.
+type ddUnit struct {
+	*generator
+	total, part, rest, one vector
+}
 
-func (g *generator) pair() pair { return pair{g.vector(), g.vector()} }
-
-// spare returns three scratch registers, and one that holds ones.
-func (g *generator) spare() []reg.VecPhysical {
-	spare, bits := g.vectors(4), g.get(operand.U64(math.Float64bits(1)))
-	g.VMOVQ(bits, spare[3].AsX())
-	g.VBROADCASTSD(spare[3].AsX(), spare[3])
-	return spare
+func (g *generator) ddUnit() ddUnit {
+	return ddUnit{generator: g, total: g.vector(), part: g.vector(), rest: g.vector(), one: g.constant(1)}
 }
 
 // addProduct adds x·y to sum in ten instructions, and leaves sum unnormalized.
-// It is Knuth's two-sum, with the product's error folded into one of its terms.
-// X and y may both lack their low words.
-func (g *generator) addProduct(sum, x, y pair, spare []reg.VecPhysical) {
-	total, part, rest, one := spare[0], spare[1], spare[2], spare[3]
-	g.VMULPD(x.hi, y.hi, total)
-	g.VADDPD(sum.hi, total, total)
-	g.VSUBPD(sum.hi, total, part) // what the total got from the product
-	g.VSUBPD(part, total, rest)
-	g.VSUBPD(rest, sum.hi, rest) // what it lost of the old sum
-	g.VMOVAPD(total, sum.hi)
-	g.VFMSUB231PD(x.hi, y.hi, part) // what it lost of the product
-	if x.lo != nil {
-		g.VFMADD231PD(x.hi, y.lo, part)
-		g.VFMADD231PD(x.lo, y.hi, rest)
-	}
-	g.VFMADD231PD(part, one, rest) // a sum, but the adders are busier than the multipliers
-	g.VADDPD(rest, sum.lo, sum.lo)
+func (u ddUnit) addProduct(sum, x, y dd) {
+	u.addToHigh(sum, x.hi, y.hi)
+	u.mulSub(u.part, x.hi, y.lo)
+	u.mulAdd(u.rest, x.lo, y.hi)
+	u.addToLow(sum)
 }
 
-// twoSum replaces p with its rounded sum and that sum's exact error.
-func (g *generator) twoSum(p pair, spare []reg.VecPhysical) {
-	total, part := spare[0], spare[1]
-	g.VADDPD(p.hi, p.lo, total)
-	g.VSUBPD(p.hi, total, part)
-	g.VSUBPD(part, p.lo, p.lo)
-	g.VSUBPD(part, total, part)
-	g.VSUBPD(part, p.hi, part)
-	g.VADDPD(part, p.lo, p.lo)
-	g.VMOVAPD(total, p.hi)
+// addToHigh adds x·y to the high word. It is Knuth's two-sum, with the product's error
+// folded into one of its terms: what the sum loses is rest − part.
+func (u ddUnit) addToHigh(sum dd, x, y vector) {
+	u.mul(u.total, x, y)
+	u.add(u.total, u.total, sum.hi)
+	u.sub(u.part, u.total, sum.hi) // what the total got from the product
+	u.sub(u.rest, u.total, u.part)
+	u.sub(u.rest, sum.hi, u.rest) // what it lost of the old sum
+	u.copy(sum.hi, u.total)
+	u.mulSub(u.part, x, y) // what it got beyond the product
+}
+
+// addToLow adds what the high word lost.
+func (u ddUnit) addToLow(sum dd) {
+	u.mulSub(u.rest, u.part, u.one) // a difference, but the adders are busier than the multipliers
+	u.add(sum.lo, sum.lo, u.rest)
+}
+
+// twoSum replaces x with its rounded sum and that sum's exact error.
+func (u ddUnit) twoSum(x dd) {
+	u.add(u.total, x.lo, x.hi)
+	u.sub(u.part, u.total, x.hi)
+	u.sub(x.lo, x.lo, u.part)
+	u.sub(u.part, u.total, u.part)
+	u.sub(u.part, x.hi, u.part)
+	u.add(x.lo, x.lo, u.part)
+	u.copy(x.hi, u.total)
 }
 
 // multiplyDD writes a row of double-double tiles.
 func (g *generator) multiplyDD() string {
-	return g.kernel("multiplyDD", "ddMultiplyArgs", func() {
-		column := g.zeroed()
-		// start returns an array's first address, and the distance to its low words.
-		start := func(name string) (hi, toLow reg.GPVirtual) {
-			hi, toLow = g.get(g.field(name)), g.get(g.field(name+"Low"))
-			g.SUBQ(hi, toLow)
-			return hi, toLow
+	return g.kernel("multiplyDD", "ddMultiplyArgs", float64s, func() {
+		column, unit := g.get(0), g.ddUnit()
+		// start returns the strip's place in an array, and the distance to its low words.
+		start := func(name string) (hi, toLow register) {
+			toLow = g.get(g.field(name + "Low"))
+			g.decrease(toLow, g.field(name))
+			return g.sum(column, g.field(name)), toLow
 		}
 		g.repeat("strip", g.get(g.field("strips")), func() {
-			sums := g.sums(ddRows, 2)
-			x, y, spare := g.pair(), g.pair(), g.spare()
-			a, aLow := g.get(g.field("a")), g.get(g.field("aLow"))
-			b, toLow := start("b")
-			g.ADDQ(column, b)
-			lanes := each(ddRows, func(r int) reg.GPVirtual { return g.get(g.element("aLanes", r)) })
-			g.repeat("step", g.get(g.field("depth")), func() {
-				g.VMOVUPD(operand.Mem{Base: b}, y.hi)
-				g.VMOVUPD(mem(b, toLow, 1), y.lo)
-				for r, sum := range sums {
-					g.VBROADCASTSD(mem(a, lanes[r], 1), x.hi)
-					g.VBROADCASTSD(mem(aLow, lanes[r], 1), x.lo)
-					g.addProduct(pair{sum[0], sum[1]}, x, y, spare)
-				}
-				g.ADDQ(g.field("aStep"), a)
-				g.ADDQ(g.field("aStep"), aLow)
-				g.ADDQ(g.field("bStep"), b)
+			words := g.zeros(ddRows, 2)
+			sums := each(ddRows, func(r int) dd { return dd{words[r][0], words[r][1]} })
+			g.briefly(func() {
+				x, y := dd{g.factor(), g.factor()}, g.dd()
+				a, aLow := g.get(g.field("a")), g.get(g.field("aLow"))
+				b, toLow := start("b")
+				lanes := each(ddRows, func(r int) register { return g.get(g.item("aLanes", r)) })
+				g.repeat("step", g.get(g.field("depth")), func() {
+					g.load(y.hi, at(b))
+					g.load(y.lo, indexed(b, toLow, 1))
+					for r, sum := range sums {
+						g.broadcast(x.hi, indexed(a, lanes[r], 1))
+						g.broadcast(x.lo, indexed(aLow, lanes[r], 1))
+						unit.addProduct(sum, x, y)
+					}
+					g.increase(a, g.field("aStep"))
+					g.increase(aLow, g.field("aStep"))
+					g.increase(b, g.field("bStep"))
+				})
 			})
 
-			g.Comment("C += sign·sums, for as many rows as C has.")
+			g.comment("C += sign·sums, for as many rows as C has.")
 			c, toLow := start("c")
-			g.ADDQ(column, c)
-			rows, sign := g.get(g.field("rows")), y.hi
-			g.VBROADCASTSD(g.field("sign"), sign)
+			rows := g.get(g.field("rows"))
+			x, low, sign := g.dd(), g.vector(), g.broadcastNew(g.factor(), g.field("sign"))
 			for _, sum := range sums {
-				g.VMOVUPD(operand.Mem{Base: c}, x.hi)
-				g.VMULPD(sum[0], sign, x.lo)
-				g.twoSum(x, spare)
-				g.VFMADD213PD(mem(c, toLow, 1), sign, sum[1])
-				g.VADDPD(sum[1], x.lo, x.lo)
-				g.twoSum(x, spare)
-				g.VMOVUPD(x.hi, operand.Mem{Base: c})
-				g.VMOVUPD(x.lo, mem(c, toLow, 1))
-				g.ADDQ(g.field("cStep"), c)
-				g.DECQ(rows)
-				g.JZ(operand.LabelRef("next"))
+				g.load(x.hi, at(c))
+				g.mul(x.lo, sum.hi, sign)
+				unit.twoSum(x)
+				g.load(low, indexed(c, toLow, 1))
+				g.mulAdd(low, sum.lo, sign)
+				g.add(x.lo, x.lo, low)
+				unit.twoSum(x)
+				g.store(at(c), x.hi)
+				g.store(indexed(c, toLow, 1), x.lo)
+				g.increase(c, g.field("cStep"))
+				g.countDown(rows, equal, "next")
 			}
-			g.Label("next")
-			g.ADDQ(imm(g.vectorBytes), column)
+			g.label("next")
+			g.increase(column, g.vectorBytes)
 		})
 	})
 }
 
 // mulAddDD writes the element-wise double-double kernel.
 func (g *generator) mulAddDD() string {
-	return g.kernel("mulAddDD", "ddArgs", func() {
-		arrays := each(8, func(n int) operand.Mem { return operand.Mem{Base: g.get(g.element("arrays", n))} })
-		sum, x, y, spare := g.pair(), g.pair(), g.pair(), g.spare()
+	return g.kernel("mulAddDD", "ddArgs", float64s, func() {
+		arrays := each(8, func(n int) register { return g.get(g.item("arrays", n)) })
+		sum, x, y, unit := g.dd(), g.dd(), g.dd(), g.ddUnit()
 		g.repeat("vector", g.get(g.field("vectors")), func() {
-			for n, p := range []pair{sum, x, y} {
-				g.VMOVUPD(arrays[2*n+2], p.hi)
-				g.VMOVUPD(arrays[2*n+3], p.lo)
+			for n, input := range []dd{sum, x, y} {
+				g.load(input.hi, at(arrays[2*n+2]))
+				g.load(input.lo, at(arrays[2*n+3]))
 			}
-			g.addProduct(sum, x, y, spare)
-			g.twoSum(sum, spare)
-			g.VMOVUPD(sum.hi, arrays[0])
-			g.VMOVUPD(sum.lo, arrays[1])
+			unit.addProduct(sum, x, y)
+			unit.twoSum(sum)
+			g.store(at(arrays[0]), sum.hi)
+			g.store(at(arrays[1]), sum.lo)
 			for n, array := range arrays {
-				g.ADDQ(g.element("steps", n), array.Base)
+				g.increase(array, g.item("steps", n))
 			}
 		})
 	})
 }
 
-// addRowsDD writes the move kernel that adds rows, times their scales, to double-doubles.
-func (g *generator) addRowsDD(name string, k kind) string {
-	return g.kernel(name, "moveArgs", func() {
-		src, dst, dstLow := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("dst"))
-		srcAhead := g.get(src)
-		g.ADDQ(g.field("srcAhead"), srcAhead)
-		g.ADDQ(g.field("dstLow"), dstLow)
-		scales, sum, x, spare := g.vectors(g.width()), g.pair(), g.vector(), g.spare()
-		for r, v := range scales {
-			g.VBROADCASTSD(g.element("scale", r), v)
-		}
+// addRowsDD writes the kernel that adds rows, times their scales, to double-doubles.
+func (g *generator) addRowsDD(stored element) string {
+	return g.kernel("addRowsDD"+stored.name, "moveArgs", float64s, func() {
+		src, dst := g.get(g.field("src")), g.get(g.field("dst"))
+		srcAhead, dstLow := g.sum(src, g.field("srcAhead")), g.sum(dst, g.field("dstLow"))
+		scales, sum, x, unit := g.rowScales(), g.dd(), g.vector(), g.ddUnit()
 		g.repeat("square", g.get(g.field("strips")), func() {
 			for r, scale := range scales {
-				from, to := g.get(g.element("srcRows", r)), g.get(g.element("dstRows", r))
-				g.PREFETCHT0(mem(srcAhead, from, 1))
-				g.widen(k, mem(src, from, 1), x)
-				g.VMOVUPD(mem(dst, to, 1), sum.hi)
-				g.VMOVUPD(mem(dstLow, to, 1), sum.lo)
-				g.addProduct(sum, pair{hi: x}, pair{hi: scale}, spare)
-				g.VMOVUPD(sum.hi, mem(dst, to, 1))
-				g.VMOVUPD(sum.lo, mem(dstLow, to, 1))
+				from, to := g.get(g.item("srcRows", r)), g.get(g.item("dstRows", r))
+				g.prefetch(level1, indexed(srcAhead, from, 1))
+				g.loadFrom(x, stored, indexed(src, from, 1))
+				g.load(sum.hi, indexed(dst, to, 1))
+				g.load(sum.lo, indexed(dstLow, to, 1))
+				unit.addToHigh(sum, x, scale)
+				unit.addToLow(sum)
+				g.store(indexed(dst, to, 1), sum.hi)
+				g.store(indexed(dstLow, to, 1), sum.lo)
 			}
-			g.ADDQ(g.field("srcStrip"), src)
-			g.ADDQ(g.field("srcStrip"), srcAhead)
-			g.ADDQ(g.field("dstStrip"), dst)
-			g.ADDQ(g.field("dstStrip"), dstLow)
+			g.increase(src, g.field("srcStrip"))
+			g.increase(srcAhead, g.field("srcStrip"))
+			g.increase(dst, g.field("dstStrip"))
+			g.increase(dstLow, g.field("dstStrip"))
 		})
 	})
 }

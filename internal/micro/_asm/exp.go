@@ -1,43 +1,42 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-// exponential returns eˣ = 2ⁿ·eʳ, for x = n·ln 2 + r. Its constants are in ../exp.go.
-func (g *generator) exponential(x operand.Op, constants reg.Register) reg.VecPhysical {
+// exponential returns eˣ = 2ⁿ·eʳ, for x = n·ln 2 + r, and spoils x. Its constants are in ../exp.go.
+func (g *generator) exponential(x vector, constants register) vector {
 	const terms = 14
-	r, n, power := g.vector(), g.vector(), g.vector()
+	r, n, power := x, g.vector(), g.vector()
 	sum, constant := g.vector(), g.vector()
 	used := 0 // constants loaded so far
-	next := func(v reg.VecPhysical) reg.VecPhysical {
-		g.VBROADCASTSD(operand.Mem{Base: constants, Disp: 8 * used}, v)
+	next := func(v vector) vector {
+		g.load(v, at(constants).plus(8*maxWidth*used))
 		used++
 		return v
 	}
-	g.VMAXPD(x, next(constant), r) // in this order, a NaN passes
-	g.VMINPD(r, next(constant), r)
-	g.VMULPD(next(constant), r, n)
-	g.VADDPD(next(constant), n, power)
-	g.VSUBPD(constant, power, n)
-	g.VPSLLQ(imm(52), power, power)
-	g.VFNMADD231PD(next(constant), n, r)
-	g.VFNMADD231PD(next(constant), n, r)
+	g.max(r, next(constant), x)
+	g.min(r, next(constant), r)
+	g.mul(n, r, next(constant))
+	g.add(power, n, next(constant))
+	g.sub(n, power, constant)
+	g.shiftLeft(power.as(int64s), power, 52)
+	g.mulSub(r, n, next(constant))
+	g.mulSub(r, n, next(constant))
+
+	g.comment("Horner's rule.")
 	next(sum)
 	for range terms - 1 {
-		g.VFMADD213PD(next(constant), r, sum)
+		g.mulAdd(next(constant), sum, r)
+		sum, constant = constant, sum
 	}
-	g.VMULPD(power, sum, sum)
+	g.mul(sum, sum, power)
 	return sum
 }
 
 func (g *generator) exp() string {
-	return g.kernel("exp", "expArgs", func() {
-		x, constants := operand.Mem{Base: g.get(g.field("x"))}, g.get(g.field("constants"))
+	return g.kernel("exp", "expArgs", float64s, func() {
+		x, constants, v := g.get(g.field("x")), g.get(g.field("constants")), g.vector()
 		g.repeat("vector", g.get(g.field("vectors")), func() {
-			g.VMOVUPD(g.exponential(x, constants), x)
-			g.ADDQ(imm(g.vectorBytes), x.Base)
+			g.load(v, at(x))
+			g.store(at(x), g.exponential(v, constants))
+			g.increase(x, g.vectorBytes)
 		})
 	})
 }
@@ -45,32 +44,34 @@ func (g *generator) exp() string {
 // expColumns goes down each strip twice: for its highest elements, and then for
 // the exponentials.
 func (g *generator) expColumns() string {
-	return g.kernel("expColumns", "expColumnsArgs", func() {
-		column, constants := g.zeroed(), g.get(g.field("constants"))
-		top, total, v := g.vector(), g.vector(), g.vector()
-		down := func(label string, do func(x operand.Mem)) {
-			x, offset := mem(g.get(g.field("x")), column, 1), g.get(g.field("offsets"))
+	return g.kernel("expColumns", "expColumnsArgs", float64s, func() {
+		column, constants := g.get(0), g.get(g.field("constants"))
+		top, total, z, offset := g.vector(), g.vector(), g.vector(), g.uniform()
+		down := func(label string, do func(x address)) {
+			row, offsets := g.get(g.field("x")), g.get(g.field("offsets"))
+			x := indexed(row, column, 1)
 			g.repeat(label, g.get(g.field("rows")), func() {
-				g.VBROADCASTSD(operand.Mem{Base: offset}, v)
-				g.VADDPD(x, v, v)
+				g.broadcast(offset, at(offsets))
+				g.load(z, x)
+				g.add(z, offset, z)
 				do(x)
-				g.ADDQ(imm(8), offset)
-				g.ADDQ(g.field("step"), x.Base)
+				g.increase(offsets, 8)
+				g.increase(row, g.field("step"))
 			})
 		}
 		g.repeat("strip", g.get(g.field("strips")), func() {
-			g.VBROADCASTSD(g.field("lowest"), top)
-			down("highest", func(operand.Mem) { g.VMAXPD(v, top, top) })
-			g.VXORPD(total, total, total)
-			down("exponentials", func(x operand.Mem) {
-				g.VSUBPD(top, v, v)
-				power := g.exponential(v, constants)
-				g.VMOVUPD(power, x)
-				g.VADDPD(power, total, total)
+			g.broadcast(top, g.field("lowest"))
+			down("highest", func(address) { g.max(top, top, z) })
+			g.zero(total)
+			down("exponentials", func(x address) {
+				g.sub(z, z, top)
+				power := g.exponential(z, constants)
+				g.store(x, power)
+				g.add(total, total, power)
 			})
-			g.VMOVUPD(top, mem(g.get(g.field("tops")), column, 1))
-			g.VMOVUPD(total, mem(g.get(g.field("totals")), column, 1))
-			g.ADDQ(imm(g.vectorBytes), column)
+			g.store(indexed(g.get(g.field("tops")), column, 1), top)
+			g.store(indexed(g.get(g.field("totals")), column, 1), total)
+			g.increase(column, g.vectorBytes)
 		})
 	})
 }

@@ -1,160 +1,140 @@
 package main
 
 import (
-	"go/token"
-	"go/types"
-
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/gotypes"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
+	"fmt"
+	"math"
 )
 
-// A generator writes one instruction set's kernels. Avo allocates the general
-// registers; vector registers are handed out in order, so a tile reads as one.
+// A generator describes one target's kernels to its machine. The machine allocates the
+// general registers. Vectors are handed out in order, so that a tile reads as one.
 type generator struct {
-	*build.Context
-	isa
+	machine
+	target
+	declarations []string
 
+	// These belong to the kernel at hand.
 	argsType string
-	args     reg.Register
-	used     int // vector registers
+	args     register
+	element  element // of new vectors
+	used     int     // vector registers
 }
 
-// width returns the float64s in a vector, which is also the rows in a tile.
-func (g *generator) width() int { return g.vectorBytes / 8 }
-
-func (g *generator) wide() bool { return g.vectorBytes == 64 }
-
 // kernel writes a function of one pointer to argsType, and returns its name.
-func (g *generator) kernel(name, argsType string, body func()) string {
+func (g *generator) kernel(name, argsType string, e element, body func()) string {
 	name += g.name
-	named := types.NewNamed(types.NewTypeName(token.NoPos, nil, argsType, nil), types.NewStruct(nil, nil), nil)
-	params := types.NewTuple(types.NewParam(token.NoPos, nil, "args", types.NewPointer(named)))
-	g.Function(name)
-	g.Attributes(attr.NOSPLIT)
-	g.Signature(gotypes.NewSignature(nil, types.NewSignatureType(nil, nil, nil, params, nil, false)))
-
-	g.argsType, g.used = argsType, 0
-	g.args = g.Load(g.Param("args"), g.GP64())
+	g.declarations = append(g.declarations, fmt.Sprintf("func %s(args *%s)", name, argsType))
+	g.argsType = argsType
+	g.element = e
+	g.used = 0
+	g.args = g.begin(name, argsType)
 	body()
-	g.VZEROUPPER()
-	g.RET()
+	g.end()
 	return name
 }
 
-// field addresses a field of the arguments, by its name in go_asm.h.
-func (g *generator) field(name string) operand.Mem {
-	return operand.Mem{Symbol: operand.Symbol{Name: g.argsType + "_" + name}, Base: g.args}
+// lanes returns how many elements fill a vector, which is also the width of their strips.
+func (g *generator) lanes(e element) int { return g.vectorBytes / e.size }
+
+// side returns the rows in a tile of any type, and in a square of float64.
+func (g *generator) side() int { return g.lanes(float64s) }
+
+// field addresses a field of the arguments.
+func (g *generator) field(name string) address {
+	return address{base: g.args, symbol: g.argsType + "_" + name}
 }
 
-// element addresses one eight-byte element of an array field.
-func (g *generator) element(name string, i int) operand.Mem { return g.field(name).Offset(8 * i) }
+// item addresses one eight-byte element of an array field.
+func (g *generator) item(name string, i int) address { return g.field(name).plus(8 * i) }
 
 // get copies src to a new general register.
-func (g *generator) get(src operand.Op) reg.GPVirtual {
-	r := g.GP64()
-	g.MOVQ(src, r)
+func (g *generator) get(src integer) register {
+	r := g.newRegister()
+	g.set(r, src)
 	return r
 }
 
-func (g *generator) zeroed() reg.GPVirtual {
-	r := g.GP64()
-	g.XORL(r.As32(), r.As32())
+// sum returns a new general register that holds x + y.
+func (g *generator) sum(x, y integer) register {
+	r := g.get(x)
+	g.increase(r, y)
 	return r
 }
 
-func (g *generator) vector() reg.VecPhysical {
-	if g.used == g.registers {
+func (g *generator) take(f form, registers int) vector {
+	v := vector{first: g.used, element: g.element, form: f}
+	g.used += registers
+	if g.used > g.registers {
 		panic("out of vector registers")
 	}
-	size := reg.S256
-	if g.wide() {
-		size = reg.S512
+	return v
+}
+
+func (g *generator) vector() vector  { return g.take(whole, g.span) }
+func (g *generator) uniform() vector { return g.take(uniform, 1) }
+func (g *generator) factor() vector  { return g.take(factor, 1) }
+
+func (g *generator) vectors(n int) []vector { return each(n, func(int) vector { return g.vector() }) }
+
+// freeVectors returns how many whole vectors are left.
+func (g *generator) freeVectors() int { return (g.registers - g.used) / g.span }
+
+// briefly gives back the vectors that body takes.
+func (g *generator) briefly(body func()) {
+	used := g.used
+	body()
+	g.used = used
+}
+
+// constant returns a uniform vector of x.
+func (g *generator) constant(x float64) vector {
+	v := g.uniform()
+	if g.element == float32s {
+		g.fill(v, uint64(math.Float32bits(float32(x))))
+	} else {
+		g.fill(v, math.Float64bits(x))
 	}
-	g.used++
-	return reg.Vector.Lookup(reg.Index(g.used-1), size).(reg.VecPhysical)
+	return v
 }
 
-func (g *generator) vectors(n int) []reg.VecPhysical {
-	return each(n, func(int) reg.VecPhysical { return g.vector() })
+// broadcastNew loads src into every lane of v, and returns v.
+func (g *generator) broadcastNew(v vector, src address) vector {
+	g.broadcast(v, src)
+	return v
 }
 
-// sums returns a tile of cleared registers.
-func (g *generator) sums(rows, cols int) [][]reg.VecPhysical {
-	g.Comment("Clear the sums.")
-	return each(rows, func(int) []reg.VecPhysical {
+// zeros returns a tile of cleared vectors.
+func (g *generator) zeros(rows, cols int) [][]vector {
+	g.comment("Clear the sums.")
+	return each(rows, func(int) []vector {
 		row := g.vectors(cols)
 		for _, v := range row {
-			g.VXORPD(v, v, v)
+			g.zero(v)
 		}
 		return row
 	})
 }
 
-// half returns the lower half of a vector.
-func (g *generator) half(v reg.VecPhysical) reg.Register {
-	if g.wide() {
-		return v.AsY()
-	}
-	return v.AsX()
-}
-
-// repeat writes a loop that runs count times, and leaves count at zero.
-func (g *generator) repeat(label string, count reg.Register, body func()) {
-	g.Label(label)
+// repeat writes a loop that runs count times, at least once, and leaves count at zero.
+func (g *generator) repeat(label string, count register, body func()) {
+	g.label(label)
 	body()
-	g.DECQ(count)
-	g.JNZ(operand.LabelRef(label))
+	g.countDown(count, unequal, label)
 }
 
-// unroll goes before repeat, and does all but the last few rounds, n at a time.
-func (g *generator) unroll(n int, label string, count reg.Register, body func()) {
-	g.CMPQ(count, imm(n))
-	g.JLE(operand.LabelRef(label))
-	g.Label("unrolled")
-	for range n {
-		body()
+// repeatBy writes a loop that takes n from count in each round, for as long as it has n.
+func (g *generator) repeatBy(n int, label string, count register, body func()) {
+	g.jumpIf(count, less, n, label+"Done")
+	g.label(label)
+	body()
+	g.decrease(count, n)
+	g.jumpIf(count, atLeast, n, label)
+	g.label(label + "Done")
+}
+
+func each[T any](n int, item func(int) T) []T {
+	items := make([]T, n)
+	for i := range items {
+		items[i] = item(i)
 	}
-	g.SUBQ(imm(n), count)
-	g.CMPQ(count, imm(n))
-	g.JG(operand.LabelRef("unrolled"))
-}
-
-// mem addresses base + n·index, for n from 0 to 2.
-func mem(base, index reg.Register, n int) operand.Mem {
-	if n == 0 {
-		return operand.Mem{Base: base}
-	}
-	return operand.Mem{Base: base, Index: index, Scale: uint8(n)}
-}
-
-func imm(n int) operand.Constant { return operand.Imm(uint64(n)) }
-
-// A kind is a stored element type.
-type kind struct {
-	name string
-	size int
-}
-
-var kinds = []kind{{"Float64", 8}, {"Float32", 4}, {"Float16", 2}, {"Uint8", 1}}
-
-// widen loads one vector of float64 from elements of the given kind.
-func (g *generator) widen(k kind, src operand.Mem, v reg.VecPhysical) {
-	switch {
-	case k.size == 8:
-		g.VMOVUPD(src, v)
-	case k.size == 4:
-		g.VCVTPS2PD(src, v)
-	case k.size == 2:
-		g.VCVTPH2PS(src, g.half(v))
-		g.VCVTPS2PD(g.half(v), v)
-	case g.wide():
-		g.VPMOVZXBQ(src, v)
-		g.VCVTQQ2PD(v, v)
-	default:
-		g.VPMOVZXBD(src, g.half(v))
-		g.VCVTDQ2PD(g.half(v), v)
-	}
+	return items
 }

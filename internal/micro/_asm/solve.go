@@ -1,134 +1,137 @@
 package main
 
-import (
-	"math"
+import "fmt"
 
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
+// A homeMode is named for how a solve kernel's second matrix is stored.
+type homeMode string
+
+const (
+	noHome         homeMode = ""
+	straightHome   homeMode = "Straight"
+	transposedHome homeMode = "Transposed"
 )
-
-var homeModes = []string{"", "Straight", "Transposed"}
 
 // A square is one strip's rows in registers, on their way from home and back.
 type square struct {
 	*generator
-	rows, spare []reg.VecPhysical
-	transposed  bool
-	home, apart reg.Register // apart is from one stored row to the next
+	rows, spare []vector
+	mode        homeMode
+	home, apart register // apart is from one stored row to the next
 }
 
-func (g *generator) square(homeMode string) *square {
-	s := &square{
-		generator: g, rows: g.vectors(g.width()), spare: g.vectors(g.width()),
-		transposed: homeMode == "Transposed",
-	}
-	if s.transposed {
-		s.home, s.apart = g.get(g.field("home")), g.get(g.field("homeLane"))
-	} else if homeMode != "" {
+func (g *generator) square(mode homeMode) *square {
+	s := &square{generator: g, rows: g.vectors(g.side()), spare: g.vectors(g.side()), mode: mode}
+	switch mode {
+	case straightHome:
 		s.home, s.apart = g.get(g.field("home")), g.get(g.field("homeStep"))
+	case transposedHome:
+		s.home, s.apart = g.get(g.field("home")), g.get(g.field("homeLane"))
 	}
 	return s
 }
 
 // visit calls do on each row of a square in memory.
-func (s *square) visit(first operand.Op, step operand.Op, do func(r int, row operand.Mem)) {
+func (s *square) visit(first, step integer, do func(r int, row address)) {
 	row := s.get(first)
 	for r := range s.rows {
-		do(r, operand.Mem{Base: row})
-		s.ADDQ(step, row)
+		do(r, at(row))
+		s.increase(row, step)
 	}
 }
 
 func (s *square) flip() {
-	if s.transposed {
+	if s.mode == transposedHome {
 		s.rows, s.spare = s.transpose(s.rows, s.spare)
 	}
 }
 
-// load sets the rows to x + home.
-func (s *square) load(x operand.Op) {
-	if s.home == nil {
-		s.visit(x, s.field("xStep"), func(r int, row operand.Mem) { s.VMOVUPD(row, s.rows[r]) })
+// gather sets the rows to x + home.
+func (s *square) gather(x integer) {
+	if s.mode == noHome {
+		s.visit(x, s.field("xStep"), func(r int, row address) { s.load(s.rows[r], row) })
 		return
 	}
 	ahead := s.get(s.field("homeAhead"))
-	s.visit(s.home, s.apart, func(r int, row operand.Mem) {
-		s.VMOVUPD(row, s.rows[r])
-		s.PREFETCHT1(mem(row.Base, ahead, 1))
+	s.visit(s.home, s.apart, func(r int, row address) {
+		s.load(s.rows[r], row)
+		s.prefetch(level2, indexed(row.base, ahead, 1))
 	})
 	s.flip()
-	s.visit(x, s.field("xStep"), func(r int, row operand.Mem) { s.VADDPD(row, s.rows[r], s.rows[r]) })
+	s.visit(x, s.field("xStep"), func(r int, row address) {
+		s.load(s.spare[r], row)
+		s.add(s.rows[r], s.rows[r], s.spare[r])
+	})
 }
 
-func (g *generator) u(i, j int) operand.Mem { return g.element("u", i*maxWidth+j) }
+func (g *generator) u(i, j int) address { return g.item("u", i*maxWidth+j) }
 
 // solve writes forward substitution.
-func (g *generator) solve(homeMode string) string {
-	return g.kernel("solve"+homeMode, "solveArgs", func() {
-		x, s, factor := g.get(g.field("x")), g.square(homeMode), g.vector()
+func (g *generator) solve(mode homeMode) string {
+	return g.kernel("solve"+string(mode), "solveArgs", float64s, func() {
+		x, s, multiple := g.get(g.field("x")), g.square(mode), g.factor()
 		g.repeat("strip", g.get(g.field("strips")), func() {
-			s.load(x)
-			s.visit(x, g.field("xStep"), func(r int, row operand.Mem) {
-				g.Commentf("Row %d.", r)
+			s.gather(x)
+			s.visit(x, g.field("xStep"), func(r int, row address) {
+				g.comment(fmt.Sprintf("Row %d.", r))
 				v := s.rows[r]
 				for above, solved := range s.rows[:r] {
-					g.VBROADCASTSD(g.u(above, r), factor)
-					g.VFNMADD231PD(solved, factor, v)
+					g.broadcast(multiple, g.u(above, r))
+					g.mulSub(v, solved, multiple)
 				}
-				g.VBROADCASTSD(g.element("inverse", r), factor)
-				g.VMULPD(factor, v, v)
-				g.VMOVUPD(v, row)
+				g.broadcast(multiple, g.item("inverse", r))
+				g.mul(v, v, multiple)
+				g.store(row, v)
 			})
-			g.ADDQ(g.field("xStrip"), x)
-			if s.home != nil {
+			g.increase(x, g.field("xStrip"))
+			if mode != noHome {
 				s.flip()
-				s.visit(s.home, s.apart, func(r int, row operand.Mem) { g.VMOVUPD(s.rows[r], row) })
-				g.ADDQ(g.field("homeStrip"), s.home)
+				s.visit(s.home, s.apart, func(r int, row address) { g.store(row, s.rows[r]) })
+				g.increase(s.home, g.field("homeStrip"))
 			}
 		})
 	})
 }
 
-// factor writes the Cholesky factorization of one square. It eliminates before
+// factorSquare writes the Cholesky factorization of one square. It eliminates before
 // it scales, which keeps the slow root out of the next pivot's way.
-func (g *generator) factor(homeMode string) string {
-	if homeMode == "" {
+func (g *generator) factorSquare(mode homeMode) string {
+	if mode == noHome {
 		return "nil"
 	}
-	return g.kernel("factor"+homeMode, "solveArgs", func() {
-		s, pivot, ratios, factor, one := g.square(homeMode), g.vector(), g.vector(), g.vector(), g.vector()
-		s.load(g.field("x"))
-		g.VMOVQ(g.get(operand.U64(math.Float64bits(1))), one.AsX())
-		s.visit(g.field("x"), g.field("xStep"), func(i int, row operand.Mem) {
-			g.Commentf("Pivot %d.", i)
+	return g.kernel("factor"+string(mode), "solveArgs", float64s, func() {
+		s, ratios, multiple := g.square(mode), g.vector(), g.factor()
+		pivot, inverse, one := g.uniform(), g.uniform().firstLane(), g.constant(1)
+		s.gather(g.field("x"))
+		s.visit(g.field("x"), g.field("xStep"), func(i int, row address) {
+			g.comment(fmt.Sprintf("Pivot %d.", i))
 			v := s.rows[i]
-			g.VMOVUPD(v, row)
-			g.VBROADCASTSD(row.Offset(8*i), pivot)
-			g.VDIVPD(pivot, v, ratios)
+			g.store(row, v)
+			g.broadcast(pivot, row.plus(8*i))
+			g.div(ratios, v, pivot)
 			for r := i + 1; r < len(s.rows); r++ {
-				g.VBROADCASTSD(row.Offset(8*r), factor)
-				g.VFNMADD231PD(ratios, factor, s.rows[r])
+				g.broadcast(multiple, row.plus(8*r))
+				g.mulSub(s.rows[r], ratios, multiple)
 			}
-			root := pivot.AsX()
-			g.VSQRTSD(root, root, root)
-			g.VDIVSD(root, one.AsX(), factor.AsX())
-			g.VMOVSD(factor.AsX(), g.element("inverse", i))
-			g.VBROADCASTSD(factor.AsX(), factor)
-			g.VMULPD(factor, v, v)
-			g.VMOVUPD(v, row)
-			g.VMOVUPD(v, g.u(i, 0))
-			g.VMOVSD(root, row.Offset(8*i))
-			g.VMOVSD(root, g.u(i, i))
+			root := pivot.firstLane()
+			g.sqrt(root, root)
+			g.div(inverse, one.firstLane(), root)
+			g.store(g.item("inverse", i), inverse)
+			g.broadcast(multiple, g.item("inverse", i))
+			g.mul(v, v, multiple)
+			g.store(row, v)
+			g.store(g.u(i, 0), v)
+			g.store(row.plus(8*i), root)
+			g.store(g.u(i, i), root)
 		})
-		g.Comment("Only the triangle goes home.")
-		s.visit(s.home, s.apart, func(r int, row operand.Mem) {
+		g.comment("Only the triangle goes home.")
+		s.visit(s.home, s.apart, func(r int, row address) {
 			for c := range s.rows {
 				i, j := r, c
-				if s.transposed {
+				if mode == transposedHome {
 					i, j = c, r
 				}
 				if i <= j {
-					g.MOVQ(g.get(g.u(i, j)), row.Offset(8*c))
+					g.save(row.plus(8*c), g.get(g.u(i, j)))
 				}
 			}
 		})
