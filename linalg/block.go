@@ -18,8 +18,9 @@ const (
 // A layout says how a block's operands reach the kernels.
 type layout struct {
 	depth, width int  // of each step
+	trim         int  // is taken from the first step's width
 	packA        bool // otherwise A is read in place
-	inPlaceCols  int  // B is read in place up to here, and packed from here
+	inPlaceCols  int  // B is read in place up to here; a partial strip is packed, unless its tiles are narrow
 	sharedB      bool // B is the packed A
 }
 
@@ -33,6 +34,11 @@ func (p *product) layout(b tiling.Block, depth int) layout {
 		unit = p.cutUnit()
 	}
 	l.width = tiling.EvenSize(b.Cols(), room/unit*unit, unit)
+	// Paired tiles are two strips wide. An odd strip goes where the upper half has the fewest rows.
+	if p.paired && l.sharedB && p.band == micro.UpperTriangle() {
+		strips := (b.Cols() + sizes.Strip/2 - 1) / sizes.Strip // not counting a narrow edge
+		l.trim = strips % 2 * sizes.Strip
+	}
 	// Packing pays when the copy is used often, or when strips are scattered.
 	scattered := !p.a.transposed && (p.a.stored.Stride > 128 || p.c.Cols > 2*sizes.TileCols)
 	l.packA = p.symmetric || !p.a.isPlain(p.kind) || scattered || p.c.Cols > fewTiles*sizes.TileCols
@@ -71,7 +77,9 @@ func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta flo
 	defer scratch.Release()
 
 	sparse := p.isOftenZero() && b.Cols() >= 64 && l.inPlaceCols == 0
-	step := micro.Product{Rows: b.Rows(), Alpha: p.alpha, Beta: beta, Sparse: sparse, Balanced: p.paired}
+	step := micro.Product{
+		Rows: b.Rows(), Alpha: p.alpha, Beta: beta, Loose: p.loose, Sparse: sparse, Balanced: p.paired,
+	}
 	for k := from; k < to; k += l.depth {
 		step.Depth = min(l.depth, to-k)
 		hasA := true
@@ -83,22 +91,28 @@ func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta flo
 		}
 		for j := 0; j < b.Cols(); j += step.Cols {
 			step.Cols = min(l.width, b.Cols()-j)
+			if j == 0 && step.Cols < b.Cols() {
+				step.Cols -= l.trim
+			}
+			step.C, step.Band = c.From(0, j), p.band.From(b.I0, b.J0+j)
 			hasB := true
 			switch {
 			case l.sharedB:
 				step.B = step.A.From(0, j)
 			case j < l.inPlaceCols:
-				step.B, step.Cols = p.b.panel().From(k, b.J0), l.inPlaceCols
+				step.B, step.Cols = p.b.panel().From(k, b.J0), b.Cols()
+				if !backend.HasNarrowEdge(&step) {
+					step.Cols = l.inPlaceCols
+				}
 			default:
 				step.B = backend.Panel(p.kind, scratch.Data[sizeA:], l.depth)
 				hasB = p.pack(step.B, &p.b, k, k+step.Depth, b.J0+j, b.J0+j+step.Cols)
 			}
-			step.C, step.Band = c.From(0, j), p.band.From(b.I0, b.J0+j)
 			if hasA && hasB {
 				backend.Multiply(&step)
 			} else {
 				columns := tiling.Block{I0: b.I0, I1: b.I1, J0: b.J0 + j, J1: b.J0 + j + step.Cols}
-				p.addCells(step.C, columns, k, k+step.Depth, step.Beta)
+				p.addByRuns(&step, columns, k)
 			}
 		}
 		step.Beta = 1
@@ -112,18 +126,35 @@ func (p *product) pack(dst micro.Panel, operand *View, i0, i1, j0, j1 int) (ok b
 	return !p.paired || p.backend.Balance(dst, i1-i0, j1-j0)
 }
 
-// addCells is addBlock for a step with columns that cannot be balanced. Only the cells
-// that have such a column take plain tiles.
-func (p *product) addCells(c micro.Panel, b tiling.Block, from, to int, beta float64) {
-	side := p.cutUnit()
-	if b.Rows() <= side && b.Cols() <= side {
-		plain := *p
-		plain.paired = false
-		plain.addBlock(c, b, from, to, beta)
-		return
+// addByRuns does a step again, from row k, because it has columns that cannot be balanced. Only where a strip
+// of A or of B has such a column are the tiles plain. So that choice does not depend on how C is cut up.
+func (p *product) addByRuns(step *micro.Product, b tiling.Block, k int) {
+	for _, rows := range p.runs(step.A, b.Rows()) {
+		for _, cols := range p.runs(step.B, b.Cols()) {
+			part := *p
+			part.paired = rows.balanced && cols.balanced
+			block := tiling.Block{I0: b.I0 + rows.from, I1: b.I0 + rows.to, J0: b.J0 + cols.from, J1: b.J0 + cols.to}
+			part.addBlock(step.C.From(rows.from, cols.from), block, k, k+step.Depth, step.Beta)
+		}
 	}
-	for _, cell := range tiling.Cut(b.Rows(), b.Cols(), side, side, p.band.From(b.I0, b.J0)) {
-		inC := tiling.Block{I0: b.I0 + cell.I0, I1: b.I0 + cell.I1, J0: b.J0 + cell.J0, J1: b.J0 + cell.J1}
-		p.addBlock(c.From(cell.I0, cell.J0), inC, from, to, beta)
+}
+
+// A run is strips of which all, or none, could be balanced.
+type run struct {
+	from, to int
+	balanced bool
+}
+
+func (p *product) runs(packed micro.Panel, cols int) (runs []run) {
+	strip := p.backend.Strip(p.kind)
+	for from := 0; from < cols; from += strip {
+		to := min(from+strip, cols)
+		balanced := p.backend.IsBalanced(packed, from, to)
+		if last := len(runs) - 1; last >= 0 && runs[last].balanced == balanced {
+			runs[last].to = to
+		} else {
+			runs = append(runs, run{from, to, balanced})
+		}
 	}
+	return runs
 }

@@ -36,13 +36,7 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 		return u, nil
 	}
 	backend := e.micro()
-	// Small blocks give threads more to share, and large ones move less data.
-	// The choice decides how sums round, so it ignores the thread count.
-	unit := 24 // three strips, or six
-	if backend.HasPairedTiles() {
-		unit = 16
-	}
-	side := min(max(n/16/unit*unit, 96), 240)
+	side := blockSide(backend, n)
 	work := float64(n) * float64(n) * (float64(n)/6 + 10)
 	work *= 8 / float64(backend.Sizes().Strip) // narrower vectors take longer
 	if work < 2*parallel.WorkPerThread {
@@ -60,6 +54,15 @@ func (e Engine) Cholesky(a Dense, half Half) (Triangular, error) {
 		err = &PivotError{Index: goodPivots}
 	}
 	return u, err
+}
+
+// blockSide returns a whole number of tiles. Small blocks give threads more to share, and large ones
+// move less data. The choice decides how sums round, so it ignores the thread count.
+func blockSide(backend *micro.Backend, n int) int {
+	if backend.HasPairedTiles() {
+		return min(max(n/12/48*48, 96), 192)
+	}
+	return min(max(n/16/24*24, 96), 240)
 }
 
 // SolveCholesky replaces B with (UᵀU)⁻¹B.

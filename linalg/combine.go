@@ -47,7 +47,5 @@ func (p *product) combine(e Engine, x, column View, c micro.Panel) {
 	for run := 1; run < runs; run++ {
 		floats.Add(sums[:cols], sums[2*run*stride:][:cols])
 	}
-	for j, sum := range sums[:cols] {
-		c.Set(0, j, float64(p.alpha*sum), p.beta) // the conversion stops Go from fusing the sum
-	}
+	c.UpdateRow(sums[:cols], p.alpha, p.beta)
 }

@@ -17,6 +17,7 @@ type product struct {
 	kind        micro.Kind // in which tiles multiply and sum
 	symmetric   bool       // A is B
 	paired      bool       // tiles are paired, wherever their columns can be balanced
+	loose       bool       // elements next to the band may be written too
 
 	backend *micro.Backend
 	depth   int
@@ -60,18 +61,18 @@ func (p *product) depthParts() int {
 	if side > maxBlockRows || p.depth < 4*side || p.depth < 2048 {
 		return 1
 	}
-	parts := min(p.depth/1024, int(p.work()/parallel.WorkPerThread))
+	// Each run costs a pass over C, so once there are plenty they grow longer.
+	parts := min(p.depth/1024, max(p.depth/2048, 16), int(p.work()/parallel.WorkPerThread))
 	if parts < 2 {
 		return 1
 	}
 	return tiling.RoundUp(parts, min(parts&^1, 4))
 }
 
-// cutUnit returns the multiple of which C is cut into blocks. Paired tiles are chosen
-// for each square cell of this side, so that the choice does not depend on the cut.
+// cutUnit returns the multiple of which C is cut into blocks.
 func (p *product) cutUnit() int {
 	if p.paired {
-		return 4 * p.backend.Strip(p.kind)
+		return 2 * p.backend.Strip(p.kind) // a whole tile
 	}
 	return p.backend.Strip(p.kind)
 }
@@ -137,7 +138,9 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 		scratch := memory.Borrow(b.Rows() * words)
 		defer scratch.Release()
 		sum := micro.Scratch(p.c.Kind, scratch.Data, words*perWord)
-		p.addBlock(sum, b, from, to, 0)
+		apart := *p
+		apart.loose = true
+		apart.addBlock(sum, b, from, to, 0)
 		unpacking := p.c.unpacking(sum, b, p.band, false)
 		unpacking.Add = true
 		turn.Take(part, func() { p.backend.Unpack(&unpacking) })

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
@@ -69,7 +70,7 @@ func (c *result) scale(factor float64, band micro.Band) {
 	if factor == 1 || c.Cols == 0 {
 		return
 	}
-	size, elements := c.Kind.Size(), c.Panel()
+	size := c.Kind.Size()
 	for i := range c.Rows {
 		from, to := band.Span(i, i+1, c.Cols)
 		switch {
@@ -78,9 +79,7 @@ func (c *result) scale(factor float64, band micro.Band) {
 		case c.Kind == micro.Float64:
 			floats.Scale(factor, c.Float64s()[i*c.Stride:][from:to])
 		default:
-			for j := from; j < to; j++ {
-				elements.Set(i, j, factor*c.At(i, j), 0)
-			}
+			blas32.Scal(float32(factor), blas32.Vector{N: to - from, Inc: 1, Data: c.Float32s()[i*c.Stride+from:]})
 		}
 	}
 }

@@ -17455,6 +17455,8 @@ prefetch:
 	VBROADCASTSD -72(CX), Z9
 	VADDPD       Z8, Z9, Z7
 	MOVQ         multiplyArgs_depth+0(AX), SI
+	MOVQ         multiplyArgs_fetchStep+0(AX), DI
+	IMUL3Q       $0x03, DI, DI
 	CMPQ         SI, $0x03
 	JL           tripleDone
 
@@ -17519,11 +17521,7 @@ triple:
 	VFMADD231PD  Z13, Z10, Z7
 	VFMADD231PD  Z15, Z14, Z7
 	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         DI, DX
 	ADDQ         $0x000000c0, CX
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x03, SI
@@ -17552,8 +17550,6 @@ step:
 	VFMADD231PD  Z9, Z8, Z6
 	VBROADCASTSD 56(CX), Z9
 	VFMADD231PD  Z9, Z8, Z7
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         $0x40, CX
 	ADDQ         $0x40, BX
 	SUBQ         $0x01, SI
@@ -17754,6 +17750,8 @@ prefetch:
 	VADDPD       Z16, Z18, Z14
 	VADDPD       Z17, Z18, Z15
 	MOVQ         multiplyArgs_depth+0(AX), DI
+	MOVQ         multiplyArgs_fetchStep+0(AX), R8
+	IMUL3Q       $0x03, R8, R8
 	CMPQ         DI, $0x03
 	JL           tripleDone
 
@@ -17853,11 +17851,7 @@ triple:
 	VFMADD231PD  Z24, Z18, Z15
 	VFMADD231PD  Z26, Z25, Z15
 	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         R8, DX
 	ADDQ         $0x000000c0, CX
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x03, DI
@@ -17895,8 +17889,6 @@ step:
 	VBROADCASTSD 56(CX), Z18
 	VFMADD231PD  Z18, Z16, Z14
 	VFMADD231PD  Z18, Z17, Z15
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         $0x40, CX
 	ADDQ         $0x40, BX
 	SUBQ         $0x01, DI
@@ -18152,6 +18144,8 @@ prefetch:
 	VBROADCASTSS -100(CX), Z9
 	VADDPS       Z8, Z9, Z7
 	MOVQ         multiplyArgs_depth+0(AX), SI
+	MOVQ         multiplyArgs_fetchStep+0(AX), DI
+	IMUL3Q       $0x03, DI, DI
 	CMPQ         SI, $0x03
 	JL           tripleDone
 
@@ -18216,11 +18210,7 @@ triple:
 	VFMADD231PS  Z13, Z10, Z7
 	VFMADD231PS  Z15, Z14, Z7
 	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         DI, DX
 	ADDQ         $0x000000c0, CX
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x03, SI
@@ -18249,8 +18239,6 @@ step:
 	VFMADD231PS  Z9, Z8, Z6
 	VBROADCASTSS 28(CX), Z9
 	VFMADD231PS  Z9, Z8, Z7
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         $0x40, CX
 	ADDQ         $0x40, BX
 	SUBQ         $0x01, SI
@@ -18451,6 +18439,8 @@ prefetch:
 	VADDPS       Z16, Z18, Z14
 	VADDPS       Z17, Z18, Z15
 	MOVQ         multiplyArgs_depth+0(AX), DI
+	MOVQ         multiplyArgs_fetchStep+0(AX), R8
+	IMUL3Q       $0x03, R8, R8
 	CMPQ         DI, $0x03
 	JL           tripleDone
 
@@ -18550,11 +18540,7 @@ triple:
 	VFMADD231PS  Z24, Z18, Z15
 	VFMADD231PS  Z26, Z25, Z15
 	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         R8, DX
 	ADDQ         $0x000000c0, CX
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x03, DI
@@ -18592,8 +18578,6 @@ step:
 	VBROADCASTSS 28(CX), Z18
 	VFMADD231PS  Z18, Z16, Z14
 	VFMADD231PS  Z18, Z17, Z15
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         $0x40, CX
 	ADDQ         $0x40, BX
 	SUBQ         $0x01, DI
@@ -18850,6 +18834,8 @@ prefetch:
 	VBROADCASTSS -100(CX), Z9
 	VADDPS       Z8, Z9, Z7
 	MOVQ         multiplyArgs_depth+0(AX), SI
+	MOVQ         multiplyArgs_fetchStep+0(AX), DI
+	IMUL3Q       $0x03, DI, DI
 	CMPQ         SI, $0x03
 	JL           tripleDone
 
@@ -18914,11 +18900,7 @@ triple:
 	VFMADD231PS  Z13, Z10, Z7
 	VFMADD231PS  Z15, Z14, Z7
 	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         DI, DX
 	ADDQ         $0x000000c0, CX
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x03, SI
@@ -18947,8 +18929,6 @@ step:
 	VFMADD231PS  Z9, Z8, Z6
 	VBROADCASTSS 28(CX), Z9
 	VFMADD231PS  Z9, Z8, Z7
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         $0x40, CX
 	ADDQ         $0x40, BX
 	SUBQ         $0x01, SI
@@ -19247,6 +19227,8 @@ prefetch:
 	VADDPS       Z16, Z18, Z14
 	VADDPS       Z17, Z18, Z15
 	MOVQ         multiplyArgs_depth+0(AX), DI
+	MOVQ         multiplyArgs_fetchStep+0(AX), R8
+	IMUL3Q       $0x03, R8, R8
 	CMPQ         DI, $0x03
 	JL           tripleDone
 
@@ -19346,11 +19328,7 @@ triple:
 	VFMADD231PS  Z24, Z18, Z15
 	VFMADD231PS  Z26, Z25, Z15
 	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
+	ADDQ         R8, DX
 	ADDQ         $0x000000c0, CX
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x03, DI
@@ -19388,8 +19366,6 @@ step:
 	VBROADCASTSS 28(CX), Z18
 	VFMADD231PS  Z18, Z16, Z14
 	VFMADD231PS  Z18, Z17, Z15
-	PREFETCHT1   (DX)
-	ADDQ         multiplyArgs_fetchStep+0(AX), DX
 	ADDQ         $0x40, CX
 	ADDQ         $0x40, BX
 	SUBQ         $0x01, DI

@@ -23,30 +23,57 @@ func (b *Backend) Dots(c Panel, alpha float64, x, w *Matrix, beta float64) {
 		return
 	}
 	c.check(x.Rows, w.Rows)
+	var d dotter
+	d.prepare(b, &c, alpha, x, w, beta)
+	d.run(0, x.Rows)
+}
+
+// A dotter computes rows of C for [Backend.Dots].
+type dotter struct {
+	c           Panel
+	x, w        *Matrix
+	alpha, beta float64
+	height      int // rows of X that a kernel takes
+	kernels     *[dotOutputs]func(*dotArgs)
+	args        dotArgs
+}
+
+func (d *dotter) prepare(b *Backend, c *Panel, alpha float64, x, w *Matrix, beta float64) {
+	const lead = 2 << 10 // bytes by which prefetching leads in each row
 	floats := b.floats
 	if x.Cols < floats.width {
 		floats = &portableFloats
 	}
-	args := onStack(&dotArgs{
-		wRow: 8 * w.Stride, length: x.Cols, ahead: prefetchDistance(x, floats.dotRows) / x.Kind.Size(),
-		keep: unsafe.Pointer(&tailMask[x.Cols&(floats.width-1)+maxWidth-floats.width]),
-	})
-	kernels := &floats.dots[x.Kind]
-	for i := 0; i < x.Rows; i += floats.dotRows {
-		rows := min(floats.dotRows, x.Rows-i)
-		if i == 0 || rows < floats.dotRows {
-			spaceOut(args.xRows[:], rows, x.Stride*x.Kind.Size())
+	d.c = *c
+	d.x, d.w = onStack(x), onStack(w)
+	d.alpha, d.beta = alpha, beta
+	d.height, d.kernels = floats.dotRows, &floats.dots[x.Kind]
+	d.args.wRow, d.args.length = 8*w.Stride, x.Cols
+	d.args.ahead = lead / 8 << x.Kind
+	if x.Stride > 2*x.Cols { // what follows a row is of no use
+		d.args.ahead = x.Stride * (1 + d.args.ahead/x.Cols)
+	}
+	d.args.keep = unsafe.Pointer(&tailMask[x.Cols&(floats.width-1)+maxWidth-floats.width])
+}
+
+// run computes rows [from, to). It cuts them into one run for each row of a kernel, since
+// memory delivers a few long streams faster than many short ones.
+func (d *dotter) run(from, to int) {
+	args, c := onStack(&d.args), &d.c
+	apart := (to - from + d.height - 1) >> log2(d.height)
+	rows := 0
+	for i := from; i < from+apart; i++ {
+		if rows == 0 || i+(rows-1)*apart >= to {
+			rows = (to - i + apart - 1) / apart
+			spaceOut(args.xRows[:], rows, apart*d.x.Stride*d.x.Kind.Size())
 		}
-		args.x = x.row(i)
-		for j := 0; j < w.Rows; j += dotOutputs {
-			outputs := min(dotOutputs, w.Rows-j)
-			args.w = w.row(j)
-			kernels[outputs-1](args)
-			for k := range args.out[:outputs] {
-				column := c.pointer(i, j+k)
-				for r, sum := range args.out[k][:rows] {
-					c.update(unsafe.Add(column, r*c.step), float64(alpha*sum), beta)
-				}
+		args.x = d.x.row(i)
+		for j := 0; j < d.w.Rows; j += dotOutputs {
+			outputs := min(dotOutputs, d.w.Rows-j)
+			args.w = d.w.row(j)
+			d.kernels[outputs-1](args)
+			for k := range outputs {
+				c.update(c.pointer(i, j+k), apart*c.step, args.out[k][:rows], d.alpha, d.beta)
 			}
 		}
 	}

@@ -6,99 +6,134 @@ import (
 	"github.com/mnistridge/mnistridge/internal/memory"
 )
 
-// This file has the tiles at the edges of C and of its band. Their sums go to a buffer,
-// and from there to C, one element at a time.
+// This file has the tiles at the edges of C and of its band. They work on a copy of their part of C,
+// so each element rounds as it would in any other tile, wherever the caller cuts C into blocks.
 
-// stripBytes is the most that a tile writes of one row for each strip: 16 float64s, from sums in float32.
-const stripBytes = 2 * 8 * maxWidth
+// rowBytes is the most that a tile writes of one row: three strips of 16 float64s, from sums in float32.
+const rowBytes = tileStrips * 2 * 8 * maxWidth
 
-// multiplyPartly computes a tile of one strip, of which only part may be written.
-func (t *tiler) multiplyPartly(kernel func(*multiplyArgs), i, j, cols int) {
-	buffer := unsafe.Pointer(onStack(new([maxWidth][stripBytes / 8]float64)))
-	t.args.c = buffer
-	t.write(stripBytes, 0, 0)
-	kernel(onStack(&t.args))
-	t.args.c = nil // the buffer ends with this call
-	t.writeToC()
-	t.merge(buffer, stripBytes, t.C.lane, i, j, t.args.rows, cols)
+// A spareTile stands in for the elements in Band of the rows × cols block of C at (i, j).
+type spareTile struct {
+	i, j, rows, cols int
+	flipped          bool // it holds their transpose
 }
 
-// merge adds sums, of C's kind, to Beta times the part in Band of the block of C at (i, j).
-func (t *tiler) merge(sums unsafe.Pointer, step, lane, i, j, rows, cols int) {
-	if t.C.kind == Float32 {
-		merge[float32](t, sums, step, lane, i, j, rows, cols)
-	} else {
-		merge[float64](t, sums, step, lane, i, j, rows, cols)
+// multiplySpare runs a kernel on a spare tile.
+func (t *tiler) multiplySpare(s spareTile, kernel func(*multiplyArgs)) {
+	if t.spare == nil {
+		t.spare = memory.Borrow(maxWidth * rowBytes / 8)
 	}
+	args := &t.args
+	args.c, args.cStep, args.cStrip = unsafe.Pointer(&t.spare.Data[0]), rowBytes, t.width*t.C.lane
+	if t.Beta != 0 {
+		t.exchange(&s, false)
+	}
+	kernel(args)
+	t.exchange(&s, true)
+	args.cStep, args.cStrip = t.C.step, t.C.across(t.width)
 }
 
-func merge[T float64 | float32](t *tiler, sums unsafe.Pointer, step, lane, i, j, rows, cols int) {
-	band, corner, beta := t.Band.From(i, j), t.C.pointer(i, j), t.Beta
-	for r := range rows {
-		from, to := band.Span(r, r+1, cols)
-		for c := from; c < to; c++ {
-			update(at[T](corner, r*t.C.step+c*t.C.lane), float64(*at[T](sums, r*step+c*lane)), beta)
+// exchange copies a spare tile's elements from C, or back to it.
+func (t *tiler) exchange(s *spareTile, back bool) {
+	step, lane := rowBytes, t.C.lane
+	if s.flipped {
+		step, lane = lane, step
+	}
+	for j := 0; j < s.cols; j += t.width {
+		band, cols := t.Band.From(s.i, s.j+j), min(t.width, s.cols-j)
+		src := grid{t.C.pointer(s.i, s.j+j), t.C.step, t.C.lane}
+		dst := grid{unsafe.Add(t.args.c, j*lane), step, lane}
+		if back {
+			src, dst = dst, src
+		}
+		if t.C.kind == Float32 {
+			copyBand[float32](dst, src, s.rows, cols, band)
+		} else {
+			copyBand[float64](dst, src, s.rows, cols, band)
 		}
 	}
 }
 
-// multiplyNarrowEdge computes the columns past the last whole strip, and returns their number, if
-// they would leave most of a strip idle. Its vectors run in whichever direction A is stored.
-func (t *tiler) multiplyNarrowEdge() (cols int) {
-	cols = t.Cols & (t.width - 1)
-	if cols == 0 || 2*cols > t.width {
-		return 0
-	}
-	switch {
-	case t.suitsFlipping():
-		t.multiplyFlipped(t.Cols-cols, cols)
-	case t.suitsDots(cols):
-		t.multiplyByDots(t.Cols-cols, cols)
-	default:
-		return 0
-	}
-	return cols
+// A grid has element (i, j) at i·step + j·lane bytes from its corner.
+type grid struct {
+	corner     unsafe.Pointer
+	step, lane int
 }
+
+func copyBand[T float64 | float32](dst, src grid, rows, cols int, band Band) {
+	for i := range rows {
+		from, to := band.Span(i, i+1, cols)
+		read, write := i*src.step+from*src.lane, i*dst.step+from*dst.lane
+		for range to - from {
+			*(*T)(unsafe.Add(dst.corner, write)) = *(*T)(unsafe.Add(src.corner, read))
+			read += src.lane
+			write += dst.lane
+		}
+	}
+}
+
+// multiplyAll computes every column. Those past the last whole strip would leave most of a strip idle if
+// they are few. Then they get narrow tiles, whose vectors run in whichever direction A is stored.
+func (t *tiler) multiplyAll() {
+	edge := t.Cols & (t.width - 1)
+	whole := t.Cols - edge
+	switch {
+	case t.backend.suitsFlipping(t.Product):
+		t.multiplyFlipped(whole, edge)
+		t.multiplyStrips(whole, nil)
+	case t.backend.suitsDots(t.Product):
+		t.multiplyWithDots(whole, edge)
+	default:
+		t.multiplyStrips(t.Cols, nil)
+	}
+}
+
+// HasNarrowEdge reports whether p's last columns get narrow tiles, which read no further in B.
+func (b *Backend) HasNarrowEdge(p *Product) bool { return b.suitsFlipping(p) || b.suitsDots(p) }
 
 // suitsFlipping reports whether A can take B's part, and has more than one strip to do it with.
-func (t *tiler) suitsFlipping() bool {
-	mayOverread := t.A.isPacked() || t.backend.floats.overread
-	return t.Rows > t.width && t.A.hasVectors(t.width) && mayOverread && t.A.holds(t.Depth, roundUp(t.Rows, t.width))
+func (b *Backend) suitsFlipping(p *Product) bool {
+	w := b.Strip(p.A.kind)
+	edge := p.Cols & (w - 1)
+	if edge == 0 || 2*edge > w || p.Rows <= w {
+		return false
+	}
+	mayOverread := p.A.isPacked() || b.floats.overread
+	return p.A.hasVectors(w) && mayOverread && p.A.holds(p.Depth, roundUp(p.Rows, w))
 }
 
-// multiplyFlipped computes columns of C as the rows of Cᵀ = BᵀA. Each sum rounds as it would in any other tile.
+// multiplyFlipped computes columns of C as the rows of Cᵀ = BᵀA.
 func (t *tiler) multiplyFlipped(j, cols int) {
-	const rowBytes = tileStrips * stripBytes
-	buffer := unsafe.Pointer(onStack(new([maxWidth][rowBytes / 8]float64)))
-	args, w := onStack(&t.args), t.width
+	args, w := &t.args, t.width
 	t.read(&t.B, &t.A)
-	t.write(rowBytes, w*t.C.lane, 0)
 	kernels := t.setRows(cols, &t.B)
-	args.a, args.c = t.B.pointer(0, j), buffer
+	args.a = t.B.pointer(0, j)
 	args.fetch = uintptr(args.a)
 	for i, rows := 0, 0; i < t.Rows; i += rows {
 		strips := t.tileOf((t.Rows - i + w - 1) >> log2(w))
 		rows = min(strips*w, t.Rows-i)
 		if from, to := t.Band.From(i, j).Span(0, rows, cols); from < to {
 			args.b = t.A.pointer(0, i)
-			kernels[strips-1](args)
-			t.merge(buffer, t.C.lane, rowBytes, i, j, rows, cols)
+			t.multiplySpare(spareTile{i: i, j: j, rows: rows, cols: cols, flipped: true}, kernels[strips-1])
 		}
 	}
-	args.c = nil // the buffer ends with this call
 }
 
 // suitsDots reports whether A's columns are runs of memory that are long enough to repay adding up
 // each vector's lanes. Dots round in their own way, so the answer ignores the number of rows.
-func (t *tiler) suitsDots(cols int) bool {
+func (b *Backend) suitsDots(p *Product) bool {
 	const depthPerColumn = 24
-	selectsAll := t.Band.Lo < -far/2 && t.Band.Hi > far/2
-	inRuns := t.A.step == t.A.kind.Size() && t.A.lane >= t.Depth*t.A.step
-	return inRuns && selectsAll && t.Depth >= depthPerColumn*cols && 2*cols <= t.backend.floats.width
+	edge := p.Cols & (b.Strip(p.A.kind) - 1)
+	if edge == 0 || 2*edge > b.floats.width || p.Depth < depthPerColumn*edge {
+		return false
+	}
+	selectsAll := p.Band.Lo < -far/2 && p.Band.Hi > far/2
+	inRuns := p.A.step == p.A.kind.Size() && p.A.lane >= p.Depth*p.A.step
+	return inRuns && selectsAll
 }
 
-// multiplyByDots computes columns of C as dot products with A's columns.
-func (t *tiler) multiplyByDots(j, cols int) {
+// multiplyWithDots computes the whole strips, and the columns from j on as dot products with A's.
+func (t *tiler) multiplyWithDots(j, cols int) {
 	scratch := memory.Borrow(cols * t.Depth)
 	defer scratch.Release()
 	for c := range cols {
@@ -109,5 +144,8 @@ func (t *tiler) multiplyByDots(j, cols int) {
 	}
 	w := MatrixOf(scratch.Data, cols, t.Depth, t.Depth)
 	x := Matrix{Kind: t.A.kind, Rows: t.Rows, Cols: t.Depth, Stride: t.A.lane / t.A.step, Data: t.A.data[t.A.offset:]}
-	t.backend.Dots(t.C.From(0, j), t.Alpha, &x, &w, t.Beta)
+	c := t.C.From(0, j)
+	var edge dotter
+	edge.prepare(t.backend, &c, t.Alpha, &x, &w, t.Beta)
+	t.multiplyStrips(j, &edge)
 }

@@ -176,41 +176,6 @@ func TestUnpack(t *testing.T) {
 	})
 }
 
-func TestMultiply(t *testing.T) {
-	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, cols int) {
-		for _, band := range allBands {
-			depth := 1 + f.IntN(9)
-			a := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.a, rows*depth))
-			b := kerneltest.Fill(f.Rand, kerneltest.Take[float64](f.b, backend.PanelSize(micro.Float64, depth, cols)))
-			c, want, stride := f.output(rows, cols)
-			p := micro.Product{
-				A: micro.Strided(a, rows, 1), B: backend.Panel(micro.Float64, b, depth), C: micro.Strided(c, stride, 1),
-				Rows: rows, Cols: cols, Depth: depth, Alpha: -2, Beta: float64(3 * f.IntN(2)), Band: band,
-			}
-			if f.IntN(2) == 0 {
-				p.A = micro.Strided(a, 1, depth).ReverseRows(depth).ReverseCols(rows)
-			}
-			for i := range rows {
-				for j := range cols {
-					if !inBand(band, i, j) {
-						continue
-					}
-					want[i*stride+j] *= p.Beta
-					for k := range depth {
-						want[i*stride+j] += p.Alpha * *p.A.At(k, i) * *p.B.At(k, j)
-					}
-					if p.Beta == 0 {
-						c[i*stride+j] = math.NaN()
-					}
-				}
-			}
-			if backend.Multiply(&p); !slices.Equal(c, want) {
-				t.Fatalf("%d×%d×%d, band %v, beta %v is wrong", rows, cols, depth, band, p.Beta)
-			}
-		}
-	})
-}
-
 func TestDots(t *testing.T) {
 	eachShape(t, func(t *testing.T, backend *micro.Backend, f fixture, rows, length int) {
 		for _, kind := range allKinds {

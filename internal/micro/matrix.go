@@ -91,6 +91,11 @@ func (m *Matrix) Float64s() []float64 {
 	return unsafe.Slice((*float64)(m.row(0)), len(m.Data)/8)
 }
 
+// Float32s returns the data of a matrix whose kind is [Float32].
+func (m *Matrix) Float32s() []float32 {
+	return unsafe.Slice((*float32)(m.row(0)), len(m.Data)/4)
+}
+
 func (k Kind) load(p unsafe.Pointer) float64 {
 	switch k {
 	case Float64:

@@ -1,10 +1,14 @@
 package micro
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/mnistridge/mnistridge/internal/memory"
+)
 
 // A Product describes C = Alpha·AᵀB + Beta·C, for the elements of C in Band.
-// A is Depth × Rows and B is Depth × Cols; B must be readable to the end of its
-// last strip. C is not read if Beta is zero.
+// A is Depth × Rows and B is Depth × Cols. B must be readable to the end of its
+// last strip, unless [Backend.HasNarrowEdge]. C is not read if Beta is zero.
 //
 // Products are formed and summed in the kind of A and B. C has that kind, or is float64.
 type Product struct {
@@ -12,7 +16,7 @@ type Product struct {
 	Rows, Cols, Depth int
 	Alpha, Beta       float64
 	Band              Band
-	// Loose allows writing the whole of each square that Band's lower edge crosses.
+	// Loose allows writing the whole of each strip of a tile that an edge of Band crosses.
 	Loose bool
 	// Sparse says that A and B are packed, and that rows in which a strip of A is all
 	// zero are common and may be skipped, even where B is not finite.
@@ -28,8 +32,10 @@ type tiler struct {
 	*Product
 	backend    *Backend
 	arithmetic arithmetic
-	width      int // of a strip
+	width      int       // of a strip
+	upcoming   []float64 // what is left of it
 	args       multiplyArgs
+	spare      *memory.Scratch // borrowed by the first spare tile
 }
 
 // Multiply computes p. Depth may be zero only if Beta is one.
@@ -42,7 +48,7 @@ func (b *Backend) Multiply(p *Product) {
 		panic(errBounds)
 	}
 	kind, w := p.A.kind, b.Strip(p.A.kind)
-	t := tiler{Product: p, backend: b, width: w}
+	t := onStack(&tiler{Product: onStack(p), backend: b, width: w, upcoming: p.Upcoming})
 	switch {
 	case p.C.kind == Float32 && kind == Float32:
 		t.arithmetic = single
@@ -52,7 +58,7 @@ func (b *Backend) Multiply(p *Product) {
 		panic(errLayout)
 	}
 	p.A.check(p.Depth, p.Rows)
-	p.B.checkVectors(kind, p.Depth, roundUp(p.Cols, w), w)
+	p.B.checkVectors(kind, p.Depth, p.Cols, w)
 	p.C.checkVectors(p.C.kind, p.Rows, p.Cols, w)
 	if p.Balanced {
 		b.checkBalanced(&p.A)
@@ -60,22 +66,26 @@ func (b *Backend) Multiply(p *Product) {
 	}
 	t.args.depth = p.Depth
 	t.args.alpha, t.args.alpha32 = p.Alpha, float32(p.Alpha)
+	t.args.beta, t.args.beta32 = p.Beta, float32(p.Beta)
 
-	if cols := p.Cols - t.multiplyNarrowEdge(); cols > 0 {
-		t.multiplyStrips(cols)
+	t.multiplyAll()
+	if t.spare != nil {
+		t.spare.Release()
 	}
 }
 
-// multiplyStrips computes the first cols columns. Each strip of A stays in the L1 cache while B passes.
-func (t *tiler) multiplyStrips(cols int) {
-	const fetchStep = 2 // a cache line every fourth step
-	p, args := t.Product, onStack(&t.args)
+// multiplyStrips computes the first cols columns. Each strip of A stays in the L1 cache while B passes,
+// and then while it meets the edge, if there is one.
+func (t *tiler) multiplyStrips(cols int, edge *dotter) {
+	p, args := t.Product, &t.args
 	w, height := t.width, t.backend.floats.width
+	if cols > 0 {
+		p.B.check(p.Depth, roundUp(cols, w))
+	}
 	t.read(&p.A, &p.B)
-	t.writeToC()
-	upcoming := p.Upcoming
+	args.cStep, args.cStrip = p.C.step, p.C.across(w)
 	var list *[maxListed]uint32
-	if t.skipsZeros() {
+	if cols > 0 && t.skipsZeros() {
 		list = onStack(new([maxListed]uint32))
 		args.list = unsafe.Pointer(list)
 	}
@@ -86,37 +96,61 @@ func (t *tiler) multiplyStrips(cols int) {
 			kernels = t.setRows(rows, &p.A)
 		}
 		args.a = p.A.pointer(0, i)
-		args.fetch, args.fetchStep = uintptr(args.a)+uintptr(p.A.across(w)), args.aStep
 		if list != nil {
 			args.depth = listOccupiedRows(list, args.a, p.Depth, w)
 			kernels = &t.backend.floats.multiplyListed
 		}
-		from, to := p.Band.Span(i, i+args.rows, cols)
-		coreFrom, coreTo := p.Band.core(i, i+args.rows, cols)
-		if p.Loose {
-			coreFrom = 0
+		t.multiplyRow(kernels, i, cols)
+		if edge != nil {
+			edge.run(i, i+args.rows)
 		}
-		for j := from &^ (w - 1); j < to && from < to; {
-			args.b = p.B.pointer(0, j)
-			strips := (coreTo - j) >> log2(w)
-			if j < coreFrom || strips <= 0 {
-				t.multiplyPartly(kernels[0], i, j, min(w, cols-j))
-				j += w
-				continue
-			}
-			strips = t.tileOf(strips)
+	}
+}
+
+// multiplyRow computes one row of tiles.
+func (t *tiler) multiplyRow(kernels *tileKernels, i, cols int) {
+	p, args := t.Product, &t.args
+	w, log := t.width, log2(t.width)
+	from, to := p.Band.Span(i, i+args.rows, cols)
+	coreFrom, coreTo := p.Band.core(i, i+args.rows, cols)
+	if p.Loose {
+		coreFrom, coreTo = 0, cols
+	}
+	for tile, j := 0, from&^(w-1); j < to && from < to; tile++ {
+		strips := 1
+		inBand, inCore := (to-j+w-1)>>log, (coreTo-j)>>log // strips
+		switch {
+		case t.Balanced: // a lone strip is so slow that it pays to copy a whole one
+			strips = t.tileOf(inBand)
+		case j >= coreFrom && inCore > 0:
+			strips = t.tileOf(min(inCore, inBand))
+		}
+		t.setFetch(tile)
+		args.b = p.B.pointer(0, j)
+		if j >= coreFrom && j+strips*w <= coreTo {
 			args.c = p.C.pointer(i, j)
 			kernels[strips-1](args)
-			// The first tile fetched the next strip of A. The rest are free.
-			args.fetchStep = 0
-			if len(upcoming) > 0 {
-				args.fetch, args.fetchStep = uintptr(unsafe.Pointer(&upcoming[0])), 8*fetchStep
-				if (j + strips*w) < to {
-					upcoming = upcoming[min(fetchStep*p.Depth, len(upcoming)):]
-				}
-			}
-			j += strips * w
+		} else {
+			t.multiplySpare(spareTile{i: i, j: j, rows: args.rows, cols: min(strips*w, cols-j)}, kernels[strips-1])
 		}
+		j += strips * w
+	}
+}
+
+// setFetch says what a row's tile prefetches. The next strip of A comes first: it takes one plain
+// tile, or three paired ones. The rest are free for what is upcoming.
+func (t *tiler) setFetch(tile int) {
+	const step = 2 // a cache line every fourth step
+	args := &t.args
+	switch {
+	case tile == 0 || t.Balanced && tile < 3:
+		args.fetch = uintptr(args.a) + uintptr(t.A.across(t.width)+tile*args.aStep)
+		args.fetchStep = args.aStep
+	case len(t.upcoming) > 0:
+		args.fetch, args.fetchStep = uintptr(unsafe.Pointer(&t.upcoming[0])), 8*step
+		t.upcoming = t.upcoming[min(step*t.Depth, len(t.upcoming)):]
+	default:
+		args.fetch, args.fetchStep = uintptr(args.a), 0
 	}
 }
 
@@ -125,14 +159,6 @@ func (t *tiler) read(a, b *Panel) {
 	t.args.aStep = a.step
 	t.args.bStep, t.args.bStrip = b.step, b.across(t.width)
 }
-
-// write gives the tiles their result's layout, and its factor.
-func (t *tiler) write(step, strip int, beta float64) {
-	t.args.cStep, t.args.cStrip = step, strip
-	t.args.beta, t.args.beta32 = beta, float32(beta)
-}
-
-func (t *tiler) writeToC() { t.write(t.C.step, t.C.across(t.width), t.Beta) }
 
 // setRows prepares for tiles of so many columns of a, and returns the shortest kernels that have as many rows.
 func (t *tiler) setRows(rows int, a *Panel) *tileKernels {
@@ -159,7 +185,7 @@ func (k *floatKernels) tilesOf(a arithmetic, rows int) *tileKernels {
 // tileOf returns how many of the strips that remain go in the next tile.
 func (t *tiler) tileOf(strips int) int {
 	if t.Balanced {
-		return min(strips, pairedStrips)
+		return pairedStrips - strips%pairedStrips
 	}
 	return plainTileOf(strips)
 }

@@ -34,7 +34,7 @@ func (b *Backend) Plain() *Backend {
 }
 
 // Balance prepares the first depth rows of a packed panel for paired tiles, which are then all
-// that can read it. It fails, and leaves the panel spoiled, if a column is not finite, or has a
+// that can read it. It fails, and leaves a column spoiled, if that is not finite, or has a
 // norm so large or so small that its square nears the ends of the range. A column of zeros
 // gives exact zeros.
 func (b *Backend) Balance(p Panel, depth, cols int) (ok bool) {
@@ -44,15 +44,22 @@ func (b *Backend) Balance(p Panel, depth, cols int) (ok bool) {
 	b.paired.balance[p.kind](onStack(&balanceArgs{
 		x: p.pointer(0, 0), strip: p.strip, strips: roundUp(cols, w) >> p.log, depth: depth,
 	}))
+	return b.IsBalanced(p, 0, cols)
+}
+
+// IsBalanced reports whether [Backend.Balance] succeeded on columns [from, to).
+func (b *Backend) IsBalanced(p Panel, from, to int) bool {
+	b.checkBalanced(&p)
+	p.check(1, to)
 	if p.kind == Float32 {
-		return unitsAreModest[float32](&p, cols, 0x1p50)
+		return unitsAreModest[float32](&p, from, to, 0x1p50)
 	}
-	return unitsAreModest[float64](&p, cols, 0x1p450)
+	return unitsAreModest[float64](&p, from, to, 0x1p450)
 }
 
 // unitsAreModest reports whether each column is zero, or has a unit from 1/limit to limit.
-func unitsAreModest[T float64 | float32](p *Panel, cols int, limit T) bool {
-	for j := range cols {
+func unitsAreModest[T float64 | float32](p *Panel, from, to int, limit T) bool {
+	for j := from; j < to; j++ {
 		column := p.pointer(0, j)
 		unit := *at[T](column, unitRow*p.step)
 		isModest := unit*limit >= 1 && unit <= limit

@@ -90,25 +90,40 @@ func (p Panel) ReverseCols(n int) Panel {
 	return p
 }
 
-// Set sets element (i, j) to sum + beta times itself. It is not read if beta is zero.
-func (p *Panel) Set(i, j int, sum, beta float64) {
-	p.update(unsafe.Pointer(&p.data[p.index(i, j)]), sum, beta)
+// UpdateRow sets the start of a strided panel's first row to alpha·sums + beta times itself.
+// It is not read if beta is zero.
+func (p *Panel) UpdateRow(sums []float64, alpha, beta float64) {
+	p.check(1, len(sums))
+	p.update(p.pointer(0, 0), p.lane, sums, alpha, beta)
 }
 
-// update is [Panel.Set] for the element at an address whose bounds have been checked.
-func (p *Panel) update(element unsafe.Pointer, sum, beta float64) {
+// update is [Panel.UpdateRow] for elements so many bytes apart, whose bounds have been checked.
+func (p *Panel) update(first unsafe.Pointer, apart int, sums []float64, alpha, beta float64) {
 	if p.kind == Float32 {
-		update((*float32)(element), sum, beta)
+		update[float32](first, apart, sums, alpha, beta)
 	} else {
-		update((*float64)(element), sum, beta)
+		update[float64](first, apart, sums, alpha, beta)
 	}
 }
 
-func update[T float64 | float32](element *T, sum, beta float64) {
-	if beta != 0 {
-		sum += float64(beta * float64(*element)) // the conversion stops Go from fusing the sum
+func update[T float64 | float32](first unsafe.Pointer, apart int, sums []float64, alpha, beta float64) {
+	for n, sum := range sums {
+		element := (*T)(unsafe.Add(first, n*apart))
+		sum = float64(alpha * sum) // the conversions stop Go from fusing the sum
+		if beta != 0 {
+			sum += float64(beta * float64(*element))
+		}
+		*element = T(sum)
 	}
-	*element = T(sum)
+}
+
+// write sets the element at an address whose bounds have been checked.
+func (p *Panel) write(element unsafe.Pointer, x float64) {
+	if p.kind == Float32 {
+		*(*float32)(element) = float32(x)
+	} else {
+		*(*float64)(element) = x
+	}
 }
 
 // read returns the element at an address whose bounds have been checked.

@@ -66,10 +66,7 @@ func (b *Backend) Unpack(u *Unpacking) {
 
 // moveRun fills columns [from, to) of Dst's row i, one element at a time.
 func (u *Unpacking) moveRun(i, from, to, width int) {
-	src, dst, beta := &u.Src, &u.Dst, 0.0
-	if u.Add {
-		beta = 1
-	}
+	src, dst := &u.Src, &u.Dst
 	for from < to {
 		end := min(roundUp(from+1, width), to) // of the strip
 		first, step := src.index(i, from), src.lane
@@ -79,7 +76,11 @@ func (u *Unpacking) moveRun(i, from, to, width int) {
 		x := unsafe.Pointer(&src.data[first])
 		row := dst.pointer(i, from)
 		for j := range end - from {
-			dst.update(unsafe.Add(row, j*dst.lane), src.read(unsafe.Add(x, j*step)), beta)
+			value, element := src.read(unsafe.Add(x, j*step)), unsafe.Add(row, j*dst.lane)
+			if u.Add {
+				value += dst.read(element)
+			}
+			dst.write(element, value)
 		}
 		from = end
 	}

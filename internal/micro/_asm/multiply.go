@@ -25,7 +25,8 @@ func (g *generator) multiply(a arithmetic, rows, strips int) string {
 		sums := g.zeros(rows, strips)
 		step := func() {
 			g.addOuterProduct(sums, rowOfA, rowOfB)
-			g.fetchAhead(fetch)
+			g.prefetch(level2, at(fetch))
+			g.increase(fetch, g.field("fetchStep"))
 			g.increase(left, g.field("aStep"))
 			g.increase(right, bStep)
 		}
@@ -67,12 +68,6 @@ func (g *generator) stripsOfB(strips int, offset register) []address {
 		b = append(b, indexed(g.sum(b[len(b)-1].base, g.field("bStrip")), offset, 1))
 	}
 	return b
-}
-
-// fetchAhead prefetches what the caller needs after this tile, a little in each step.
-func (g *generator) fetchAhead(fetch register) {
-	g.prefetch(level2, at(fetch))
-	g.increase(fetch, g.field("fetchStep"))
 }
 
 func (g *generator) prefetchTile(a arithmetic, strips int) {

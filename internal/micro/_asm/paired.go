@@ -27,9 +27,6 @@ func (g *generator) multiplyPaired(a arithmetic, strips int) string {
 			return each(strips, func(s int) address { return indexed(right, bStrip, s).plus(k * g.vectorBytes) })
 		}
 		advance := func(steps int) {
-			for range steps {
-				g.fetchAhead(fetch)
-			}
 			g.increase(left, steps*g.vectorBytes)
 			g.increase(right, steps*g.vectorBytes)
 		}
@@ -37,9 +34,13 @@ func (g *generator) multiplyPaired(a arithmetic, strips int) string {
 
 		g.comment("Start from the corrections.")
 		g.eachCell(sums, rowOfA(correctionRow), rowOfB(correctionRow), g.add)
-		depth := g.get(g.field("depth"))
+		depth, fetchStep := g.get(g.field("depth")), g.get(g.field("fetchStep"))
+		g.multiplyBy(fetchStep, triple)
 		g.repeatBy(triple, "triple", depth, func() {
 			g.addPairedProduct(sums, each(triple, rowOfA), each(triple, rowOfB))
+			// The loads leave room for no more than one prefetch.
+			g.prefetch(level2, at(fetch))
+			g.increase(fetch, fetchStep)
 			advance(triple)
 		})
 		g.repeatBy(1, "step", depth, func() {
