@@ -40,8 +40,11 @@ func Available() (backends []*Backend) {
 // Best returns the fastest back end that this CPU can run.
 func Best() *Backend { return (*Backend)(micro.Best()) }
 
-// Lookup returns the available back end with the given name: "avx512",
+// Lookup returns the available back end with the given name: "avx512paired", "avx512",
 // "avxvnni", "avx2", "neon" or "portable".
+//
+// The first is "avx512" with paired tiles for large Gram matrices and Cholesky factors, which
+// are faster on AMD CPUs. They are as accurate beside √(GᵢᵢGⱼⱼ), but do not keep exact zeros.
 func Lookup(name string) (*Backend, error) {
 	var names []string
 	for _, b := range Available() {

@@ -4,7 +4,7 @@
 //
 // Operations are methods of an [Engine], whose zero value uses the fastest back
 // end and every core. Inputs are [View]s of data in its stored type; results
-// are [Dense] and float64. A result must not overlap an input.
+// are [Dense] and float64, or [Dense32]. A result must not overlap an input.
 //
 // On one back end, results have the same bits for any number of threads.
 // Between back ends they differ by rounding, except that the Gram matrix of

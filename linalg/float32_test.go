@@ -110,7 +110,8 @@ func TestProductsInEveryArithmeticIgnoreThreads(t *testing.T) {
 	skipLarge(t)
 	eachEngine(t, func(t *testing.T, e linalg.Engine) {
 		for _, s := range [][3]int{
-			{331, 513, 300}, {37, 41, 20_011}, {9001, 17, 101}, {1500, 162, 200}, {3, 2003, 700}, {1, 9001, 1003}, {4001, 3, 500},
+			{331, 513, 300}, {37, 41, 20_011}, {9001, 17, 101}, {1500, 162, 200},
+			{3, 2003, 700}, {1, 9001, 1003}, {4001, 3, 500},
 		} {
 			random := seeded(s[0])
 			a, b, start := normal(random, s[0], s[2]), normal(random, s[2], s[1]), normal(random, s[0], s[1])

@@ -36,7 +36,9 @@ type gramMethod struct {
 
 var gramMethods = []gramMethod{
 	{"float64", 0x1p-1060, func(e linalg.Engine, c linalg.Dense, x linalg.View) { e.Gram(c, linalg.Upper, x) }},
-	{"mixed", 0x1p-140, func(e linalg.Engine, c linalg.Dense, x linalg.View) { e.GramAddMixed(c, linalg.Upper, 1, x, 0) }},
+	{"mixed", 0x1p-140, func(e linalg.Engine, c linalg.Dense, x linalg.View) {
+		e.GramAddMixed(c, linalg.Upper, 1, x, 0)
+	}},
 	{"float32", 0x1p-140, func(e linalg.Engine, c linalg.Dense, x linalg.View) {
 		single := newDense32(c.Rows, c.Cols)
 		e.GramAdd32(single, linalg.Upper, 1, x, 0)
@@ -80,7 +82,9 @@ func columnKinds(subnormal float64) map[string]columnKind {
 			}
 			return 0
 		}),
-		"heavy-tailed": func(random *rand.Rand, _, _ int) float64 { return random.NormFloat64() / random.NormFloat64() },
+		"heavy-tailed": func(random *rand.Rand, _, _ int) float64 {
+			return random.NormFloat64() / random.NormFloat64()
+		},
 		"subnormal": func(random *rand.Rand, _, j int) float64 {
 			if j%50 == 7 {
 				return subnormal * float64(random.IntN(100))
@@ -128,7 +132,7 @@ func gramErrors(x linalg.Dense, least float64, results ...linalg.Dense) []float6
 
 func TestPairedGramIsAsAccurateAsPlain(t *testing.T) {
 	paired, plain := pairedAndPlain(t)
-	depths := []int{100, 901}
+	depths := []int{130, 901}
 	if testing.Short() {
 		depths = depths[:1]
 	}
@@ -235,7 +239,8 @@ func TestPairedCholeskyIsAccurateAtEveryScale(t *testing.T) {
 				factor := linalg.Dense(mat.DenseCopyOf(expand(u)).RawMatrix())
 				for i, squares := range gramMethods[0].of(plain, factor).Data {
 					if i, j := i/n, i%n; i <= j {
-						worst[k] = max(worst[k], math.Abs(squares-a.At(i, j))/math.Sqrt(a.At(i, i))/math.Sqrt(a.At(j, j)))
+						scale := math.Sqrt(a.At(i, i)) * math.Sqrt(a.At(j, j))
+						worst[k] = max(worst[k], math.Abs(squares-a.At(i, j))/scale)
 					}
 				}
 			}

@@ -13,7 +13,7 @@ type Element interface {
 }
 
 // A View is a read-only matrix over bytes, float16, float32 or float64.
-// Operations convert its elements to float64 as they go, and never copy it whole.
+// Operations convert its elements as they go, and never copy it whole.
 type View struct {
 	stored     micro.Matrix
 	transposed bool

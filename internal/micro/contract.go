@@ -91,7 +91,7 @@ type multiplyArgs struct {
 	rows, depth     int
 	alpha, beta     float64
 	alpha32, beta32 float32 // the same, for a C of float32
-	fetch           uintptr // each step moves this address on; a plain one prefetches it, and so does every third paired one
+	fetch           uintptr // each step moves it on; a plain one prefetches it, as does every third paired one
 	fetchStep       int
 }
 

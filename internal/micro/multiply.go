@@ -30,12 +30,13 @@ type Product struct {
 // A tiler walks the tiles of a product.
 type tiler struct {
 	*Product
-	backend    *Backend
-	arithmetic arithmetic
-	width      int       // of a strip
-	upcoming   []float64 // what is left of it
-	args       multiplyArgs
-	spare      *memory.Scratch // borrowed by the first spare tile
+	backend           *Backend
+	arithmetic        arithmetic
+	width             int       // of a strip
+	upcoming          []float64 // what is left of it
+	aheadInA, stepInA int       // where the prefetching of A starts, from the tile at hand, and how it moves on
+	args              multiplyArgs
+	spare             *memory.Scratch // borrowed by the first spare tile
 }
 
 // Multiply computes p. Depth may be zero only if Beta is one.
@@ -84,6 +85,7 @@ func (t *tiler) multiplyStrips(cols int, edge *dotter) {
 	}
 	t.read(&p.A, &p.B)
 	args.cStep, args.cStrip = p.C.step, p.C.across(w)
+	t.planFetching()
 	var list *[maxListed]uint32
 	if cols > 0 && t.skipsZeros() {
 		list = onStack(new([maxListed]uint32))
@@ -137,6 +139,17 @@ func (t *tiler) multiplyRow(kernels *tileKernels, i, cols int) {
 	}
 }
 
+// planFetching follows A down its next strip. But if a tile's columns lie one after another,
+// it takes them in that order, and leads by enough to hide the memory's delay.
+func (t *tiler) planFetching() {
+	const lead = 4 << 10
+	t.aheadInA, t.stepInA = t.A.across(t.width), t.A.step
+	if t.A.step == t.A.kind.Size() && t.A.lane < (t.Depth+8)*t.A.step {
+		t.aheadInA = max(t.aheadInA, lead)
+		t.stepInA = t.A.step * t.backend.floats.width
+	}
+}
+
 // setFetch says what a row's tile prefetches. The next strip of A comes first: it takes one plain
 // tile, or three paired ones. The rest are free for what is upcoming.
 func (t *tiler) setFetch(tile int) {
@@ -144,8 +157,8 @@ func (t *tiler) setFetch(tile int) {
 	args := &t.args
 	switch {
 	case tile == 0 || t.Balanced && tile < 3:
-		args.fetch = uintptr(args.a) + uintptr(t.A.across(t.width)+tile*args.aStep)
-		args.fetchStep = args.aStep
+		args.fetch = uintptr(args.a) + uintptr(t.aheadInA+tile*args.aStep)
+		args.fetchStep = t.stepInA
 	case len(t.upcoming) > 0:
 		args.fetch, args.fetchStep = uintptr(unsafe.Pointer(&t.upcoming[0])), 8*step
 		t.upcoming = t.upcoming[min(step*t.Depth, len(t.upcoming)):]

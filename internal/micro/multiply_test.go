@@ -27,7 +27,9 @@ func testMultiply[S, R float64 | float32](t *testing.T) {
 			if f.IntN(4) == 0 {
 				depth += 100 // enough for dots at the edge
 			}
-			p := micro.Product{Rows: rows, Cols: cols, Depth: depth, Alpha: -2, Beta: float64(3 * f.IntN(2)), Band: band}
+			p := micro.Product{
+				Rows: rows, Cols: cols, Depth: depth, Alpha: -2, Beta: float64(3 * f.IntN(2)), Band: band,
+			}
 			a := kerneltest.Fill(f.Rand, kerneltest.Take[S](f.a, rows*depth))
 			switch f.IntN(4) {
 			case 0:
@@ -99,7 +101,8 @@ func testPairedTiles[S, R float64 | float32](t *testing.T) {
 			depth := 1 + f.IntN(11)
 			p := micro.Product{
 				A: f.packed(backend, f.a, kind, depth, rows), B: f.packed(backend, f.b, kind, depth, cols),
-				Rows: rows, Cols: cols, Depth: depth, Alpha: -2, Beta: float64(3 * f.IntN(2)), Band: band, Balanced: true,
+				Rows: rows, Cols: cols, Depth: depth, Alpha: -2, Beta: float64(3 * f.IntN(2)), Band: band,
+				Balanced: true,
 			}
 			checkProduct[R](t, backend, f, &p, func() {
 				if !backend.Balance(p.A, depth, rows) || !backend.Balance(p.B, depth, cols) {
