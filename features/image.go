@@ -28,7 +28,7 @@ func newCanvas(c *Convolution) canvas {
 func (c *canvas) paint(x linalg.View) {
 	c.inputs.CopyFrom(x)
 	values := c.inputs.Data
-	if !x.IsBytes() || c.Black != 0 || c.Step != 1 {
+	if !x.IsUnsignedBytes() || c.Black != 0 || c.Step != 1 {
 		for i, value := range values {
 			values[i] = min(max((value-c.Black)/c.Step, 0), math.MaxUint8)
 		}

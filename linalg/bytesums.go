@@ -84,7 +84,9 @@ type byteJob struct {
 	totalsLock sync.Mutex
 }
 
-// finish adds back what the kernels' bias took: Σ a·b = Σ a·(b − bias) + bias·Σ a.
+// finish undoes the panels' offset and the kernels' bias. With a = x + offset and b = y + offset,
+//
+//	Σ x·y = Σ a·(b − bias) + (bias − offset)·Σ a − offset·Σ y.
 func (job *byteJob) finish(team parallel.Team, totals Dense) {
 	columnSums := make([]float64, totals.Cols)
 	for group := range totals.Rows {
@@ -95,14 +97,22 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 		}
 	}
 	bias := float64(job.backend.ByteBias())
-	if bias == 0 {
+	offset := float64(job.x.Kind.ByteOffset())
+	if bias == 0 && offset == 0 {
 		return
 	}
 	ones := onesIfNil(nil, len(columnSums))
 	team.Batches(len(columnSums), stripeRows, func(first, end int) {
 		for i := first; i < end; i++ {
 			from, to := job.band.Span(i, i+1, job.gram.Cols)
-			floats.AddScaled(job.gram.Row(i)[from:to], bias*columnSums[i], ones[from:to])
+			row := job.gram.Row(i)[from:to]
+			if bias != offset {
+				packedSum := columnSums[i] + offset*float64(job.x.Rows)
+				floats.AddScaled(row, (bias-offset)*packedSum, ones[from:to])
+			}
+			if offset != 0 {
+				floats.AddScaled(row, -offset, columnSums[from:to])
+			}
 		}
 	})
 }

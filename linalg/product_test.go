@@ -34,7 +34,8 @@ func anyView(random *rand.Rand, rows, cols int) linalg.View {
 	}
 	v := []func(*rand.Rand, int, int) linalg.View{
 		integers[float64], integers[float64], integers[float32], integers[float16.Float16], integers[uint8],
-	}[random.IntN(5)](random, rows, cols)
+		integers[int8],
+	}[random.IntN(6)](random, rows, cols)
 	if random.IntN(4) == 0 {
 		v = v.Shifted(kerneltest.Fill(random, make([]float64, cols)))
 		v = v.Scaled(kerneltest.Fill(random, make([]float64, rows)))

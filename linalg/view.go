@@ -9,10 +9,10 @@ import (
 
 // An Element is a type that a [View] can hold.
 type Element interface {
-	float64 | float32 | float16.Float16 | uint8
+	float64 | float32 | float16.Float16 | uint8 | int8
 }
 
-// A View is a read-only matrix over bytes, float16, float32 or float64.
+// A View is a read-only matrix over uint8, int8, float16, float32 or float64.
 // Operations convert its elements as they go, and never copy it whole.
 type View struct {
 	stored     micro.Matrix
@@ -115,8 +115,11 @@ func (v *View) panel() micro.Panel {
 	return v.stored.Panel()
 }
 
-// IsBytes reports whether the view is row-major bytes with no shift or scale,
+// IsBytes reports whether the view is row-major uint8 or int8 with no shift or scale,
 // which the exact integer kernels can take.
 func (v View) IsBytes() bool {
-	return v.stored.Kind == micro.Uint8 && v.stored.Plain() && !v.transposed
+	return v.stored.Kind.IsByte() && v.stored.Plain() && !v.transposed
 }
+
+// IsUnsignedBytes is [View.IsBytes] for uint8 alone.
+func (v View) IsUnsignedBytes() bool { return v.IsBytes() && v.stored.Kind == micro.Uint8 }

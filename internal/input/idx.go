@@ -30,7 +30,7 @@ func (r *Reader) keep(set *mnist.Set) (data Data) {
 	r.Held += set.Unpacked()
 	if set.Train != nil {
 		data.Train = set.Train
-		data.Pixels = set.Train.All().X.IsBytes()
+		data.Pixels = set.Train.All().X.IsUnsignedBytes()
 	}
 	if set.Test != nil {
 		data.Test = set.Test

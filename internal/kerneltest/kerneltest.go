@@ -52,8 +52,8 @@ func Extent(rows, cols, stride int) int {
 	return (rows-1)*stride + cols
 }
 
-// Fill sets data to random integers in 0..255. Every element type holds them,
-// and their sums of products are exact, so results can be compared with ==.
+// Fill sets data to random integers in 0..255, or in −128..127 for int8.
+// Their sums of products are exact, so results can be compared with ==.
 func Fill[T micro.Element](random *rand.Rand, data []T) []T {
 	for i := range data {
 		n := random.IntN(256)
@@ -75,6 +75,8 @@ func Matrix(random *rand.Rand, a *Arena, kind micro.Kind, rows, cols, stride int
 		return micro.MatrixOf(Fill(random, Take[float32](a, n)), rows, cols, stride)
 	case micro.Float16:
 		return micro.MatrixOf(Fill(random, Take[float16.Float16](a, n)), rows, cols, stride)
+	case micro.Int8:
+		return micro.MatrixOf(Fill(random, Take[int8](a, n)), rows, cols, stride)
 	default:
 		return micro.MatrixOf(Fill(random, Take[uint8](a, n)), rows, cols, stride)
 	}

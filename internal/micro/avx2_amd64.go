@@ -5,7 +5,8 @@
 package micro
 
 func interleaveAVX2(args *interleaveArgs)
-func totalAVX2(args *totalArgs)
+func totalUint8AVX2(args *totalArgs)
+func totalInt8AVX2(args *totalArgs)
 func drainAVX2(args *drainArgs)
 func occupiedAVX2(args *occupiedArgs)
 func multiplyBytes4x8AVX2(args *byteMultiplyArgs)
@@ -50,30 +51,37 @@ func copyFloat64AVX2(args *moveArgs)
 func copyFloat32AVX2(args *moveArgs)
 func copyFloat16AVX2(args *moveArgs)
 func copyUint8AVX2(args *moveArgs)
+func copyInt8AVX2(args *moveArgs)
 func transposeFloat64AVX2(args *moveArgs)
 func transposeFloat32AVX2(args *moveArgs)
 func transposeFloat16AVX2(args *moveArgs)
 func transposeUint8AVX2(args *moveArgs)
+func transposeInt8AVX2(args *moveArgs)
 func addFloat64AVX2(args *moveArgs)
 func addFloat32AVX2(args *moveArgs)
 func addFloat16AVX2(args *moveArgs)
 func addUint8AVX2(args *moveArgs)
+func addInt8AVX2(args *moveArgs)
 func sumFloat64AVX2(args *moveArgs)
 func sumFloat32AVX2(args *moveArgs)
 func sumFloat16AVX2(args *moveArgs)
 func sumUint8AVX2(args *moveArgs)
+func sumInt8AVX2(args *moveArgs)
 func copyFloat64ToFloat32AVX2(args *moveArgs)
 func copyFloat32ToFloat32AVX2(args *moveArgs)
 func copyFloat16ToFloat32AVX2(args *moveArgs)
 func copyUint8ToFloat32AVX2(args *moveArgs)
+func copyInt8ToFloat32AVX2(args *moveArgs)
 func transposeFloat64ToFloat32AVX2(args *moveArgs)
 func transposeFloat32ToFloat32AVX2(args *moveArgs)
 func transposeFloat16ToFloat32AVX2(args *moveArgs)
 func transposeUint8ToFloat32AVX2(args *moveArgs)
+func transposeInt8ToFloat32AVX2(args *moveArgs)
 func addFloat64ToFloat32AVX2(args *moveArgs)
 func addFloat32ToFloat32AVX2(args *moveArgs)
 func addFloat16ToFloat32AVX2(args *moveArgs)
 func addUint8ToFloat32AVX2(args *moveArgs)
+func addInt8ToFloat32AVX2(args *moveArgs)
 func scaleAVX2(args *scaleArgs)
 func leadersAVX2(args *leadersArgs)
 func expAVX2(args *expArgs)
@@ -103,10 +111,16 @@ func dots2x2Uint8AVX2(args *dotArgs)
 func dots2x3Uint8AVX2(args *dotArgs)
 func dots2x4Uint8AVX2(args *dotArgs)
 func dots2x5Uint8AVX2(args *dotArgs)
+func dots2x1Int8AVX2(args *dotArgs)
+func dots2x2Int8AVX2(args *dotArgs)
+func dots2x3Int8AVX2(args *dotArgs)
+func dots2x4Int8AVX2(args *dotArgs)
+func dots2x5Int8AVX2(args *dotArgs)
 func addRowsDDFloat64AVX2(args *moveArgs)
 func addRowsDDFloat32AVX2(args *moveArgs)
 func addRowsDDFloat16AVX2(args *moveArgs)
 func addRowsDDUint8AVX2(args *moveArgs)
+func addRowsDDInt8AVX2(args *moveArgs)
 func multiplyDDAVX2(args *ddMultiplyArgs)
 func mulAddDDAVX2(args *ddArgs)
 
@@ -116,9 +130,12 @@ var bytesAVX2 = byteKernels{
 	group:      2,
 	bias:       0,
 	interleave: interleaveAVX2,
-	total:      totalAVX2,
-	drain:      drainAVX2,
-	occupied:   occupiedAVX2,
+	total: [byteKinds]func(*totalArgs){
+		totalUint8AVX2,
+		totalInt8AVX2,
+	},
+	drain:    drainAVX2,
+	occupied: occupiedAVX2,
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		multiplyBytes4x8AVX2,
 		multiplyBytes4x16AVX2,
@@ -202,24 +219,28 @@ var floatsAVX2 = floatKernels{
 				copyFloat32AVX2,
 				copyFloat16AVX2,
 				copyUint8AVX2,
+				copyInt8AVX2,
 			},
 			{
 				transposeFloat64AVX2,
 				transposeFloat32AVX2,
 				transposeFloat16AVX2,
 				transposeUint8AVX2,
+				transposeInt8AVX2,
 			},
 			{
 				addFloat64AVX2,
 				addFloat32AVX2,
 				addFloat16AVX2,
 				addUint8AVX2,
+				addInt8AVX2,
 			},
 			{
 				sumFloat64AVX2,
 				sumFloat32AVX2,
 				sumFloat16AVX2,
 				sumUint8AVX2,
+				sumInt8AVX2,
 			},
 		},
 		{
@@ -228,18 +249,21 @@ var floatsAVX2 = floatKernels{
 				copyFloat32ToFloat32AVX2,
 				copyFloat16ToFloat32AVX2,
 				copyUint8ToFloat32AVX2,
+				copyInt8ToFloat32AVX2,
 			},
 			{
 				transposeFloat64ToFloat32AVX2,
 				transposeFloat32ToFloat32AVX2,
 				transposeFloat16ToFloat32AVX2,
 				transposeUint8ToFloat32AVX2,
+				transposeInt8ToFloat32AVX2,
 			},
 			{
 				addFloat64ToFloat32AVX2,
 				addFloat32ToFloat32AVX2,
 				addFloat16ToFloat32AVX2,
 				addUint8ToFloat32AVX2,
+				addInt8ToFloat32AVX2,
 			},
 		},
 	},
@@ -286,12 +310,20 @@ var floatsAVX2 = floatKernels{
 			dots2x4Uint8AVX2,
 			dots2x5Uint8AVX2,
 		},
+		{
+			dots2x1Int8AVX2,
+			dots2x2Int8AVX2,
+			dots2x3Int8AVX2,
+			dots2x4Int8AVX2,
+			dots2x5Int8AVX2,
+		},
 	},
 	addRowsDD: moveKernels{
 		addRowsDDFloat64AVX2,
 		addRowsDDFloat32AVX2,
 		addRowsDDFloat16AVX2,
 		addRowsDDUint8AVX2,
+		addRowsDDInt8AVX2,
 	},
 	multiplyDD: multiplyDDAVX2,
 	mulAddDD:   mulAddDDAVX2,

@@ -8,12 +8,13 @@
 // func interleaveAVX2(args *interleaveArgs)
 // Requires: AVX, AVX2, MMX+
 TEXT ·interleaveAVX2(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ interleaveArgs_src+0(AX), CX
-	MOVQ interleaveArgs_dst+0(AX), DX
-	MOVQ interleaveArgs_srcRow+0(AX), BX
-	MOVQ interleaveArgs_dstStrip+0(AX), SI
-	MOVQ interleaveArgs_groups+0(AX), DI
+	MOVQ         args+0(FP), AX
+	MOVQ         interleaveArgs_src+0(AX), CX
+	MOVQ         interleaveArgs_dst+0(AX), DX
+	MOVQ         interleaveArgs_srcRow+0(AX), BX
+	MOVQ         interleaveArgs_dstStrip+0(AX), SI
+	VBROADCASTSS interleaveArgs_flip+0(AX), Y2
+	MOVQ         interleaveArgs_groups+0(AX), DI
 
 group:
 	XORL R8, R8
@@ -36,6 +37,7 @@ strip:
 	VPMOVZXBD  (R11)(R8*1), Y1
 	VPSLLD     $0x10, Y1, Y1
 	VPADDD     Y1, Y0, Y0
+	VXORPS     Y2, Y0, Y0
 	VMOVUPD    Y0, (R9)
 	ADDQ       $0x08, R8
 	ADDQ       SI, R9
@@ -47,9 +49,9 @@ strip:
 	VZEROUPPER
 	RET
 
-// func totalAVX2(args *totalArgs)
+// func totalUint8AVX2(args *totalArgs)
 // Requires: AVX, AVX2, MMX+
-TEXT ·totalAVX2(SB), NOSPLIT, $0-8
+TEXT ·totalUint8AVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ totalArgs_src+0(AX), CX
 	MOVQ totalArgs_groups+0(AX), DX
@@ -66,6 +68,39 @@ row:
 strip:
 	PREFETCHT0 (DI)(BX*1)
 	VPMOVZXBD  (DI), Y0
+	VMOVUPD    (R8), Y1
+	VPADDD     Y0, Y1, Y1
+	VMOVUPD    Y1, (R8)
+	ADDQ       $0x08, DI
+	ADDQ       $0x20, R8
+	DECQ       R9
+	JNE        strip
+	ADDQ       totalArgs_srcRow+0(AX), CX
+	ADDQ       totalArgs_groupStep+0(AX), DX
+	DECQ       SI
+	JNE        row
+	VZEROUPPER
+	RET
+
+// func totalInt8AVX2(args *totalArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·totalInt8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ totalArgs_src+0(AX), CX
+	MOVQ totalArgs_groups+0(AX), DX
+	MOVQ totalArgs_ahead+0(AX), BX
+	MOVQ totalArgs_rows+0(AX), SI
+
+row:
+	MOVQ  CX, DI
+	MOVL  (DX), R8
+	IMULQ totalArgs_dstRow+0(AX), R8
+	ADDQ  totalArgs_dst+0(AX), R8
+	MOVQ  totalArgs_strips+0(AX), R9
+
+strip:
+	PREFETCHT0 (DI)(BX*1)
+	VPMOVSXBD  (DI), Y0
 	VMOVUPD    (R8), Y1
 	VPADDD     Y0, Y1, Y1
 	VMOVUPD    Y1, (R8)
@@ -6077,6 +6112,74 @@ square:
 	VZEROUPPER
 	RET
 
+// func copyInt8AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·copyInt8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
 // func transposeFloat64AVX2(args *moveArgs)
 // Requires: AVX, MMX+
 TEXT ·transposeFloat64AVX2(SB), NOSPLIT, $0-8
@@ -6344,6 +6447,84 @@ square:
 	MOVQ       moveArgs_srcRows+24(AX), R10
 	PREFETCHT0 (SI)(R10*1)
 	VPMOVZXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Y3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeInt8AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·transposeInt8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X3
 	VCVTDQ2PD  X3, Y3
 	VSUBPD     Y8, Y3, Y3
 	VMULPD     Y12, Y3, Y3
@@ -6665,6 +6846,78 @@ square:
 	VZEROUPPER
 	RET
 
+// func addInt8AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·addInt8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+8(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD Y1, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+16(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVUPD Y2, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+24(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVUPD Y3, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
 // func sumFloat64AVX2(args *moveArgs)
 // Requires: AVX, MMX+
 TEXT ·sumFloat64AVX2(SB), NOSPLIT, $0-8
@@ -6887,6 +7140,69 @@ square:
 	MOVQ       moveArgs_srcRows+24(AX), R10
 	PREFETCHT0 (SI)(R10*1)
 	VPMOVZXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumInt8AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·sumInt8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X3
 	VCVTDQ2PD  X3, Y3
 	VSUBPD     Y8, Y3, Y3
 	VMULPD     Y12, Y3, Y3
@@ -7161,6 +7477,79 @@ square:
 	MOVQ       moveArgs_srcRows+24(AX), R10
 	PREFETCHT0 (SI)(R10*1)
 	VPMOVZXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func copyInt8ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·copyInt8ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X3
 	VCVTDQ2PD  X3, Y3
 	VSUBPD     Y8, Y3, Y3
 	VMULPD     Y12, Y3, Y3
@@ -7517,6 +7906,89 @@ square:
 	VZEROUPPER
 	RET
 
+// func transposeInt8ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·transposeInt8ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Transpose.
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKHPD  Y1, Y0, Y5
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y7
+	VPERM2F128 $0x20, Y6, Y4, Y0
+	VPERM2F128 $0x31, Y6, Y4, Y2
+	VPERM2F128 $0x20, Y7, Y5, Y1
+	VPERM2F128 $0x31, Y7, Y5, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
 // func addFloat64ToFloat32AVX2(args *moveArgs)
 // Requires: AVX, MMX+
 TEXT ·addFloat64ToFloat32AVX2(SB), NOSPLIT, $0-8
@@ -7785,6 +8257,83 @@ square:
 	MOVQ       moveArgs_srcRows+24(AX), R10
 	PREFETCHT0 (SI)(R10*1)
 	VPMOVZXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y1, Y1
+	VCVTPD2PSY Y1, X1
+	VMOVUPS    X1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	VCVTPS2PD  (DX)(R10*1), Y4
+	VADDPD     Y4, Y3, Y3
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func addInt8ToFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·addInt8ToFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X3
 	VCVTDQ2PD  X3, Y3
 	VSUBPD     Y8, Y3, Y3
 	VMULPD     Y12, Y3, Y3
@@ -10477,6 +11026,476 @@ reduce:
 	VZEROUPPER
 	RET
 
+// func dots2x1Int8AVX2(args *dotArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·dots2x1Int8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x04, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_w+0(AX), DI
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   dotArgs_ahead+0(AX), R8
+
+step:
+	PREFETCHT0  (BX)(R8*1)
+	PREFETCHT0  (SI)(R8*1)
+	ADDQ        $0x04, R8
+	VPMOVSXBD   (BX)(CX*1), X2
+	VCVTDQ2PD   X2, Y2
+	VPMOVSXBD   (SI)(CX*1), X3
+	VCVTDQ2PD   X3, Y3
+	VMOVUPD     (DI)(CX*8), Y4
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y4, Y1
+	ADDQ        $0x04, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Y5
+	VPMOVSXBD   (BX)(CX*1), X2
+	VCVTDQ2PD   X2, Y2
+	VANDPD      Y5, Y2, Y2
+	VPMOVSXBD   (SI)(CX*1), X3
+	VCVTDQ2PD   X3, Y3
+	VANDPD      Y5, Y3, Y3
+	VMOVUPD     (DI)(CX*8), Y4
+	VANDPD      Y5, Y4, Y4
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y4, Y1
+
+reduce:
+	VUNPCKHPD    Y1, Y0, Y4
+	VUNPCKLPD    Y1, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPD       X4, X0, X0
+	VMOVUPD      X0, dotArgs_out+0(AX)
+	VZEROUPPER
+	RET
+
+// func dots2x2Int8AVX2(args *dotArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·dots2x2Int8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x04, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_w+0(AX), DI
+	MOVQ DI, R8
+	ADDQ dotArgs_wRow+0(AX), R8
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   dotArgs_ahead+0(AX), R9
+
+step:
+	PREFETCHT0  (BX)(R9*1)
+	PREFETCHT0  (SI)(R9*1)
+	ADDQ        $0x04, R9
+	VPMOVSXBD   (BX)(CX*1), X4
+	VCVTDQ2PD   X4, Y4
+	VPMOVSXBD   (SI)(CX*1), X5
+	VCVTDQ2PD   X5, Y5
+	VMOVUPD     (DI)(CX*8), Y6
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
+	VMOVUPD     (R8)(CX*8), Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y3
+	ADDQ        $0x04, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Y7
+	VPMOVSXBD   (BX)(CX*1), X4
+	VCVTDQ2PD   X4, Y4
+	VANDPD      Y7, Y4, Y4
+	VPMOVSXBD   (SI)(CX*1), X5
+	VCVTDQ2PD   X5, Y5
+	VANDPD      Y7, Y5, Y5
+	VMOVUPD     (DI)(CX*8), Y6
+	VANDPD      Y7, Y6, Y6
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
+	VMOVUPD     (R8)(CX*8), Y6
+	VANDPD      Y7, Y6, Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y3
+
+reduce:
+	VUNPCKHPD    Y1, Y0, Y6
+	VUNPCKLPD    Y1, Y0, Y0
+	VADDPD       Y6, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X6
+	VADDPD       X6, X0, X0
+	VMOVUPD      X0, dotArgs_out+0(AX)
+	VUNPCKHPD    Y3, Y2, Y6
+	VUNPCKLPD    Y3, Y2, Y2
+	VADDPD       Y6, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X6
+	VADDPD       X6, X2, X2
+	VMOVUPD      X2, dotArgs_out+32(AX)
+	VZEROUPPER
+	RET
+
+// func dots2x3Int8AVX2(args *dotArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·dots2x3Int8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x04, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_w+0(AX), DI
+	MOVQ DI, R8
+	ADDQ dotArgs_wRow+0(AX), R8
+	MOVQ R8, R9
+	ADDQ dotArgs_wRow+0(AX), R9
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   dotArgs_ahead+0(AX), R10
+
+step:
+	PREFETCHT0  (BX)(R10*1)
+	PREFETCHT0  (SI)(R10*1)
+	ADDQ        $0x04, R10
+	VPMOVSXBD   (BX)(CX*1), X6
+	VCVTDQ2PD   X6, Y6
+	VPMOVSXBD   (SI)(CX*1), X7
+	VCVTDQ2PD   X7, Y7
+	VMOVUPD     (DI)(CX*8), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPD     (R8)(CX*8), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     (R9)(CX*8), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ        $0x04, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Y9
+	VPMOVSXBD   (BX)(CX*1), X6
+	VCVTDQ2PD   X6, Y6
+	VANDPD      Y9, Y6, Y6
+	VPMOVSXBD   (SI)(CX*1), X7
+	VCVTDQ2PD   X7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMOVUPD     (DI)(CX*8), Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPD     (R8)(CX*8), Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     (R9)(CX*8), Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+
+reduce:
+	VUNPCKHPD    Y1, Y0, Y8
+	VUNPCKLPD    Y1, Y0, Y0
+	VADDPD       Y8, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X8
+	VADDPD       X8, X0, X0
+	VMOVUPD      X0, dotArgs_out+0(AX)
+	VUNPCKHPD    Y3, Y2, Y8
+	VUNPCKLPD    Y3, Y2, Y2
+	VADDPD       Y8, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X8
+	VADDPD       X8, X2, X2
+	VMOVUPD      X2, dotArgs_out+32(AX)
+	VUNPCKHPD    Y5, Y4, Y8
+	VUNPCKLPD    Y5, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X8
+	VADDPD       X8, X4, X4
+	VMOVUPD      X4, dotArgs_out+64(AX)
+	VZEROUPPER
+	RET
+
+// func dots2x4Int8AVX2(args *dotArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·dots2x4Int8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x04, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_w+0(AX), DI
+	MOVQ DI, R8
+	ADDQ dotArgs_wRow+0(AX), R8
+	MOVQ R8, R9
+	ADDQ dotArgs_wRow+0(AX), R9
+	MOVQ R9, R10
+	ADDQ dotArgs_wRow+0(AX), R10
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   dotArgs_ahead+0(AX), R11
+
+step:
+	PREFETCHT0  (BX)(R11*1)
+	PREFETCHT0  (SI)(R11*1)
+	ADDQ        $0x04, R11
+	VPMOVSXBD   (BX)(CX*1), X8
+	VCVTDQ2PD   X8, Y8
+	VPMOVSXBD   (SI)(CX*1), X9
+	VCVTDQ2PD   X9, Y9
+	VMOVUPD     (DI)(CX*8), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	VMOVUPD     (R8)(CX*8), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	VMOVUPD     (R9)(CX*8), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	VMOVUPD     (R10)(CX*8), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	ADDQ        $0x04, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Y11
+	VPMOVSXBD   (BX)(CX*1), X8
+	VCVTDQ2PD   X8, Y8
+	VANDPD      Y11, Y8, Y8
+	VPMOVSXBD   (SI)(CX*1), X9
+	VCVTDQ2PD   X9, Y9
+	VANDPD      Y11, Y9, Y9
+	VMOVUPD     (DI)(CX*8), Y10
+	VANDPD      Y11, Y10, Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	VMOVUPD     (R8)(CX*8), Y10
+	VANDPD      Y11, Y10, Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	VMOVUPD     (R9)(CX*8), Y10
+	VANDPD      Y11, Y10, Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	VMOVUPD     (R10)(CX*8), Y10
+	VANDPD      Y11, Y10, Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+
+reduce:
+	VUNPCKHPD    Y1, Y0, Y10
+	VUNPCKLPD    Y1, Y0, Y0
+	VADDPD       Y10, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPD       X10, X0, X0
+	VMOVUPD      X0, dotArgs_out+0(AX)
+	VUNPCKHPD    Y3, Y2, Y10
+	VUNPCKLPD    Y3, Y2, Y2
+	VADDPD       Y10, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VADDPD       X10, X2, X2
+	VMOVUPD      X2, dotArgs_out+32(AX)
+	VUNPCKHPD    Y5, Y4, Y10
+	VUNPCKLPD    Y5, Y4, Y4
+	VADDPD       Y10, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X10
+	VADDPD       X10, X4, X4
+	VMOVUPD      X4, dotArgs_out+64(AX)
+	VUNPCKHPD    Y7, Y6, Y10
+	VUNPCKLPD    Y7, Y6, Y6
+	VADDPD       Y10, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X10
+	VADDPD       X10, X6, X6
+	VMOVUPD      X6, dotArgs_out+96(AX)
+	VZEROUPPER
+	RET
+
+// func dots2x5Int8AVX2(args *dotArgs)
+// Requires: AVX, FMA3, MMX+
+TEXT ·dots2x5Int8AVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x04, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_w+0(AX), DI
+	MOVQ DI, R8
+	ADDQ dotArgs_wRow+0(AX), R8
+	MOVQ R8, R9
+	ADDQ dotArgs_wRow+0(AX), R9
+	MOVQ R9, R10
+	ADDQ dotArgs_wRow+0(AX), R10
+	MOVQ R10, R11
+	ADDQ dotArgs_wRow+0(AX), R11
+
+	// Clear the sums.
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   dotArgs_ahead+0(AX), R12
+
+step:
+	PREFETCHT0  (BX)(R12*1)
+	PREFETCHT0  (SI)(R12*1)
+	ADDQ        $0x04, R12
+	VPMOVSXBD   (BX)(CX*1), X10
+	VCVTDQ2PD   X10, Y10
+	VPMOVSXBD   (SI)(CX*1), X11
+	VCVTDQ2PD   X11, Y11
+	VMOVUPD     (DI)(CX*8), Y12
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
+	VMOVUPD     (R8)(CX*8), Y12
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VMOVUPD     (R9)(CX*8), Y12
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	VMOVUPD     (R10)(CX*8), Y12
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	VMOVUPD     (R11)(CX*8), Y12
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	ADDQ        $0x04, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Y13
+	VPMOVSXBD   (BX)(CX*1), X10
+	VCVTDQ2PD   X10, Y10
+	VANDPD      Y13, Y10, Y10
+	VPMOVSXBD   (SI)(CX*1), X11
+	VCVTDQ2PD   X11, Y11
+	VANDPD      Y13, Y11, Y11
+	VMOVUPD     (DI)(CX*8), Y12
+	VANDPD      Y13, Y12, Y12
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
+	VMOVUPD     (R8)(CX*8), Y12
+	VANDPD      Y13, Y12, Y12
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VMOVUPD     (R9)(CX*8), Y12
+	VANDPD      Y13, Y12, Y12
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	VMOVUPD     (R10)(CX*8), Y12
+	VANDPD      Y13, Y12, Y12
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	VMOVUPD     (R11)(CX*8), Y12
+	VANDPD      Y13, Y12, Y12
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+
+reduce:
+	VUNPCKHPD    Y1, Y0, Y12
+	VUNPCKLPD    Y1, Y0, Y0
+	VADDPD       Y12, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X12
+	VADDPD       X12, X0, X0
+	VMOVUPD      X0, dotArgs_out+0(AX)
+	VUNPCKHPD    Y3, Y2, Y12
+	VUNPCKLPD    Y3, Y2, Y2
+	VADDPD       Y12, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X12
+	VADDPD       X12, X2, X2
+	VMOVUPD      X2, dotArgs_out+32(AX)
+	VUNPCKHPD    Y5, Y4, Y12
+	VUNPCKLPD    Y5, Y4, Y4
+	VADDPD       Y12, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X12
+	VADDPD       X12, X4, X4
+	VMOVUPD      X4, dotArgs_out+64(AX)
+	VUNPCKHPD    Y7, Y6, Y12
+	VUNPCKLPD    Y7, Y6, Y6
+	VADDPD       Y12, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X12
+	VADDPD       X12, X6, X6
+	VMOVUPD      X6, dotArgs_out+96(AX)
+	VUNPCKHPD    Y9, Y8, Y12
+	VUNPCKLPD    Y9, Y8, Y8
+	VADDPD       Y12, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X12
+	VADDPD       X12, X8, X8
+	VMOVUPD      X8, dotArgs_out+128(AX)
+	VZEROUPPER
+	RET
+
 // func addRowsDDFloat64AVX2(args *moveArgs)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·addRowsDDFloat64AVX2(SB), NOSPLIT, $0-8
@@ -10850,6 +11869,107 @@ square:
 	MOVQ         moveArgs_dstRows+24(AX), R9
 	PREFETCHT0   (BX)(R8*1)
 	VPMOVZXBD    (CX)(R8*1), X6
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y3, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y3, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
+// func addRowsDDInt8AVX2(args *moveArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·addRowsDDInt8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Y0
+	VBROADCASTSD moveArgs_scale+8(AX), Y1
+	VBROADCASTSD moveArgs_scale+16(AX), Y2
+	VBROADCASTSD moveArgs_scale+24(AX), Y3
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X10
+	VBROADCASTSD X10, Y10
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBD    (CX)(R8*1), X6
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y0, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y0, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBD    (CX)(R8*1), X6
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y1, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBD    (CX)(R8*1), X6
+	VCVTDQ2PD    X6, Y6
+	VMOVUPD      (DX)(R9*1), Y4
+	VMOVUPD      (SI)(R9*1), Y5
+	VMULPD       Y2, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y4, Y9
+	VMOVAPD      Y7, Y4
+	VFNMADD231PD Y2, Y6, Y8
+	VFNMADD231PD Y10, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      Y4, (DX)(R9*1)
+	VMOVUPD      Y5, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBD    (CX)(R8*1), X6
 	VCVTDQ2PD    X6, Y6
 	VMOVUPD      (DX)(R9*1), Y4
 	VMOVUPD      (SI)(R9*1), Y5

@@ -5,7 +5,8 @@
 package micro
 
 func interleaveAVX512(args *interleaveArgs)
-func totalAVX512(args *totalArgs)
+func totalUint8AVX512(args *totalArgs)
+func totalInt8AVX512(args *totalArgs)
 func drainAVX512(args *drainArgs)
 func occupiedAVX512(args *occupiedArgs)
 func multiplyBytes8x16AVX512(args *byteMultiplyArgs)
@@ -50,30 +51,37 @@ func copyFloat64AVX512(args *moveArgs)
 func copyFloat32AVX512(args *moveArgs)
 func copyFloat16AVX512(args *moveArgs)
 func copyUint8AVX512(args *moveArgs)
+func copyInt8AVX512(args *moveArgs)
 func transposeFloat64AVX512(args *moveArgs)
 func transposeFloat32AVX512(args *moveArgs)
 func transposeFloat16AVX512(args *moveArgs)
 func transposeUint8AVX512(args *moveArgs)
+func transposeInt8AVX512(args *moveArgs)
 func addFloat64AVX512(args *moveArgs)
 func addFloat32AVX512(args *moveArgs)
 func addFloat16AVX512(args *moveArgs)
 func addUint8AVX512(args *moveArgs)
+func addInt8AVX512(args *moveArgs)
 func sumFloat64AVX512(args *moveArgs)
 func sumFloat32AVX512(args *moveArgs)
 func sumFloat16AVX512(args *moveArgs)
 func sumUint8AVX512(args *moveArgs)
+func sumInt8AVX512(args *moveArgs)
 func copyFloat64ToFloat32AVX512(args *moveArgs)
 func copyFloat32ToFloat32AVX512(args *moveArgs)
 func copyFloat16ToFloat32AVX512(args *moveArgs)
 func copyUint8ToFloat32AVX512(args *moveArgs)
+func copyInt8ToFloat32AVX512(args *moveArgs)
 func transposeFloat64ToFloat32AVX512(args *moveArgs)
 func transposeFloat32ToFloat32AVX512(args *moveArgs)
 func transposeFloat16ToFloat32AVX512(args *moveArgs)
 func transposeUint8ToFloat32AVX512(args *moveArgs)
+func transposeInt8ToFloat32AVX512(args *moveArgs)
 func addFloat64ToFloat32AVX512(args *moveArgs)
 func addFloat32ToFloat32AVX512(args *moveArgs)
 func addFloat16ToFloat32AVX512(args *moveArgs)
 func addUint8ToFloat32AVX512(args *moveArgs)
+func addInt8ToFloat32AVX512(args *moveArgs)
 func scaleAVX512(args *scaleArgs)
 func leadersAVX512(args *leadersArgs)
 func expAVX512(args *expArgs)
@@ -103,10 +111,16 @@ func dots4x2Uint8AVX512(args *dotArgs)
 func dots4x3Uint8AVX512(args *dotArgs)
 func dots4x4Uint8AVX512(args *dotArgs)
 func dots4x5Uint8AVX512(args *dotArgs)
+func dots4x1Int8AVX512(args *dotArgs)
+func dots4x2Int8AVX512(args *dotArgs)
+func dots4x3Int8AVX512(args *dotArgs)
+func dots4x4Int8AVX512(args *dotArgs)
+func dots4x5Int8AVX512(args *dotArgs)
 func addRowsDDFloat64AVX512(args *moveArgs)
 func addRowsDDFloat32AVX512(args *moveArgs)
 func addRowsDDFloat16AVX512(args *moveArgs)
 func addRowsDDUint8AVX512(args *moveArgs)
+func addRowsDDInt8AVX512(args *moveArgs)
 func multiplyDDAVX512(args *ddMultiplyArgs)
 func mulAddDDAVX512(args *ddArgs)
 func balanceFloat64AVX512(args *balanceArgs)
@@ -124,9 +138,12 @@ var bytesAVX512 = byteKernels{
 	group:      4,
 	bias:       128,
 	interleave: interleaveAVX512,
-	total:      totalAVX512,
-	drain:      drainAVX512,
-	occupied:   occupiedAVX512,
+	total: [byteKinds]func(*totalArgs){
+		totalUint8AVX512,
+		totalInt8AVX512,
+	},
+	drain:    drainAVX512,
+	occupied: occupiedAVX512,
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		multiplyBytes8x16AVX512,
 		multiplyBytes8x32AVX512,
@@ -210,24 +227,28 @@ var floatsAVX512 = floatKernels{
 				copyFloat32AVX512,
 				copyFloat16AVX512,
 				copyUint8AVX512,
+				copyInt8AVX512,
 			},
 			{
 				transposeFloat64AVX512,
 				transposeFloat32AVX512,
 				transposeFloat16AVX512,
 				transposeUint8AVX512,
+				transposeInt8AVX512,
 			},
 			{
 				addFloat64AVX512,
 				addFloat32AVX512,
 				addFloat16AVX512,
 				addUint8AVX512,
+				addInt8AVX512,
 			},
 			{
 				sumFloat64AVX512,
 				sumFloat32AVX512,
 				sumFloat16AVX512,
 				sumUint8AVX512,
+				sumInt8AVX512,
 			},
 		},
 		{
@@ -236,18 +257,21 @@ var floatsAVX512 = floatKernels{
 				copyFloat32ToFloat32AVX512,
 				copyFloat16ToFloat32AVX512,
 				copyUint8ToFloat32AVX512,
+				copyInt8ToFloat32AVX512,
 			},
 			{
 				transposeFloat64ToFloat32AVX512,
 				transposeFloat32ToFloat32AVX512,
 				transposeFloat16ToFloat32AVX512,
 				transposeUint8ToFloat32AVX512,
+				transposeInt8ToFloat32AVX512,
 			},
 			{
 				addFloat64ToFloat32AVX512,
 				addFloat32ToFloat32AVX512,
 				addFloat16ToFloat32AVX512,
 				addUint8ToFloat32AVX512,
+				addInt8ToFloat32AVX512,
 			},
 		},
 	},
@@ -294,12 +318,20 @@ var floatsAVX512 = floatKernels{
 			dots4x4Uint8AVX512,
 			dots4x5Uint8AVX512,
 		},
+		{
+			dots4x1Int8AVX512,
+			dots4x2Int8AVX512,
+			dots4x3Int8AVX512,
+			dots4x4Int8AVX512,
+			dots4x5Int8AVX512,
+		},
 	},
 	addRowsDD: moveKernels{
 		addRowsDDFloat64AVX512,
 		addRowsDDFloat32AVX512,
 		addRowsDDFloat16AVX512,
 		addRowsDDUint8AVX512,
+		addRowsDDInt8AVX512,
 	},
 	multiplyDD: multiplyDDAVX512,
 	mulAddDD:   mulAddDDAVX512,

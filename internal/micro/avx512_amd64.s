@@ -6,14 +6,15 @@
 #include "textflag.h"
 
 // func interleaveAVX512(args *interleaveArgs)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·interleaveAVX512(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ interleaveArgs_src+0(AX), CX
-	MOVQ interleaveArgs_dst+0(AX), DX
-	MOVQ interleaveArgs_srcRow+0(AX), BX
-	MOVQ interleaveArgs_dstStrip+0(AX), SI
-	MOVQ interleaveArgs_groups+0(AX), DI
+	MOVQ         args+0(FP), AX
+	MOVQ         interleaveArgs_src+0(AX), CX
+	MOVQ         interleaveArgs_dst+0(AX), DX
+	MOVQ         interleaveArgs_srcRow+0(AX), BX
+	MOVQ         interleaveArgs_dstStrip+0(AX), SI
+	VBROADCASTSS interleaveArgs_flip+0(AX), Z2
+	MOVQ         interleaveArgs_groups+0(AX), DI
 
 group:
 	XORL R8, R8
@@ -48,6 +49,7 @@ strip:
 	VPMOVZXBD  (R13)(R8*1), Z1
 	VPSLLD     $0x18, Z1, Z1
 	VPADDD     Z1, Z0, Z0
+	VXORPS     Z2, Z0, Z0
 	VMOVUPD    Z0, (R9)
 	ADDQ       $0x10, R8
 	ADDQ       SI, R9
@@ -59,9 +61,9 @@ strip:
 	VZEROUPPER
 	RET
 
-// func totalAVX512(args *totalArgs)
+// func totalUint8AVX512(args *totalArgs)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·totalAVX512(SB), NOSPLIT, $0-8
+TEXT ·totalUint8AVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ totalArgs_src+0(AX), CX
 	MOVQ totalArgs_groups+0(AX), DX
@@ -78,6 +80,39 @@ row:
 strip:
 	PREFETCHT0 (DI)(BX*1)
 	VPMOVZXBD  (DI), Z0
+	VMOVUPD    (R8), Z1
+	VPADDD     Z0, Z1, Z1
+	VMOVUPD    Z1, (R8)
+	ADDQ       $0x10, DI
+	ADDQ       $0x40, R8
+	DECQ       R9
+	JNE        strip
+	ADDQ       totalArgs_srcRow+0(AX), CX
+	ADDQ       totalArgs_groupStep+0(AX), DX
+	DECQ       SI
+	JNE        row
+	VZEROUPPER
+	RET
+
+// func totalInt8AVX512(args *totalArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·totalInt8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ totalArgs_src+0(AX), CX
+	MOVQ totalArgs_groups+0(AX), DX
+	MOVQ totalArgs_ahead+0(AX), BX
+	MOVQ totalArgs_rows+0(AX), SI
+
+row:
+	MOVQ  CX, DI
+	MOVL  (DX), R8
+	IMULQ totalArgs_dstRow+0(AX), R8
+	ADDQ  totalArgs_dst+0(AX), R8
+	MOVQ  totalArgs_strips+0(AX), R9
+
+strip:
+	PREFETCHT0 (DI)(BX*1)
+	VPMOVSXBD  (DI), Z0
 	VMOVUPD    (R8), Z1
 	VPADDD     Z0, Z1, Z1
 	VMOVUPD    Z1, (R8)
@@ -8801,6 +8836,114 @@ square:
 	VZEROUPPER
 	RET
 
+// func copyInt8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·copyInt8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z7, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
 // func transposeFloat64AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·transposeFloat64AVX512(SB), NOSPLIT, $0-8
@@ -9256,6 +9399,140 @@ square:
 	MOVQ       moveArgs_srcRows+56(AX), R10
 	PREFETCHT0 (SI)(R10*1)
 	VPMOVZXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VMOVUPD    Z15, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func transposeInt8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·transposeInt8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z7
 	VCVTQQ2PD  Z7, Z7
 	VSUBPD     Z16, Z7, Z7
 	VMULPD     Z24, Z7, Z7
@@ -9777,6 +10054,122 @@ square:
 	VZEROUPPER
 	RET
 
+// func addInt8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·addInt8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+8(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z1, Z1
+	VMOVUPD Z1, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+16(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z2, Z2
+	VMOVUPD Z2, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+24(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z3, Z3
+	VMOVUPD Z3, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+32(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z4, Z4
+	VMOVUPD Z4, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+40(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z5, Z5
+	VMOVUPD Z5, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+48(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z6, Z6
+	VMOVUPD Z6, (DX)(R10*1)
+	MOVQ    moveArgs_dstRows+56(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z7, Z7
+	VMOVUPD Z7, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
 // func sumFloat64AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·sumFloat64AVX512(SB), NOSPLIT, $0-8
@@ -10115,6 +10508,101 @@ square:
 	MOVQ       moveArgs_srcRows+56(AX), R10
 	PREFETCHT0 (SI)(R10*1)
 	VPMOVZXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumInt8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·sumInt8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z7
 	VCVTQQ2PD  Z7, Z7
 	VSUBPD     Z16, Z7, Z7
 	VMULPD     Z24, Z7, Z7
@@ -10545,6 +11033,123 @@ square:
 	MOVQ       moveArgs_srcRows+56(AX), R10
 	PREFETCHT0 (SI)(R10*1)
 	VPMOVZXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z0, Y0
+	VMOVUPS    Y0, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z1, Y1
+	VMOVUPS    Y1, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z2, Y2
+	VMOVUPS    Y2, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z3, Y3
+	VMOVUPS    Y3, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z4, Y4
+	VMOVUPS    Y4, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z5, Y5
+	VMOVUPS    Y5, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z6, Y6
+	VMOVUPS    Y6, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z7, Y7
+	VMOVUPS    Y7, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
+// func copyInt8ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·copyInt8ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z7
 	VCVTQQ2PD  Z7, Z7
 	VSUBPD     Z16, Z7, Z7
 	VMULPD     Z24, Z7, Z7
@@ -11149,6 +11754,149 @@ square:
 	VZEROUPPER
 	RET
 
+// func transposeInt8ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·transposeInt8ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Transpose.
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKHPD  Z1, Z0, Z9
+	VUNPCKLPD  Z3, Z2, Z10
+	VUNPCKHPD  Z3, Z2, Z11
+	VUNPCKLPD  Z5, Z4, Z12
+	VUNPCKHPD  Z5, Z4, Z13
+	VUNPCKLPD  Z7, Z6, Z14
+	VUNPCKHPD  Z7, Z6, Z15
+	VSHUFF64X2 $0x88, Z10, Z8, Z0
+	VSHUFF64X2 $0xdd, Z10, Z8, Z2
+	VSHUFF64X2 $0x88, Z11, Z9, Z1
+	VSHUFF64X2 $0xdd, Z11, Z9, Z3
+	VSHUFF64X2 $0x88, Z14, Z12, Z4
+	VSHUFF64X2 $0xdd, Z14, Z12, Z6
+	VSHUFF64X2 $0x88, Z15, Z13, Z5
+	VSHUFF64X2 $0xdd, Z15, Z13, Z7
+	VSHUFF64X2 $0x88, Z4, Z0, Z8
+	VSHUFF64X2 $0xdd, Z4, Z0, Z12
+	VSHUFF64X2 $0x88, Z5, Z1, Z9
+	VSHUFF64X2 $0xdd, Z5, Z1, Z13
+	VSHUFF64X2 $0x88, Z6, Z2, Z10
+	VSHUFF64X2 $0xdd, Z6, Z2, Z14
+	VSHUFF64X2 $0x88, Z7, Z3, Z11
+	VSHUFF64X2 $0xdd, Z7, Z3, Z15
+
+	// Store the square.
+	MOVQ       moveArgs_dstRows+0(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z8, Y8
+	VMOVUPS    Y8, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+8(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z9, Y9
+	VMOVUPS    Y9, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+16(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z10, Y10
+	VMOVUPS    Y10, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+24(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z11, Y11
+	VMOVUPS    Y11, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+32(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z12, Y12
+	VMOVUPS    Y12, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+40(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z13, Y13
+	VMOVUPS    Y13, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+48(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z14, Y14
+	VMOVUPS    Y14, (DX)(R10*1)
+	MOVQ       moveArgs_dstRows+56(AX), R10
+	PREFETCHT0 (DI)(R10*1)
+	VCVTPD2PS  Z15, Y15
+	VMOVUPS    Y15, (DX)(R10*1)
+	ADDQ       moveArgs_srcStrip+0(AX), CX
+	ADDQ       moveArgs_srcStrip+0(AX), SI
+	ADDQ       moveArgs_shiftStrip+0(AX), BX
+	ADDQ       R8, DX
+	ADDQ       R8, DI
+	XORQ       moveArgs_dstToggle+0(AX), R8
+	DECQ       R9
+	JNE        square
+	VZEROUPPER
+	RET
+
 // func addFloat64ToFloat32AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·addFloat64ToFloat32AVX512(SB), NOSPLIT, $0-8
@@ -11585,6 +12333,131 @@ square:
 	MOVQ       moveArgs_srcRows+56(AX), R10
 	PREFETCHT0 (SI)(R10*1)
 	VPMOVZXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+
+	// Store the square.
+	MOVQ      moveArgs_dstRows+0(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z0, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+8(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z1, Z1
+	VCVTPD2PS Z1, Y1
+	VMOVUPS   Y1, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+16(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z2, Z2
+	VCVTPD2PS Z2, Y2
+	VMOVUPS   Y2, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+24(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z3, Z3
+	VCVTPD2PS Z3, Y3
+	VMOVUPS   Y3, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+32(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z4, Z4
+	VCVTPD2PS Z4, Y4
+	VMOVUPS   Y4, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+40(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z5, Z5
+	VCVTPD2PS Z5, Y5
+	VMOVUPS   Y5, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+48(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z6, Z6
+	VCVTPD2PS Z6, Y6
+	VMOVUPS   Y6, (DX)(R10*1)
+	MOVQ      moveArgs_dstRows+56(AX), R10
+	VCVTPS2PD (DX)(R10*1), Z8
+	VADDPD    Z8, Z7, Z7
+	VCVTPD2PS Z7, Y7
+	VMOVUPS   Y7, (DX)(R10*1)
+	ADDQ      moveArgs_srcStrip+0(AX), CX
+	ADDQ      moveArgs_srcStrip+0(AX), SI
+	ADDQ      moveArgs_shiftStrip+0(AX), BX
+	ADDQ      R8, DX
+	ADDQ      R8, DI
+	XORQ      moveArgs_dstToggle+0(AX), R8
+	DECQ      R9
+	JNE       square
+	VZEROUPPER
+	RET
+
+// func addInt8ToFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·addInt8ToFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z7
 	VCVTQQ2PD  Z7, Z7
 	VSUBPD     Z16, Z7, Z7
 	VMULPD     Z24, Z7, Z7
@@ -16285,6 +17158,796 @@ reduce:
 	VZEROUPPER
 	RET
 
+// func dots4x1Int8AVX512(args *dotArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·dots4x1Int8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x08, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_x+0(AX), DI
+	ADDQ dotArgs_xRows+16(AX), DI
+	MOVQ dotArgs_x+0(AX), R8
+	ADDQ dotArgs_xRows+24(AX), R8
+	MOVQ dotArgs_w+0(AX), R9
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   dotArgs_ahead+0(AX), R10
+
+step:
+	PREFETCHT0  (BX)(R10*1)
+	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (DI)(R10*1)
+	PREFETCHT0  (R8)(R10*1)
+	ADDQ        $0x08, R10
+	VPMOVSXBQ   (BX)(CX*1), Z4
+	VCVTQQ2PD   Z4, Z4
+	VPMOVSXBQ   (SI)(CX*1), Z5
+	VCVTQQ2PD   Z5, Z5
+	VPMOVSXBQ   (DI)(CX*1), Z6
+	VCVTQQ2PD   Z6, Z6
+	VPMOVSXBQ   (R8)(CX*1), Z7
+	VCVTQQ2PD   Z7, Z7
+	VMOVUPD     (R9)(CX*8), Z8
+	VFMADD231PD Z4, Z8, Z0
+	VFMADD231PD Z5, Z8, Z1
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z3
+	ADDQ        $0x08, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Z9
+	VPMOVSXBQ   (BX)(CX*1), Z4
+	VCVTQQ2PD   Z4, Z4
+	VANDPD      Z9, Z4, Z4
+	VPMOVSXBQ   (SI)(CX*1), Z5
+	VCVTQQ2PD   Z5, Z5
+	VANDPD      Z9, Z5, Z5
+	VPMOVSXBQ   (DI)(CX*1), Z6
+	VCVTQQ2PD   Z6, Z6
+	VANDPD      Z9, Z6, Z6
+	VPMOVSXBQ   (R8)(CX*1), Z7
+	VCVTQQ2PD   Z7, Z7
+	VANDPD      Z9, Z7, Z7
+	VMOVUPD     (R9)(CX*8), Z8
+	VANDPD      Z9, Z8, Z8
+	VFMADD231PD Z4, Z8, Z0
+	VFMADD231PD Z5, Z8, Z1
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z3
+
+reduce:
+	VUNPCKHPD     Z1, Z0, Z8
+	VUNPCKLPD     Z1, Z0, Z0
+	VADDPD        Z8, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y8
+	VADDPD        Y8, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X8
+	VADDPD        X8, X0, X0
+	VMOVUPD       X0, dotArgs_out+0(AX)
+	VUNPCKHPD     Z3, Z2, Z8
+	VUNPCKLPD     Z3, Z2, Z2
+	VADDPD        Z8, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y8
+	VADDPD        Y8, Y2, Y2
+	VEXTRACTF64X2 $0x01, Y2, X8
+	VADDPD        X8, X2, X2
+	VMOVUPD       X2, dotArgs_out+16(AX)
+	VZEROUPPER
+	RET
+
+// func dots4x2Int8AVX512(args *dotArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·dots4x2Int8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x08, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_x+0(AX), DI
+	ADDQ dotArgs_xRows+16(AX), DI
+	MOVQ dotArgs_x+0(AX), R8
+	ADDQ dotArgs_xRows+24(AX), R8
+	MOVQ dotArgs_w+0(AX), R9
+	MOVQ R9, R10
+	ADDQ dotArgs_wRow+0(AX), R10
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   dotArgs_ahead+0(AX), R11
+
+step:
+	PREFETCHT0  (BX)(R11*1)
+	PREFETCHT0  (SI)(R11*1)
+	PREFETCHT0  (DI)(R11*1)
+	PREFETCHT0  (R8)(R11*1)
+	ADDQ        $0x08, R11
+	VPMOVSXBQ   (BX)(CX*1), Z8
+	VCVTQQ2PD   Z8, Z8
+	VPMOVSXBQ   (SI)(CX*1), Z9
+	VCVTQQ2PD   Z9, Z9
+	VPMOVSXBQ   (DI)(CX*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VPMOVSXBQ   (R8)(CX*1), Z11
+	VCVTQQ2PD   Z11, Z11
+	VMOVUPD     (R9)(CX*8), Z12
+	VFMADD231PD Z8, Z12, Z0
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z3
+	VMOVUPD     (R10)(CX*8), Z12
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z9, Z12, Z5
+	VFMADD231PD Z10, Z12, Z6
+	VFMADD231PD Z11, Z12, Z7
+	ADDQ        $0x08, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Z13
+	VPMOVSXBQ   (BX)(CX*1), Z8
+	VCVTQQ2PD   Z8, Z8
+	VANDPD      Z13, Z8, Z8
+	VPMOVSXBQ   (SI)(CX*1), Z9
+	VCVTQQ2PD   Z9, Z9
+	VANDPD      Z13, Z9, Z9
+	VPMOVSXBQ   (DI)(CX*1), Z10
+	VCVTQQ2PD   Z10, Z10
+	VANDPD      Z13, Z10, Z10
+	VPMOVSXBQ   (R8)(CX*1), Z11
+	VCVTQQ2PD   Z11, Z11
+	VANDPD      Z13, Z11, Z11
+	VMOVUPD     (R9)(CX*8), Z12
+	VANDPD      Z13, Z12, Z12
+	VFMADD231PD Z8, Z12, Z0
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z3
+	VMOVUPD     (R10)(CX*8), Z12
+	VANDPD      Z13, Z12, Z12
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z9, Z12, Z5
+	VFMADD231PD Z10, Z12, Z6
+	VFMADD231PD Z11, Z12, Z7
+
+reduce:
+	VUNPCKHPD     Z1, Z0, Z12
+	VUNPCKLPD     Z1, Z0, Z0
+	VADDPD        Z12, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y12
+	VADDPD        Y12, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X12
+	VADDPD        X12, X0, X0
+	VMOVUPD       X0, dotArgs_out+0(AX)
+	VUNPCKHPD     Z3, Z2, Z12
+	VUNPCKLPD     Z3, Z2, Z2
+	VADDPD        Z12, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y12
+	VADDPD        Y12, Y2, Y2
+	VEXTRACTF64X2 $0x01, Y2, X12
+	VADDPD        X12, X2, X2
+	VMOVUPD       X2, dotArgs_out+16(AX)
+	VUNPCKHPD     Z5, Z4, Z12
+	VUNPCKLPD     Z5, Z4, Z4
+	VADDPD        Z12, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y12
+	VADDPD        Y12, Y4, Y4
+	VEXTRACTF64X2 $0x01, Y4, X12
+	VADDPD        X12, X4, X4
+	VMOVUPD       X4, dotArgs_out+32(AX)
+	VUNPCKHPD     Z7, Z6, Z12
+	VUNPCKLPD     Z7, Z6, Z6
+	VADDPD        Z12, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y12
+	VADDPD        Y12, Y6, Y6
+	VEXTRACTF64X2 $0x01, Y6, X12
+	VADDPD        X12, X6, X6
+	VMOVUPD       X6, dotArgs_out+48(AX)
+	VZEROUPPER
+	RET
+
+// func dots4x3Int8AVX512(args *dotArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·dots4x3Int8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x08, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_x+0(AX), DI
+	ADDQ dotArgs_xRows+16(AX), DI
+	MOVQ dotArgs_x+0(AX), R8
+	ADDQ dotArgs_xRows+24(AX), R8
+	MOVQ dotArgs_w+0(AX), R9
+	MOVQ R9, R10
+	ADDQ dotArgs_wRow+0(AX), R10
+	MOVQ R10, R11
+	ADDQ dotArgs_wRow+0(AX), R11
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   dotArgs_ahead+0(AX), R12
+
+step:
+	PREFETCHT0  (BX)(R12*1)
+	PREFETCHT0  (SI)(R12*1)
+	PREFETCHT0  (DI)(R12*1)
+	PREFETCHT0  (R8)(R12*1)
+	ADDQ        $0x08, R12
+	VPMOVSXBQ   (BX)(CX*1), Z12
+	VCVTQQ2PD   Z12, Z12
+	VPMOVSXBQ   (SI)(CX*1), Z13
+	VCVTQQ2PD   Z13, Z13
+	VPMOVSXBQ   (DI)(CX*1), Z14
+	VCVTQQ2PD   Z14, Z14
+	VPMOVSXBQ   (R8)(CX*1), Z15
+	VCVTQQ2PD   Z15, Z15
+	VMOVUPD     (R9)(CX*8), Z16
+	VFMADD231PD Z12, Z16, Z0
+	VFMADD231PD Z13, Z16, Z1
+	VFMADD231PD Z14, Z16, Z2
+	VFMADD231PD Z15, Z16, Z3
+	VMOVUPD     (R10)(CX*8), Z16
+	VFMADD231PD Z12, Z16, Z4
+	VFMADD231PD Z13, Z16, Z5
+	VFMADD231PD Z14, Z16, Z6
+	VFMADD231PD Z15, Z16, Z7
+	VMOVUPD     (R11)(CX*8), Z16
+	VFMADD231PD Z12, Z16, Z8
+	VFMADD231PD Z13, Z16, Z9
+	VFMADD231PD Z14, Z16, Z10
+	VFMADD231PD Z15, Z16, Z11
+	ADDQ        $0x08, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Z17
+	VPMOVSXBQ   (BX)(CX*1), Z12
+	VCVTQQ2PD   Z12, Z12
+	VANDPD      Z17, Z12, Z12
+	VPMOVSXBQ   (SI)(CX*1), Z13
+	VCVTQQ2PD   Z13, Z13
+	VANDPD      Z17, Z13, Z13
+	VPMOVSXBQ   (DI)(CX*1), Z14
+	VCVTQQ2PD   Z14, Z14
+	VANDPD      Z17, Z14, Z14
+	VPMOVSXBQ   (R8)(CX*1), Z15
+	VCVTQQ2PD   Z15, Z15
+	VANDPD      Z17, Z15, Z15
+	VMOVUPD     (R9)(CX*8), Z16
+	VANDPD      Z17, Z16, Z16
+	VFMADD231PD Z12, Z16, Z0
+	VFMADD231PD Z13, Z16, Z1
+	VFMADD231PD Z14, Z16, Z2
+	VFMADD231PD Z15, Z16, Z3
+	VMOVUPD     (R10)(CX*8), Z16
+	VANDPD      Z17, Z16, Z16
+	VFMADD231PD Z12, Z16, Z4
+	VFMADD231PD Z13, Z16, Z5
+	VFMADD231PD Z14, Z16, Z6
+	VFMADD231PD Z15, Z16, Z7
+	VMOVUPD     (R11)(CX*8), Z16
+	VANDPD      Z17, Z16, Z16
+	VFMADD231PD Z12, Z16, Z8
+	VFMADD231PD Z13, Z16, Z9
+	VFMADD231PD Z14, Z16, Z10
+	VFMADD231PD Z15, Z16, Z11
+
+reduce:
+	VUNPCKHPD     Z1, Z0, Z16
+	VUNPCKLPD     Z1, Z0, Z0
+	VADDPD        Z16, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y16
+	VADDPD        Y16, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X16
+	VADDPD        X16, X0, X0
+	VMOVUPD       X0, dotArgs_out+0(AX)
+	VUNPCKHPD     Z3, Z2, Z16
+	VUNPCKLPD     Z3, Z2, Z2
+	VADDPD        Z16, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y16
+	VADDPD        Y16, Y2, Y2
+	VEXTRACTF64X2 $0x01, Y2, X16
+	VADDPD        X16, X2, X2
+	VMOVUPD       X2, dotArgs_out+16(AX)
+	VUNPCKHPD     Z5, Z4, Z16
+	VUNPCKLPD     Z5, Z4, Z4
+	VADDPD        Z16, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y16
+	VADDPD        Y16, Y4, Y4
+	VEXTRACTF64X2 $0x01, Y4, X16
+	VADDPD        X16, X4, X4
+	VMOVUPD       X4, dotArgs_out+32(AX)
+	VUNPCKHPD     Z7, Z6, Z16
+	VUNPCKLPD     Z7, Z6, Z6
+	VADDPD        Z16, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y16
+	VADDPD        Y16, Y6, Y6
+	VEXTRACTF64X2 $0x01, Y6, X16
+	VADDPD        X16, X6, X6
+	VMOVUPD       X6, dotArgs_out+48(AX)
+	VUNPCKHPD     Z9, Z8, Z16
+	VUNPCKLPD     Z9, Z8, Z8
+	VADDPD        Z16, Z8, Z8
+	VEXTRACTF64X4 $0x01, Z8, Y16
+	VADDPD        Y16, Y8, Y8
+	VEXTRACTF64X2 $0x01, Y8, X16
+	VADDPD        X16, X8, X8
+	VMOVUPD       X8, dotArgs_out+64(AX)
+	VUNPCKHPD     Z11, Z10, Z16
+	VUNPCKLPD     Z11, Z10, Z10
+	VADDPD        Z16, Z10, Z10
+	VEXTRACTF64X4 $0x01, Z10, Y16
+	VADDPD        Y16, Y10, Y10
+	VEXTRACTF64X2 $0x01, Y10, X16
+	VADDPD        X16, X10, X10
+	VMOVUPD       X10, dotArgs_out+80(AX)
+	VZEROUPPER
+	RET
+
+// func dots4x4Int8AVX512(args *dotArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·dots4x4Int8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x08, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_x+0(AX), DI
+	ADDQ dotArgs_xRows+16(AX), DI
+	MOVQ dotArgs_x+0(AX), R8
+	ADDQ dotArgs_xRows+24(AX), R8
+	MOVQ dotArgs_w+0(AX), R9
+	MOVQ R9, R10
+	ADDQ dotArgs_wRow+0(AX), R10
+	MOVQ R10, R11
+	ADDQ dotArgs_wRow+0(AX), R11
+	MOVQ R11, R12
+	ADDQ dotArgs_wRow+0(AX), R12
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   dotArgs_ahead+0(AX), R13
+
+step:
+	PREFETCHT0  (BX)(R13*1)
+	PREFETCHT0  (SI)(R13*1)
+	PREFETCHT0  (DI)(R13*1)
+	PREFETCHT0  (R8)(R13*1)
+	ADDQ        $0x08, R13
+	VPMOVSXBQ   (BX)(CX*1), Z16
+	VCVTQQ2PD   Z16, Z16
+	VPMOVSXBQ   (SI)(CX*1), Z17
+	VCVTQQ2PD   Z17, Z17
+	VPMOVSXBQ   (DI)(CX*1), Z18
+	VCVTQQ2PD   Z18, Z18
+	VPMOVSXBQ   (R8)(CX*1), Z19
+	VCVTQQ2PD   Z19, Z19
+	VMOVUPD     (R9)(CX*8), Z20
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z1
+	VFMADD231PD Z18, Z20, Z2
+	VFMADD231PD Z19, Z20, Z3
+	VMOVUPD     (R10)(CX*8), Z20
+	VFMADD231PD Z16, Z20, Z4
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z6
+	VFMADD231PD Z19, Z20, Z7
+	VMOVUPD     (R11)(CX*8), Z20
+	VFMADD231PD Z16, Z20, Z8
+	VFMADD231PD Z17, Z20, Z9
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z11
+	VMOVUPD     (R12)(CX*8), Z20
+	VFMADD231PD Z16, Z20, Z12
+	VFMADD231PD Z17, Z20, Z13
+	VFMADD231PD Z18, Z20, Z14
+	VFMADD231PD Z19, Z20, Z15
+	ADDQ        $0x08, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Z21
+	VPMOVSXBQ   (BX)(CX*1), Z16
+	VCVTQQ2PD   Z16, Z16
+	VANDPD      Z21, Z16, Z16
+	VPMOVSXBQ   (SI)(CX*1), Z17
+	VCVTQQ2PD   Z17, Z17
+	VANDPD      Z21, Z17, Z17
+	VPMOVSXBQ   (DI)(CX*1), Z18
+	VCVTQQ2PD   Z18, Z18
+	VANDPD      Z21, Z18, Z18
+	VPMOVSXBQ   (R8)(CX*1), Z19
+	VCVTQQ2PD   Z19, Z19
+	VANDPD      Z21, Z19, Z19
+	VMOVUPD     (R9)(CX*8), Z20
+	VANDPD      Z21, Z20, Z20
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z1
+	VFMADD231PD Z18, Z20, Z2
+	VFMADD231PD Z19, Z20, Z3
+	VMOVUPD     (R10)(CX*8), Z20
+	VANDPD      Z21, Z20, Z20
+	VFMADD231PD Z16, Z20, Z4
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z6
+	VFMADD231PD Z19, Z20, Z7
+	VMOVUPD     (R11)(CX*8), Z20
+	VANDPD      Z21, Z20, Z20
+	VFMADD231PD Z16, Z20, Z8
+	VFMADD231PD Z17, Z20, Z9
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z11
+	VMOVUPD     (R12)(CX*8), Z20
+	VANDPD      Z21, Z20, Z20
+	VFMADD231PD Z16, Z20, Z12
+	VFMADD231PD Z17, Z20, Z13
+	VFMADD231PD Z18, Z20, Z14
+	VFMADD231PD Z19, Z20, Z15
+
+reduce:
+	VUNPCKHPD     Z1, Z0, Z20
+	VUNPCKLPD     Z1, Z0, Z0
+	VADDPD        Z20, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y20
+	VADDPD        Y20, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X20
+	VADDPD        X20, X0, X0
+	VMOVUPD       X0, dotArgs_out+0(AX)
+	VUNPCKHPD     Z3, Z2, Z20
+	VUNPCKLPD     Z3, Z2, Z2
+	VADDPD        Z20, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y20
+	VADDPD        Y20, Y2, Y2
+	VEXTRACTF64X2 $0x01, Y2, X20
+	VADDPD        X20, X2, X2
+	VMOVUPD       X2, dotArgs_out+16(AX)
+	VUNPCKHPD     Z5, Z4, Z20
+	VUNPCKLPD     Z5, Z4, Z4
+	VADDPD        Z20, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y20
+	VADDPD        Y20, Y4, Y4
+	VEXTRACTF64X2 $0x01, Y4, X20
+	VADDPD        X20, X4, X4
+	VMOVUPD       X4, dotArgs_out+32(AX)
+	VUNPCKHPD     Z7, Z6, Z20
+	VUNPCKLPD     Z7, Z6, Z6
+	VADDPD        Z20, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y20
+	VADDPD        Y20, Y6, Y6
+	VEXTRACTF64X2 $0x01, Y6, X20
+	VADDPD        X20, X6, X6
+	VMOVUPD       X6, dotArgs_out+48(AX)
+	VUNPCKHPD     Z9, Z8, Z20
+	VUNPCKLPD     Z9, Z8, Z8
+	VADDPD        Z20, Z8, Z8
+	VEXTRACTF64X4 $0x01, Z8, Y20
+	VADDPD        Y20, Y8, Y8
+	VEXTRACTF64X2 $0x01, Y8, X20
+	VADDPD        X20, X8, X8
+	VMOVUPD       X8, dotArgs_out+64(AX)
+	VUNPCKHPD     Z11, Z10, Z20
+	VUNPCKLPD     Z11, Z10, Z10
+	VADDPD        Z20, Z10, Z10
+	VEXTRACTF64X4 $0x01, Z10, Y20
+	VADDPD        Y20, Y10, Y10
+	VEXTRACTF64X2 $0x01, Y10, X20
+	VADDPD        X20, X10, X10
+	VMOVUPD       X10, dotArgs_out+80(AX)
+	VUNPCKHPD     Z13, Z12, Z20
+	VUNPCKLPD     Z13, Z12, Z12
+	VADDPD        Z20, Z12, Z12
+	VEXTRACTF64X4 $0x01, Z12, Y20
+	VADDPD        Y20, Y12, Y12
+	VEXTRACTF64X2 $0x01, Y12, X20
+	VADDPD        X20, X12, X12
+	VMOVUPD       X12, dotArgs_out+96(AX)
+	VUNPCKHPD     Z15, Z14, Z20
+	VUNPCKLPD     Z15, Z14, Z14
+	VADDPD        Z20, Z14, Z14
+	VEXTRACTF64X4 $0x01, Z14, Y20
+	VADDPD        Y20, Y14, Y14
+	VEXTRACTF64X2 $0x01, Y14, X20
+	VADDPD        X20, X14, X14
+	VMOVUPD       X14, dotArgs_out+112(AX)
+	VZEROUPPER
+	RET
+
+// func dots4x5Int8AVX512(args *dotArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·dots4x5Int8AVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	XORL CX, CX
+	MOVQ dotArgs_length+0(AX), DX
+	SUBQ $0x08, DX
+	MOVQ dotArgs_x+0(AX), BX
+	ADDQ dotArgs_xRows+0(AX), BX
+	MOVQ dotArgs_x+0(AX), SI
+	ADDQ dotArgs_xRows+8(AX), SI
+	MOVQ dotArgs_x+0(AX), DI
+	ADDQ dotArgs_xRows+16(AX), DI
+	MOVQ dotArgs_x+0(AX), R8
+	ADDQ dotArgs_xRows+24(AX), R8
+	MOVQ dotArgs_w+0(AX), R9
+	MOVQ R9, R10
+	ADDQ dotArgs_wRow+0(AX), R10
+	MOVQ R10, R11
+	ADDQ dotArgs_wRow+0(AX), R11
+	MOVQ R11, R12
+	ADDQ dotArgs_wRow+0(AX), R12
+	MOVQ R12, R13
+	ADDQ dotArgs_wRow+0(AX), R13
+
+	// Clear the sums.
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	MOVQ   dotArgs_ahead+0(AX), R14
+
+step:
+	PREFETCHT0  (BX)(R14*1)
+	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT0  (DI)(R14*1)
+	PREFETCHT0  (R8)(R14*1)
+	ADDQ        $0x08, R14
+	VPMOVSXBQ   (BX)(CX*1), Z20
+	VCVTQQ2PD   Z20, Z20
+	VPMOVSXBQ   (SI)(CX*1), Z21
+	VCVTQQ2PD   Z21, Z21
+	VPMOVSXBQ   (DI)(CX*1), Z22
+	VCVTQQ2PD   Z22, Z22
+	VPMOVSXBQ   (R8)(CX*1), Z23
+	VCVTQQ2PD   Z23, Z23
+	VMOVUPD     (R9)(CX*8), Z24
+	VFMADD231PD Z20, Z24, Z0
+	VFMADD231PD Z21, Z24, Z1
+	VFMADD231PD Z22, Z24, Z2
+	VFMADD231PD Z23, Z24, Z3
+	VMOVUPD     (R10)(CX*8), Z24
+	VFMADD231PD Z20, Z24, Z4
+	VFMADD231PD Z21, Z24, Z5
+	VFMADD231PD Z22, Z24, Z6
+	VFMADD231PD Z23, Z24, Z7
+	VMOVUPD     (R11)(CX*8), Z24
+	VFMADD231PD Z20, Z24, Z8
+	VFMADD231PD Z21, Z24, Z9
+	VFMADD231PD Z22, Z24, Z10
+	VFMADD231PD Z23, Z24, Z11
+	VMOVUPD     (R12)(CX*8), Z24
+	VFMADD231PD Z20, Z24, Z12
+	VFMADD231PD Z21, Z24, Z13
+	VFMADD231PD Z22, Z24, Z14
+	VFMADD231PD Z23, Z24, Z15
+	VMOVUPD     (R13)(CX*8), Z24
+	VFMADD231PD Z20, Z24, Z16
+	VFMADD231PD Z21, Z24, Z17
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD Z23, Z24, Z19
+	ADDQ        $0x08, CX
+	CMPQ        CX, DX
+	JLE         step
+
+	// The last vector overlaps the one before; mask what was counted.
+	CMPQ        CX, dotArgs_length+0(AX)
+	JE          reduce
+	MOVQ        DX, CX
+	MOVQ        dotArgs_keep+0(AX), DX
+	VMOVUPD     (DX), Z25
+	VPMOVSXBQ   (BX)(CX*1), Z20
+	VCVTQQ2PD   Z20, Z20
+	VANDPD      Z25, Z20, Z20
+	VPMOVSXBQ   (SI)(CX*1), Z21
+	VCVTQQ2PD   Z21, Z21
+	VANDPD      Z25, Z21, Z21
+	VPMOVSXBQ   (DI)(CX*1), Z22
+	VCVTQQ2PD   Z22, Z22
+	VANDPD      Z25, Z22, Z22
+	VPMOVSXBQ   (R8)(CX*1), Z23
+	VCVTQQ2PD   Z23, Z23
+	VANDPD      Z25, Z23, Z23
+	VMOVUPD     (R9)(CX*8), Z24
+	VANDPD      Z25, Z24, Z24
+	VFMADD231PD Z20, Z24, Z0
+	VFMADD231PD Z21, Z24, Z1
+	VFMADD231PD Z22, Z24, Z2
+	VFMADD231PD Z23, Z24, Z3
+	VMOVUPD     (R10)(CX*8), Z24
+	VANDPD      Z25, Z24, Z24
+	VFMADD231PD Z20, Z24, Z4
+	VFMADD231PD Z21, Z24, Z5
+	VFMADD231PD Z22, Z24, Z6
+	VFMADD231PD Z23, Z24, Z7
+	VMOVUPD     (R11)(CX*8), Z24
+	VANDPD      Z25, Z24, Z24
+	VFMADD231PD Z20, Z24, Z8
+	VFMADD231PD Z21, Z24, Z9
+	VFMADD231PD Z22, Z24, Z10
+	VFMADD231PD Z23, Z24, Z11
+	VMOVUPD     (R12)(CX*8), Z24
+	VANDPD      Z25, Z24, Z24
+	VFMADD231PD Z20, Z24, Z12
+	VFMADD231PD Z21, Z24, Z13
+	VFMADD231PD Z22, Z24, Z14
+	VFMADD231PD Z23, Z24, Z15
+	VMOVUPD     (R13)(CX*8), Z24
+	VANDPD      Z25, Z24, Z24
+	VFMADD231PD Z20, Z24, Z16
+	VFMADD231PD Z21, Z24, Z17
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD Z23, Z24, Z19
+
+reduce:
+	VUNPCKHPD     Z1, Z0, Z24
+	VUNPCKLPD     Z1, Z0, Z0
+	VADDPD        Z24, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y24
+	VADDPD        Y24, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X24
+	VADDPD        X24, X0, X0
+	VMOVUPD       X0, dotArgs_out+0(AX)
+	VUNPCKHPD     Z3, Z2, Z24
+	VUNPCKLPD     Z3, Z2, Z2
+	VADDPD        Z24, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y24
+	VADDPD        Y24, Y2, Y2
+	VEXTRACTF64X2 $0x01, Y2, X24
+	VADDPD        X24, X2, X2
+	VMOVUPD       X2, dotArgs_out+16(AX)
+	VUNPCKHPD     Z5, Z4, Z24
+	VUNPCKLPD     Z5, Z4, Z4
+	VADDPD        Z24, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y24
+	VADDPD        Y24, Y4, Y4
+	VEXTRACTF64X2 $0x01, Y4, X24
+	VADDPD        X24, X4, X4
+	VMOVUPD       X4, dotArgs_out+32(AX)
+	VUNPCKHPD     Z7, Z6, Z24
+	VUNPCKLPD     Z7, Z6, Z6
+	VADDPD        Z24, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y24
+	VADDPD        Y24, Y6, Y6
+	VEXTRACTF64X2 $0x01, Y6, X24
+	VADDPD        X24, X6, X6
+	VMOVUPD       X6, dotArgs_out+48(AX)
+	VUNPCKHPD     Z9, Z8, Z24
+	VUNPCKLPD     Z9, Z8, Z8
+	VADDPD        Z24, Z8, Z8
+	VEXTRACTF64X4 $0x01, Z8, Y24
+	VADDPD        Y24, Y8, Y8
+	VEXTRACTF64X2 $0x01, Y8, X24
+	VADDPD        X24, X8, X8
+	VMOVUPD       X8, dotArgs_out+64(AX)
+	VUNPCKHPD     Z11, Z10, Z24
+	VUNPCKLPD     Z11, Z10, Z10
+	VADDPD        Z24, Z10, Z10
+	VEXTRACTF64X4 $0x01, Z10, Y24
+	VADDPD        Y24, Y10, Y10
+	VEXTRACTF64X2 $0x01, Y10, X24
+	VADDPD        X24, X10, X10
+	VMOVUPD       X10, dotArgs_out+80(AX)
+	VUNPCKHPD     Z13, Z12, Z24
+	VUNPCKLPD     Z13, Z12, Z12
+	VADDPD        Z24, Z12, Z12
+	VEXTRACTF64X4 $0x01, Z12, Y24
+	VADDPD        Y24, Y12, Y12
+	VEXTRACTF64X2 $0x01, Y12, X24
+	VADDPD        X24, X12, X12
+	VMOVUPD       X12, dotArgs_out+96(AX)
+	VUNPCKHPD     Z15, Z14, Z24
+	VUNPCKLPD     Z15, Z14, Z14
+	VADDPD        Z24, Z14, Z14
+	VEXTRACTF64X4 $0x01, Z14, Y24
+	VADDPD        Y24, Y14, Y14
+	VEXTRACTF64X2 $0x01, Y14, X24
+	VADDPD        X24, X14, X14
+	VMOVUPD       X14, dotArgs_out+112(AX)
+	VUNPCKHPD     Z17, Z16, Z24
+	VUNPCKLPD     Z17, Z16, Z16
+	VADDPD        Z24, Z16, Z16
+	VEXTRACTF64X4 $0x01, Z16, Y24
+	VADDPD        Y24, Y16, Y16
+	VEXTRACTF64X2 $0x01, Y16, X24
+	VADDPD        X24, X16, X16
+	VMOVUPD       X16, dotArgs_out+128(AX)
+	VUNPCKHPD     Z19, Z18, Z24
+	VUNPCKLPD     Z19, Z18, Z18
+	VADDPD        Z24, Z18, Z18
+	VEXTRACTF64X4 $0x01, Z18, Y24
+	VADDPD        Y24, Y18, Y18
+	VEXTRACTF64X2 $0x01, Y18, X24
+	VADDPD        X24, X18, X18
+	VMOVUPD       X18, dotArgs_out+144(AX)
+	VZEROUPPER
+	RET
+
 // func addRowsDDFloat64AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·addRowsDDFloat64AVX512(SB), NOSPLIT, $0-8
@@ -16954,6 +18617,183 @@ square:
 	MOVQ         moveArgs_dstRows+56(AX), R9
 	PREFETCHT0   (BX)(R8*1)
 	VPMOVZXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z7, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z7, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	ADDQ         moveArgs_srcStrip+0(AX), CX
+	ADDQ         moveArgs_srcStrip+0(AX), BX
+	ADDQ         moveArgs_dstStrip+0(AX), DX
+	ADDQ         moveArgs_dstStrip+0(AX), SI
+	DECQ         DI
+	JNE          square
+	VZEROUPPER
+	RET
+
+// func addRowsDDInt8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·addRowsDDInt8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         CX, BX
+	ADDQ         moveArgs_srcAhead+0(AX), BX
+	MOVQ         DX, SI
+	ADDQ         moveArgs_dstLow+0(AX), SI
+	VBROADCASTSD moveArgs_scale+0(AX), Z0
+	VBROADCASTSD moveArgs_scale+8(AX), Z1
+	VBROADCASTSD moveArgs_scale+16(AX), Z2
+	VBROADCASTSD moveArgs_scale+24(AX), Z3
+	VBROADCASTSD moveArgs_scale+32(AX), Z4
+	VBROADCASTSD moveArgs_scale+40(AX), Z5
+	VBROADCASTSD moveArgs_scale+48(AX), Z6
+	VBROADCASTSD moveArgs_scale+56(AX), Z7
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X14
+	VBROADCASTSD X14, Z14
+	MOVQ         moveArgs_strips+0(AX), DI
+
+square:
+	MOVQ         moveArgs_srcRows+0(AX), R8
+	MOVQ         moveArgs_dstRows+0(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z0, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z0, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+8(AX), R8
+	MOVQ         moveArgs_dstRows+8(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z1, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z1, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+16(AX), R8
+	MOVQ         moveArgs_dstRows+16(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z2, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z2, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+24(AX), R8
+	MOVQ         moveArgs_dstRows+24(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z3, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z3, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+32(AX), R8
+	MOVQ         moveArgs_dstRows+32(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z4, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z4, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+40(AX), R8
+	MOVQ         moveArgs_dstRows+40(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z5, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z5, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+48(AX), R8
+	MOVQ         moveArgs_dstRows+48(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBQ    (CX)(R8*1), Z10
+	VCVTQQ2PD    Z10, Z10
+	VMOVUPD      (DX)(R9*1), Z8
+	VMOVUPD      (SI)(R9*1), Z9
+	VMULPD       Z6, Z10, Z11
+	VADDPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z11, Z12
+	VSUBPD       Z12, Z11, Z13
+	VSUBPD       Z13, Z8, Z13
+	VMOVAPD      Z11, Z8
+	VFNMADD231PD Z6, Z10, Z12
+	VFNMADD231PD Z14, Z12, Z13
+	VADDPD       Z13, Z9, Z9
+	VMOVUPD      Z8, (DX)(R9*1)
+	VMOVUPD      Z9, (SI)(R9*1)
+	MOVQ         moveArgs_srcRows+56(AX), R8
+	MOVQ         moveArgs_dstRows+56(AX), R9
+	PREFETCHT0   (BX)(R8*1)
+	VPMOVSXBQ    (CX)(R8*1), Z10
 	VCVTQQ2PD    Z10, Z10
 	VMOVUPD      (DX)(R9*1), Z8
 	VMOVUPD      (SI)(R9*1), Z9

@@ -5,7 +5,8 @@
 package micro
 
 func interleaveAVXVNNI(args *interleaveArgs)
-func totalAVXVNNI(args *totalArgs)
+func totalUint8AVXVNNI(args *totalArgs)
+func totalInt8AVXVNNI(args *totalArgs)
 func drainAVXVNNI(args *drainArgs)
 func occupiedAVXVNNI(args *occupiedArgs)
 func multiplyBytes4x8AVXVNNI(args *byteMultiplyArgs)
@@ -23,9 +24,12 @@ var bytesAVXVNNI = byteKernels{
 	group:      4,
 	bias:       128,
 	interleave: interleaveAVXVNNI,
-	total:      totalAVXVNNI,
-	drain:      drainAVXVNNI,
-	occupied:   occupiedAVXVNNI,
+	total: [byteKinds]func(*totalArgs){
+		totalUint8AVXVNNI,
+		totalInt8AVXVNNI,
+	},
+	drain:    drainAVXVNNI,
+	occupied: occupiedAVXVNNI,
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		multiplyBytes4x8AVXVNNI,
 		multiplyBytes4x16AVXVNNI,

@@ -9,12 +9,13 @@
 // func interleaveAVXVNNI(args *interleaveArgs)
 // Requires: AVX, AVX2, MMX+
 TEXT ·interleaveAVXVNNI(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), AX
-	MOVQ interleaveArgs_src+0(AX), CX
-	MOVQ interleaveArgs_dst+0(AX), DX
-	MOVQ interleaveArgs_srcRow+0(AX), BX
-	MOVQ interleaveArgs_dstStrip+0(AX), SI
-	MOVQ interleaveArgs_groups+0(AX), DI
+	MOVQ         args+0(FP), AX
+	MOVQ         interleaveArgs_src+0(AX), CX
+	MOVQ         interleaveArgs_dst+0(AX), DX
+	MOVQ         interleaveArgs_srcRow+0(AX), BX
+	MOVQ         interleaveArgs_dstStrip+0(AX), SI
+	VBROADCASTSS interleaveArgs_flip+0(AX), Y2
+	MOVQ         interleaveArgs_groups+0(AX), DI
 
 group:
 	XORL R8, R8
@@ -49,6 +50,7 @@ strip:
 	VPMOVZXBD  (R13)(R8*1), Y1
 	VPSLLD     $0x18, Y1, Y1
 	VPADDD     Y1, Y0, Y0
+	VXORPS     Y2, Y0, Y0
 	VMOVUPD    Y0, (R9)
 	ADDQ       $0x08, R8
 	ADDQ       SI, R9
@@ -60,9 +62,9 @@ strip:
 	VZEROUPPER
 	RET
 
-// func totalAVXVNNI(args *totalArgs)
+// func totalUint8AVXVNNI(args *totalArgs)
 // Requires: AVX, AVX2, MMX+
-TEXT ·totalAVXVNNI(SB), NOSPLIT, $0-8
+TEXT ·totalUint8AVXVNNI(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ totalArgs_src+0(AX), CX
 	MOVQ totalArgs_groups+0(AX), DX
@@ -79,6 +81,39 @@ row:
 strip:
 	PREFETCHT0 (DI)(BX*1)
 	VPMOVZXBD  (DI), Y0
+	VMOVUPD    (R8), Y1
+	VPADDD     Y0, Y1, Y1
+	VMOVUPD    Y1, (R8)
+	ADDQ       $0x08, DI
+	ADDQ       $0x20, R8
+	DECQ       R9
+	JNE        strip
+	ADDQ       totalArgs_srcRow+0(AX), CX
+	ADDQ       totalArgs_groupStep+0(AX), DX
+	DECQ       SI
+	JNE        row
+	VZEROUPPER
+	RET
+
+// func totalInt8AVXVNNI(args *totalArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·totalInt8AVXVNNI(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ totalArgs_src+0(AX), CX
+	MOVQ totalArgs_groups+0(AX), DX
+	MOVQ totalArgs_ahead+0(AX), BX
+	MOVQ totalArgs_rows+0(AX), SI
+
+row:
+	MOVQ  CX, DI
+	MOVL  (DX), R8
+	IMULQ totalArgs_dstRow+0(AX), R8
+	ADDQ  totalArgs_dst+0(AX), R8
+	MOVQ  totalArgs_strips+0(AX), R9
+
+strip:
+	PREFETCHT0 (DI)(BX*1)
+	VPMOVSXBD  (DI), Y0
 	VMOVUPD    (R8), Y1
 	VPADDD     Y0, Y1, Y1
 	VMOVUPD    Y1, (R8)

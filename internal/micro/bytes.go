@@ -16,7 +16,7 @@ type BytePanel struct {
 	rows, cols int
 	depth      int      // the most groups
 	lanes      []uint32 // strips, each depth+1 groups long to spread them over cache sets
-	spare      []byte   // one group of rows, padded with zeros
+	spare      []byte   // one group of rows, padded with what packs to zeros
 	lists      []uint32 // for each tile's worth of columns, its occupied groups
 	counts     []int    // the lists' lengths; nil until they are needed
 }
@@ -39,13 +39,13 @@ func (b *Backend) NewBytePanel(rows, cols int) *BytePanel {
 func (p *BytePanel) Reset() { p.rows, p.counts = 0, p.counts[:0] }
 
 // Append packs the rows of src below those already there, whose number must be
-// a multiple of four.
+// a multiple of four. It adds [Kind.ByteOffset] to each element.
 func (p *BytePanel) Append(src *Matrix) {
 	k := p.kernels
 	src.check()
 	cols := roundUp(src.Cols, k.width)
 	switch {
-	case src.Kind != Uint8:
+	case !src.Kind.IsByte():
 		panic(errNotBytes)
 	case src.Cols == 0:
 		panic(errNoColumns)
@@ -62,6 +62,11 @@ func (p *BytePanel) Append(src *Matrix) {
 	p.counts = p.counts[:0] // the lists of occupied groups are stale
 
 	args := onStack(&interleaveArgs{dstStrip: p.stripBytes(), strips: cols / k.width})
+	// Inverting the top bit of a signed byte adds 128 to it.
+	flip := byte(src.Kind.ByteOffset())
+	for r := range k.group {
+		args.flip |= uint32(flip) << (r * 32 / k.group)
+	}
 	pack := func(from *byte, stride, group, groups int) {
 		args.src, args.srcRow = unsafe.Pointer(from), stride
 		args.groups = groups
@@ -76,11 +81,19 @@ func (p *BytePanel) Append(src *Matrix) {
 		pack(&src.Data[0], src.Stride, 0, whole)
 	}
 	for i := whole * k.group; i < src.Rows; i += k.group {
-		clear(p.spare)
+		fillBytes(p.spare[:k.group*cols], flip)
 		for r := range min(k.group, src.Rows-i) {
 			copy(p.spare[r*cols:], src.Data[(i+r)*src.Stride:][:src.Cols])
 		}
 		pack(&p.spare[0], cols, i/k.group, 1)
+	}
+}
+
+// fillBytes sets every byte of dst, which is not empty, by doubling the part that is done.
+func fillBytes(dst []byte, value byte) {
+	dst[0] = value
+	for done := 1; done < len(dst); done *= 2 {
+		copy(dst[done:], dst[:done])
 	}
 }
 

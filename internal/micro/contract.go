@@ -14,7 +14,8 @@ const (
 	dotOutputs   = 5 // with 4 rows, 20 sums in registers
 	ddRows       = 4 // in a double-double tile, which is one strip wide
 
-	panelKinds = Float32 + 1 // the kinds that kernels write
+	panelKinds = Float32 + 1   // the kinds that kernels write
+	byteKinds  = kinds - Uint8 // the kinds that the integer kernels read
 )
 
 // An arithmetic is the type in which a tile multiplies and sums, and the type of C.
@@ -72,7 +73,7 @@ type byteKernels struct {
 	group      int // rows in a lane: four bytes, two int16s or one int32
 	bias       int // multiply takes this from each byte of B
 	interleave func(*interleaveArgs)
-	total      func(*totalArgs)
+	total      [byteKinds]func(*totalArgs) // by the kind that they read, less Uint8
 	drain      func(*drainArgs)
 	occupied   func(*occupiedArgs)
 	multiply   [tileStrips]func(*byteMultiplyArgs)
@@ -219,6 +220,7 @@ type interleaveArgs struct {
 	src, dst         unsafe.Pointer
 	srcRow, dstStrip int
 	groups, strips   int
+	flip             uint32 // the bits to invert in each lane
 }
 
 // totalArgs describes adding each row of bytes to the int32s of its group.

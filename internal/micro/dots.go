@@ -49,7 +49,7 @@ func (d *dotter) prepare(b *Backend, c *Panel, alpha float64, x, w *Matrix, beta
 	d.alpha, d.beta = alpha, beta
 	d.height, d.kernels = floats.dotRows, &floats.dots[x.Kind]
 	d.args.wRow, d.args.length = 8*w.Stride, x.Cols
-	d.args.ahead = lead / 8 << x.Kind
+	d.args.ahead = lead / x.Kind.Size()
 	if x.Stride > 2*x.Cols { // what follows a row is of no use
 		d.args.ahead = x.Stride * (1 + d.args.ahead/x.Cols)
 	}

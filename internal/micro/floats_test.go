@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	allKinds = []micro.Kind{micro.Float64, micro.Float32, micro.Float16, micro.Uint8}
+	allKinds = []micro.Kind{micro.Float64, micro.Float32, micro.Float16, micro.Uint8, micro.Int8}
 	allBands = []micro.Band{
 		micro.Everything(), micro.UpperTriangle(), micro.LowerTriangle(), micro.UpperTriangle().From(5, 0),
 	}

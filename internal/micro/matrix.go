@@ -8,7 +8,7 @@ import (
 
 // An Element is a type that the kernels read directly.
 type Element interface {
-	float64 | float32 | float16.Float16 | uint8
+	float64 | float32 | float16.Float16 | uint8 | int8
 }
 
 // A Kind names an [Element] type.
@@ -20,11 +20,23 @@ const (
 	Float32
 	Float16
 	Uint8
+	Int8
 	kinds
 )
 
 // Size returns the bytes in one element.
-func (k Kind) Size() int { return 8 >> k }
+func (k Kind) Size() int { return 8 >> min(k, Uint8) }
+
+// IsByte reports whether the integer kernels read the kind.
+func (k Kind) IsByte() bool { return k >= Uint8 }
+
+// ByteOffset returns what a [BytePanel] adds to each element, so that it holds unsigned bytes.
+func (k Kind) ByteOffset() int {
+	if k == Int8 {
+		return 128
+	}
+	return 0
+}
 
 // A Matrix is row-major data in its stored type. The float kernels read its
 // element (i, j) as (x[i][j] − Shift[j])·Scale[i].
@@ -44,8 +56,13 @@ func MatrixOf[T Element](data []T, rows, cols, stride int) Matrix {
 	return m
 }
 
-// kindOf relies on each kind being half the size of the one before.
-func kindOf[T Element]() Kind { return Kind(3 - log2(int(unsafe.Sizeof(T(0))))) }
+// kindOf relies on each kind up to Uint8 being half the size of the one before.
+func kindOf[T Element]() Kind {
+	if _, signed := any(T(0)).(int8); signed {
+		return Int8
+	}
+	return Kind(3 - log2(int(unsafe.Sizeof(T(0)))))
+}
 
 func bytesOf[T Element](data []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(T(0))))
@@ -104,6 +121,8 @@ func (k Kind) load(p unsafe.Pointer) float64 {
 		return widen(*(*float32)(p))
 	case Float16:
 		return widen(*(*float16.Float16)(p))
+	case Int8:
+		return widen(*(*int8)(p))
 	default:
 		return widen(*(*uint8)(p))
 	}

@@ -5,7 +5,8 @@
 package micro
 
 func interleaveNEON(args *interleaveArgs)
-func totalNEON(args *totalArgs)
+func totalUint8NEON(args *totalArgs)
+func totalInt8NEON(args *totalArgs)
 func drainNEON(args *drainArgs)
 func occupiedNEON(args *occupiedArgs)
 func multiplyBytes4x8NEON(args *byteMultiplyArgs)
@@ -50,30 +51,37 @@ func copyFloat64NEON(args *moveArgs)
 func copyFloat32NEON(args *moveArgs)
 func copyFloat16NEON(args *moveArgs)
 func copyUint8NEON(args *moveArgs)
+func copyInt8NEON(args *moveArgs)
 func transposeFloat64NEON(args *moveArgs)
 func transposeFloat32NEON(args *moveArgs)
 func transposeFloat16NEON(args *moveArgs)
 func transposeUint8NEON(args *moveArgs)
+func transposeInt8NEON(args *moveArgs)
 func addFloat64NEON(args *moveArgs)
 func addFloat32NEON(args *moveArgs)
 func addFloat16NEON(args *moveArgs)
 func addUint8NEON(args *moveArgs)
+func addInt8NEON(args *moveArgs)
 func sumFloat64NEON(args *moveArgs)
 func sumFloat32NEON(args *moveArgs)
 func sumFloat16NEON(args *moveArgs)
 func sumUint8NEON(args *moveArgs)
+func sumInt8NEON(args *moveArgs)
 func copyFloat64ToFloat32NEON(args *moveArgs)
 func copyFloat32ToFloat32NEON(args *moveArgs)
 func copyFloat16ToFloat32NEON(args *moveArgs)
 func copyUint8ToFloat32NEON(args *moveArgs)
+func copyInt8ToFloat32NEON(args *moveArgs)
 func transposeFloat64ToFloat32NEON(args *moveArgs)
 func transposeFloat32ToFloat32NEON(args *moveArgs)
 func transposeFloat16ToFloat32NEON(args *moveArgs)
 func transposeUint8ToFloat32NEON(args *moveArgs)
+func transposeInt8ToFloat32NEON(args *moveArgs)
 func addFloat64ToFloat32NEON(args *moveArgs)
 func addFloat32ToFloat32NEON(args *moveArgs)
 func addFloat16ToFloat32NEON(args *moveArgs)
 func addUint8ToFloat32NEON(args *moveArgs)
+func addInt8ToFloat32NEON(args *moveArgs)
 func scaleNEON(args *scaleArgs)
 func leadersNEON(args *leadersArgs)
 func expNEON(args *expArgs)
@@ -103,10 +111,16 @@ func dots2x2Uint8NEON(args *dotArgs)
 func dots2x3Uint8NEON(args *dotArgs)
 func dots2x4Uint8NEON(args *dotArgs)
 func dots2x5Uint8NEON(args *dotArgs)
+func dots2x1Int8NEON(args *dotArgs)
+func dots2x2Int8NEON(args *dotArgs)
+func dots2x3Int8NEON(args *dotArgs)
+func dots2x4Int8NEON(args *dotArgs)
+func dots2x5Int8NEON(args *dotArgs)
 func addRowsDDFloat64NEON(args *moveArgs)
 func addRowsDDFloat32NEON(args *moveArgs)
 func addRowsDDFloat16NEON(args *moveArgs)
 func addRowsDDUint8NEON(args *moveArgs)
+func addRowsDDInt8NEON(args *moveArgs)
 func multiplyDDNEON(args *ddMultiplyArgs)
 func mulAddDDNEON(args *ddArgs)
 
@@ -116,9 +130,12 @@ var bytesNEON = byteKernels{
 	group:      2,
 	bias:       0,
 	interleave: interleaveNEON,
-	total:      totalNEON,
-	drain:      drainNEON,
-	occupied:   occupiedNEON,
+	total: [byteKinds]func(*totalArgs){
+		totalUint8NEON,
+		totalInt8NEON,
+	},
+	drain:    drainNEON,
+	occupied: occupiedNEON,
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		multiplyBytes4x8NEON,
 		multiplyBytes4x16NEON,
@@ -202,24 +219,28 @@ var floatsNEON = floatKernels{
 				copyFloat32NEON,
 				copyFloat16NEON,
 				copyUint8NEON,
+				copyInt8NEON,
 			},
 			{
 				transposeFloat64NEON,
 				transposeFloat32NEON,
 				transposeFloat16NEON,
 				transposeUint8NEON,
+				transposeInt8NEON,
 			},
 			{
 				addFloat64NEON,
 				addFloat32NEON,
 				addFloat16NEON,
 				addUint8NEON,
+				addInt8NEON,
 			},
 			{
 				sumFloat64NEON,
 				sumFloat32NEON,
 				sumFloat16NEON,
 				sumUint8NEON,
+				sumInt8NEON,
 			},
 		},
 		{
@@ -228,18 +249,21 @@ var floatsNEON = floatKernels{
 				copyFloat32ToFloat32NEON,
 				copyFloat16ToFloat32NEON,
 				copyUint8ToFloat32NEON,
+				copyInt8ToFloat32NEON,
 			},
 			{
 				transposeFloat64ToFloat32NEON,
 				transposeFloat32ToFloat32NEON,
 				transposeFloat16ToFloat32NEON,
 				transposeUint8ToFloat32NEON,
+				transposeInt8ToFloat32NEON,
 			},
 			{
 				addFloat64ToFloat32NEON,
 				addFloat32ToFloat32NEON,
 				addFloat16ToFloat32NEON,
 				addUint8ToFloat32NEON,
+				addInt8ToFloat32NEON,
 			},
 		},
 	},
@@ -286,12 +310,20 @@ var floatsNEON = floatKernels{
 			dots2x4Uint8NEON,
 			dots2x5Uint8NEON,
 		},
+		{
+			dots2x1Int8NEON,
+			dots2x2Int8NEON,
+			dots2x3Int8NEON,
+			dots2x4Int8NEON,
+			dots2x5Int8NEON,
+		},
 	},
 	addRowsDD: moveKernels{
 		addRowsDDFloat64NEON,
 		addRowsDDFloat32NEON,
 		addRowsDDFloat16NEON,
 		addRowsDDUint8NEON,
+		addRowsDDInt8NEON,
 	},
 	multiplyDD: multiplyDDNEON,
 	mulAddDD:   mulAddDDNEON,

@@ -12,6 +12,8 @@ TEXT ·interleaveNEON(SB), NOSPLIT, $0-8
 	MOVD (interleaveArgs_dst+0)(R0), R2
 	MOVD (interleaveArgs_srcRow+0)(R0), R3
 	MOVD (interleaveArgs_dstStrip+0)(R0), R4
+	MOVD $(interleaveArgs_flip+0)(R0), R5
+	VLD1R (R5), [V4.S4]
 	MOVD (interleaveArgs_groups+0)(R0), R5
 
 group:
@@ -38,6 +40,8 @@ strip:
 	VZIP1 V1.B16, V0.B16, V2.B16
 	VUXTL V2.B8, V0.H8
 	VUXTL2 V2.B16, V1.H8
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V4.B16, V1.B16, V1.B16
 	FSTPQ (F0, F1), (R7)
 	ADD $8, R6
 	ADD R4, R7
@@ -48,8 +52,8 @@ strip:
 	BNE group
 	RET
 
-// func totalNEON(args *totalArgs)
-TEXT ·totalNEON(SB), NOSPLIT, $0-8
+// func totalUint8NEON(args *totalArgs)
+TEXT ·totalUint8NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD (totalArgs_src+0)(R0), R1
 	MOVD (totalArgs_groups+0)(R0), R2
@@ -72,6 +76,46 @@ strip:
 	VUXTL V0.B8, V0.H8
 	VUXTL2 V0.H8, V1.S4
 	VUXTL V0.H4, V0.S4
+	FLDPQ (R6), (F2, F3)
+	VADD V0.S4, V2.S4, V2.S4
+	VADD V1.S4, V3.S4, V3.S4
+	FSTPQ (F2, F3), (R6)
+	ADD $8, R5
+	ADD $32, R6
+	SUBS $1, R7
+	BNE strip
+	MOVD (totalArgs_srcRow+0)(R0), R5
+	ADD R5, R1
+	MOVD (totalArgs_groupStep+0)(R0), R5
+	ADD R5, R2
+	SUBS $1, R4
+	BNE row
+	RET
+
+// func totalInt8NEON(args *totalArgs)
+TEXT ·totalInt8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (totalArgs_src+0)(R0), R1
+	MOVD (totalArgs_groups+0)(R0), R2
+	MOVD (totalArgs_ahead+0)(R0), R3
+	MOVD (totalArgs_rows+0)(R0), R4
+
+row:
+	MOVD R1, R5
+	MOVWU (R2), R6
+	MOVD (totalArgs_dstRow+0)(R0), R7
+	MUL R7, R6
+	MOVD (totalArgs_dst+0)(R0), R7
+	ADD R7, R6
+	MOVD (totalArgs_strips+0)(R0), R7
+
+strip:
+	ADD R3<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD (R5), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x4f10a401 // sxtl2 v1.4s, v0.8h
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	FLDPQ (R6), (F2, F3)
 	VADD V0.S4, V2.S4, V2.S4
 	VADD V1.S4, V3.S4, V3.S4
@@ -8236,6 +8280,116 @@ square:
 	BNE square
 	RET
 
+// func copyInt8NEON(args *moveArgs)
+TEXT ·copyInt8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R2, R9
+	FSTPQ (F0, F1), (R9)
+	MOVD (moveArgs_dstRows+8)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R2, R9
+	FSTPQ (F2, F3), (R9)
+	MOVD (moveArgs_dstRows+16)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R2, R9
+	FSTPQ (F4, F5), (R9)
+	MOVD (moveArgs_dstRows+24)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R2, R9
+	FSTPQ (F6, F7), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
 // func transposeFloat64NEON(args *moveArgs)
 TEXT ·transposeFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
@@ -8618,6 +8772,125 @@ square:
 	FMOVS (R1)(R8), F6
 	VUXTL V6.B8, V6.H8
 	VUXTL V6.H4, V6.S4
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	// Transpose.
+	VZIP1 V2.D2, V0.D2, V8.D2
+	VZIP1 V6.D2, V4.D2, V9.D2
+	VZIP2 V2.D2, V0.D2, V10.D2
+	VZIP2 V6.D2, V4.D2, V11.D2
+	VZIP1 V3.D2, V1.D2, V12.D2
+	VZIP1 V7.D2, V5.D2, V13.D2
+	VZIP2 V3.D2, V1.D2, V14.D2
+	VZIP2 V7.D2, V5.D2, V15.D2
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R2, R9
+	FSTPQ (F8, F9), (R9)
+	MOVD (moveArgs_dstRows+8)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R2, R9
+	FSTPQ (F10, F11), (R9)
+	MOVD (moveArgs_dstRows+16)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R2, R9
+	FSTPQ (F12, F13), (R9)
+	MOVD (moveArgs_dstRows+24)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R2, R9
+	FSTPQ (F14, F15), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
+// func transposeInt8NEON(args *moveArgs)
+TEXT ·transposeInt8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
 	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
 	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
@@ -9088,6 +9361,120 @@ square:
 	BNE square
 	RET
 
+// func addInt8NEON(args *moveArgs)
+TEXT ·addInt8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	FSTPQ (F0, F1), (R9)
+	MOVD (moveArgs_dstRows+8)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	FSTPQ (F2, F3), (R9)
+	MOVD (moveArgs_dstRows+16)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F4, F5), (R9)
+	MOVD (moveArgs_dstRows+24)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	FSTPQ (F6, F7), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
 // func sumFloat64NEON(args *moveArgs)
 TEXT ·sumFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
@@ -9419,6 +9806,108 @@ square:
 	FMOVS (R1)(R8), F6
 	VUXTL V6.B8, V6.H8
 	VUXTL V6.H4, V6.S4
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	FSTPQ (F0, F1), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
+// func sumInt8NEON(args *moveArgs)
+TEXT ·sumInt8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
 	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
 	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
@@ -9837,6 +10326,126 @@ square:
 	FMOVS (R1)(R8), F6
 	VUXTL V6.B8, V6.H8
 	VUXTL V6.H4, V6.S4
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
+	WORD $0x4e616820 // fcvtn2 v0.4s, v1.2d
+	ADD R8<<0, R2, R9
+	FMOVQ F0, (R9)
+	MOVD (moveArgs_dstRows+8)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x4e616862 // fcvtn2 v2.4s, v3.2d
+	ADD R8<<0, R2, R9
+	FMOVQ F2, (R9)
+	MOVD (moveArgs_dstRows+16)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e6168a4 // fcvtn2 v4.4s, v5.2d
+	ADD R8<<0, R2, R9
+	FMOVQ F4, (R9)
+	MOVD (moveArgs_dstRows+24)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e6168e6 // fcvtn2 v6.4s, v7.2d
+	ADD R8<<0, R2, R9
+	FMOVQ F6, (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	MOVD (moveArgs_dstToggle+0)(R0), R8
+	EOR R8, R6
+	SUBS $1, R7
+	BNE square
+	RET
+
+// func copyInt8ToFloat32NEON(args *moveArgs)
+TEXT ·copyInt8ToFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
 	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
 	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
@@ -10360,6 +10969,135 @@ square:
 	BNE square
 	RET
 
+// func transposeInt8ToFloat32NEON(args *moveArgs)
+TEXT ·transposeInt8ToFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	// Transpose.
+	VZIP1 V2.D2, V0.D2, V8.D2
+	VZIP1 V6.D2, V4.D2, V9.D2
+	VZIP2 V2.D2, V0.D2, V10.D2
+	VZIP2 V6.D2, V4.D2, V11.D2
+	VZIP1 V3.D2, V1.D2, V12.D2
+	VZIP1 V7.D2, V5.D2, V13.D2
+	VZIP2 V3.D2, V1.D2, V14.D2
+	VZIP2 V7.D2, V5.D2, V15.D2
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	WORD $0x4e616928 // fcvtn2 v8.4s, v9.2d
+	ADD R8<<0, R2, R9
+	FMOVQ F8, (R9)
+	MOVD (moveArgs_dstRows+8)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x4e61696a // fcvtn2 v10.4s, v11.2d
+	ADD R8<<0, R2, R9
+	FMOVQ F10, (R9)
+	MOVD (moveArgs_dstRows+16)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e6169ac // fcvtn2 v12.4s, v13.2d
+	ADD R8<<0, R2, R9
+	FMOVQ F12, (R9)
+	MOVD (moveArgs_dstRows+24)(R0), R8
+	ADD R8<<0, R5, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
+	WORD $0x4e6169ee // fcvtn2 v14.4s, v15.2d
+	ADD R8<<0, R2, R9
+	FMOVQ F14, (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	MOVD (moveArgs_dstToggle+0)(R0), R8
+	EOR R8, R6
+	SUBS $1, R7
+	BNE square
+	RET
+
 // func addFloat64ToFloat32NEON(args *moveArgs)
 TEXT ·addFloat64ToFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
@@ -10789,6 +11527,138 @@ square:
 	FMOVS (R1)(R8), F6
 	VUXTL V6.B8, V6.H8
 	VUXTL V6.H4, V6.S4
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R2, R9
+	FMOVQ (R9), F8
+	WORD $0x4e617909 // fcvtl2 v9.2d, v8.4s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
+	WORD $0x4e616820 // fcvtn2 v0.4s, v1.2d
+	FMOVQ F0, (R9)
+	MOVD (moveArgs_dstRows+8)(R0), R8
+	ADD R8<<0, R2, R9
+	FMOVQ (R9), F8
+	WORD $0x4e617909 // fcvtl2 v9.2d, v8.4s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x4e616862 // fcvtn2 v2.4s, v3.2d
+	FMOVQ F2, (R9)
+	MOVD (moveArgs_dstRows+16)(R0), R8
+	ADD R8<<0, R2, R9
+	FMOVQ (R9), F8
+	WORD $0x4e617909 // fcvtl2 v9.2d, v8.4s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e6168a4 // fcvtn2 v4.4s, v5.2d
+	FMOVQ F4, (R9)
+	MOVD (moveArgs_dstRows+24)(R0), R8
+	ADD R8<<0, R2, R9
+	FMOVQ (R9), F8
+	WORD $0x4e617909 // fcvtl2 v9.2d, v8.4s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e6168e6 // fcvtn2 v6.4s, v7.2d
+	FMOVQ F6, (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	MOVD (moveArgs_dstToggle+0)(R0), R8
+	EOR R8, R6
+	SUBS $1, R7
+	BNE square
+	RET
+
+// func addInt8ToFloat32NEON(args *moveArgs)
+TEXT ·addInt8ToFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
 	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
 	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
@@ -14463,6 +15333,706 @@ reduce:
 	FMOVQ F16, (dotArgs_out+128)(R0)
 	RET
 
+// func dots2x1Int8NEON(args *dotArgs)
+TEXT ·dots2x1Int8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+	MOVD (dotArgs_length+0)(R0), R2
+	SUB $4, R2
+	MOVD (dotArgs_x+0)(R0), R3
+	MOVD (dotArgs_xRows+0)(R0), R4
+	ADD R4, R3
+	MOVD (dotArgs_x+0)(R0), R4
+	MOVD (dotArgs_xRows+8)(R0), R5
+	ADD R5, R4
+	MOVD (dotArgs_w+0)(R0), R5
+	// Clear the sums.
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD (dotArgs_ahead+0)(R0), R6
+
+step:
+	ADD R6<<0, R3, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R6<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD $4, R6
+	FMOVS (R3)(R1), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	FMOVS (R4)(R1), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	ADD R1<<3, R5, R7
+	FLDPQ (R7), (F8, F9)
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	ADD $4, R1
+	CMP R2, R1
+	BLE step
+	// The last vector overlaps the one before; mask what was counted.
+	MOVD (dotArgs_length+0)(R0), R6
+	CMP R6, R1
+	BEQ reduce
+	MOVD R2, R1
+	MOVD (dotArgs_keep+0)(R0), R2
+	FLDPQ (R2), (F10, F11)
+	FMOVS (R3)(R1), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	VAND V10.B16, V4.B16, V4.B16
+	VAND V11.B16, V5.B16, V5.B16
+	FMOVS (R4)(R1), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	VAND V10.B16, V6.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	ADD R1<<3, R5, R2
+	FLDPQ (R2), (F8, F9)
+	VAND V10.B16, V8.B16, V8.B16
+	VAND V11.B16, V9.B16, V9.B16
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+
+reduce:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6e62d400 // faddp v0.2d, v0.2d, v2.2d
+	FMOVQ F0, (dotArgs_out+0)(R0)
+	RET
+
+// func dots2x2Int8NEON(args *dotArgs)
+TEXT ·dots2x2Int8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+	MOVD (dotArgs_length+0)(R0), R2
+	SUB $4, R2
+	MOVD (dotArgs_x+0)(R0), R3
+	MOVD (dotArgs_xRows+0)(R0), R4
+	ADD R4, R3
+	MOVD (dotArgs_x+0)(R0), R4
+	MOVD (dotArgs_xRows+8)(R0), R5
+	ADD R5, R4
+	MOVD (dotArgs_w+0)(R0), R5
+	MOVD R5, R6
+	MOVD (dotArgs_wRow+0)(R0), R7
+	ADD R7, R6
+	// Clear the sums.
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD (dotArgs_ahead+0)(R0), R7
+
+step:
+	ADD R7<<0, R3, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R7<<0, R4, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $4, R7
+	FMOVS (R3)(R1), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x4f20a509 // sxtl2 v9.2d, v8.4s
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	FMOVS (R4)(R1), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	WORD $0x4f20a54b // sxtl2 v11.2d, v10.4s
+	WORD $0x0f20a54a // sxtl v10.2d, v10.2s
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	ADD R1<<3, R5, R8
+	FLDPQ (R8), (F12, F13)
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
+	ADD R1<<3, R6, R8
+	FLDPQ (R8), (F12, F13)
+	WORD $0x4e68cd84 // fmla v4.2d, v12.2d, v8.2d
+	WORD $0x4e69cda5 // fmla v5.2d, v13.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
+	ADD $4, R1
+	CMP R2, R1
+	BLE step
+	// The last vector overlaps the one before; mask what was counted.
+	MOVD (dotArgs_length+0)(R0), R7
+	CMP R7, R1
+	BEQ reduce
+	MOVD R2, R1
+	MOVD (dotArgs_keep+0)(R0), R2
+	FLDPQ (R2), (F14, F15)
+	FMOVS (R3)(R1), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x4f20a509 // sxtl2 v9.2d, v8.4s
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	VAND V14.B16, V8.B16, V8.B16
+	VAND V15.B16, V9.B16, V9.B16
+	FMOVS (R4)(R1), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	WORD $0x4f20a54b // sxtl2 v11.2d, v10.4s
+	WORD $0x0f20a54a // sxtl v10.2d, v10.2s
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	VAND V14.B16, V10.B16, V10.B16
+	VAND V15.B16, V11.B16, V11.B16
+	ADD R1<<3, R5, R2
+	FLDPQ (R2), (F12, F13)
+	VAND V14.B16, V12.B16, V12.B16
+	VAND V15.B16, V13.B16, V13.B16
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
+	ADD R1<<3, R6, R2
+	FLDPQ (R2), (F12, F13)
+	VAND V14.B16, V12.B16, V12.B16
+	VAND V15.B16, V13.B16, V13.B16
+	WORD $0x4e68cd84 // fmla v4.2d, v12.2d, v8.2d
+	WORD $0x4e69cda5 // fmla v5.2d, v13.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
+
+reduce:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6e62d400 // faddp v0.2d, v0.2d, v2.2d
+	FMOVQ F0, (dotArgs_out+0)(R0)
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x6e66d484 // faddp v4.2d, v4.2d, v6.2d
+	FMOVQ F4, (dotArgs_out+32)(R0)
+	RET
+
+// func dots2x3Int8NEON(args *dotArgs)
+TEXT ·dots2x3Int8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+	MOVD (dotArgs_length+0)(R0), R2
+	SUB $4, R2
+	MOVD (dotArgs_x+0)(R0), R3
+	MOVD (dotArgs_xRows+0)(R0), R4
+	ADD R4, R3
+	MOVD (dotArgs_x+0)(R0), R4
+	MOVD (dotArgs_xRows+8)(R0), R5
+	ADD R5, R4
+	MOVD (dotArgs_w+0)(R0), R5
+	MOVD R5, R6
+	MOVD (dotArgs_wRow+0)(R0), R7
+	ADD R7, R6
+	MOVD R6, R7
+	MOVD (dotArgs_wRow+0)(R0), R8
+	ADD R8, R7
+	// Clear the sums.
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD (dotArgs_ahead+0)(R0), R8
+
+step:
+	ADD R8<<0, R3, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $4, R8
+	FMOVS (R3)(R1), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x0f10a58c // sxtl v12.4s, v12.4h
+	WORD $0x4f20a58d // sxtl2 v13.2d, v12.4s
+	WORD $0x0f20a58c // sxtl v12.2d, v12.2s
+	WORD $0x4e61d98c // scvtf v12.2d, v12.2d
+	WORD $0x4e61d9ad // scvtf v13.2d, v13.2d
+	FMOVS (R4)(R1), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f10a5ce // sxtl v14.4s, v14.4h
+	WORD $0x4f20a5cf // sxtl2 v15.2d, v14.4s
+	WORD $0x0f20a5ce // sxtl v14.2d, v14.2s
+	WORD $0x4e61d9ce // scvtf v14.2d, v14.2d
+	WORD $0x4e61d9ef // scvtf v15.2d, v15.2d
+	ADD R1<<3, R5, R9
+	FLDPQ (R9), (F16, F17)
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
+	ADD R1<<3, R6, R9
+	FLDPQ (R9), (F16, F17)
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	ADD R1<<3, R7, R9
+	FLDPQ (R9), (F16, F17)
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	ADD $4, R1
+	CMP R2, R1
+	BLE step
+	// The last vector overlaps the one before; mask what was counted.
+	MOVD (dotArgs_length+0)(R0), R8
+	CMP R8, R1
+	BEQ reduce
+	MOVD R2, R1
+	MOVD (dotArgs_keep+0)(R0), R2
+	FLDPQ (R2), (F18, F19)
+	FMOVS (R3)(R1), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x0f10a58c // sxtl v12.4s, v12.4h
+	WORD $0x4f20a58d // sxtl2 v13.2d, v12.4s
+	WORD $0x0f20a58c // sxtl v12.2d, v12.2s
+	WORD $0x4e61d98c // scvtf v12.2d, v12.2d
+	WORD $0x4e61d9ad // scvtf v13.2d, v13.2d
+	VAND V18.B16, V12.B16, V12.B16
+	VAND V19.B16, V13.B16, V13.B16
+	FMOVS (R4)(R1), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f10a5ce // sxtl v14.4s, v14.4h
+	WORD $0x4f20a5cf // sxtl2 v15.2d, v14.4s
+	WORD $0x0f20a5ce // sxtl v14.2d, v14.2s
+	WORD $0x4e61d9ce // scvtf v14.2d, v14.2d
+	WORD $0x4e61d9ef // scvtf v15.2d, v15.2d
+	VAND V18.B16, V14.B16, V14.B16
+	VAND V19.B16, V15.B16, V15.B16
+	ADD R1<<3, R5, R2
+	FLDPQ (R2), (F16, F17)
+	VAND V18.B16, V16.B16, V16.B16
+	VAND V19.B16, V17.B16, V17.B16
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
+	ADD R1<<3, R6, R2
+	FLDPQ (R2), (F16, F17)
+	VAND V18.B16, V16.B16, V16.B16
+	VAND V19.B16, V17.B16, V17.B16
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	ADD R1<<3, R7, R2
+	FLDPQ (R2), (F16, F17)
+	VAND V18.B16, V16.B16, V16.B16
+	VAND V19.B16, V17.B16, V17.B16
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+
+reduce:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6e62d400 // faddp v0.2d, v0.2d, v2.2d
+	FMOVQ F0, (dotArgs_out+0)(R0)
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x6e66d484 // faddp v4.2d, v4.2d, v6.2d
+	FMOVQ F4, (dotArgs_out+32)(R0)
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
+	WORD $0x6e6ad508 // faddp v8.2d, v8.2d, v10.2d
+	FMOVQ F8, (dotArgs_out+64)(R0)
+	RET
+
+// func dots2x4Int8NEON(args *dotArgs)
+TEXT ·dots2x4Int8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+	MOVD (dotArgs_length+0)(R0), R2
+	SUB $4, R2
+	MOVD (dotArgs_x+0)(R0), R3
+	MOVD (dotArgs_xRows+0)(R0), R4
+	ADD R4, R3
+	MOVD (dotArgs_x+0)(R0), R4
+	MOVD (dotArgs_xRows+8)(R0), R5
+	ADD R5, R4
+	MOVD (dotArgs_w+0)(R0), R5
+	MOVD R5, R6
+	MOVD (dotArgs_wRow+0)(R0), R7
+	ADD R7, R6
+	MOVD R6, R7
+	MOVD (dotArgs_wRow+0)(R0), R8
+	ADD R8, R7
+	MOVD R7, R8
+	MOVD (dotArgs_wRow+0)(R0), R9
+	ADD R9, R8
+	// Clear the sums.
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD (dotArgs_ahead+0)(R0), R9
+
+step:
+	ADD R9<<0, R3, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R9<<0, R4, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $4, R9
+	FMOVS (R3)(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4f20a611 // sxtl2 v17.2d, v16.4s
+	WORD $0x0f20a610 // sxtl v16.2d, v16.2s
+	WORD $0x4e61da10 // scvtf v16.2d, v16.2d
+	WORD $0x4e61da31 // scvtf v17.2d, v17.2d
+	FMOVS (R4)(R1), F18
+	WORD $0x0f08a652 // sxtl v18.8h, v18.8b
+	WORD $0x0f10a652 // sxtl v18.4s, v18.4h
+	WORD $0x4f20a653 // sxtl2 v19.2d, v18.4s
+	WORD $0x0f20a652 // sxtl v18.2d, v18.2s
+	WORD $0x4e61da52 // scvtf v18.2d, v18.2d
+	WORD $0x4e61da73 // scvtf v19.2d, v19.2d
+	ADD R1<<3, R5, R10
+	FLDPQ (R10), (F20, F21)
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	ADD R1<<3, R6, R10
+	FLDPQ (R10), (F20, F21)
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73cea7 // fmla v7.2d, v21.2d, v19.2d
+	ADD R1<<3, R7, R10
+	FLDPQ (R10), (F20, F21)
+	WORD $0x4e70ce88 // fmla v8.2d, v20.2d, v16.2d
+	WORD $0x4e71cea9 // fmla v9.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	ADD R1<<3, R8, R10
+	FLDPQ (R10), (F20, F21)
+	WORD $0x4e70ce8c // fmla v12.2d, v20.2d, v16.2d
+	WORD $0x4e71cead // fmla v13.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
+	ADD $4, R1
+	CMP R2, R1
+	BLE step
+	// The last vector overlaps the one before; mask what was counted.
+	MOVD (dotArgs_length+0)(R0), R9
+	CMP R9, R1
+	BEQ reduce
+	MOVD R2, R1
+	MOVD (dotArgs_keep+0)(R0), R2
+	FLDPQ (R2), (F22, F23)
+	FMOVS (R3)(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4f20a611 // sxtl2 v17.2d, v16.4s
+	WORD $0x0f20a610 // sxtl v16.2d, v16.2s
+	WORD $0x4e61da10 // scvtf v16.2d, v16.2d
+	WORD $0x4e61da31 // scvtf v17.2d, v17.2d
+	VAND V22.B16, V16.B16, V16.B16
+	VAND V23.B16, V17.B16, V17.B16
+	FMOVS (R4)(R1), F18
+	WORD $0x0f08a652 // sxtl v18.8h, v18.8b
+	WORD $0x0f10a652 // sxtl v18.4s, v18.4h
+	WORD $0x4f20a653 // sxtl2 v19.2d, v18.4s
+	WORD $0x0f20a652 // sxtl v18.2d, v18.2s
+	WORD $0x4e61da52 // scvtf v18.2d, v18.2d
+	WORD $0x4e61da73 // scvtf v19.2d, v19.2d
+	VAND V22.B16, V18.B16, V18.B16
+	VAND V23.B16, V19.B16, V19.B16
+	ADD R1<<3, R5, R2
+	FLDPQ (R2), (F20, F21)
+	VAND V22.B16, V20.B16, V20.B16
+	VAND V23.B16, V21.B16, V21.B16
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	ADD R1<<3, R6, R2
+	FLDPQ (R2), (F20, F21)
+	VAND V22.B16, V20.B16, V20.B16
+	VAND V23.B16, V21.B16, V21.B16
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73cea7 // fmla v7.2d, v21.2d, v19.2d
+	ADD R1<<3, R7, R2
+	FLDPQ (R2), (F20, F21)
+	VAND V22.B16, V20.B16, V20.B16
+	VAND V23.B16, V21.B16, V21.B16
+	WORD $0x4e70ce88 // fmla v8.2d, v20.2d, v16.2d
+	WORD $0x4e71cea9 // fmla v9.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	ADD R1<<3, R8, R2
+	FLDPQ (R2), (F20, F21)
+	VAND V22.B16, V20.B16, V20.B16
+	VAND V23.B16, V21.B16, V21.B16
+	WORD $0x4e70ce8c // fmla v12.2d, v20.2d, v16.2d
+	WORD $0x4e71cead // fmla v13.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
+
+reduce:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6e62d400 // faddp v0.2d, v0.2d, v2.2d
+	FMOVQ F0, (dotArgs_out+0)(R0)
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x6e66d484 // faddp v4.2d, v4.2d, v6.2d
+	FMOVQ F4, (dotArgs_out+32)(R0)
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
+	WORD $0x6e6ad508 // faddp v8.2d, v8.2d, v10.2d
+	FMOVQ F8, (dotArgs_out+64)(R0)
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
+	WORD $0x6e6ed58c // faddp v12.2d, v12.2d, v14.2d
+	FMOVQ F12, (dotArgs_out+96)(R0)
+	RET
+
+// func dots2x5Int8NEON(args *dotArgs)
+TEXT ·dots2x5Int8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0, R1
+	MOVD (dotArgs_length+0)(R0), R2
+	SUB $4, R2
+	MOVD (dotArgs_x+0)(R0), R3
+	MOVD (dotArgs_xRows+0)(R0), R4
+	ADD R4, R3
+	MOVD (dotArgs_x+0)(R0), R4
+	MOVD (dotArgs_xRows+8)(R0), R5
+	ADD R5, R4
+	MOVD (dotArgs_w+0)(R0), R5
+	MOVD R5, R6
+	MOVD (dotArgs_wRow+0)(R0), R7
+	ADD R7, R6
+	MOVD R6, R7
+	MOVD (dotArgs_wRow+0)(R0), R8
+	ADD R8, R7
+	MOVD R7, R8
+	MOVD (dotArgs_wRow+0)(R0), R9
+	ADD R9, R8
+	MOVD R8, R9
+	MOVD (dotArgs_wRow+0)(R0), R10
+	ADD R10, R9
+	// Clear the sums.
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD (dotArgs_ahead+0)(R0), R10
+
+step:
+	ADD R10<<0, R3, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R10<<0, R4, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $4, R10
+	FMOVS (R3)(R1), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4f20a695 // sxtl2 v21.2d, v20.4s
+	WORD $0x0f20a694 // sxtl v20.2d, v20.2s
+	WORD $0x4e61da94 // scvtf v20.2d, v20.2d
+	WORD $0x4e61dab5 // scvtf v21.2d, v21.2d
+	FMOVS (R4)(R1), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4f20a6d7 // sxtl2 v23.2d, v22.4s
+	WORD $0x0f20a6d6 // sxtl v22.2d, v22.2s
+	WORD $0x4e61dad6 // scvtf v22.2d, v22.2d
+	WORD $0x4e61daf7 // scvtf v23.2d, v23.2d
+	ADD R1<<3, R5, R11
+	FLDPQ (R11), (F24, F25)
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
+	WORD $0x4e76cf02 // fmla v2.2d, v24.2d, v22.2d
+	WORD $0x4e77cf23 // fmla v3.2d, v25.2d, v23.2d
+	ADD R1<<3, R6, R11
+	FLDPQ (R11), (F24, F25)
+	WORD $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
+	WORD $0x4e75cf25 // fmla v5.2d, v25.2d, v21.2d
+	WORD $0x4e76cf06 // fmla v6.2d, v24.2d, v22.2d
+	WORD $0x4e77cf27 // fmla v7.2d, v25.2d, v23.2d
+	ADD R1<<3, R7, R11
+	FLDPQ (R11), (F24, F25)
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0a // fmla v10.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2b // fmla v11.2d, v25.2d, v23.2d
+	ADD R1<<3, R8, R11
+	FLDPQ (R11), (F24, F25)
+	WORD $0x4e74cf0c // fmla v12.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2d // fmla v13.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	ADD R1<<3, R9, R11
+	FLDPQ (R11), (F24, F25)
+	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
+	WORD $0x4e75cf31 // fmla v17.2d, v25.2d, v21.2d
+	WORD $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	WORD $0x4e77cf33 // fmla v19.2d, v25.2d, v23.2d
+	ADD $4, R1
+	CMP R2, R1
+	BLE step
+	// The last vector overlaps the one before; mask what was counted.
+	MOVD (dotArgs_length+0)(R0), R10
+	CMP R10, R1
+	BEQ reduce
+	MOVD R2, R1
+	MOVD (dotArgs_keep+0)(R0), R2
+	FLDPQ (R2), (F26, F27)
+	FMOVS (R3)(R1), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4f20a695 // sxtl2 v21.2d, v20.4s
+	WORD $0x0f20a694 // sxtl v20.2d, v20.2s
+	WORD $0x4e61da94 // scvtf v20.2d, v20.2d
+	WORD $0x4e61dab5 // scvtf v21.2d, v21.2d
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	FMOVS (R4)(R1), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4f20a6d7 // sxtl2 v23.2d, v22.4s
+	WORD $0x0f20a6d6 // sxtl v22.2d, v22.2s
+	WORD $0x4e61dad6 // scvtf v22.2d, v22.2d
+	WORD $0x4e61daf7 // scvtf v23.2d, v23.2d
+	VAND V26.B16, V22.B16, V22.B16
+	VAND V27.B16, V23.B16, V23.B16
+	ADD R1<<3, R5, R2
+	FLDPQ (R2), (F24, F25)
+	VAND V26.B16, V24.B16, V24.B16
+	VAND V27.B16, V25.B16, V25.B16
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
+	WORD $0x4e76cf02 // fmla v2.2d, v24.2d, v22.2d
+	WORD $0x4e77cf23 // fmla v3.2d, v25.2d, v23.2d
+	ADD R1<<3, R6, R2
+	FLDPQ (R2), (F24, F25)
+	VAND V26.B16, V24.B16, V24.B16
+	VAND V27.B16, V25.B16, V25.B16
+	WORD $0x4e74cf04 // fmla v4.2d, v24.2d, v20.2d
+	WORD $0x4e75cf25 // fmla v5.2d, v25.2d, v21.2d
+	WORD $0x4e76cf06 // fmla v6.2d, v24.2d, v22.2d
+	WORD $0x4e77cf27 // fmla v7.2d, v25.2d, v23.2d
+	ADD R1<<3, R7, R2
+	FLDPQ (R2), (F24, F25)
+	VAND V26.B16, V24.B16, V24.B16
+	VAND V27.B16, V25.B16, V25.B16
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0a // fmla v10.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2b // fmla v11.2d, v25.2d, v23.2d
+	ADD R1<<3, R8, R2
+	FLDPQ (R2), (F24, F25)
+	VAND V26.B16, V24.B16, V24.B16
+	VAND V27.B16, V25.B16, V25.B16
+	WORD $0x4e74cf0c // fmla v12.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2d // fmla v13.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	ADD R1<<3, R9, R2
+	FLDPQ (R2), (F24, F25)
+	VAND V26.B16, V24.B16, V24.B16
+	VAND V27.B16, V25.B16, V25.B16
+	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
+	WORD $0x4e75cf31 // fmla v17.2d, v25.2d, v21.2d
+	WORD $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	WORD $0x4e77cf33 // fmla v19.2d, v25.2d, v23.2d
+
+reduce:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6e62d400 // faddp v0.2d, v0.2d, v2.2d
+	FMOVQ F0, (dotArgs_out+0)(R0)
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x6e66d484 // faddp v4.2d, v4.2d, v6.2d
+	FMOVQ F4, (dotArgs_out+32)(R0)
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
+	WORD $0x6e6ad508 // faddp v8.2d, v8.2d, v10.2d
+	FMOVQ F8, (dotArgs_out+64)(R0)
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
+	WORD $0x6e6ed58c // faddp v12.2d, v12.2d, v14.2d
+	FMOVQ F12, (dotArgs_out+96)(R0)
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+	WORD $0x6e72d610 // faddp v16.2d, v16.2d, v18.2d
+	FMOVQ F16, (dotArgs_out+128)(R0)
+	RET
+
 // func addRowsDDFloat64NEON(args *moveArgs)
 TEXT ·addRowsDDFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
@@ -15097,6 +16667,186 @@ square:
 	FMOVS (R1)(R6), F8
 	VUXTL V8.B8, V8.H8
 	VUXTL V8.H4, V8.S4
+	WORD $0x4f20a509 // sxtl2 v9.2d, v8.4s
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	ADD R7<<0, R2, R6
+	FLDPQ (R6), (F4, F5)
+	ADD R7<<0, R4, R6
+	FLDPQ (R6), (F6, F7)
+	WORD $0x4fc3910a // fmul v10.2d, v8.2d, v3.d[0]
+	WORD $0x4fc3912b // fmul v11.2d, v9.2d, v3.d[0]
+	WORD $0x4e64d54a // fadd v10.2d, v10.2d, v4.2d
+	WORD $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
+	WORD $0x4ee4d54c // fsub v12.2d, v10.2d, v4.2d
+	WORD $0x4ee5d56d // fsub v13.2d, v11.2d, v5.2d
+	WORD $0x4eecd54e // fsub v14.2d, v10.2d, v12.2d
+	WORD $0x4eedd56f // fsub v15.2d, v11.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	VORR V10.B16, V10.B16, V4.B16
+	VORR V11.B16, V11.B16, V5.B16
+	WORD $0x4fc3510c // fmls v12.2d, v8.2d, v3.d[0]
+	WORD $0x4fc3512d // fmls v13.2d, v9.2d, v3.d[0]
+	WORD $0x4ef0cd8e // fmls v14.2d, v12.2d, v16.2d
+	WORD $0x4ef0cdaf // fmls v15.2d, v13.2d, v16.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	ADD R7<<0, R2, R6
+	FSTPQ (F4, F5), (R6)
+	ADD R7<<0, R4, R6
+	FSTPQ (F6, F7), (R6)
+	MOVD (moveArgs_srcStrip+0)(R0), R6
+	ADD R6, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R6
+	ADD R6, R3
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	ADD R6, R2
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE square
+	RET
+
+// func addRowsDDInt8NEON(args *moveArgs)
+TEXT ·addRowsDDInt8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD R1, R3
+	MOVD (moveArgs_srcAhead+0)(R0), R4
+	ADD R4, R3
+	MOVD R2, R4
+	MOVD (moveArgs_dstLow+0)(R0), R5
+	ADD R5, R4
+	FMOVD (moveArgs_scale+0)(R0), F0
+	FMOVD (moveArgs_scale+8)(R0), F1
+	FMOVD (moveArgs_scale+16)(R0), F2
+	FMOVD (moveArgs_scale+24)(R0), F3
+	MOVD $0x3ff0000000000000, R5
+	VDUP R5, V16.D2
+	MOVD (moveArgs_strips+0)(R0), R5
+
+square:
+	MOVD (moveArgs_srcRows+0)(R0), R6
+	MOVD (moveArgs_dstRows+0)(R0), R7
+	ADD R6<<0, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVS (R1)(R6), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x4f20a509 // sxtl2 v9.2d, v8.4s
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	ADD R7<<0, R2, R6
+	FLDPQ (R6), (F4, F5)
+	ADD R7<<0, R4, R6
+	FLDPQ (R6), (F6, F7)
+	WORD $0x4fc0910a // fmul v10.2d, v8.2d, v0.d[0]
+	WORD $0x4fc0912b // fmul v11.2d, v9.2d, v0.d[0]
+	WORD $0x4e64d54a // fadd v10.2d, v10.2d, v4.2d
+	WORD $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
+	WORD $0x4ee4d54c // fsub v12.2d, v10.2d, v4.2d
+	WORD $0x4ee5d56d // fsub v13.2d, v11.2d, v5.2d
+	WORD $0x4eecd54e // fsub v14.2d, v10.2d, v12.2d
+	WORD $0x4eedd56f // fsub v15.2d, v11.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	VORR V10.B16, V10.B16, V4.B16
+	VORR V11.B16, V11.B16, V5.B16
+	WORD $0x4fc0510c // fmls v12.2d, v8.2d, v0.d[0]
+	WORD $0x4fc0512d // fmls v13.2d, v9.2d, v0.d[0]
+	WORD $0x4ef0cd8e // fmls v14.2d, v12.2d, v16.2d
+	WORD $0x4ef0cdaf // fmls v15.2d, v13.2d, v16.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	ADD R7<<0, R2, R6
+	FSTPQ (F4, F5), (R6)
+	ADD R7<<0, R4, R6
+	FSTPQ (F6, F7), (R6)
+	MOVD (moveArgs_srcRows+8)(R0), R6
+	MOVD (moveArgs_dstRows+8)(R0), R7
+	ADD R6<<0, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVS (R1)(R6), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x4f20a509 // sxtl2 v9.2d, v8.4s
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	ADD R7<<0, R2, R6
+	FLDPQ (R6), (F4, F5)
+	ADD R7<<0, R4, R6
+	FLDPQ (R6), (F6, F7)
+	WORD $0x4fc1910a // fmul v10.2d, v8.2d, v1.d[0]
+	WORD $0x4fc1912b // fmul v11.2d, v9.2d, v1.d[0]
+	WORD $0x4e64d54a // fadd v10.2d, v10.2d, v4.2d
+	WORD $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
+	WORD $0x4ee4d54c // fsub v12.2d, v10.2d, v4.2d
+	WORD $0x4ee5d56d // fsub v13.2d, v11.2d, v5.2d
+	WORD $0x4eecd54e // fsub v14.2d, v10.2d, v12.2d
+	WORD $0x4eedd56f // fsub v15.2d, v11.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	VORR V10.B16, V10.B16, V4.B16
+	VORR V11.B16, V11.B16, V5.B16
+	WORD $0x4fc1510c // fmls v12.2d, v8.2d, v1.d[0]
+	WORD $0x4fc1512d // fmls v13.2d, v9.2d, v1.d[0]
+	WORD $0x4ef0cd8e // fmls v14.2d, v12.2d, v16.2d
+	WORD $0x4ef0cdaf // fmls v15.2d, v13.2d, v16.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	ADD R7<<0, R2, R6
+	FSTPQ (F4, F5), (R6)
+	ADD R7<<0, R4, R6
+	FSTPQ (F6, F7), (R6)
+	MOVD (moveArgs_srcRows+16)(R0), R6
+	MOVD (moveArgs_dstRows+16)(R0), R7
+	ADD R6<<0, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVS (R1)(R6), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x4f20a509 // sxtl2 v9.2d, v8.4s
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	ADD R7<<0, R2, R6
+	FLDPQ (R6), (F4, F5)
+	ADD R7<<0, R4, R6
+	FLDPQ (R6), (F6, F7)
+	WORD $0x4fc2910a // fmul v10.2d, v8.2d, v2.d[0]
+	WORD $0x4fc2912b // fmul v11.2d, v9.2d, v2.d[0]
+	WORD $0x4e64d54a // fadd v10.2d, v10.2d, v4.2d
+	WORD $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
+	WORD $0x4ee4d54c // fsub v12.2d, v10.2d, v4.2d
+	WORD $0x4ee5d56d // fsub v13.2d, v11.2d, v5.2d
+	WORD $0x4eecd54e // fsub v14.2d, v10.2d, v12.2d
+	WORD $0x4eedd56f // fsub v15.2d, v11.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	VORR V10.B16, V10.B16, V4.B16
+	VORR V11.B16, V11.B16, V5.B16
+	WORD $0x4fc2510c // fmls v12.2d, v8.2d, v2.d[0]
+	WORD $0x4fc2512d // fmls v13.2d, v9.2d, v2.d[0]
+	WORD $0x4ef0cd8e // fmls v14.2d, v12.2d, v16.2d
+	WORD $0x4ef0cdaf // fmls v15.2d, v13.2d, v16.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	ADD R7<<0, R2, R6
+	FSTPQ (F4, F5), (R6)
+	ADD R7<<0, R4, R6
+	FSTPQ (F6, F7), (R6)
+	MOVD (moveArgs_srcRows+24)(R0), R6
+	MOVD (moveArgs_dstRows+24)(R0), R7
+	ADD R6<<0, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVS (R1)(R6), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
 	WORD $0x4f20a509 // sxtl2 v9.2d, v8.4s
 	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
 	WORD $0x4e61d908 // scvtf v8.2d, v8.2d

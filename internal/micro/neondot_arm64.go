@@ -5,7 +5,8 @@
 package micro
 
 func interleaveNEONDot(args *interleaveArgs)
-func totalNEONDot(args *totalArgs)
+func totalUint8NEONDot(args *totalArgs)
+func totalInt8NEONDot(args *totalArgs)
 func drainNEONDot(args *drainArgs)
 func occupiedNEONDot(args *occupiedArgs)
 func multiplyBytes4x8NEONDot(args *byteMultiplyArgs)
@@ -23,9 +24,12 @@ var bytesNEONDot = byteKernels{
 	group:      4,
 	bias:       0,
 	interleave: interleaveNEONDot,
-	total:      totalNEONDot,
-	drain:      drainNEONDot,
-	occupied:   occupiedNEONDot,
+	total: [byteKinds]func(*totalArgs){
+		totalUint8NEONDot,
+		totalInt8NEONDot,
+	},
+	drain:    drainNEONDot,
+	occupied: occupiedNEONDot,
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		multiplyBytes4x8NEONDot,
 		multiplyBytes4x16NEONDot,

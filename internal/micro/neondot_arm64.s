@@ -12,6 +12,8 @@ TEXT ·interleaveNEONDot(SB), NOSPLIT, $0-8
 	MOVD (interleaveArgs_dst+0)(R0), R2
 	MOVD (interleaveArgs_srcRow+0)(R0), R3
 	MOVD (interleaveArgs_dstStrip+0)(R0), R4
+	MOVD $(interleaveArgs_flip+0)(R0), R5
+	VLD1R (R5), [V4.S4]
 	MOVD (interleaveArgs_groups+0)(R0), R5
 
 group:
@@ -49,6 +51,8 @@ strip:
 	VZIP1 V1.B16, V0.B16, V3.B16
 	VZIP1 V3.H8, V2.H8, V0.H8
 	VZIP2 V3.H8, V2.H8, V1.H8
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V4.B16, V1.B16, V1.B16
 	FSTPQ (F0, F1), (R7)
 	ADD $8, R6
 	ADD R4, R7
@@ -59,8 +63,8 @@ strip:
 	BNE group
 	RET
 
-// func totalNEONDot(args *totalArgs)
-TEXT ·totalNEONDot(SB), NOSPLIT, $0-8
+// func totalUint8NEONDot(args *totalArgs)
+TEXT ·totalUint8NEONDot(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD (totalArgs_src+0)(R0), R1
 	MOVD (totalArgs_groups+0)(R0), R2
@@ -83,6 +87,46 @@ strip:
 	VUXTL V0.B8, V0.H8
 	VUXTL2 V0.H8, V1.S4
 	VUXTL V0.H4, V0.S4
+	FLDPQ (R6), (F2, F3)
+	VADD V0.S4, V2.S4, V2.S4
+	VADD V1.S4, V3.S4, V3.S4
+	FSTPQ (F2, F3), (R6)
+	ADD $8, R5
+	ADD $32, R6
+	SUBS $1, R7
+	BNE strip
+	MOVD (totalArgs_srcRow+0)(R0), R5
+	ADD R5, R1
+	MOVD (totalArgs_groupStep+0)(R0), R5
+	ADD R5, R2
+	SUBS $1, R4
+	BNE row
+	RET
+
+// func totalInt8NEONDot(args *totalArgs)
+TEXT ·totalInt8NEONDot(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (totalArgs_src+0)(R0), R1
+	MOVD (totalArgs_groups+0)(R0), R2
+	MOVD (totalArgs_ahead+0)(R0), R3
+	MOVD (totalArgs_rows+0)(R0), R4
+
+row:
+	MOVD R1, R5
+	MOVWU (R2), R6
+	MOVD (totalArgs_dstRow+0)(R0), R7
+	MUL R7, R6
+	MOVD (totalArgs_dst+0)(R0), R7
+	ADD R7, R6
+	MOVD (totalArgs_strips+0)(R0), R7
+
+strip:
+	ADD R3<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD (R5), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x4f10a401 // sxtl2 v1.4s, v0.8h
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	FLDPQ (R6), (F2, F3)
 	VADD V0.S4, V2.S4, V2.S4
 	VADD V1.S4, V3.S4, V3.S4

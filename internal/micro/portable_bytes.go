@@ -8,7 +8,7 @@ var portableBytes = byteKernels{
 	width: portableWidth, tileRows: portableWidth, group: 1,
 	interleave: interleavePortable,
 	occupied:   occupiedPortable,
-	total:      totalPortable,
+	total:      [byteKinds]func(*totalArgs){totalPortable[uint8], totalPortable[int8]},
 	drain:      drainPortable,
 	pool:       portablePools(),
 	multiply: [tileStrips]func(*byteMultiplyArgs){
@@ -19,18 +19,20 @@ var portableBytes = byteKernels{
 }
 
 func interleavePortable(args *interleaveArgs) {
+	flip := args.flip
 	for group := range args.groups {
 		for strip := range args.strips {
 			x := at[[portableWidth]uint8](args.src, group*args.srcRow+strip*portableWidth)
 			lanes := at[[portableWidth]uint32](args.dst, strip*args.dstStrip+group*4*portableWidth)
-			lanes[0], lanes[1], lanes[2], lanes[3] = uint32(x[0]), uint32(x[1]), uint32(x[2]), uint32(x[3])
+			lanes[0], lanes[1] = uint32(x[0])^flip, uint32(x[1])^flip
+			lanes[2], lanes[3] = uint32(x[2])^flip, uint32(x[3])^flip
 		}
 	}
 }
 
-func totalPortable(args *totalArgs) {
+func totalPortable[T uint8 | int8](args *totalArgs) {
 	for i := range args.rows {
-		row := unsafe.Slice(at[uint8](args.src, i*args.srcRow), args.strips*portableWidth)
+		row := unsafe.Slice(at[T](args.src, i*args.srcRow), args.strips*portableWidth)
 		total := unsafe.Slice(at[int32](args.dst, args.dstRow*int(*at[int32](args.groups, i*args.groupStep))), len(row))
 		for j, x := range row {
 			total[j] += int32(x)

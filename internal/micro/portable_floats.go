@@ -20,9 +20,12 @@ var portableFloats = floatKernels{
 	expColumns: expColumnsPortable,
 	solve:      [homeModes]func(*solveArgs){solvePortable, solveHomePortable, solveHomePortable},
 	dots: [kinds][dotOutputs]func(*dotArgs){
-		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](), portableDots[uint8](),
+		portableDots[float64](), portableDots[float32](), portableDots[float16.Float16](),
+		portableDots[uint8](), portableDots[int8](),
 	},
-	addRowsDD:  moveKernels{addRowsDD[float64], addRowsDD[float32], addRowsDD[float16.Float16], addRowsDD[uint8]},
+	addRowsDD: moveKernels{
+		addRowsDD[float64], addRowsDD[float32], addRowsDD[float16.Float16], addRowsDD[uint8], addRowsDD[int8],
+	},
 	multiplyDD: multiplyDDPortable,
 	mulAddDD:   mulAddDDPortable,
 }
@@ -94,6 +97,7 @@ func portableMoves[D float64 | float32]() (kernels [moveModes]moveKernels) {
 			func(args *moveArgs) { movePortable[float32, D](args, mode) },
 			func(args *moveArgs) { movePortable[float16.Float16, D](args, mode) },
 			func(args *moveArgs) { movePortable[uint8, D](args, mode) },
+			func(args *moveArgs) { movePortable[int8, D](args, mode) },
 		}
 	}
 	return kernels

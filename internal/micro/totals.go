@@ -26,7 +26,7 @@ func (b *Backend) NewByteTotals(groups, cols int) *ByteTotals {
 func (t *ByteTotals) Add(src *Matrix, groups []int32) {
 	src.check()
 	switch {
-	case src.Kind != Uint8:
+	case !src.Kind.IsByte():
 		panic(errNotBytes)
 	case src.Cols == 0:
 		panic(errNoColumns)
@@ -42,15 +42,16 @@ func (t *ByteTotals) Add(src *Matrix, groups []int32) {
 	if groups != nil {
 		args.groups, args.groupStep = unsafe.Pointer(unsafe.SliceData(groups)), 4
 	}
+	offset := int32(src.Kind.ByteOffset())
 	for ; args.rows > 0 && !src.holds(args.rows, args.strips*k.width); args.rows-- {
 		i := args.rows - 1 // a whole vector would pass the end of the data
 		total := t.totals[t.stride*int(*at[int32](args.groups, i*args.groupStep)):]
 		for j, x := range src.Data[i*src.Stride:][:src.Cols] {
-			total[j] += int32(x)
+			total[j] += int32(x^byte(offset)) - offset
 		}
 	}
 	if args.rows > 0 {
-		k.total(args)
+		k.total[src.Kind-Uint8](args)
 	}
 }
 

@@ -1,6 +1,7 @@
 package numpy
 
 import (
+	"encoding/binary"
 	"fmt"
 	"iter"
 	"slices"
@@ -25,7 +26,7 @@ type converter struct {
 
 // keepsType reports whether the kernels read the array's type of element.
 func (a *array) keepsType() bool {
-	return a.class == classFloat || a.size == 1 && a.class != classInt
+	return a.class == classFloat || a.size == 1
 }
 
 // view returns rows [from, to) in their stored type if the kernels read it,
@@ -35,6 +36,10 @@ func (c *converter) view(from, to int) (linalg.View, error) {
 	if c.keepsType() {
 		switch data := c.arranged(from, to); c.size {
 		case 1:
+			// With no negative number, int8 has the bits of uint8, whose zeros the kernels skip.
+			if c.class == classInt && hasNegative(data) {
+				return linalg.NewView(cast[int8](data), rows, c.cols), nil
+			}
 			return linalg.NewView(data, rows, c.cols), nil
 		case 2:
 			return linalg.NewView(cast[float16.Float16](data), rows, c.cols), nil
@@ -49,6 +54,17 @@ func (c *converter) view(from, to int) (linalg.View, error) {
 	}
 	values, err := c.floats(from, to)
 	return values.View(), err
+}
+
+// hasNegative reports whether any of some signed bytes is below zero.
+func hasNegative(data []byte) bool {
+	const signBits = 0x8080808080808080
+	for ; len(data) >= 8; data = data[8:] {
+		if binary.NativeEndian.Uint64(data)&signBits != 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(data, func(x byte) bool { return int8(x) < 0 })
 }
 
 // arranged is [array.native], in parallel.

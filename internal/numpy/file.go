@@ -122,8 +122,8 @@ func (f *File) Close() error {
 // Schema implements [datasets.Source].
 func (f *File) Schema() datasets.Schema { return f.schema }
 
-// Blocks implements [datasets.Source]. A block of integers has bytes if they
-// are all in 0..255, and otherwise float64; one that would round is an error.
+// Blocks implements [datasets.Source]. A block of integers has uint8 if they are all in 0..255.
+// Otherwise int8 stays int8 and the rest become float64; one that would round is an error.
 func (f *File) Blocks(ctx context.Context) iter.Seq2[datasets.Block, error] {
 	return func(yield func(datasets.Block, error) bool) {
 		features := &converter{array: f.features, team: f.team()}

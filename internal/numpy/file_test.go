@@ -25,7 +25,7 @@ func TestTypesAndOrders(t *testing.T) {
 		{"b1", []bool{true, true, false, true}, []float64{1, 1, 0, 1}, micro.Uint8},
 		{"u1", []uint8{0, 1, 2, 255}, []float64{0, 1, 2, 255}, micro.Uint8},
 		{"i1", []int8{0, 1, 2, 127}, []float64{0, 1, 2, 127}, micro.Uint8},
-		{"i1", []int8{0, 1, 2, -1}, []float64{0, 1, 2, -1}, micro.Float64},
+		{"i1", []int8{0, 1, 2, -1}, []float64{0, 1, 2, -1}, micro.Int8},
 		{"u2", []uint16{0, 1, 2, 256}, []float64{0, 1, 2, 256}, micro.Float64},
 		{"i2", []int16{-300, 1, 2, 3}, []float64{-300, 1, 2, 3}, micro.Float64},
 		{"u4", []uint32{0, 1, 2, 1<<32 - 1}, []float64{0, 1, 2, 1<<32 - 1}, micro.Float64},

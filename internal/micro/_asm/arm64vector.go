@@ -156,6 +156,14 @@ func (m *arm64) loadFrom(dst vector, stored element, src address) {
 			return
 		}
 		m.emit("VUXTL V%d.H4, V%[1]d.S4", low)
+	case int8s:
+		m.word(sxtlBytes, low, low)
+		if dst.element == int32s {
+			m.word(sxtl2Words, high, low)
+			m.word(sxtlWords, low, low)
+			return
+		}
+		m.word(sxtlWords, low, low)
 	}
 	if stored.isFloat {
 		m.widenHalf(dst, dst, 0)

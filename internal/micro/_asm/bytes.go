@@ -8,6 +8,7 @@ func (g *generator) interleave() string {
 		src, dst := g.get(g.field("src")), g.get(g.field("dst"))
 		srcRow, dstStrip := g.get(g.field("srcRow")), g.get(g.field("dstStrip"))
 		lanes, spare := g.vector(), g.vector()
+		flip := g.broadcastNew(g.uniform(), g.field("flip"))
 		g.repeat("group", g.get(g.field("groups")), func() {
 			column, strip := g.get(0), g.get(dst)
 			rows := each(g.byteGroup, func(int) address {
@@ -24,6 +25,7 @@ func (g *generator) interleave() string {
 				}
 				g.increase(ahead, g.lanes(int32s))
 				g.gatherBytes(lanes, rows, spare)
+				g.xor(lanes, lanes, flip)
 				g.store(at(strip), lanes)
 				g.increase(column, g.lanes(int32s))
 				g.increase(strip, dstStrip)
@@ -34,8 +36,8 @@ func (g *generator) interleave() string {
 }
 
 // total writes the kernel that adds rows of bytes to their groups' totals.
-func (g *generator) total() string {
-	return g.kernel("total", "totalArgs", int32s, func() {
+func (g *generator) total(stored element) string {
+	return g.kernel("total"+stored.name, "totalArgs", int32s, func() {
 		src, groups, ahead := g.get(g.field("src")), g.get(g.field("groups")), g.get(g.field("ahead"))
 		x, total := g.vector(), g.vector()
 		g.repeat("row", g.get(g.field("rows")), func() {
@@ -45,7 +47,7 @@ func (g *generator) total() string {
 			g.increase(to, g.field("dst"))
 			g.repeat("strip", g.get(g.field("strips")), func() {
 				g.prefetch(level1, indexed(from, ahead, 1))
-				g.loadFrom(x, uint8s, at(from))
+				g.loadFrom(x, stored, at(from))
 				g.load(total, at(to))
 				g.add(total, total, x)
 				g.store(at(to), total)

@@ -48,7 +48,7 @@ type vectors interface {
 	broadcast(dst vector, src address)
 	store(dst address, src vector)
 
-	// loadFrom converts to float64 from any type, or to int32 from uint8.
+	// loadFrom converts to float64 from any type, or to int32 from bytes.
 	loadFrom(dst vector, stored element, src address)
 	// storeAs leaves a float64 vector as it is or, spoiling it, rounds it to float32.
 	storeAs(dst address, stored element, src vector)
@@ -146,6 +146,7 @@ var (
 	float32s = element{"Float32", 4, true}
 	float16s = element{"Float16", 2, true}
 	uint8s   = element{"Uint8", 1, false}
+	int8s    = element{"Int8", 1, false}
 	int32s   = element{"Int32", 4, false}
 	int64s   = element{"Int64", 8, false}
 )

@@ -117,11 +117,15 @@ func (m *x86) store(dst address, src vector) {
 
 func (m *x86) loadFrom(dst vector, stored element, src address) {
 	from, to, half := m.memory(src), m.full(dst), m.half(dst)
+	bytesTo32, bytesTo64 := m.VPMOVZXBD, m.VPMOVZXBQ
+	if stored == int8s {
+		bytesTo32, bytesTo64 = m.VPMOVSXBD, m.VPMOVSXBQ
+	}
 	switch {
 	case stored == dst.element:
 		m.load(dst, src)
 	case dst.element == int32s:
-		m.VPMOVZXBD(from, to)
+		bytesTo32(from, to)
 	case stored == int32s:
 		m.VCVTDQ2PD(from, to)
 	case stored == float32s:
@@ -130,10 +134,10 @@ func (m *x86) loadFrom(dst vector, stored element, src address) {
 		m.VCVTPH2PS(from, half)
 		m.VCVTPS2PD(half, to)
 	case m.wide():
-		m.VPMOVZXBQ(from, to)
+		bytesTo64(from, to)
 		m.VCVTQQ2PD(to, to)
 	default:
-		m.VPMOVZXBD(from, half)
+		bytesTo32(from, half)
 		m.VCVTDQ2PD(half, to)
 	}
 }

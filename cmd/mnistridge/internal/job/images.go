@@ -27,7 +27,7 @@ func findImages(ctx context.Context, p *solvers.Parameters, data *loaded) error 
 		return nil
 	}
 	first, err := datasets.Head(ctx, data.train, 1)
-	if err == nil && (first.All().X.IsBytes() || p.Features.Conv != nil) {
+	if err == nil && (first.All().X.IsUnsignedBytes() || p.Features.Conv != nil) {
 		p.Schema.Height, p.Schema.Width = side, side
 	}
 	return err
