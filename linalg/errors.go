@@ -27,6 +27,7 @@ const (
 	errTotals    = "linalg: dimension mismatch: totals must have a column for each of X's"
 	errLowWords  = "linalg: dimension mismatch: lo must have the shape of hi"
 	errCopy      = "linalg: dimension mismatch: a copy must have the shape of its source"
+	errRow       = "linalg: a listed row does not exist"
 	errAppend    = "linalg: dimension mismatch: new rows must be as wide as the buffer's"
 )
 

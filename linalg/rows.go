@@ -68,7 +68,10 @@ func (b *RowBuffer) Expect(rows int) { b.expected = rows }
 func (b *RowBuffer) Reset() { b.rows = micro.Matrix{Data: b.rows.Data[:0]} }
 
 // Append adds the listed rows of v.
-func (b *RowBuffer) Append(v View, rows []int) {
+func (b *RowBuffer) Append(v View, rows []int) { b.AppendWith(Engine{Threads: 1}, v, rows) }
+
+// AppendWith is [RowBuffer.Append] on an engine's threads.
+func (b *RowBuffer) AppendWith(e Engine, v View, rows []int) {
 	m := &b.rows
 	v = v.RowMajor()
 	if m.Rows == 0 {
@@ -90,10 +93,28 @@ func (b *RowBuffer) Append(v View, rows []int) {
 	if need := (m.Rows + len(rows)) * width; need > cap(m.Data) {
 		m.Data = append(memory.Aligned[uint8](max(need, b.expected*width, 2*len(m.Data)))[:0], m.Data...)
 	}
-	for _, i := range rows {
-		m.Data = append(m.Data, v.stored.Data[i*stride:][:width]...)
-	}
+	m.Data = m.Data[:(m.Rows+len(rows))*width]
+	e.copyRows(m.Data[m.Rows*width:], v.stored.Data, width, stride, rows)
 	m.Rows += len(rows)
+}
+
+// copyRows fills dst with the listed rows of src, which are width bytes long and stride apart.
+func (e Engine) copyRows(dst, src []byte, width, stride int, rows []int) {
+	const batchBytes = 128 << 10
+	team := e.team().Worth(8 * float64(len(dst)))
+	if team.Workers == 1 {
+		for n, i := range rows {
+			copy(dst[n*width:], src[i*stride:][:width])
+		}
+		return
+	}
+	// No caller could recover from a panic on another goroutine.
+	if slices.Min(rows) < 0 || slices.Max(rows)*stride+width > len(src) {
+		panic(errRow)
+	}
+	team.Batches(len(rows), max(batchBytes/width, 1), func(from, to int) {
+		Engine{Threads: 1}.copyRows(dst[from*width:to*width], src, width, stride, rows[from:to])
+	})
 }
 
 // View returns the rows. It is valid until the buffer changes.

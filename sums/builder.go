@@ -166,6 +166,12 @@ func (b *builder) addPart(part datasets.Block) (*Sums, error) {
 		return s, s.addPrecisely(b.e, part, b.stages, s.hasGram())
 	}
 	part.X = b.stages.Expand(b.e, part.X, &b.buffer)
+	if !b.options.NoGram {
+		if groups, rest := groupByWeight(part); groups != nil {
+			s := b.start(&b.rounded, min(b.options.Precision, DoubleDouble))
+			return s, s.addGroups(b.e, part, groups, rest)
+		}
+	}
 	onBytes := part.X.IsBytes() && part.Weights == nil
 	switch {
 	case onBytes && part.Labels != nil:

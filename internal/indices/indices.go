@@ -52,6 +52,7 @@ func lowerCase(names []string) (lower []string) {
 
 // Pick returns list[places[0]], list[places[1]] and so on.
 func Pick[T any](list []T, places []int) (picked []T) {
+	picked = slices.Grow(picked, len(places))
 	for _, place := range places {
 		picked = append(picked, list[place])
 	}

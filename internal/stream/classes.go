@@ -51,10 +51,16 @@ func Balanced(ctx context.Context, source datasets.Source) (datasets.Source, err
 	byClass := map[string]float64{}
 	total := 0.0
 	err := datasets.Each(ctx, source, func(block datasets.Block, _ int) error {
+		classWeights := lookUp(byClass, block.Classes)
 		for i, label := range block.Labels {
 			if weight := block.Weight(i); weight > 0 {
-				byClass[block.Classes[label]] += weight
+				classWeights[label] += weight
 				total += weight
+			}
+		}
+		for k, weight := range classWeights {
+			if weight > 0 {
+				byClass[block.Classes[k]] = weight
 			}
 		}
 		return nil
@@ -62,11 +68,15 @@ func Balanced(ctx context.Context, source datasets.Source) (datasets.Source, err
 	return Derive(source, source.Schema(), func() Step {
 		var weights []float64
 		return func(block datasets.Block, _ int, emit func(datasets.Block) error) error {
-			weights = weights[:0]
+			factors := lookUp(byClass, block.Classes)
+			for k, classWeight := range factors {
+				factors[k] = total / float64(len(byClass)) / classWeight
+			}
+			weights = slices.Grow(weights[:0], len(block.Labels))
 			for i, label := range block.Labels {
 				weight := block.Weight(i)
 				if weight > 0 {
-					weight *= total / float64(len(byClass)) / byClass[block.Classes[label]]
+					weight *= factors[label]
 				}
 				weights = append(weights, weight)
 			}
@@ -74,4 +84,13 @@ func Balanced(ctx context.Context, source datasets.Source) (datasets.Source, err
 			return emit(block)
 		}
 	}), err
+}
+
+// lookUp returns the weight of each class, which is zero if it is not listed.
+func lookUp(byClass map[string]float64, classes []string) []float64 {
+	weights := make([]float64, len(classes))
+	for k, name := range classes {
+		weights[k] = byClass[name]
+	}
+	return weights
 }
