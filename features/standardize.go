@@ -6,13 +6,9 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/ddmat"
-	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/finite"
-	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/internal/stream"
-	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
@@ -50,14 +46,13 @@ func constantDivisor(size, deviation float64) float64 {
 
 // standardization finds each input's weighted mean and variance.
 func standardization(ctx context.Context, e linalg.Engine, data datasets.Source) (Scaling, error) {
+	e.Cancel = ctx.Done()
 	schema := data.Schema()
 	var stored float64 // the coarsest rounding of any block
-	m := newMoments(workers.Kernels(e), schema.Features)
+	m := newMoments(e, schema.Features)
 	err := datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
 		stored = max(stored, rounding.Of(block.X))
-		for part := range block.Parts(m.batch.Rows) {
-			m.add(part)
-		}
+		m.addBlock(e, block)
 		if j := slices.IndexFunc(m.scatters, finite.Not); j >= 0 {
 			return stream.Overflow(block, schema, firstRow, j)
 		}
@@ -71,57 +66,4 @@ func standardization(ctx context.Context, e linalg.Engine, data datasets.Source)
 		}
 	}
 	return Standard(means, variances, stored), err
-}
-
-// moments are the running weighted means of columns, and their scatters Σ w·(x − mean)².
-// The means are in double-double, so that x − mean keeps its digits at any offset.
-type moments struct {
-	backend *micro.Backend
-	batch   linalg.Dense
-
-	weight             dd.Float
-	totals, means, old ddvec.Vector // padded to whole vectors, as the batch's rows are
-	scatters           []float64
-}
-
-func newMoments(backend *micro.Backend, cols int) *moments {
-	batch := ddmat.New(min(max(1<<15/cols, 8), 256), cols, false).Hi
-	vectors := ddmat.New(3, backend.WholeStrips(cols), true)
-	return &moments{
-		backend: backend, batch: batch,
-		totals: vectors.Row(0), means: vectors.Row(1), old: vectors.Row(2), scatters: make([]float64, cols),
-	}
-}
-
-// add adds up to a batch of rows. About the new mean, the earlier rows' scatter grows
-// by their weight times the square of the mean's move, so nothing is subtracted.
-func (m *moments) add(part datasets.Block) {
-	rows := m.batch.Slice(0, part.Len(), 0, m.batch.Cols)
-	rows.CopyFrom(part.X)
-	oldWeight := m.weight.Hi
-	for i := range rows.Rows {
-		padded := ddvec.Vector{Hi: rows.Data[i*rows.Stride:][:len(m.totals.Hi)]}
-		weight := dd.Of(part.Weight(i))
-		m.backend.ScaleAddDD(m.totals, m.totals, padded, weight)
-		m.weight = m.weight.Add(weight)
-	}
-	if m.weight.Hi == 0 {
-		return
-	}
-	m.old.CopyFrom(m.means)
-	m.backend.ScaleAddDD(m.means, ddvec.Vector{}, m.totals, m.weight.Inverse())
-
-	scatters := m.scatters
-	high, low := m.means.Hi[:len(scatters)], m.means.Lo[:len(scatters)]
-	for j := range scatters {
-		move := (m.old.Hi[j] - high[j]) + (m.old.Lo[j] - low[j])
-		scatters[j] += oldWeight * move * move
-	}
-	for i := range rows.Rows {
-		weight := part.Weight(i)
-		for j, x := range rows.Row(i)[:len(scatters)] {
-			deviation := x - high[j] - low[j]
-			scatters[j] += weight * deviation * deviation
-		}
-	}
 }

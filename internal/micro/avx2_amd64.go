@@ -67,6 +67,11 @@ func sumFloat32AVX2(args *moveArgs)
 func sumFloat16AVX2(args *moveArgs)
 func sumUint8AVX2(args *moveArgs)
 func sumInt8AVX2(args *moveArgs)
+func sumSquaresFloat64AVX2(args *moveArgs)
+func sumSquaresFloat32AVX2(args *moveArgs)
+func sumSquaresFloat16AVX2(args *moveArgs)
+func sumSquaresUint8AVX2(args *moveArgs)
+func sumSquaresInt8AVX2(args *moveArgs)
 func copyFloat64ToFloat32AVX2(args *moveArgs)
 func copyFloat32ToFloat32AVX2(args *moveArgs)
 func copyFloat16ToFloat32AVX2(args *moveArgs)
@@ -241,6 +246,13 @@ var floatsAVX2 = floatKernels{
 				sumFloat16AVX2,
 				sumUint8AVX2,
 				sumInt8AVX2,
+			},
+			{
+				sumSquaresFloat64AVX2,
+				sumSquaresFloat32AVX2,
+				sumSquaresFloat16AVX2,
+				sumSquaresUint8AVX2,
+				sumSquaresInt8AVX2,
 			},
 		},
 		{

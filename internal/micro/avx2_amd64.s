@@ -7225,6 +7225,333 @@ square:
 	VZEROUPPER
 	RET
 
+// func sumSquaresFloat64AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·sumSquaresFloat64AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+	VMULPD     Y0, Y0, Y0
+	VMULPD     Y1, Y1, Y1
+	VMULPD     Y2, Y2, Y2
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumSquaresFloat32AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·sumSquaresFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+	VMULPD     Y0, Y0, Y0
+	VMULPD     Y1, Y1, Y1
+	VMULPD     Y2, Y2, Y2
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumSquaresFloat16AVX2(args *moveArgs)
+// Requires: AVX, F16C, MMX+
+TEXT ·sumSquaresFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X0
+	VCVTPS2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X1
+	VCVTPS2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X2
+	VCVTPS2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), X3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+	VMULPD     Y0, Y0, Y0
+	VMULPD     Y1, Y1, Y1
+	VMULPD     Y2, Y2, Y2
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumSquaresUint8AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·sumSquaresUint8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+	VMULPD     Y0, Y0, Y0
+	VMULPD     Y1, Y1, Y1
+	VMULPD     Y2, Y2, Y2
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumSquaresInt8AVX2(args *moveArgs)
+// Requires: AVX, MMX+
+TEXT ·sumSquaresInt8AVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Y9
+	VBROADCASTSD moveArgs_scale+8(AX), Y10
+	VBROADCASTSD moveArgs_scale+16(AX), Y11
+	VBROADCASTSD moveArgs_scale+24(AX), Y12
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Y8
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     Y8, Y0, Y0
+	VMULPD     Y9, Y0, Y0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X1
+	VCVTDQ2PD  X1, Y1
+	VSUBPD     Y8, Y1, Y1
+	VMULPD     Y10, Y1, Y1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y8, Y2, Y2
+	VMULPD     Y11, Y2, Y2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBD  (CX)(R10*1), X3
+	VCVTDQ2PD  X3, Y3
+	VSUBPD     Y8, Y3, Y3
+	VMULPD     Y12, Y3, Y3
+	VMULPD     Y0, Y0, Y0
+	VMULPD     Y1, Y1, Y1
+	VMULPD     Y2, Y2, Y2
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD Y0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
 // func copyFloat64ToFloat32AVX2(args *moveArgs)
 // Requires: AVX, MMX+
 TEXT ·copyFloat64ToFloat32AVX2(SB), NOSPLIT, $0-8

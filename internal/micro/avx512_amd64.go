@@ -67,6 +67,11 @@ func sumFloat32AVX512(args *moveArgs)
 func sumFloat16AVX512(args *moveArgs)
 func sumUint8AVX512(args *moveArgs)
 func sumInt8AVX512(args *moveArgs)
+func sumSquaresFloat64AVX512(args *moveArgs)
+func sumSquaresFloat32AVX512(args *moveArgs)
+func sumSquaresFloat16AVX512(args *moveArgs)
+func sumSquaresUint8AVX512(args *moveArgs)
+func sumSquaresInt8AVX512(args *moveArgs)
 func copyFloat64ToFloat32AVX512(args *moveArgs)
 func copyFloat32ToFloat32AVX512(args *moveArgs)
 func copyFloat16ToFloat32AVX512(args *moveArgs)
@@ -249,6 +254,13 @@ var floatsAVX512 = floatKernels{
 				sumFloat16AVX512,
 				sumUint8AVX512,
 				sumInt8AVX512,
+			},
+			{
+				sumSquaresFloat64AVX512,
+				sumSquaresFloat32AVX512,
+				sumSquaresFloat16AVX512,
+				sumSquaresUint8AVX512,
+				sumSquaresInt8AVX512,
 			},
 		},
 		{

@@ -10629,6 +10629,505 @@ square:
 	VZEROUPPER
 	RET
 
+// func sumSquaresFloat64AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·sumSquaresFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VMOVUPD    (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+	VMULPD     Z0, Z0, Z0
+	VMULPD     Z1, Z1, Z1
+	VMULPD     Z2, Z2, Z2
+	VMULPD     Z3, Z3, Z3
+	VMULPD     Z4, Z4, Z4
+	VMULPD     Z5, Z5, Z5
+	VMULPD     Z6, Z6, Z6
+	VMULPD     Z7, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumSquaresFloat32AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·sumSquaresFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPS2PD  (CX)(R10*1), Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+	VMULPD     Z0, Z0, Z0
+	VMULPD     Z1, Z1, Z1
+	VMULPD     Z2, Z2, Z2
+	VMULPD     Z3, Z3, Z3
+	VMULPD     Z4, Z4, Z4
+	VMULPD     Z5, Z5, Z5
+	VMULPD     Z6, Z6, Z6
+	VMULPD     Z7, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumSquaresFloat16AVX512(args *moveArgs)
+// Requires: AVX, AVX512F, F16C, MMX+
+TEXT ·sumSquaresFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y0
+	VCVTPS2PD  Y0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y1
+	VCVTPS2PD  Y1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y2
+	VCVTPS2PD  Y2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y3
+	VCVTPS2PD  Y3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y4
+	VCVTPS2PD  Y4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y5
+	VCVTPS2PD  Y5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y6
+	VCVTPS2PD  Y6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VCVTPH2PS  (CX)(R10*1), Y7
+	VCVTPS2PD  Y7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+	VMULPD     Z0, Z0, Z0
+	VMULPD     Z1, Z1, Z1
+	VMULPD     Z2, Z2, Z2
+	VMULPD     Z3, Z3, Z3
+	VMULPD     Z4, Z4, Z4
+	VMULPD     Z5, Z5, Z5
+	VMULPD     Z6, Z6, Z6
+	VMULPD     Z7, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumSquaresUint8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·sumSquaresUint8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVZXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+	VMULPD     Z0, Z0, Z0
+	VMULPD     Z1, Z1, Z1
+	VMULPD     Z2, Z2, Z2
+	VMULPD     Z3, Z3, Z3
+	VMULPD     Z4, Z4, Z4
+	VMULPD     Z5, Z5, Z5
+	VMULPD     Z6, Z6, Z6
+	VMULPD     Z7, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
+// func sumSquaresInt8AVX512(args *moveArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·sumSquaresInt8AVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         moveArgs_src+0(AX), CX
+	MOVQ         moveArgs_dst+0(AX), DX
+	MOVQ         moveArgs_shift+0(AX), BX
+	MOVQ         CX, SI
+	ADDQ         moveArgs_srcAhead+0(AX), SI
+	MOVQ         DX, DI
+	ADDQ         moveArgs_dstAhead+0(AX), DI
+	MOVQ         moveArgs_dstStrip+0(AX), R8
+	VBROADCASTSD moveArgs_scale+0(AX), Z17
+	VBROADCASTSD moveArgs_scale+8(AX), Z18
+	VBROADCASTSD moveArgs_scale+16(AX), Z19
+	VBROADCASTSD moveArgs_scale+24(AX), Z20
+	VBROADCASTSD moveArgs_scale+32(AX), Z21
+	VBROADCASTSD moveArgs_scale+40(AX), Z22
+	VBROADCASTSD moveArgs_scale+48(AX), Z23
+	VBROADCASTSD moveArgs_scale+56(AX), Z24
+	MOVQ         moveArgs_strips+0(AX), R9
+
+square:
+	VMOVUPD    (BX), Z16
+	MOVQ       moveArgs_srcRows+0(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z0
+	VCVTQQ2PD  Z0, Z0
+	VSUBPD     Z16, Z0, Z0
+	VMULPD     Z17, Z0, Z0
+	MOVQ       moveArgs_srcRows+8(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z1
+	VCVTQQ2PD  Z1, Z1
+	VSUBPD     Z16, Z1, Z1
+	VMULPD     Z18, Z1, Z1
+	MOVQ       moveArgs_srcRows+16(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z2
+	VCVTQQ2PD  Z2, Z2
+	VSUBPD     Z16, Z2, Z2
+	VMULPD     Z19, Z2, Z2
+	MOVQ       moveArgs_srcRows+24(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z3
+	VCVTQQ2PD  Z3, Z3
+	VSUBPD     Z16, Z3, Z3
+	VMULPD     Z20, Z3, Z3
+	MOVQ       moveArgs_srcRows+32(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z4
+	VCVTQQ2PD  Z4, Z4
+	VSUBPD     Z16, Z4, Z4
+	VMULPD     Z21, Z4, Z4
+	MOVQ       moveArgs_srcRows+40(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z5
+	VCVTQQ2PD  Z5, Z5
+	VSUBPD     Z16, Z5, Z5
+	VMULPD     Z22, Z5, Z5
+	MOVQ       moveArgs_srcRows+48(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z6
+	VCVTQQ2PD  Z6, Z6
+	VSUBPD     Z16, Z6, Z6
+	VMULPD     Z23, Z6, Z6
+	MOVQ       moveArgs_srcRows+56(AX), R10
+	PREFETCHT0 (SI)(R10*1)
+	VPMOVSXBQ  (CX)(R10*1), Z7
+	VCVTQQ2PD  Z7, Z7
+	VSUBPD     Z16, Z7, Z7
+	VMULPD     Z24, Z7, Z7
+	VMULPD     Z0, Z0, Z0
+	VMULPD     Z1, Z1, Z1
+	VMULPD     Z2, Z2, Z2
+	VMULPD     Z3, Z3, Z3
+	VMULPD     Z4, Z4, Z4
+	VMULPD     Z5, Z5, Z5
+	VMULPD     Z6, Z6, Z6
+	VMULPD     Z7, Z7, Z7
+	VADDPD     Z4, Z0, Z0
+	VADDPD     Z5, Z1, Z1
+	VADDPD     Z6, Z2, Z2
+	VADDPD     Z7, Z3, Z3
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z3, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+
+	// Store the square.
+	MOVQ    moveArgs_dstRows+0(AX), R10
+	VMOVUPD (DX)(R10*1), Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD Z0, (DX)(R10*1)
+	ADDQ    moveArgs_srcStrip+0(AX), CX
+	ADDQ    moveArgs_srcStrip+0(AX), SI
+	ADDQ    moveArgs_shiftStrip+0(AX), BX
+	ADDQ    R8, DX
+	ADDQ    R8, DI
+	DECQ    R9
+	JNE     square
+	VZEROUPPER
+	RET
+
 // func copyFloat64ToFloat32AVX512(args *moveArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·copyFloat64ToFloat32AVX512(SB), NOSPLIT, $0-8

@@ -42,7 +42,7 @@ type floatKernels struct {
 
 	multiply       [arithmetics][tileHeights]tileKernels
 	multiplyListed tileKernels                        // optional; for packed panels of float64
-	move           [panelKinds][moveModes]moveKernels // by the kind that they write; moveSum is for float64
+	move           [panelKinds][moveModes]moveKernels // by the kind that they write; sums are for float64
 	scale          func(*scaleArgs)
 	leaders        func(*leadersArgs) // optional
 	exp            func(*expArgs)
@@ -115,7 +115,8 @@ const (
 	moveCopy moveMode = iota
 	moveTransposed
 	moveAdd
-	moveSum // adds all of its rows to the first row of dst
+	moveSum     // adds all of its rows to the first row of dst
+	moveSquares // the same, once each element is squared
 	moveModes
 )
 

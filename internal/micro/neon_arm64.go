@@ -67,6 +67,11 @@ func sumFloat32NEON(args *moveArgs)
 func sumFloat16NEON(args *moveArgs)
 func sumUint8NEON(args *moveArgs)
 func sumInt8NEON(args *moveArgs)
+func sumSquaresFloat64NEON(args *moveArgs)
+func sumSquaresFloat32NEON(args *moveArgs)
+func sumSquaresFloat16NEON(args *moveArgs)
+func sumSquaresUint8NEON(args *moveArgs)
+func sumSquaresInt8NEON(args *moveArgs)
 func copyFloat64ToFloat32NEON(args *moveArgs)
 func copyFloat32ToFloat32NEON(args *moveArgs)
 func copyFloat16ToFloat32NEON(args *moveArgs)
@@ -241,6 +246,13 @@ var floatsNEON = floatKernels{
 				sumFloat16NEON,
 				sumUint8NEON,
 				sumInt8NEON,
+			},
+			{
+				sumSquaresFloat64NEON,
+				sumSquaresFloat32NEON,
+				sumSquaresFloat16NEON,
+				sumSquaresUint8NEON,
+				sumSquaresInt8NEON,
 			},
 		},
 		{

@@ -9941,6 +9941,512 @@ square:
 	BNE square
 	RET
 
+// func sumSquaresFloat64NEON(args *moveArgs)
+TEXT ·sumSquaresFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R9
+	FLDPQ (R9), (F0, F1)
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R9
+	FLDPQ (R9), (F2, F3)
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R9
+	FLDPQ (R9), (F4, F5)
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R9
+	FLDPQ (R9), (F6, F7)
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	FSTPQ (F0, F1), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
+// func sumSquaresFloat32NEON(args *moveArgs)
+TEXT ·sumSquaresFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R9
+	FMOVQ (R9), F0
+	WORD $0x4e617801 // fcvtl2 v1.2d, v0.4s
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R9
+	FMOVQ (R9), F2
+	WORD $0x4e617843 // fcvtl2 v3.2d, v2.4s
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R9
+	FMOVQ (R9), F4
+	WORD $0x4e617885 // fcvtl2 v5.2d, v4.4s
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R9
+	FMOVQ (R9), F6
+	WORD $0x4e6178c7 // fcvtl2 v7.2d, v6.4s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	FSTPQ (F0, F1), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
+// func sumSquaresFloat16NEON(args *moveArgs)
+TEXT ·sumSquaresFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVD (R1)(R8), F0
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4e617801 // fcvtl2 v1.2d, v0.4s
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVD (R1)(R8), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e617843 // fcvtl2 v3.2d, v2.4s
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVD (R1)(R8), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4e617885 // fcvtl2 v5.2d, v4.4s
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVD (R1)(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x4e6178c7 // fcvtl2 v7.2d, v6.4s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	FSTPQ (F0, F1), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
+// func sumSquaresUint8NEON(args *moveArgs)
+TEXT ·sumSquaresUint8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	VUXTL V2.B8, V2.H8
+	VUXTL V2.H4, V2.S4
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	VUXTL V6.B8, V6.H8
+	VUXTL V6.H4, V6.S4
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	FSTPQ (F0, F1), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
+// func sumSquaresInt8NEON(args *moveArgs)
+TEXT ·sumSquaresInt8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (moveArgs_src+0)(R0), R1
+	MOVD (moveArgs_dst+0)(R0), R2
+	MOVD (moveArgs_shift+0)(R0), R3
+	MOVD R1, R4
+	MOVD (moveArgs_srcAhead+0)(R0), R5
+	ADD R5, R4
+	MOVD R2, R5
+	MOVD (moveArgs_dstAhead+0)(R0), R6
+	ADD R6, R5
+	MOVD (moveArgs_dstStrip+0)(R0), R6
+	FMOVD (moveArgs_scale+0)(R0), F18
+	FMOVD (moveArgs_scale+8)(R0), F19
+	FMOVD (moveArgs_scale+16)(R0), F20
+	FMOVD (moveArgs_scale+24)(R0), F21
+	MOVD (moveArgs_strips+0)(R0), R7
+
+square:
+	FLDPQ (R3), (F16, F17)
+	MOVD (moveArgs_srcRows+0)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F0
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4f20a401 // sxtl2 v1.2d, v0.4s
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4ef0d400 // fsub v0.2d, v0.2d, v16.2d
+	WORD $0x4ef1d421 // fsub v1.2d, v1.2d, v17.2d
+	WORD $0x4fd29000 // fmul v0.2d, v0.2d, v18.d[0]
+	WORD $0x4fd29021 // fmul v1.2d, v1.2d, v18.d[0]
+	MOVD (moveArgs_srcRows+8)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4f20a443 // sxtl2 v3.2d, v2.4s
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef1d463 // fsub v3.2d, v3.2d, v17.2d
+	WORD $0x4fd39042 // fmul v2.2d, v2.2d, v19.d[0]
+	WORD $0x4fd39063 // fmul v3.2d, v3.2d, v19.d[0]
+	MOVD (moveArgs_srcRows+16)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f20a485 // sxtl2 v5.2d, v4.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4fd49084 // fmul v4.2d, v4.2d, v20.d[0]
+	WORD $0x4fd490a5 // fmul v5.2d, v5.2d, v20.d[0]
+	MOVD (moveArgs_srcRows+24)(R0), R8
+	ADD R8<<0, R4, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVS (R1)(R8), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f20a4c7 // sxtl2 v7.2d, v6.4s
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef1d4e7 // fsub v7.2d, v7.2d, v17.2d
+	WORD $0x4fd590c6 // fmul v6.2d, v6.2d, v21.d[0]
+	WORD $0x4fd590e7 // fmul v7.2d, v7.2d, v21.d[0]
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	// Store the square.
+	MOVD (moveArgs_dstRows+0)(R0), R8
+	ADD R8<<0, R2, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	FSTPQ (F0, F1), (R9)
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R1
+	MOVD (moveArgs_srcStrip+0)(R0), R8
+	ADD R8, R4
+	MOVD (moveArgs_shiftStrip+0)(R0), R8
+	ADD R8, R3
+	ADD R6, R2
+	ADD R6, R5
+	SUBS $1, R7
+	BNE square
+	RET
+
 // func copyFloat64ToFloat32NEON(args *moveArgs)
 TEXT ·copyFloat64ToFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0

@@ -64,6 +64,26 @@ func (b *Backend) AddRows(totals Panel, src *Matrix, groups []int32) {
 	}
 }
 
+// AddSquares adds the squares of src's rows to totals, which must reach the end of the
+// last strip. It adds arbitrary values to the rest of that strip. The total of a column
+// that holds an infinity may be NaN.
+func (b *Backend) AddSquares(totals []float64, src *Matrix) {
+	if src.Rows == 0 || src.Cols == 0 {
+		return
+	}
+	w := b.floats.width
+	if len(totals) < roundUp(src.Cols, w) {
+		panic(errBounds)
+	}
+	m := b.newMover(src, &b.floats.move[Float64][moveSquares])
+	m.args.dstStrip = 8 * w
+	for i := 0; i < src.Rows; i += w {
+		rows := m.readRows(src, i)
+		clear(m.args.scale[rows:]) // these repeat the last row
+		m.run(src, i, unsafe.Pointer(&totals[0]))
+	}
+}
+
 // AddRowsDD is [Backend.AddRows] in double-double, for a matrix with no shift. Row g of
 // totals is at g·stride in the first half of words, and its low words are as far into the
 // second half. They are left unnormalized.

@@ -120,7 +120,10 @@ func movePortable[T Element, D float64 | float32](args *moveArgs, mode moveMode)
 				continue
 			}
 			row := at[[portableWidth]D](args.dst, dst+args.dstRows[r])
-			if mode == moveSum {
+			if mode == moveSquares {
+				v0, v1, v2, v3 = float64(v0*v0), float64(v1*v1), float64(v2*v2), float64(v3*v3)
+			}
+			if mode == moveSum || mode == moveSquares {
 				row = at[[portableWidth]D](args.dst, dst)
 			}
 			if mode != moveCopy {

@@ -51,7 +51,7 @@ var (
 		{name: "Single", sum: float32s, result: float32s},
 		{name: "Mixed", sum: float32s, result: float64s},
 	}
-	moveModes = []moveMode{moveCopy, moveTransposed, moveAdd, moveSum}
+	moveModes = []moveMode{moveCopy, moveTransposed, moveAdd, moveSum, moveSquares}
 	homeModes = []homeMode{noHome, straightHome, transposedHome}
 )
 

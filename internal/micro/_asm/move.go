@@ -8,6 +8,7 @@ const (
 	moveTransposed moveMode = "transpose"
 	moveAdd        moveMode = "add"
 	moveSum        moveMode = "sum"
+	moveSquares moveMode = "sumSquares"
 )
 
 // move writes the kernel behind packing, unpacking and row sums. It works on squares of
@@ -23,7 +24,7 @@ func (g *generator) move(mode moveMode, from, to element) string {
 		dstStrip := g.get(g.field("dstStrip"))
 		square, spare, centre := g.vectors(g.side()), g.vectors(g.side()), g.vector()
 		scales := g.rowScales()
-		adds := mode == moveAdd || mode == moveSum
+		adds := mode == moveAdd || mode == moveSum || mode == moveSquares
 		// Rows of totals stay in the cache. Only an unpacked sum is added to rows that may not be.
 		fetchesDst := !adds || mode == moveAdd && from == to
 
@@ -40,6 +41,11 @@ func (g *generator) move(mode moveMode, from, to element) string {
 			case moveTransposed:
 				square, spare = g.transpose(square, spare)
 			case moveSum:
+				square = g.addUp(square)
+			case moveSquares:
+				for _, v := range square {
+					g.mul(v, v, v)
+				}
 				square = g.addUp(square)
 			}
 			g.comment("Store the square.")
