@@ -23,14 +23,34 @@ func (c *result) copyFrom(v View) {
 		c.copyThin(v)
 		return
 	}
+	// Whole squares go straight to their places.
+	backend := micro.Best()
+	side := backend.Strip(micro.Float64)
+	wholeRows, wholeCols := rows&^(side-1), cols&^(side-1)
+	if v.transposed || wholeRows == 0 || wholeCols == 0 {
+		c.copyByPanels(v, 0, 0, cols)
+		return
+	}
+	v.pack(backend, c.Panel(), 0, wholeRows, 0, wholeCols)
+	c.copyByPanels(v.Slice(0, wholeRows, 0, cols), 0, wholeCols, cols)
+	c.copyByPanels(v, wholeRows, 0, cols)
+}
+
+// copyByPanels copies v's rows from top on, in columns [from, to). It goes by way of a packed panel, which
+// has room for partial squares, and keeps a transposition within the cache.
+func (c *result) copyByPanels(v View, top, from, to int) {
 	const height, width = 64, 256
+	rows, _ := v.Dims()
+	if top == rows || from == to {
+		return
+	}
 	backend := micro.Best()
 	scratch := memory.Borrow(backend.PanelSize(micro.Float64, height, width))
 	defer scratch.Release()
 	packed := backend.Panel(micro.Float64, scratch.Data, height)
-	for i := 0; i < rows; i += height {
-		for j := 0; j < cols; j += width {
-			b := tiling.Block{I0: i, I1: min(i+height, rows), J0: j, J1: min(j+width, cols)}
+	for i := top; i < rows; i += height {
+		for j := from; j < to; j += width {
+			b := tiling.Block{I0: i, I1: min(i+height, rows), J0: j, J1: min(j+width, to)}
 			v.pack(backend, packed, b.I0, b.I1, b.J0, b.J1)
 			unpacking := c.unpacking(packed, b, micro.Everything(), false)
 			backend.Unpack(&unpacking)

@@ -44,9 +44,9 @@ const (
 // column of zeros and ones for each class. The primal form streams: its memory
 // depends on the columns, not the rows.
 //
-// It solves in float64 if that promises six digits, and otherwise in
-// double-double, for which it may read the rows again. Failing both, the error
-// is an [*UnresolvedError].
+// It takes the cheapest arithmetic that promises six digits, from float32 to
+// double-double, and may read the rows again to refine or repeat its sums. If none
+// does, the error is an [*UnresolvedError].
 type Ridge struct {
 	Setup
 	// Lambda is scikit-learn's alpha. Nil means [DefaultRidgeLambda], which for
@@ -92,7 +92,8 @@ func ridgeModel(fit ridge.Fit, err error) (*Model, error) {
 		return nil, publicError(err)
 	}
 	summary := Summary{
-		Rows: fit.Rows, Form: Form(fit.Form), Intercept: Intercept(fit.Intercept), Precision: fit.Precision.String(),
+		Rows: fit.Rows, Form: Form(fit.Form), Intercept: Intercept(fit.Intercept),
+		Precision: fit.Rung.Precision().String(), Rung: string(fit.Rung),
 		Lambda: &fit.Lambda, Objective: fit.Objective, Train: fit.Train,
 	}
 	return &Model{method: &ridgeMethod, core: fit.Model, summary: summary}, nil

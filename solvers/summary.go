@@ -14,6 +14,8 @@ type Summary struct {
 	Form      Form
 	Intercept Intercept
 	Precision string // "float64" or "double-double"
+	// Rung is how ridge got its six digits: "float32, refined", "float64", "float64, refined" or "double-double".
+	Rung      string
 	Lambda    *float64
 	Objective *float64 // what the method minimized; nil if it is lost in rounding
 

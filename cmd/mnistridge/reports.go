@@ -82,7 +82,7 @@ func describe(r *job.Training) []string {
 	}
 	if r.Form != "" {
 		intercept := strings.Replace(string(r.Intercept), "none", "no", 1)
-		parts = append(parts, intercept+" intercept", string(r.Form)+" form", r.Precision)
+		parts = append(parts, intercept+" intercept", string(r.Form)+" form", r.Rung)
 	} else if r.Precision == sums.DoubleDouble.String() {
 		parts = append(parts, r.Precision)
 	}

@@ -1,7 +1,9 @@
 // Package ladder solves a symmetric system to six digits. Normal equations square the condition
-// number κ, so a solve climbs until its rung can promise them:
+// number κ, so a solve climbs until its [Rung] can promise them:
 //
-//  1. float64; with sums that are better than float64, also after refinement;
-//  2. double-double;
-//  3. a [Failure].
+//  1. a matrix that was summed in float32, with its solution refined against the rows;
+//  2. float64;
+//  3. the same factor, with its solution refined against better sums, or against the rows;
+//  4. double-double;
+//  5. a [Failure].
 package ladder

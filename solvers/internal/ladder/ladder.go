@@ -28,7 +28,28 @@ const (
 	maxDoubleGrowth  = Tolerance / DoubleUnit
 	// Each step of refinement multiplies the error by κ times the unit, so up to here it gains two digits.
 	maxRefinableGrowth = 1e-2 / Float64Unit
+	// The first rung's residuals are in float64, and are then good for two digits beyond the promise.
+	maxSingleRungGrowth = maxFloat64Growth / 100
 )
+
+// A Rung names the way in which a system was solved.
+type Rung string
+
+// The rungs, from the cheapest.
+const (
+	RefinedFloat32 Rung = "float32, refined"
+	Float64        Rung = "float64"
+	RefinedFloat64 Rung = "float64, refined"
+	DoubleDouble   Rung = "double-double"
+)
+
+// Precision returns that of the rung's solutions.
+func (r Rung) Precision() sums.Precision {
+	if r == DoubleDouble {
+		return sums.DoubleDouble
+	}
+	return sums.Float64
+}
 
 // SmallWork is how many multiply-adds take no time to speak of in double-double.
 const SmallWork = 4e6
@@ -50,6 +71,8 @@ type System struct {
 	LeastGrowth float64
 	// Refinable means that the precise system needs no pass over the rows.
 	Refinable bool
+	// Rows, if not nil, takes residuals from the rows themselves.
+	Rows Residuals
 	// GrowthAfter, if not nil, returns by how much errors grow as a solution is put
 	// to use, and the row that is most to blame.
 	GrowthAfter func(w ddmat.Matrix) (growth float64, row int)
@@ -68,14 +91,16 @@ type Solution struct {
 	Place     int // among the sizes
 	W         ddmat.Matrix
 	Explained dd.Float // the sum of B∘W
-	Precision sums.Precision
+	Rung      Rung
 }
 
 // A Ladder builds one system, in float64 or in double-double.
 type Ladder struct {
 	Engine linalg.Engine
 	Build  func(precise bool) (*System, error)
-	// SkipFloat64 starts at the second rung. Failing at the first one sets it.
+	// BuildSingle, if not nil, sums A in float32, for a system of one size. It returns nil if that would not pay.
+	BuildSingle func() (*System, error)
+	// SkipFloat64 starts at double-double. Failing at the earlier rungs sets it.
 	SkipFloat64 bool
 }
 
@@ -88,17 +113,21 @@ type Failure struct {
 // Climb solves the leading part of the system for each of sizes, which ascend.
 // One factor serves them all. A size that was solved has a nil failure.
 func (l *Ladder) Climb(sizes ...int) ([]*Failure, error) {
-	if !l.SkipFloat64 {
-		failures, err := l.tryFloat64(sizes)
-		if failures != nil || err != nil {
-			return failures, err
-		}
-		l.SkipFloat64 = true
+	if l.SkipFloat64 {
+		return l.solvePrecisely(sizes)
 	}
+	failures, err := l.trySingle()
+	if failures == nil && err == nil {
+		failures, err = l.tryFloat64(sizes)
+	}
+	if failures != nil || err != nil {
+		return failures, err
+	}
+	l.SkipFloat64 = true
 	return l.solvePrecisely(sizes)
 }
 
-// solvePrecisely is the second rung.
+// solvePrecisely is the last rung.
 func (l *Ladder) solvePrecisely(sizes []int) ([]*Failure, error) {
 	s, err := l.Build(true)
 	if err != nil {
@@ -120,7 +149,7 @@ func (l *Ladder) solvePrecisely(sizes []int) ([]*Failure, error) {
 		}
 	})
 
-	failures := l.finish(s, sizes, resolved, sums.DoubleDouble)
+	failures := l.finish(s, sizes, resolved, DoubleDouble)
 	for i, size := range sizes {
 		if size > resolved {
 			failures[i] = &Failure{Index: resolved, Overflow: overflow && resolved == factored}
@@ -132,7 +161,23 @@ func (l *Ladder) solvePrecisely(sizes []int) ([]*Failure, error) {
 // solveWork estimates the operations in a triangular solve of order n, to judge whether threads are worth starting.
 func solveWork(n int) float64 { return 2 * groupColumns * float64(n) * float64(n) }
 
-// tryFloat64 is the first rung. It returns nil if that is not enough.
+// trySingle is the first rung. It returns nil if that is not enough.
+func (l *Ladder) trySingle() ([]*Failure, error) {
+	if l.BuildSingle == nil {
+		return nil, nil
+	}
+	s, err := l.BuildSingle()
+	if s == nil {
+		return nil, err
+	}
+	defer s.Release()
+	if s.FactorFloat64(l.Engine, maxSingleRungGrowth) > maxSingleRungGrowth {
+		return nil, nil
+	}
+	return l.refineByRows(s, RefinedFloat32)
+}
+
+// tryFloat64 has the rungs that share a float64 factor. It returns nil if they are not enough.
 func (l *Ladder) tryFloat64(sizes []int) ([]*Failure, error) {
 	s, err := l.Build(false)
 	if err != nil {
@@ -142,14 +187,18 @@ func (l *Ladder) tryFloat64(sizes []int) ([]*Failure, error) {
 	growth := s.FactorFloat64(l.Engine, maxFloat64Growth)
 	u := linalg.Triangular{Stored: s.A.Hi}
 	if growth > maxFloat64Growth {
-		if s.Refinable && len(sizes) == 1 && growth <= maxRefinableGrowth {
+		switch {
+		case len(sizes) > 1 || growth > maxRefinableGrowth:
+		case s.Refinable:
 			return l.refine(s, u, growth)
+		case s.Rows != nil && s.LeastGrowth <= maxFloat64Growth:
+			return l.refineByRows(s, RefinedFloat64)
 		}
 		return nil, nil
 	}
 	s.B.Lo = linalg.Dense{}
 	l.Engine.SolveLeft(u.T(), s.B.Hi)
-	failures := l.finish(s, sizes, s.A.Hi.Rows, sums.Float64)
+	failures := l.finish(s, sizes, s.A.Hi.Rows, Float64)
 	if slices.ContainsFunc(failures, func(f *Failure) bool { return f != nil }) {
 		return nil, nil
 	}
@@ -158,7 +207,7 @@ func (l *Ladder) tryFloat64(sizes []int) ([]*Failure, error) {
 
 // finish back-substitutes for each size up to n, once B has become U⁻ᵀB, and offers the solutions.
 // The sizes go in groups that fill the vectors.
-func (l *Ladder) finish(s *System, sizes []int, n int, precision sums.Precision) []*Failure {
+func (l *Ladder) finish(s *System, sizes []int, n int, rung Rung) []*Failure {
 	solvable := sort.SearchInts(sizes, n+1)
 	explained := s.explained(sizes[:solvable])
 	perGroup := max(groupColumns/s.B.Hi.Cols, 1)
@@ -170,7 +219,7 @@ func (l *Ladder) finish(s *System, sizes []int, n int, precision sums.Precision)
 		first := max(end-perGroup, 0)
 		for i, w := range s.backSubstitute(workers.Share(l.Engine, groups), sizes[first:end]) {
 			place := first + i
-			failures[place] = s.offer(Solution{Place: place, W: w, Explained: explained[place], Precision: precision})
+			failures[place] = s.offer(Solution{Place: place, W: w, Explained: explained[place], Rung: rung})
 		}
 	})
 	return failures
@@ -209,7 +258,7 @@ func (s *System) backSubstitute(e linalg.Engine, sizes []int) []ddmat.Matrix {
 func (s *System) offer(solved Solution) *Failure {
 	if s.GrowthAfter != nil {
 		growth, row := s.GrowthAfter(solved.W)
-		if !(growth*UnitOf(solved.Precision) <= Tolerance) {
+		if !(growth*UnitOf(solved.Rung.Precision()) <= Tolerance) {
 			return &Failure{Index: row}
 		}
 	}

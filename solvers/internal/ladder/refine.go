@@ -5,7 +5,6 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/sums"
 )
 
 // maxRefinements is enough steps for six digits at maxRefinableGrowth, with some to spare.
@@ -35,7 +34,7 @@ func (l *Ladder) refine(rounded *System, u linalg.Triangular, growth float64) ([
 		l.Engine.SolveCholesky(u, step.Hi)
 		change, size := s.addStep(w.Hi, step.Hi)
 		if change <= Tolerance*size {
-			solved := Solution{W: ddmat.Matrix{Hi: w.Hi}, Explained: Dot(s.B, w), Precision: sums.Float64}
+			solved := Solution{W: ddmat.Matrix{Hi: w.Hi}, Explained: Dot(s.B, w), Rung: RefinedFloat64}
 			return []*Failure{s.offer(solved)}, nil
 		}
 	}

@@ -32,8 +32,9 @@ type primal struct {
 	Settings
 	summer      Summer
 	m           features.Map
-	standardize bool // m's scaling comes from the sums
-	rows        int  // if they are known, and can be summed precisely
+	standardize bool       // m's scaling comes from the sums
+	rows        int        // if they are known, and can be summed precisely
+	reader      *rowReader // nil unless the solution may be refined against the rows
 }
 
 // solve completes fits whose columns ascend, from one factor.
@@ -50,6 +51,9 @@ func (p primal) solve(fits []Fit) error {
 			}
 			return p.system(summed, precise, fits), nil
 		},
+	}
+	if p.reader != nil {
+		l.BuildSingle = func() (*ladder.System, error) { return p.singleSystem(fits) }
 	}
 	sizes := make([]int, len(fits))
 	for i, fit := range fits {

@@ -30,6 +30,9 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *ladder.System {
 	sys := q.unpenalized(precise)
 	sys.LeastGrowth = q.interceptGrowth(sys.A)
 	q.penalize(sys, precise)
+	if p.reader != nil && refiningPays(p.m.Size(), sys.B.Hi.Cols) {
+		sys.Rows = q.residuals(sys.Penalty)
+	}
 	sys.Use = func(solved ladder.Solution) *ladder.Failure {
 		q.use(&fits[solved.Place], solved)
 		return nil
@@ -164,7 +167,7 @@ func (q *normalEquations) scaledWeights(w ddmat.Matrix) ddmat.Matrix {
 func (q *normalEquations) objective(solved ladder.Solution) *float64 {
 	const leastShare = 1e-9 // of ‖Y‖², at which float64 still has six digits of the difference
 	objective := max(q.squares.Sub(solved.Explained).Hi, 0)
-	if solved.Precision == sums.Float64 && objective < leastShare*q.squares.Hi {
+	if solved.Rung != ladder.DoubleDouble && objective < leastShare*q.squares.Hi {
 		return nil
 	}
 	return &objective

@@ -109,7 +109,7 @@ type Fit struct {
 	Rows      int
 	Intercept string
 	Lambda    float64
-	Precision sums.Precision
+	Rung      ladder.Rung
 	Objective *float64       // nil if it is lost in rounding
 	Train     *metrics.Score // if the fit had costly features at hand
 }
@@ -138,7 +138,11 @@ func (r Settings) FitOrders(ctx context.Context, data datasets.Source, orders []
 	}
 	if primals > 0 {
 		f.run.Map.Order = orders[primals-1]
-		err = f.primal(ctx, *f.Lambda).solve(f.fits[:primals])
+		p := f.primal(ctx, *f.Lambda)
+		if primals == 1 && !p.m.Expands() {
+			p.reader = &rowReader{ctx: ctx, run: f.run}
+		}
+		err = p.solve(f.fits[:primals])
 	}
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
@@ -191,7 +195,7 @@ func (r Settings) complete(fit *Fit, d scoring.Definition, rows int, s formSolut
 	fit.Rows = rows
 	fit.Intercept = r.Intercept
 	fit.Lambda = *r.Lambda
-	fit.Precision = s.Precision
+	fit.Rung = s.Rung
 	fit.Objective = s.objective
 }
 

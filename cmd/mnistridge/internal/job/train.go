@@ -35,6 +35,7 @@ type Training struct {
 	Form           solvers.Form      `json:"form,omitempty"`
 	Intercept      solvers.Intercept `json:"intercept,omitempty"`
 	Precision      string            `json:"precision,omitempty"`
+	Rung           string            `json:"rung,omitempty"`
 	Rule           solvers.Rule      `json:"multiclass,omitempty"`
 	Label          string            `json:"label,omitempty"`
 	Choice                           // the λ, η or reg used
@@ -165,7 +166,7 @@ func (j *Job) describe(model *solvers.Model) *Training {
 	summary := model.Summary()
 	report := &Training{
 		Model: model.Method(), Kernel: j.Engine.Kernels().Name(), Threads: workers.Of(j.Engine).Size(),
-		Form: summary.Form, Intercept: summary.Intercept, Precision: summary.Precision,
+		Form: summary.Form, Intercept: summary.Intercept, Precision: summary.Precision, Rung: summary.Rung,
 		Choice: Choice{Lambda: summary.Lambda},
 		Rows:   summary.Rows, Features: model.Features(), Classes: model.Classes(), Targets: model.Schema().Targets,
 		Dropped: summary.Dropped, DroppedColumns: summary.DroppedNames,
