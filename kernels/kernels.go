@@ -43,8 +43,8 @@ func Best() *Backend { return (*Backend)(micro.Best()) }
 // Lookup returns the available back end with the given name: "avx512paired", "avx512",
 // "avxvnni", "avx2", "neon" or "portable".
 //
-// The first is "avx512" with paired tiles for large Gram matrices and Cholesky factors, which
-// are faster on AMD CPUs. They are as accurate beside √(GᵢᵢGⱼⱼ), but do not keep exact zeros.
+// "avx512paired" adds paired tiles to "avx512", for large Gram matrices and Cholesky factors. They are
+// faster on AMD CPUs alone. They are as accurate beside √(GᵢᵢGⱼⱼ), but do not keep exact zeros.
 func Lookup(name string) (*Backend, error) {
 	var names []string
 	for _, b := range Available() {

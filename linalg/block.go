@@ -21,10 +21,11 @@ type layout struct {
 	trim         int  // is taken from the first step's width
 	packA        bool // otherwise A is read in place
 	inPlaceCols  int  // B is read in place up to here; a partial strip is packed, unless its tiles are narrow
+	sparse       bool // rows of zeros in A are skipped
 	sharedB      bool // B is the packed A
 }
 
-// layout lets only the shape of the whole product choose the depth and packA, since they decide how sums round.
+// layout lets only the shape of the whole product choose the depth, packA and sparse, since they change results.
 func (p *product) layout(b tiling.Block, depth int) layout {
 	sizes := p.backend.SizesOf(p.kind)
 	l := layout{depth: tiling.EvenSize(depth, sizes.Depth, sizes.Strip), sharedB: p.symmetric && b.OnDiagonal()}
@@ -42,17 +43,19 @@ func (p *product) layout(b tiling.Block, depth int) layout {
 	// Packing pays when the copy is used often, or when strips are scattered.
 	scattered := !p.a.transposed && (p.a.stored.Stride > 128 || p.c.Cols > 2*sizes.TileCols)
 	l.packA = p.symmetric || !p.a.isPlain(p.kind) || scattered || p.c.Cols > fewTiles*sizes.TileCols
+	l.sparse = p.isOftenZero() && p.c.Cols >= 64
 	if p.symmetric || !p.b.isPlain(p.kind) || p.b.transposed {
 		return l
 	}
 	// B is read in place if C has too few rows to repay packing it, or if it is small.
 	short := p.c.Rows <= 2*p.backend.Strip(micro.Float64) && p.depth*p.c.Cols > smallOperand
-	small := depth*p.b.stored.Stride <= smallOperand
+	small := p.depth*p.b.stored.Stride <= smallOperand
 	if short {
 		l.depth = streams
 		l.packA = true
 	}
 	if short || small {
+		l.sparse = false
 		l.inPlaceCols = b.Cols() &^ (sizes.Strip - 1)
 	}
 	return l
@@ -76,9 +79,8 @@ func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta flo
 	scratch := memory.Borrow(sizeA + sizeB)
 	defer scratch.Release()
 
-	sparse := p.isOftenZero() && b.Cols() >= 64 && l.inPlaceCols == 0
 	step := micro.Product{
-		Rows: b.Rows(), Alpha: p.alpha, Beta: beta, Loose: p.loose, Sparse: sparse, Balanced: p.paired,
+		Rows: b.Rows(), Alpha: p.alpha, Beta: beta, Loose: p.loose, Sparse: l.sparse, Balanced: p.paired,
 	}
 	for k := from; k < to; k += l.depth {
 		step.Depth = min(l.depth, to-k)
@@ -112,7 +114,7 @@ func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta flo
 				backend.Multiply(&step)
 			} else {
 				columns := tiling.Block{I0: b.I0, I1: b.I1, J0: b.J0 + j, J1: b.J0 + j + step.Cols}
-				p.addByRuns(&step, columns, k)
+				p.addBySpans(&step, columns, k)
 			}
 		}
 		step.Beta = 1
@@ -126,11 +128,12 @@ func (p *product) pack(dst micro.Panel, operand *View, i0, i1, j0, j1 int) (ok b
 	return !p.paired || p.backend.Balance(dst, i1-i0, j1-j0)
 }
 
-// addByRuns does a step again, from row k, because it has columns that cannot be balanced. Only where a strip
+// addBySpans does a step again, from row k, because it has columns that cannot be balanced. Only where a strip
 // of A or of B has such a column are the tiles plain. So that choice does not depend on how C is cut up.
-func (p *product) addByRuns(step *micro.Product, b tiling.Block, k int) {
-	for _, rows := range p.runs(step.A, b.Rows()) {
-		for _, cols := range p.runs(step.B, b.Cols()) {
+// The step is no deeper than a layout allows, so each part is again one step.
+func (p *product) addBySpans(step *micro.Product, b tiling.Block, k int) {
+	for _, rows := range p.spans(step.A, b.Rows()) {
+		for _, cols := range p.spans(step.B, b.Cols()) {
 			part := *p
 			part.paired = rows.balanced && cols.balanced
 			block := tiling.Block{I0: b.I0 + rows.from, I1: b.I0 + rows.to, J0: b.J0 + cols.from, J1: b.J0 + cols.to}
@@ -139,22 +142,22 @@ func (p *product) addByRuns(step *micro.Product, b tiling.Block, k int) {
 	}
 }
 
-// A run is strips of which all, or none, could be balanced.
-type run struct {
+// A span is strips of which all, or none, could be balanced.
+type span struct {
 	from, to int
 	balanced bool
 }
 
-func (p *product) runs(packed micro.Panel, cols int) (runs []run) {
+func (p *product) spans(packed micro.Panel, cols int) (spans []span) {
 	strip := p.backend.Strip(p.kind)
 	for from := 0; from < cols; from += strip {
 		to := min(from+strip, cols)
 		balanced := p.backend.IsBalanced(packed, from, to)
-		if last := len(runs) - 1; last >= 0 && runs[last].balanced == balanced {
-			runs[last].to = to
+		if last := len(spans) - 1; last >= 0 && spans[last].balanced == balanced {
+			spans[last].to = to
 		} else {
-			runs = append(runs, run{from, to, balanced})
+			spans = append(spans, span{from, to, balanced})
 		}
 	}
-	return runs
+	return spans
 }

@@ -24,6 +24,7 @@ func (d Dense32) result() result {
 
 // MulAdd32 is [Engine.MulAdd] with float32's range and rounding, at up to twice its speed.
 // A and B may be stored in any type. A shift or a scale applies before they are rounded.
+// Thin products, and a few columns at the edge of others, may be summed in float64.
 func (e Engine) MulAdd32(c Dense32, alpha float32, a, b View, beta float32) {
 	p := product{c: c.result(), a: a.T(), b: b, alpha: float64(alpha), beta: float64(beta), kind: micro.Float32}
 	p.multiply(e)

@@ -24,8 +24,8 @@ func (e Engine) Gram(c Dense, half Half, x View) {
 }
 
 // GramAdd sets one half of C to alpha·XᵀX + beta·C, summing in float64.
-// C is not read if beta is zero. The error of element (i, j) is a few roundings of
-// √(GᵢᵢGⱼⱼ), so on some back ends a sum of zeros is not exactly zero: see [kernels.Lookup].
+// C is not read if beta is zero. The error of element (i, j) is in proportion to √(GᵢᵢGⱼⱼ),
+// so on some back ends a sum of zeros may not be exactly zero: see [kernels.Lookup].
 func (e Engine) GramAdd(c Dense, half Half, alpha float64, x View, beta float64) {
 	p := product{c: c.result(), a: x, b: x, alpha: alpha, beta: beta, kind: micro.Float64}
 	p.gram(e, half)

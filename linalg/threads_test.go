@@ -1,8 +1,11 @@
 package linalg_test
 
 import (
+	"math"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -48,4 +51,22 @@ func TestSharedJobsGiveOneThreadsBits(t *testing.T) {
 			t.Errorf("%s: three threads give other bits than one", name)
 		}
 	}
+}
+
+func TestSkippedZerosHideTheSameNaNsOnAnyThreads(t *testing.T) {
+	eachEngine(t, func(t *testing.T, e linalg.Engine) {
+		a, b := sparseBytes(seeded(1), 70, 1500, 300), normal(seeded(2), 1500, 130)
+		for j := range b.Cols {
+			b.Row(700)[j] = math.NaN()
+		}
+		var first []float64
+		for _, e.Threads = range []int{1, 2, 4} {
+			c := linalg.NewDense(70, 130)
+			e.Mul(c, a, b.View())
+			if first != nil && !floats.Same(c.Data, first) {
+				t.Errorf("%d threads give another result than one", e.Threads)
+			}
+			first = c.Data
+		}
+	})
 }

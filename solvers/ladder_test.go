@@ -249,3 +249,41 @@ func TestRefinedFitsEqualPreciseOnes(t *testing.T) {
 		})
 	}
 }
+
+// So many columns take paired tiles, where the CPU has them, in both XᵀX and its factor.
+// The targets are exact, so the weights that made them are the solution.
+func TestManyColumnsOfEveryScaleGiveSixDigits(t *testing.T) {
+	const rows, cols = 1500, 400
+	for _, bits := range []int{0, 6, 9, 12, 16, 22} {
+		random := rand.New(rand.NewPCG(uint64(bits), 6))
+		x, y, want := linalg.NewDense(rows, cols), linalg.NewDense(rows, 1), make([]float64, cols)
+		for j := range want {
+			want[j] = float64(random.IntN(9) - 4)
+		}
+		unit := func(j int) int { return 10 * (j%9 - 4) } // powers of two that span 1e24
+		for i := range rows {
+			row := x.Row(i)
+			for j := range row {
+				row[j] = float64(random.IntN(21) - 10)
+			}
+			row[0] *= float64(int(1) << bits) // κ grows as 4 to the power of bits
+			row[cols-1] += row[0]
+			y.Data[i] = floats.Dot(row, want)
+			for j := range row {
+				row[j] = math.Ldexp(row[j], unit(j))
+			}
+		}
+		ridge := solvers.Ridge{Lambda: new(0.0), Intercept: solvers.NoIntercept}
+		model := fixture.Must(ridge.Fit(t.Context(), datasets.WithTargets(x.View(), y)))
+		got := model.Parameters().Weights.Row(0)
+		for j := range got {
+			got[j] = math.Ldexp(got[j], unit(j))
+		}
+		for _, j := range []int{0, cols - 1} { // to units in which every column has about the same spread
+			got[j], want[j] = math.Ldexp(got[j], bits), math.Ldexp(want[j], bits)
+		}
+		if miss := floats.Distance(got, want, math.Inf(1)) / floats.Norm(want, math.Inf(1)); !(miss <= 1e-6) {
+			t.Errorf("with %d bits, %s has an error of %g", bits, model.Summary().Rung, miss)
+		}
+	}
+}

@@ -78,10 +78,10 @@ func (t *tiler) multiplyAll() {
 	edge := t.Cols & (t.width - 1)
 	whole := t.Cols - edge
 	switch {
-	case t.backend.suitsFlipping(t.Product):
-		t.multiplyFlipped(whole, edge)
+	case t.backend.suitsFlippedEdge(t.Product):
+		t.multiplyFlippedEdge(whole, edge)
 		t.multiplyStrips(whole, nil)
-	case t.backend.suitsDots(t.Product):
+	case t.backend.suitsDotEdge(t.Product):
 		t.multiplyWithDots(whole, edge)
 	default:
 		t.multiplyStrips(t.Cols, nil)
@@ -89,21 +89,21 @@ func (t *tiler) multiplyAll() {
 }
 
 // HasNarrowEdge reports whether p's last columns get narrow tiles, which read no further in B.
-func (b *Backend) HasNarrowEdge(p *Product) bool { return b.suitsFlipping(p) || b.suitsDots(p) }
+func (b *Backend) HasNarrowEdge(p *Product) bool { return b.suitsFlippedEdge(p) || b.suitsDotEdge(p) }
 
-// suitsFlipping reports whether A can take B's part, and has more than one strip to do it with.
-func (b *Backend) suitsFlipping(p *Product) bool {
+// suitsFlippedEdge reports whether A can take B's part, and has more than one strip to do it with.
+func (b *Backend) suitsFlippedEdge(p *Product) bool {
 	w := b.Strip(p.A.kind)
 	edge := p.Cols & (w - 1)
-	if edge == 0 || 2*edge > w || p.Rows <= w {
+	if edge == 0 || 2*edge > w || p.Rows <= w || p.Sparse { // flipped tiles would not skip A's zeros
 		return false
 	}
 	mayOverread := p.A.isPacked() || b.floats.overread
 	return p.A.hasVectors(w) && mayOverread && p.A.holds(p.Depth, roundUp(p.Rows, w))
 }
 
-// multiplyFlipped computes columns of C as the rows of Cᵀ = BᵀA.
-func (t *tiler) multiplyFlipped(j, cols int) {
+// multiplyFlippedEdge computes columns of C as the rows of Cᵀ = BᵀA.
+func (t *tiler) multiplyFlippedEdge(j, cols int) {
 	args, w := &t.args, t.width
 	t.read(&t.B, &t.A)
 	kernels := t.setRows(cols, &t.B)
@@ -119,9 +119,9 @@ func (t *tiler) multiplyFlipped(j, cols int) {
 	}
 }
 
-// suitsDots reports whether A's columns are runs of memory that are long enough to repay adding up
+// suitsDotEdge reports whether A's columns are runs of memory that are long enough to repay adding up
 // each vector's lanes. Dots round in their own way, so the answer ignores the number of rows.
-func (b *Backend) suitsDots(p *Product) bool {
+func (b *Backend) suitsDotEdge(p *Product) bool {
 	const depthPerColumn = 24
 	edge := p.Cols & (b.Strip(p.A.kind) - 1)
 	if edge == 0 || 2*edge > b.floats.width || p.Depth < depthPerColumn*edge {
