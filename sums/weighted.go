@@ -59,7 +59,7 @@ func groupByWeight(block datasets.Block) (groups []weightGroup, rest []int) {
 // sortByWeight returns a group for each weight above zero, in the order that they first occur.
 // It gives up if there are so many that the weights must be measurements.
 func sortByWeight(block datasets.Block) (groups []weightGroup) {
-	mostGroups := block.Len() / 8
+	mostGroups := block.Len() / 32
 	places := map[float64]int{}
 	// A row usually has the weight of the last row of its class, which spares a look in the map.
 	latest := make([]int, max(len(block.Classes), 1))

@@ -44,7 +44,7 @@ func targeted(x linalg.View) *datasets.Memory {
 // fewWeights returns three common weights, some zeros, and some that occur once.
 func fewWeights() []float64 {
 	weights := slices.Repeat([]float64{0.1, 1e3 / 7, 0.1, 3, 0.1, 0}, byteRows/6)
-	for i := 0; i < byteRows; i += 31 {
+	for i := 0; i < byteRows; i += 61 {
 		weights[i] = 1 / float64(11+i)
 	}
 	return weights
