@@ -2,6 +2,7 @@ package scoring
 
 import (
 	"iter"
+	"sync"
 	"sync/atomic"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
@@ -32,6 +33,9 @@ type Batch struct {
 	stages     stage.List // of the widest feature map; made once, since that allocates
 	stacks     []stack
 	needsRadii bool // some model's error bound depends on the size of the row
+
+	singles      func() []singleScorer // made when first needed
+	singleFailed atomic.Bool
 }
 
 // A stack is the weights of consecutive linear models, as one matrix. Any other
@@ -45,6 +49,7 @@ type stack struct {
 // NewBatch stacks the weights of the linear models.
 func NewBatch(models []*Model) *Batch {
 	b := &Batch{Models: models, Starts: []int{0}}
+	b.singles = sync.OnceValue(b.singleScorers)
 	widest := models[0].Features
 	for i, m := range models {
 		b.Starts = append(b.Starts, b.Starts[i]+m.Outputs())
@@ -158,6 +163,9 @@ func (b *Batch) scoreChunk(
 	defer scratch.Release()
 	if scores.Rows == 0 {
 		scores = linalg.Dense{Rows: rows, Cols: b.Width(), Stride: b.Width(), Data: scratch.Data[rows:]}
+		if b.classifyInSingle(e, x, scores, scratch.Data[:rows], classes, stride) {
+			return true
+		}
 	}
 	switch {
 	case !b.stages.Expands():
@@ -171,17 +179,16 @@ func (b *Batch) scoreChunk(
 		return false
 	}
 
-	radii := scratch.Data[:rows]
-	var maxRadius float64
+	radii := radii{ofRows: scratch.Data[:rows]}
 	if b.needsRadii {
-		maxRadius = b.stages.Radii(radii, x)
+		radii.largest = b.stages.Radii(radii.ofRows, x)
 	}
 	for n, m := range b.Models {
 		var own []int
 		if len(classes) > 0 {
 			own = classes[n*stride:][:rows]
 		}
-		m.decide(e, own, scores.Slice(0, rows, b.Starts[n], b.Starts[n+1]), x, radii, maxRadius)
+		m.decide(e, m.rescorer, own, scores.Slice(0, rows, b.Starts[n], b.Starts[n+1]), x, radii)
 	}
 	return true
 }
@@ -211,10 +218,14 @@ func (b *Batch) scoreStack(e linalg.Engine, s *stack, scores linalg.Dense, x lin
 
 // Affine sets each row of dst to weights·x + intercept.
 func Affine(e linalg.Engine, dst linalg.Dense, x, weights linalg.View, intercept []float64) {
-	for i := range dst.Rows {
-		copy(dst.Row(i), intercept)
-	}
+	fillRows(dst, intercept)
 	e.MulAdd(dst, 1, x, weights.T(), 1)
+}
+
+func fillRows(dst linalg.Dense, row []float64) {
+	for i := range dst.Rows {
+		copy(dst.Row(i), row)
+	}
 }
 
 // AllFinite reports whether x has no NaN or infinity.

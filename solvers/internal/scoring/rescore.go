@@ -20,43 +20,51 @@ const (
 	predictionTolerance = 1e-10
 )
 
-// A rescorer scores rows again in double-double, where float64 may have lost too much.
+// A rescorer scores rows again in finer arithmetic, where the first may have lost too much.
 type rescorer interface {
-	// errorBound bounds the error in a row's float64 scores by fixed + relative·|best score|.
+	// errorBound bounds the error in a row's first scores by fixed + relative·|best score|.
 	// The radius is from the feature map's stages, if the model's weights have low words.
 	errorBound(radius float64) (fixed, relative float64)
 	// rescore replaces the scores of the listed rows of x.
 	rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int)
 }
 
+// radii are the sizes of some rows, as a rescorer's bound needs them.
+type radii struct {
+	ofRows  []float64
+	largest float64
+}
+
 // decide sets the class of each row, if there is room for them. It scores again any row where rounding may have
 // changed the class or, if the scores themselves are what is wanted, the sixth digit of the lead.
+// It returns how many rows that was. The rescorer may be nil.
 func (m *Model) decide(
-	e linalg.Engine, classes []int, scores linalg.Dense, x linalg.View, radii []float64, maxRadius float64,
-) {
-	if m.rescorer == nil && classes == nil {
-		return
+	e linalg.Engine, again rescorer, classes []int, scores linalg.Dense, x linalg.View, radii radii,
+) int {
+	if again == nil && classes == nil {
+		return 0
 	}
-	doubtful := m.decideInFloat64(e, classes, scores, radii, maxRadius)
+	doubtful := m.decideAtOnce(e, again, classes, scores, radii)
 	if doubtful == nil {
-		return
+		return 0
 	}
-	m.rescorer.rescore(e, scores, x, doubtful)
+	again.rescore(e, scores, x, doubtful)
 	if classes != nil {
 		for _, i := range doubtful {
 			classes[i] = m.Rule.Decide(scores.Row(i))
 		}
 	}
+	return len(doubtful)
 }
 
-// decideInFloat64 sets the classes from the scores as they are. It returns the rows whose error may be more than
+// decideAtOnce sets the classes from the scores as they are. It returns the rows whose error may be more than
 // they can bear.
-func (m *Model) decideInFloat64(
-	e linalg.Engine, classes []int, scores linalg.Dense, radii []float64, maxRadius float64,
+func (m *Model) decideAtOnce(
+	e linalg.Engine, again rescorer, classes []int, scores linalg.Dense, radii radii,
 ) (doubtful []int) {
 	fixed, relative := -1.0, 0.0 // without a rescorer, below any allowance
-	if m.rescorer != nil {
-		fixed, relative = m.rescorer.errorBound(maxRadius)
+	if again != nil {
+		fixed, relative = again.errorBound(radii.largest)
 	}
 	share, leastLead := m.allowance(classes != nil)
 	rule := m.Rule
@@ -85,7 +93,7 @@ func (m *Model) decideInFloat64(
 		}
 		// The bound for the largest row clears most rows, and spares finding their own.
 		if fixed+relative*math.Abs(top) >= allowed {
-			ownFixed, _ := m.rescorer.errorBound(radii[i])
+			ownFixed, _ := again.errorBound(radii.ofRows[i])
 			if ownFixed+relative*math.Abs(top) >= allowed {
 				doubtful = append(doubtful, i)
 			}
