@@ -61,6 +61,7 @@ var recipes = map[string]recipe{
 
 	"ridge":          onData(fitRidge),
 	"ridge-textbook": onData(fitTextbook),
+	"ridge-csv":      onData(fitCSV),
 	"score":          onData(classify(ridge)),
 	"predict-row":    onData(predictRow),
 	"nearest-means":  onData(fit(nearestMeans)),

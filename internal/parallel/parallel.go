@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // A Team describes the goroutines that share one job.
@@ -23,6 +22,9 @@ type Team struct {
 func (t Team) Size() int {
 	if t.Workers > 0 {
 		return t.Workers
+	}
+	if s := simulated.Load(); s != nil {
+		return s.Cores
 	}
 	return runtime.GOMAXPROCS(0)
 }
@@ -72,7 +74,13 @@ func (t Team) Spread(n int, do func(task int)) {
 	t.For(workers, func(worker int) {
 		for k := range n {
 			task := (worker*n/workers + k) % n
-			if !claimed[task].Load() && !t.Cancelled() && !claimed[task].Swap(true) {
+			if claimed[task].Load() || t.Cancelled() {
+				continue
+			}
+			if s := simulated.Load(); s != nil {
+				s.betweenTasks()
+			}
+			if !claimed[task].Swap(true) {
 				do(task)
 			}
 		}
@@ -95,6 +103,10 @@ func (t Team) Run(n int, worker func(tasks iter.Seq[int])) {
 	helpers := min(t.Size(), n) - 1
 	if helpers <= 0 {
 		worker(tasks)
+		return
+	}
+	if s := simulated.Load(); s != nil {
+		s.run(helpers, tasks, worker)
 		return
 	}
 
@@ -131,35 +143,3 @@ var jobs atomic.Int64
 // linger keeps a helper's thread awake for a moment, until the next job wants it.
 // Jobs often come in runs, and waking a thread can take longer than a small one.
 func linger(latest int64) { spin(func() bool { return jobs.Load() != latest }) }
-
-// Turns puts one step of each task in order, so that sums round the same way on
-// any number of threads. Its zero value starts at turn 0.
-type Turns struct{ taken atomic.Int64 }
-
-// Take calls step once every earlier turn has been taken.
-func (t *Turns) Take(turn int, step func()) {
-	Await(func() bool { return int(t.taken.Load()) == turn })
-	step()
-	t.taken.Add(1)
-}
-
-// Await returns once ready reports true. It is meant for short waits on a task
-// that another worker has already started.
-func Await(ready func() bool) {
-	for !spin(ready) {
-		time.Sleep(50 * time.Microsecond)
-	}
-}
-
-// spin polls ready for about as long as it would take to sleep and wake again.
-func spin(ready func() bool) bool {
-	for range 400 {
-		for range 256 {
-			if ready() {
-				return true
-			}
-		}
-		runtime.Gosched()
-	}
-	return false
-}

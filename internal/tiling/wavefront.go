@@ -16,14 +16,14 @@ var errCancelled = fmt.Errorf("linalg: the factorization is unfinished: %w", con
 type Wavefront struct {
 	n, side int
 	blocks  int // along the diagonal
-	done    []atomic.Bool
+	done    []parallel.Flag
 	failed  atomic.Int64 // one more than the pivot that failed
 }
 
 // NewWavefront cuts the upper half of an n × n matrix into blocks of the given side.
 func NewWavefront(n, side int) *Wavefront {
 	blocks := CeilDiv(n, side)
-	return &Wavefront{n: n, side: side, blocks: blocks, done: make([]atomic.Bool, blocks*(blocks+1)/2)}
+	return &Wavefront{n: n, side: side, blocks: blocks, done: make([]parallel.Flag, blocks*(blocks+1)/2)}
 }
 
 // Len returns the number of blocks.
@@ -38,10 +38,10 @@ func (w *Wavefront) Block(i, j int) Block {
 }
 
 // Finished reports whether block (i, j) is factored.
-func (w *Wavefront) Finished(i, j int) bool { return w.done[w.Index(i, j)].Load() }
+func (w *Wavefront) Finished(i, j int) bool { return w.done[w.Index(i, j)].IsSet() }
 
 // Await waits until block (i, j) is factored.
-func (w *Wavefront) Await(i, j int) { parallel.Await(func() bool { return w.Finished(i, j) }) }
+func (w *Wavefront) Await(i, j int) { w.done[w.Index(i, j)].Await() }
 
 // Run calls factor on each block, until one has fewer good pivots than rows. Every
 // block above and to the left of that one is finished. It returns the number of pivots
@@ -49,7 +49,7 @@ func (w *Wavefront) Await(i, j int) { parallel.Await(func() bool { return w.Fini
 // is cancelled: then nothing is known of the matrix, which may itself be unfinished.
 func (w *Wavefront) Run(team parallel.Team, factor func(i, j int) (goodPivots int)) (goodPivots int, err error) {
 	team.For(len(w.done), func(task int) {
-		defer w.done[task].Store(true)
+		defer w.done[task].Set()
 		if w.failed.Load() > 0 {
 			return
 		}
