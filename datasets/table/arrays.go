@@ -9,6 +9,7 @@ import (
 // arrays hold one block after another. Those with no use stay nil.
 type arrays struct {
 	features, outputs int
+	rows              int  // that are finished
 	asBytes           bool // the features are in bytes, not in floats
 
 	bytes   []uint8
@@ -19,37 +20,44 @@ type arrays struct {
 	ids     []string
 }
 
-// reserve makes room for rows.
+// reserve makes room for so many rows, with the finished ones.
 func (a *arrays) reserve(rows int, r roles.Assignment) {
 	a.features, a.outputs = len(r.Features), len(r.Targets)
 	if a.asBytes {
-		resize(&a.bytes, rows*a.features)
+		resize(&a.bytes, a.features, a.rows, rows)
 	} else {
-		resize(&a.floats, rows*a.features)
+		resize(&a.floats, a.features, a.rows, rows)
 	}
-	resize(&a.targets, rows*a.outputs)
+	resize(&a.targets, a.outputs, a.rows, rows)
 	if r.Weight != roles.None {
-		resize(&a.weights, rows)
+		resize(&a.weights, 1, a.rows, rows)
 	}
 	if r.Class != roles.None {
-		resize(&a.labels, rows)
+		resize(&a.labels, 1, a.rows, rows)
 	}
 	if r.ID != roles.None {
-		resize(&a.ids, rows)
+		resize(&a.ids, 1, a.rows, rows)
 	}
 }
 
-// resize sets a slice's length, and may lose its contents. The room to spare
-// is for later blocks, which differ a little in size.
-func resize[T any](s *[]T, n int) {
+// resize sets a slice's length to so many rows, and keeps the first ones. The room to
+// spare is for later loads, which differ a little in size.
+func resize[T any](s *[]T, width, kept, rows int) {
+	n := rows * width
 	if cap(*s) < n {
-		*s = make([]T, n, n+n/8)
+		room := n
+		if kept > 0 {
+			room = max(n, maxLoads*(rows-kept)*width)
+		}
+		*s = append(make([]T, 0, room+room/8), (*s)[:kept*width]...)
 	}
 	*s = (*s)[:n]
 }
 
-// move copies rows up, over the room that blank lines left unused.
-func (a *arrays) move(to, from, rows int) {
+// take finishes some rows. It copies them up, over the room that blank lines left unused.
+func (a *arrays) take(from, rows int) {
+	to := a.rows
+	a.rows += rows
 	if a.asBytes {
 		moveRows(a.bytes, a.features, to, from, rows)
 	} else {
@@ -67,8 +75,9 @@ func moveRows[T any](s []T, width, to, from, rows int) {
 	}
 }
 
-// block returns the first rows.
-func (a *arrays) block(rows int) datasets.Block {
+// block returns the finished rows.
+func (a *arrays) block() datasets.Block {
+	rows := a.rows
 	block := datasets.Block{Labels: a.labels, Weights: a.weights, IDs: a.ids}
 	if a.asBytes {
 		block.X = linalg.NewView(a.bytes, rows, a.features)

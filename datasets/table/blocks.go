@@ -6,7 +6,6 @@ import (
 	"iter"
 	"strings"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/classname"
@@ -15,12 +14,19 @@ import (
 	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
-// A block's text is about blockRows rows, but no less than minBlockBytes and no
-// more than maxLineBytes. Workers share it in chunks.
+// A load is the text that is read at a time. It is about loadRows rows, but no less than
+// minLoadBytes and no more than maxLineBytes. Workers share it in chunks.
 const (
-	blockRows     = 4096
-	minBlockBytes = 8 << 20
-	chunkBytes    = 128 << 10
+	loadRows     = 4096
+	minLoadBytes = 8 << 20
+	chunkBytes   = 128 << 10
+)
+
+// Bytes are summed so quickly that one load would not repay what a block costs each thread. So
+// a block of bytes takes up to maxLoads, until it has byteBlockRows rows.
+const (
+	maxLoads      = 4
+	byteBlockRows = maxLoads * loadRows
 )
 
 // Blocks implements [datasets.Source]. A block's X holds bytes if all its
@@ -59,6 +65,7 @@ type reader struct {
 	pass
 	file    *File
 	buf     []byte
+	pieces  []piece
 	chunks  []*chunk // the current block's, and spares past its length
 	out     arrays
 	scratch []int32
@@ -73,13 +80,14 @@ type pass struct {
 	classes classname.Index
 }
 
+// next returns a block of one or more loads.
 func (r *reader) next(ctx context.Context) (datasets.Block, error) {
-	h := r.file.head
-	rowBytes := (h.rows[len(h.rows)-1].end - h.rows[0].start) / len(h.rows)
-	size := min(max(blockRows*int64(rowBytes), minBlockBytes), maxLineBytes)
-	if most := r.file.opts.BlockBytes; most > 0 {
-		size = min(size, max(most, 2*int64(rowBytes), chunkBytes))
+	size := r.file.loadBytes()
+	loads := maxLoads
+	if r.rows == 0 || r.file.opts.BlockBytes > 0 { // a caller often wants only the first rows
+		loads = 1
 	}
+	r.out.rows = 0
 	err := r.load(size)
 	if err == nil && len(r.chunks) == 0 {
 		err = r.load(maxLineBytes)
@@ -88,78 +96,56 @@ func (r *reader) next(ctx context.Context) (datasets.Block, error) {
 		return datasets.Block{}, err
 	}
 	if len(r.chunks) == 0 {
-		return datasets.Block{}, h.errTooLong(r.line)
+		return datasets.Block{}, r.file.head.errTooLong(r.line)
 	}
 
 	// Most tables that are not bytes show it in their first row.
 	if !r.parse(true) {
 		r.parse(false)
+		loads = 1
 	}
-	if err := ctx.Err(); err != nil {
-		return datasets.Block{}, err
+	for {
+		if err := ctx.Err(); err != nil {
+			return datasets.Block{}, err
+		}
+		if err := r.gather(); err != nil {
+			return datasets.Block{}, err
+		}
+		loads--
+		if loads == 0 || !r.parseMoreBytes(size) {
+			return r.block()
+		}
 	}
-	return r.gather()
 }
 
-// load reads up to size bytes, cuts their whole rows into chunks, and moves past those.
-func (r *reader) load(size int64) error {
-	in := r.file.input
-	n := int(min(size, in.size-r.offset))
-	atEOF := r.offset+int64(n) == in.size
-	if len(r.buf) < n+slack {
-		r.buf = make([]byte, n+slack)
+// loadBytes returns the size of a load.
+func (f *File) loadBytes() int64 {
+	h := f.head
+	rowBytes := int64((h.rows[len(h.rows)-1].end - h.rows[0].start) / len(h.rows))
+	size := min(max(loadRows*rowBytes, minLoadBytes), maxLineBytes)
+	if most := f.opts.BlockBytes; most > 0 {
+		size = min(size, max(most, 2*rowBytes, chunkBytes))
 	}
-	var failed atomic.Pointer[error]
-	r.team.For((n+chunkBytes-1)/chunkBytes, func(i int) {
-		from := i * chunkBytes
-		if err := in.fill(r.buf[from:min(from+chunkBytes, n)], r.offset+int64(from)); err != nil {
-			failed.Store(new(err))
-		}
-	})
-	if err := failed.Load(); err != nil {
-		return *err
-	}
-
-	text := asText(r.buf, n, atEOF)
-	padded := unsafe.String(unsafe.SliceData(r.buf), len(r.buf))
-	r.chunks = r.chunks[:0]
-	pos := 0
-	for window := chunkBytes; pos < len(text); {
-		end := min(pos+window, len(text))
-		length := end - pos
-		if !atEOF || end < len(text) {
-			length = r.file.rowsEnd(text[pos:end])
-		}
-		if length > 0 {
-			r.addChunk(padded[pos:], length)
-			pos += length
-			window = chunkBytes
-		} else if end < len(text) {
-			window *= 2
-		} else {
-			break
-		}
-	}
-	r.offset += int64(min(pos, n))
-	return nil
+	return size
 }
 
-func (r *reader) addChunk(padded string, length int) {
-	n := len(r.chunks)
-	if n < cap(r.chunks) && r.chunks[:n+1][n] != nil {
-		r.chunks = r.chunks[:n+1]
-	} else {
-		r.chunks = append(r.chunks, &chunk{file: r.file, out: &r.out, numbers: map[string]int32{}})
+// parseMoreBytes parses another load into a block of bytes, if the block has room. Anything
+// but rows of bytes is left for the next block to read again.
+func (r *reader) parseMoreBytes(size int64) bool {
+	start := r.offset
+	if start == r.file.input.size || r.out.rows >= byteBlockRows || len(r.out.bytes) >= maxLineBytes/2 {
+		return false
 	}
-	c := r.chunks[n]
-	c.dialect = r.file.dialect
-	c.text, c.padded = padded[:length], padded
-	c.lines = strings.Count(c.text, "\n")
+	if r.load(size) == nil && len(r.chunks) > 0 && r.parse(true) {
+		return true
+	}
+	r.offset = start
+	return false
 }
 
 // parse parses every chunk, and reports false if asBytes proves wrong.
 func (r *reader) parse(asBytes bool) bool {
-	rows := 0
+	rows := r.out.rows
 	for _, c := range r.chunks {
 		c.firstRow = rows
 		rows += c.mostRows()
@@ -180,26 +166,29 @@ func (r *reader) parse(asBytes bool) bool {
 	return !notBytes.Load()
 }
 
-// gather joins the chunks in order, so that neither the numbers of the classes
-// nor the choice of error depends on which worker was faster.
-func (r *reader) gather() (datasets.Block, error) {
+// gather joins the chunks to the block in order, so that neither the numbers of the
+// classes nor the choice of error depends on which worker was faster.
+func (r *reader) gather() error {
 	f := r.file
-	rows := 0
 	for _, c := range r.chunks {
 		if f.roles.Class != roles.None {
 			r.scratch = c.classes(&r.classes, r.scratch)
 		}
 		if c.fault != nil {
 			line := r.line + strings.Count(c.text[:c.fault.pos], "\n")
-			return datasets.Block{}, f.head.ErrorAt(line, c.fault.column, "%w", c.fault.reason)
+			return f.head.ErrorAt(line, c.fault.column, "%w", c.fault.reason)
 		}
-		r.out.move(rows, c.firstRow, c.rows)
-		rows += c.rows
+		r.out.take(c.firstRow, c.rows)
+		r.rows += c.rows
 		r.line += c.lines
 	}
-	r.rows += rows
+	return nil
+}
 
-	block := r.out.block(rows)
+// block returns the rows that have been gathered.
+func (r *reader) block() (datasets.Block, error) {
+	f := r.file
+	block := r.out.block()
 	block.Classes = r.classes.Names()
 	if f.folderLabel != nil {
 		f.folderLabel.fill(&block)

@@ -13,7 +13,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/phrase"
 )
 
-// A spelling is a label as it is written, and where it first is.
+// A spelling is a label, with its accents and decimal mark made standard, and where it first is.
 type spelling struct {
 	label string
 	pos   int
@@ -46,6 +46,10 @@ func (c *chunk) label(column int) (int32, bool) {
 	if isDigit {
 		c.byDigit[label[0]-'0'] = number + 1
 	}
+	label = norm.NFC.String(label) // systems differ in how they write accents
+	if c.point == ',' && strings.Contains(label, ",") && isNumber(label) {
+		label = strings.Replace(label, ",", ".", 1)
+	}
 	c.spellings = append(c.spellings, spelling{label, start})
 	return number, true
 }
@@ -54,11 +58,7 @@ func (c *chunk) label(column int) (int32, bool) {
 func (c *chunk) classes(index *classname.Index, scratch []int32) []int32 {
 	scratch = scratch[:0]
 	for _, s := range c.spellings {
-		label := norm.NFC.String(s.label) // systems differ in how they write accents
-		if c.point == ',' && strings.Contains(label, ",") && isNumber(label) {
-			label = strings.Replace(label, ",", ".", 1)
-		}
-		number, err := index.Add(label)
+		number, err := index.Add(s.label)
 		if err != nil {
 			c.fail(s.pos, c.file.roles.Class, option.Mends(err, option.Label, option.Regress))
 			return scratch
