@@ -36,21 +36,23 @@ func (f *fitting) leaveOutDual(ctx context.Context, foldOf []int32, lambdas []fl
 	all := f.rows.All()
 	weightless := stream.Filter(f.rows, all.Len(), func(i int) bool { return all.Weight(i) == 0 })
 	wantModel := v.rows.Len() < all.Len()
-	for setting := range lambdas {
-		v.Lambda = &lambdas[setting]
+	err = v.eachLambda(ctx, lambdas, budget.DualFolds(v.rows.Len()), func(rung dualRung, setting int) error {
+		own := *v
+		own.dual = rung.dual
 		fit := f.fits[0]
-		if err := v.solve(ctx, &fit, setting, wantModel); err != nil {
-			return nil, err
+		err := rung.try(&fit, func() (*ladder.System, error) {
+			return own.foldSystem(ctx, &fit, setting, rung.precise, wantModel)
+		})
+		if err != nil {
+			return err
 		}
 		v.results[setting].Err = fit.Err
 		if fit.Model == nil {
-			continue
+			return nil
 		}
-		if err := v.addByModel(ctx, setting, fit.Model, weightless); err != nil {
-			return nil, err
-		}
-	}
-	return v.results, nil
+		return v.addByModel(ctx, setting, fit.Model, weightless)
+	})
+	return v.results, err
 }
 
 // newDualFolds groups the rows into folds, and checks that each can be left out.
@@ -95,45 +97,46 @@ func (f *fitting) newDualFolds(ctx context.Context, foldOf []int32, settings int
 	return v, nil
 }
 
-// solve finds M beside A, as the solution for Y = I, centred as Y is.
-func (v *dualFolds) solve(ctx context.Context, fit *Fit, setting int, wantModel bool) error {
+// foldSystem returns the system whose solution tallies every fold. It finds M beside A, as the solution
+// for Y = I, centred as Y is.
+func (v *dualFolds) foldSystem(
+	ctx context.Context, fit *Fit, setting int, precise, wantModel bool,
+) (*ladder.System, error) {
 	n, outputs := v.rows.Len(), v.rows.Outputs()
-	l := v.newLadder()
-	l.Build = func(precise bool) (*ladder.System, error) {
-		s, err := v.system(ctx, fit, precise)
-		if err != nil {
-			return nil, err
+	s, err := v.system(ctx, fit, precise)
+	if err != nil {
+		return nil, err
+	}
+	s.B = widen(s.B, n)
+	v.setCentredIdentity(s.B.Slice(0, n, outputs, outputs+n), v.kernels[precise].weight)
+	if len(v.folds) < n {
+		// A fold of several rows takes a second solve, so the first must have digits to spare.
+		const spare = 1e4
+		for i := range n {
+			s.Summed[i] = max(s.Summed[i], spare*s.A.Hi.At(i, i))
 		}
-		s.B = widen(s.B, n)
-		v.setCentredIdentity(s.B.Slice(0, n, outputs, outputs+n), v.kernels[precise].weight)
-		if len(v.folds) < n {
-			// A fold of several rows takes a second solve, so the first must have digits to spare.
-			const spare = 1e4
-			for i := range n {
-				s.Summed[i] = max(s.Summed[i], spare*s.A.Hi.At(i, i))
+	}
+	if !wantModel {
+		s.GrowthAfter = nil // the residuals need no weights
+	}
+	makeModel := s.Use
+	s.Use = func(solved ladder.Solution) *ladder.Failure {
+		// An earlier rung may have tallied some folds before it failed.
+		v.results[setting] = emptyResults(1, v.all, v.rows.Schema)[0]
+		a := solved.W.Slice(0, n, 0, outputs)
+		m := solved.W.Slice(0, n, outputs, outputs+n)
+		for _, fold := range v.folds {
+			if !v.addFold(setting, fold, a, m) {
+				return &ladder.Failure{Index: fold[0]}
 			}
 		}
 		if !wantModel {
-			s.GrowthAfter = nil // the residuals need no weights
+			return nil
 		}
-		makeModel := s.Use
-		s.Use = func(solved ladder.Solution) *ladder.Failure {
-			a := solved.W.Slice(0, n, 0, outputs)
-			m := solved.W.Slice(0, n, outputs, outputs+n)
-			for _, fold := range v.folds {
-				if !v.addFold(setting, fold, a, m) {
-					return &ladder.Failure{Index: fold[0]}
-				}
-			}
-			if !wantModel {
-				return nil
-			}
-			solved.W = a
-			return makeModel(solved)
-		}
-		return s, nil
+		solved.W = a
+		return makeModel(solved)
 	}
-	return v.climb(&l, fit)
+	return s, nil
 }
 
 // setCentredIdentity sets dst to I, less its columns' weighted means if the intercept is free.

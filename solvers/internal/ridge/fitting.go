@@ -8,8 +8,10 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -79,19 +81,20 @@ func (f *fitting) eachLambda(ctx context.Context, lambdas []float64) ([]Fit, err
 	return fits, cmp.Or(ctx.Err(), err)
 }
 
-// solveDuals completes a fit for each λ in turn, from one XXᵀ.
+// solveDuals completes a fit for each λ, side by side, from one XXᵀ.
 func (f *fitting) solveDuals(ctx context.Context, fits []Fit, lambdas []float64) error {
 	d, err := f.newDual(ctx)
 	if err != nil {
 		return err
 	}
-	for i, lambda := range lambdas {
-		d.Lambda = &lambda
-		if err := d.solve(ctx, fits[i:i+1]); err != nil {
-			return err
+	return d.eachLambda(ctx, lambdas, budget.System(d.rows.Len()), func(rung dualRung, setting int) error {
+		fit := &fits[setting]
+		err := rung.try(fit, func() (*ladder.System, error) { return rung.system(ctx, fit, rung.precise) })
+		if fit.Model != nil {
+			fit.Model = fit.Model.On(f.Engine) // it scores on all the threads, not on its share
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // solvePrimals completes a fit for each λ, side by side, from one XᵀX.

@@ -1,0 +1,86 @@
+package ridge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
+)
+
+// errNextRung puts off a λ that float64 cannot resolve.
+var errNextRung = errors.New("the system needs double-double")
+
+// A dualRung is one λ's own view of a dual form whose XXᵀ is complete, in one precision.
+type dualRung struct {
+	*dual
+	precise bool
+}
+
+// eachLambda calls solve for each λ, side by side. Every λ tries float64 before any tries double-double,
+// so that each XXᵀ is formed on all the threads, and the few λs that are costly share all of them too.
+// Each solve takes so many bytes in float64, and twice as many in double-double.
+func (d *dual) eachLambda(
+	ctx context.Context, lambdas []float64, bytes float64, solve func(rung dualRung, setting int) error,
+) error {
+	failures := make([]error, len(lambdas))
+	waiting := indices.Sequence(len(lambdas))
+	precise := d.newLadder().SkipFloat64
+	for len(waiting) > 0 {
+		k, err := d.kernel(ctx, precise)
+		if err != nil {
+			return err
+		}
+		k.extend(d.m.Size())
+		each := bytes
+		if precise {
+			each *= 2
+		}
+		workers.SideBySide(d.Engine, len(waiting), d.spareBytes()/each, func(e linalg.Engine, i int) {
+			setting := waiting[i]
+			failures[setting] = solve(k.rung(e, lambdas[setting]), setting)
+		})
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		isDone := func(setting int) bool { return !errors.Is(failures[setting], errNextRung) }
+		waiting = slices.DeleteFunc(waiting, isDone)
+		precise = true
+	}
+	return cmp.Or(failures...)
+}
+
+// spareBytes returns the memory that is left beside the features and XXᵀ.
+func (d *dual) spareBytes() float64 {
+	rows := d.rows.Len()
+	held := 2*budget.Dense(rows, d.m.Size()) + 3*budget.Dense(rows, rows)
+	return d.MemoryLimit() - held
+}
+
+// rung returns a view of the kernel with its own λ and engine.
+func (k *dualKernel) rung(e linalg.Engine, lambda float64) dualRung {
+	d, kernel := *k.dual, *k
+	d.Engine = e
+	d.Lambda = &lambda
+	d.kernels = map[bool]*dualKernel{k.precise: &kernel}
+	kernel.dual = &d
+	return dualRung{dual: &d, precise: k.precise}
+}
+
+// try solves a system, and leaves any failure in the fit. It returns [errNextRung] if the precision is too low.
+func (r dualRung) try(fit *Fit, build func() (*ladder.System, error)) error {
+	l := r.newLadder()
+	l.SkipFloat64 = r.precise
+	l.Build = func(precise bool) (*ladder.System, error) {
+		if precise != r.precise {
+			return nil, errNextRung
+		}
+		return build()
+	}
+	return r.climb(&l, fit)
+}
