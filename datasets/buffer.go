@@ -14,31 +14,49 @@ import (
 
 // A Buffer is reusable room for rows that are picked from blocks. Its zero value is empty.
 type Buffer struct {
+	// Engine, if not nil, shares the copying among its threads.
+	Engine *linalg.Engine
+
 	x       linalg.RowBuffer
 	rest    Block
 	classes classname.Index
 }
 
-// reset empties the buffer, and keeps its memory.
-func (b *Buffer) reset() {
-	b.x.Reset()
+// set replaces the buffer's rows with the listed ones of a block, and keeps its memory.
+func (b *Buffer) set(from Block, rows []int) error {
 	b.rest = Block{
 		Labels: b.rest.Labels[:0], Weights: b.rest.Weights[:0], IDs: b.rest.IDs[:0],
 		Targets: linalg.Dense{Data: b.rest.Targets.Data[:0]},
 	}
+	if err := b.addRest(from, rows, 0); err != nil {
+		return err
+	}
+	e := linalg.Engine{Threads: 1}
+	if b.Engine != nil {
+		e.Threads = b.Engine.Threads // with no Cancel, which would leave rows uncopied
+	}
+	b.x.SetRows(e, from.X, rows)
+	return nil
 }
 
 // add adds the listed rows of a block.
 func (b *Buffer) add(from Block, rows []int) error {
+	if err := b.addRest(from, rows, b.block().Len()); err != nil {
+		return err
+	}
+	b.x.Append(from.X, rows)
+	return nil
+}
+
+// addRest adds all but the features of the listed rows, after so many others.
+func (b *Buffer) addRest(from Block, rows []int, before int) error {
 	to := &b.rest
-	before := b.block().Len()
 	count := from.Len()
 	for _, i := range rows {
 		if i < 0 || i >= count {
 			return fmt.Errorf("cannot pick row %d of %d, counted from zero", i, count)
 		}
 	}
-	b.x.Append(from.X, rows)
 	ids := slices.Repeat([]int32{-1}, len(from.Classes)) // the buffer's number for each class, once it is met
 	for _, i := range rows {
 		if from.Labels != nil {
@@ -161,8 +179,7 @@ func (b *Buffer) memory(schema Schema) *Memory {
 func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error {
 	_, features := block.X.Dims()
 	for batch := range slices.Chunk(rows, limits.BatchRows(features*block.X.ElementSize())) {
-		b.reset()
-		if err := b.add(block, batch); err != nil {
+		if err := b.set(block, batch); err != nil {
 			return err
 		}
 		if err := visit(b.block()); err != nil {

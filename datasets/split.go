@@ -37,19 +37,23 @@ func Folds(ctx context.Context, source Source, count int, seed uint32) (folds []
 		if block.Labels == nil && block.Targets.Cols == 0 {
 			return fmt.Errorf("%s %w", source.Schema().Name, ErrNoLabels)
 		}
+		known := slices.Repeat([]int32{-1}, max(len(block.Classes), 1)) // the number of each class, once it is met
+		folds = slices.Grow(folds, block.Len())
 		for i := range block.Len() {
-			class := ""
+			label, class := int32(0), ""
 			if block.Labels != nil {
-				class = block.Classes[block.Labels[i]]
+				label = block.Labels[i]
+				class = block.Classes[label]
 			}
-			number, ok := numbers[class]
-			if !ok {
-				number = int32(len(sizes))
-				sizes = append(sizes, 0)
-				numbers[class] = number
+			if known[label] < 0 {
+				if _, ok := numbers[class]; !ok {
+					numbers[class] = int32(len(sizes))
+					sizes = append(sizes, 0)
+				}
+				known[label] = numbers[class]
 			}
-			folds = append(folds, number)
-			sizes[number]++
+			folds = append(folds, known[label])
+			sizes[known[label]]++
 		}
 		return nil
 	})

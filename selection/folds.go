@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -66,7 +67,8 @@ func (c CrossValidation) Run(
 	if err != nil {
 		return nil, err
 	}
-	return v.eachFold(ctx, setup.Engine, func(train datasets.Source) ([]solvers.Fit, error) {
+	// A method keeps its own threads, and may need all of the memory.
+	return v.eachFold(ctx, setup.Engine, 1, func(_ linalg.Engine, train datasets.Source) ([]solvers.Fit, error) {
 		fits := make([]solvers.Fit, len(methods))
 		for i, method := range methods {
 			fits[i].Model, fits[i].Err = method.Fit(ctx, train)

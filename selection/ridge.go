@@ -5,6 +5,10 @@ import (
 	"errors"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -50,9 +54,44 @@ func (c CrossValidation) ridge(
 	if !errors.Is(err, errors.ErrUnsupported) {
 		return runsOf(results), err
 	}
-	return v.eachFold(ctx, ridge.Engine, func(train datasets.Source) ([]solvers.Fit, error) {
-		return ridge.FitLambdas(ctx, train, lambdas)
-	})
+	refitShare := func(share linalg.Engine, train datasets.Source) ([]solvers.Fit, error) {
+		one := ridge
+		one.Engine = share
+		fits, err := one.FitLambdas(ctx, train, lambdas)
+		for i, fit := range fits {
+			if fit.Model != nil {
+				fits[i].Model = fit.Model.On(ridge.Engine) // it scores on all the threads
+			}
+		}
+		return fits, err
+	}
+	return v.eachFold(ctx, ridge.Engine, v.roomForRefits(ridge), refitShare)
+}
+
+// roomForRefits returns how many folds ridge can refit at once, within the memory limit.
+func (v *validation) roomForRefits(ridge solvers.Ridge) int {
+	schema := v.data.Schema()
+	m, err := ridge.Features.Fixed(schema)
+	_, inMemory := v.data.(*datasets.Memory) // another source may allow only one reading at a time
+	if err != nil || !inMemory || ridge.Features.Conv > 0 {
+		return 1
+	}
+	rows, columns := len(v.fold), m.Size()+1
+	leastRows := rows - (rows+v.folds-1)/v.folds
+	order := columns
+	var dualRows float64
+	if ridge.Form == solvers.Dual || ridge.Form != solvers.Primal && leastRows <= columns {
+		order = rows
+		dualRows = budget.Dense(rows, schema.Features) + 2*budget.Dense(rows, columns)
+	}
+	// Each thread may solve a system of its own. Each fold has its sums, its models and a batch of rows.
+	solving := float64(workers.Of(ridge.Engine).Size()) * budget.PreciseSystem(order)
+	outputs := len(v.runs) * (len(v.classes) + len(schema.Targets))
+	batchRows := min(rows, limits.BatchRows(8*schema.Features))
+	models := budget.Primal(columns, outputs) - budget.System(columns)
+	each := budget.PreciseSystem(order) + models + dualRows + budget.Dense(batchRows, schema.Features)
+	room := (budget.Limit(ridge.MaxMemory).Bytes() - solving) / each
+	return int(min(max(room, 1), float64(v.folds)))
 }
 
 func runsOf(results []solvers.HeldOut) []Run {

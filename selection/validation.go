@@ -78,26 +78,29 @@ func (c CrossValidation) countFolds(ctx context.Context, data datasets.Source) (
 	return rows, err
 }
 
-// eachFold fits every setting without each fold, and scores it on that fold.
-func (v *validation) eachFold(
-	ctx context.Context, e linalg.Engine, fit func(train datasets.Source) ([]solvers.Fit, error),
-) ([]Run, error) {
+// A refit fits every setting to some rows. It may use the engine in place of its own.
+type refit func(e linalg.Engine, train datasets.Source) ([]solvers.Fit, error)
+
+// eachFold fits every setting without each fold, and scores it on that fold. There is room in memory
+// for so many folds at once. They are scored in order, so that errors add up the same way on any threads.
+func (v *validation) eachFold(ctx context.Context, e linalg.Engine, room int, fit refit) ([]Run, error) {
 	for i := range v.runs {
 		v.runs[i].Score = metrics.Empty(len(v.classes), len(v.data.Schema().Targets))
 	}
 	team := workers.Of(e)
 	if len(v.fold)*v.data.Schema().Features > tinyCells {
-		team.Workers = 1
+		team.Workers = min(team.Size(), room)
 	}
 	for first := 0; first < v.folds; first += team.Size() {
 		count := min(team.Size(), v.folds-first)
+		share := workers.Share(e, count)
 		fits, failures := make([][]solvers.Fit, count), make([]error, count)
-		team.For(count, func(n int) { fits[n], failures[n] = fit(v.rows(first+n, false)) })
+		team.For(count, func(n int) { fits[n], failures[n] = fit(share, v.rows(share, first+n, false)) })
 		for n := range count {
 			if err := cmp.Or(ctx.Err(), failures[n]); err != nil {
 				return nil, v.explain(ctx, err)
 			}
-			if err := v.score(ctx, first+n, fits[n]); err != nil {
+			if err := v.score(ctx, e, first+n, fits[n]); err != nil {
 				return nil, v.explain(ctx, err)
 			}
 		}
@@ -105,9 +108,10 @@ func (v *validation) eachFold(
 	return v.runs, nil
 }
 
-// score adds a fold to the run of each setting that has not failed. Each is scored in a pass of its
-// own, since it may have learned features of its own.
-func (v *validation) score(ctx context.Context, fold int, fits []solvers.Fit) error {
+// score adds a fold to the run of each setting that has not failed, from one pass. Each setting scores
+// a block by itself, since it may have learned features of its own.
+func (v *validation) score(ctx context.Context, e linalg.Engine, fold int, fits []solvers.Fit) error {
+	var settings []int
 	for i, fit := range fits {
 		run := &v.runs[i]
 		run.Err = cmp.Or(run.Err, fit.Err)
@@ -119,16 +123,26 @@ func (v *validation) score(ctx context.Context, fold int, fits []solvers.Fit) er
 		if summary.Capped {
 			run.Capped++
 		}
-		if err := fit.Model.EvaluateInto(ctx, &run.Score, v.classes, v.rows(fold, true)); err != nil {
-			return err
-		}
+		settings = append(settings, i)
 	}
-	return nil
+	if settings == nil {
+		return nil
+	}
+	rows := v.rows(e, fold, true)
+	return datasets.Each(ctx, rows, func(block datasets.Block, _ int) error {
+		held := datasets.InMemory(rows.Schema(), block)
+		for _, i := range settings {
+			if err := fits[i].Model.EvaluateInto(ctx, &v.runs[i].Score, v.classes, held); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // rows returns a fold, or all the rows outside it.
-func (v *validation) rows(fold int, inside bool) datasets.Source {
-	return stream.Filter(v.data, len(v.fold), func(row int) bool {
+func (v *validation) rows(e linalg.Engine, fold int, inside bool) datasets.Source {
+	return stream.FilterOn(e, v.data, len(v.fold), func(row int) bool {
 		inFold := int(v.fold[row]) == fold
 		return inFold == inside
 	})

@@ -19,7 +19,7 @@ func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, optio
 ) (map[Key]*Sums, error) {
 	options.Engine.Cancel = ctx.Done()
 	schema, builders := source.Schema(), map[Key]*builder{}
-	var buffer datasets.Buffer
+	buffer := datasets.Buffer{Engine: &options.Engine}
 	addGroups := func(block datasets.Block, firstRow int) error {
 		groups, err := split(block, firstRow)
 		if err != nil {

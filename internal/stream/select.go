@@ -13,6 +13,11 @@ import (
 // Filter returns the rows, in their own order, whose numbers keep accepts.
 // The source must have total rows.
 func Filter(source datasets.Source, total int, keep func(row int) bool) datasets.Source {
+	return FilterOn(linalg.Engine{Threads: 1}, source, total, keep)
+}
+
+// FilterOn is [Filter] that copies the rows on an engine's threads.
+func FilterOn(e linalg.Engine, source datasets.Source, total int, keep func(row int) bool) datasets.Source {
 	schema := source.Schema()
 	schema.Rows = 0
 	for row := range total {
@@ -21,7 +26,7 @@ func Filter(source datasets.Source, total int, keep func(row int) bool) datasets
 		}
 	}
 	return Derive(source, schema, func() Step {
-		var buffer datasets.Buffer
+		buffer := datasets.Buffer{Engine: &e}
 		var rows []int
 		return func(block datasets.Block, firstRow int, emit func(datasets.Block) error) error {
 			if firstRow+block.Len() > total {

@@ -44,7 +44,7 @@ func (r Settings) CrossValidate(
 			return nil, err
 		}
 		v.results = emptyResults(len(lambdas), classes, data.Schema())
-		return v.results, v.scoreTogether(ctx, fits)
+		return v.results, v.scoreTogether(ctx, r.Engine, fits)
 	}
 
 	isWide := r.Form != Primal && !m.Expands() && len(foldOf) < m.Size()
@@ -158,6 +158,8 @@ func (v *folds) fitFromSums(ctx context.Context, r Settings, m features.Map, lam
 		summers[fold] = passes.without(r.Engine, fold)
 		fits[fold] = make([]Fit, len(lambdas))
 	}
+	// Merging within a fit would keep the fold's other fits waiting. The fits report any error.
+	workers.Of(r.Engine).For(v.count, func(fold int) { _, _ = summers[fold](sums.Float64) })
 
 	team := parallel.Team{Workers: r.sideBySide(m.Size()), Cancel: ctx.Done()}
 	tasks := v.count * len(lambdas)
@@ -185,7 +187,7 @@ func (v *folds) fitFromSums(ctx context.Context, r Settings, m features.Map, lam
 }
 
 // scoreTogether scores every fold and setting in one pass.
-func (v *folds) scoreTogether(ctx context.Context, fits [][]Fit) error {
+func (v *folds) scoreTogether(ctx context.Context, e linalg.Engine, fits [][]Fit) error {
 	var scores []*metrics.Score
 	models := make([][]*scoring.Model, v.count)
 	for setting := range v.results {
@@ -204,26 +206,21 @@ func (v *folds) scoreTogether(ctx context.Context, fits [][]Fit) error {
 	if scores == nil {
 		return nil
 	}
+	e.Cancel = nil // every fold must get its evaluator
 	evaluators := make([]*scoring.Evaluator, v.count)
-	for fold := range evaluators {
-		evaluator, err := scoring.NewEvaluator(models[fold], v.data.Schema())
-		if err != nil {
-			return err
-		}
-		evaluators[fold] = evaluator
+	failures := make([]error, v.count)
+	workers.Of(e).For(v.count, func(fold int) {
+		evaluators[fold], failures[fold] = scoring.NewEvaluator(models[fold], v.data.Schema())
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return err
 	}
-	var buffer datasets.Buffer
+	groups := scoring.Groups{Engine: e, Evaluators: evaluators, Scores: scores, Classes: v.classes}
 	return datasets.Each(ctx, v.data, func(block datasets.Block, firstRow int) error {
 		rows, err := v.byFold(block, firstRow)
 		if err != nil {
 			return err
 		}
-		for fold, evaluator := range evaluators {
-			add := func(batch datasets.Block) error { return evaluator.Add(ctx, scores, v.classes, batch, 0) }
-			if err := buffer.Batches(block, rows[fold], add); err != nil {
-				return err
-			}
-		}
-		return nil
+		return groups.Add(ctx, block, rows)
 	})
 }

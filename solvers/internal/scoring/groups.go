@@ -1,0 +1,89 @@
+package scoring
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/stream"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/metrics"
+)
+
+// Groups scores groups of rows, such as folds, each by models of its own. Model n of every group adds to Scores[n].
+type Groups struct {
+	Engine     linalg.Engine
+	Evaluators []*Evaluator // of each group
+	Scores     []*metrics.Score
+	Classes    []string // as the scores number them
+}
+
+// A groupChunk is few enough of one group's rows for the cache.
+type groupChunk struct {
+	evaluator *Evaluator
+	rows      []int
+}
+
+// Add scores the listed rows of a block for each group. A worker copies a chunk of rows and scores
+// it at once. Each score takes the chunks in order, so that it rounds the same way on any threads.
+func (g Groups) Add(ctx context.Context, block datasets.Block, rows map[int][]int) error {
+	if block.Labels == nil && block.Targets.Cols == 0 {
+		return stream.NoLabels(g.Evaluators[0].schema)
+	}
+	_, features := block.X.Dims()
+	oneBatch := limits.BatchRows(features * block.X.ElementSize())
+	var chunks []groupChunk
+	for group, v := range g.Evaluators {
+		for run := range slices.Chunk(rows[group], min(v.batch.chunkRows(), oneBatch)) {
+			chunks = append(chunks, groupChunk{v, run})
+		}
+	}
+	turns := make([]parallel.Turns, len(g.Scores))
+	failures := make([]error, len(chunks))
+	g.Engine.Cancel = ctx.Done()
+	workers.Of(g.Engine).Run(len(chunks), func(tasks iter.Seq[int]) {
+		var buffer datasets.Buffer
+		var own Evaluator
+		for task := range tasks {
+			own.batch, own.schema = chunks[task].evaluator.batch, chunks[task].evaluator.schema
+			var tally func(n int)
+			failures[task] = buffer.Batches(block, chunks[task].rows, func(part datasets.Block) (err error) {
+				tally, err = g.predict(&own, part)
+				return err
+			})
+			for n := range turns {
+				turns[n].Take(task, func() {
+					if tally != nil {
+						tally(n)
+					}
+				})
+			}
+		}
+	})
+	return cmp.Or(ctx.Err(), cmp.Or(failures...))
+}
+
+// predict scores some rows on one thread, and returns a function that adds model n's results to its score.
+func (g Groups) predict(v *Evaluator, part datasets.Block) (tally func(n int), err error) {
+	first := v.batch.Models[0]
+	v.makeRoom(part)
+	if !v.batch.Score(workers.Alone(first.Engine), part.X, v.targets, v.classes) {
+		return nil, first.ExplainNonFinite(part.X, v.schema, 0)
+	}
+	if part.Labels == nil {
+		return func(n int) {
+			for i := range v.targets.Rows {
+				g.Scores[n].AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.batch.Starts[n]:])
+			}
+		}, nil
+	}
+	truths := indices.Of(part.Classes, g.Classes)
+	predictions := indices.Of(first.Classes, g.Classes)
+	return func(n int) { g.Scores[n].AddClasses(part.Labels, truths, v.classes[n*part.Len():], predictions) }, nil
+}
