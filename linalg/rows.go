@@ -89,31 +89,30 @@ func (b *RowBuffer) AppendWith(e Engine, v View, rows []int) {
 			v = v.Clone().View()
 		}
 	}
-	width, stride := m.Cols*m.Kind.Size(), v.stored.Stride*m.Kind.Size()
+	width := m.Cols * m.Kind.Size()
 	if need := (m.Rows + len(rows)) * width; need > cap(m.Data) {
 		m.Data = append(memory.Aligned[uint8](max(need, b.expected*width, 2*len(m.Data)))[:0], m.Data...)
 	}
 	m.Data = m.Data[:(m.Rows+len(rows))*width]
-	e.copyRows(m.Data[m.Rows*width:], v.stored.Data, width, stride, rows)
+	e.gatherRows(m.Data[m.Rows*width:], v.stored, rows)
 	m.Rows += len(rows)
 }
 
-// copyRows fills dst with the listed rows of src, which are width bytes long and stride apart.
-func (e Engine) copyRows(dst, src []byte, width, stride int, rows []int) {
+// gatherRows fills dst with the listed rows of src.
+func (e Engine) gatherRows(dst []byte, src micro.Matrix, rows []int) {
 	const batchBytes = 128 << 10
-	team := e.team().Worth(8 * float64(len(dst)))
+	backend, team := e.micro(), e.team().Worth(8*float64(len(dst)))
 	if team.Workers == 1 {
-		for n, i := range rows {
-			copy(dst[n*width:], src[i*stride:][:width])
-		}
+		backend.GatherRows(dst, &src, rows)
 		return
 	}
 	// No caller could recover from a panic on another goroutine.
-	if slices.Min(rows) < 0 || slices.Max(rows)*stride+width > len(src) {
+	if slices.Min(rows) < 0 || slices.Max(rows) >= src.Rows {
 		panic(errRow)
 	}
+	width, shared := len(dst)/len(rows), src // only this copy need be on the heap
 	team.Batches(len(rows), max(batchBytes/width, 1), func(from, to int) {
-		Engine{Threads: 1}.copyRows(dst[from*width:to*width], src, width, stride, rows[from:to])
+		backend.GatherRows(dst[from*width:], &shared, rows[from:to])
 	})
 }
 

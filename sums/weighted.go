@@ -13,6 +13,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/stage"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -109,12 +110,13 @@ func (s *Sums) addGroups(e linalg.Engine, block datasets.Block, groups []weightG
 	size := len(s.Shift)
 	scratch := memory.Borrow(ddmat.Size(size, size, false))
 	defer scratch.Release()
+	gram := ddmat.Over(scratch.Data, size, size, false)
+	gram.ClearUpper(e)
 	for _, group := range groups {
 		plain := newSums(s.Schema, s.Features, s.Precision, false)
 		plain.TargetShift = s.TargetShift
-		plain.Gram = ddmat.Over(scratch.Data, size, size, false)
-		plain.Gram.ClearUpper(e)
-		for rows := range slices.Chunk(group.rows, batchRows) {
+		plain.Gram = gram
+		for rows := range slices.Chunk(group.rows, tiling.EvenSize(len(group.rows), batchRows, 1)) {
 			if err := plain.addOnIntegers(e, p.pick(e, block, rows)); err != nil {
 				return err
 			}
@@ -145,8 +147,8 @@ func (s *Sums) addOnIntegers(e linalg.Engine, block datasets.Block) error {
 	return s.addBytesPrecisely(e, block)
 }
 
-// absorbWeighted adds the sums of unweighted bytes as if each row had the given weight, and spoils them.
-// It does not count their rows.
+// absorbWeighted adds the sums of unweighted bytes as if each row had the given weight,
+// and clears their Gram matrix. It does not count their rows.
 func (s *Sums) absorbWeighted(e linalg.Engine, plain *Sums, weight float64) error {
 	backend, size := workers.Kernels(e), len(s.Shift)
 	origin := Origin{ddvec.Floats(s.Shift), ddvec.Floats(s.TargetShift)}
@@ -178,6 +180,7 @@ func (s *Sums) absorbWeighted(e linalg.Engine, plain *Sums, weight float64) erro
 			} else {
 				backend.ScaleAddDD(out, out, row, dd.Of(weight))
 			}
+			clear(plain.Gram.Hi.Row(i)[from:]) // while it is in the cache
 		}
 	})
 

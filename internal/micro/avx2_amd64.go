@@ -88,6 +88,7 @@ func addFloat16ToFloat32AVX2(args *moveArgs)
 func addUint8ToFloat32AVX2(args *moveArgs)
 func addInt8ToFloat32AVX2(args *moveArgs)
 func scaleAVX2(args *scaleArgs)
+func fetchAVX2(args *fetchArgs)
 func leadersAVX2(args *leadersArgs)
 func expAVX2(args *expArgs)
 func expColumnsAVX2(args *expColumnsArgs)
@@ -280,6 +281,7 @@ var floatsAVX2 = floatKernels{
 		},
 	},
 	scale:      scaleAVX2,
+	fetch:      fetchAVX2,
 	leaders:    leadersAVX2,
 	exp:        expAVX2,
 	expColumns: expColumnsAVX2,

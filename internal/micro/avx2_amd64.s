@@ -8725,6 +8725,21 @@ strip:
 	VZEROUPPER
 	RET
 
+// func fetchAVX2(args *fetchArgs)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ fetchArgs_start+0(AX), CX
+	MOVQ fetchArgs_lines+0(AX), AX
+
+line:
+	PREFETCHT1 (CX)
+	ADDQ       $0x40, CX
+	DECQ       AX
+	JNE        line
+	VZEROUPPER
+	RET
+
 // func leadersAVX2(args *leadersArgs)
 // Requires: AVX, AVX2
 TEXT ·leadersAVX2(SB), NOSPLIT, $0-8

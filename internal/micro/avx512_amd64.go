@@ -88,6 +88,7 @@ func addFloat16ToFloat32AVX512(args *moveArgs)
 func addUint8ToFloat32AVX512(args *moveArgs)
 func addInt8ToFloat32AVX512(args *moveArgs)
 func scaleAVX512(args *scaleArgs)
+func fetchAVX512(args *fetchArgs)
 func leadersAVX512(args *leadersArgs)
 func expAVX512(args *expArgs)
 func expColumnsAVX512(args *expColumnsArgs)
@@ -288,6 +289,7 @@ var floatsAVX512 = floatKernels{
 		},
 	},
 	scale:      scaleAVX512,
+	fetch:      fetchAVX512,
 	leaders:    leadersAVX512,
 	exp:        expAVX512,
 	expColumns: expColumnsAVX512,

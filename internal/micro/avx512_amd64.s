@@ -13041,6 +13041,21 @@ strip:
 	VZEROUPPER
 	RET
 
+// func fetchAVX512(args *fetchArgs)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ fetchArgs_start+0(AX), CX
+	MOVQ fetchArgs_lines+0(AX), AX
+
+line:
+	PREFETCHT1 (CX)
+	ADDQ       $0x40, CX
+	DECQ       AX
+	JNE        line
+	VZEROUPPER
+	RET
+
 // func leadersAVX512(args *leadersArgs)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·leadersAVX512(SB), NOSPLIT, $0-8

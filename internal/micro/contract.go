@@ -44,6 +44,7 @@ type floatKernels struct {
 	multiplyListed tileKernels                        // optional; for packed panels of float64
 	move           [panelKinds][moveModes]moveKernels // by the kind that they write; sums are for float64
 	scale          func(*scaleArgs)
+	fetch          func(*fetchArgs)   // optional
 	leaders        func(*leadersArgs) // optional
 	exp            func(*expArgs)
 	expColumns     func(*expColumnsArgs)
@@ -139,6 +140,12 @@ type scaleArgs struct {
 	dst, src, factors unsafe.Pointer
 	step              int
 	rows, strips      int
+}
+
+// fetchArgs describes prefetching consecutive cache lines.
+type fetchArgs struct {
+	start unsafe.Pointer
+	lines int
 }
 
 // leadersArgs describes [Backend.FindLeaders] for rows in whole strips.

@@ -88,6 +88,7 @@ func addFloat16ToFloat32NEON(args *moveArgs)
 func addUint8ToFloat32NEON(args *moveArgs)
 func addInt8ToFloat32NEON(args *moveArgs)
 func scaleNEON(args *scaleArgs)
+func fetchNEON(args *fetchArgs)
 func leadersNEON(args *leadersArgs)
 func expNEON(args *expArgs)
 func expColumnsNEON(args *expColumnsArgs)
@@ -280,6 +281,7 @@ var floatsNEON = floatKernels{
 		},
 	},
 	scale:      scaleNEON,
+	fetch:      fetchNEON,
 	leaders:    leadersNEON,
 	exp:        expNEON,
 	expColumns: expColumnsNEON,

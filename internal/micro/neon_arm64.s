@@ -12260,6 +12260,19 @@ strip:
 	BNE row
 	RET
 
+// func fetchNEON(args *fetchArgs)
+TEXT ·fetchNEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (fetchArgs_start+0)(R0), R1
+	MOVD (fetchArgs_lines+0)(R0), R2
+
+line:
+	PRFM (R1), PLDL2KEEP
+	ADD $64, R1
+	SUBS $1, R2
+	BNE line
+	RET
+
 // func leadersNEON(args *leadersArgs)
 TEXT ·leadersNEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0

@@ -79,6 +79,7 @@ func (g *generator) floatTable() string {
 		"move", "[panelKinds][moveModes]moveKernels{\n"+
 			moves(moveModes, float64s)+",\n"+moves(moveModes[:3], float32s)+",\n}",
 		"scale", g.scale(),
+		"fetch", g.fetch(),
 		"leaders", g.leaders(),
 		"exp", g.exp(),
 		"expColumns", g.expColumns(),

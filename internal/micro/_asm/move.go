@@ -88,6 +88,17 @@ func (g *generator) addUp(rows []vector) []vector {
 	return rows
 }
 
+// fetch writes the kernel that prefetches a run of cache lines.
+func (g *generator) fetch() string {
+	return g.kernel("fetch", "fetchArgs", float64s, func() {
+		line := g.get(g.field("start"))
+		g.repeat("line", g.get(g.field("lines")), func() {
+			g.prefetch(level2, at(line))
+			g.increase(line, cacheLine)
+		})
+	})
+}
+
 // scale writes the kernel that multiplies rows by one vector of factors.
 func (g *generator) scale() string {
 	return g.kernel("scale", "scaleArgs", float64s, func() {
