@@ -28,8 +28,9 @@ func eachKernel(table reflect.Value, path string, do func(path string, kernel re
 func TestNEONHasEveryKernel(t *testing.T) {
 	for _, table := range []any{floatsNEON, bytesNEON, bytesNEONDot} {
 		eachKernel(reflect.ValueOf(table), "", func(path string, kernel reflect.Value) {
-			// Nothing sums rows into float32, or factors a square that has no home.
-			if strings.HasPrefix(path, ".move.1.3.") || path == ".factor.0" {
+			// Nothing sums rows or their squares into float32, or factors a square that has no home.
+			sumsIntoFloat32 := strings.HasPrefix(path, ".move.1.3.") || strings.HasPrefix(path, ".move.1.4.")
+			if sumsIntoFloat32 || path == ".factor.0" {
 				return
 			}
 			if name := runtime.FuncForPC(kernel.Pointer()).Name(); !strings.Contains(name, "NEON") {
