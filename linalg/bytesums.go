@@ -2,10 +2,12 @@ package linalg
 
 import (
 	"iter"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/tiling"
@@ -41,8 +43,32 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 		side:    tiling.EvenSize(cols, maxByteBlock, sizes.ByteTileCols),
 		stripes: make([]sync.Mutex, tiling.CeilDiv(cols, stripeRows)),
 	}
-	blocks := tiling.Cut(cols, cols, job.side, job.side, job.band)
 	team := e.team().Worth(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
+	job.order = chooseOrder(&job.x, groups, job.side, sizes.ByteTileRows)
+	if job.order == nil {
+		job.run(team)
+		job.finish(team, totals)
+		return
+	}
+	stride := tiling.OddStride(cols)
+	scratch := memory.Borrow(cols * stride)
+	defer scratch.Release()
+	job.gram = Dense{Rows: cols, Cols: cols, Stride: stride, Data: scratch.Data}
+	job.band = micro.UpperTriangle()
+	team.Batches(cols, stripeRows, func(first, end int) {
+		for i := first; i < end; i++ {
+			clear(job.gram.Row(i)[i:])
+		}
+	})
+	job.run(team)
+	job.finish(team, totals)
+	addInStoredOrder(team, gram, half.band(), job.gram, job.order)
+}
+
+// run sums every block.
+func (job *byteJob) run(team parallel.Team) {
+	rows, sizes := job.x.Rows, job.backend.Sizes()
+	blocks := tiling.Cut(job.x.Cols, job.x.Cols, job.side, job.side, job.band)
 
 	// Each worker that visits a block must drain it, so short data is shared
 	// out by block, and long data by chunk of rows.
@@ -67,7 +93,6 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 			idleByteBuffers.Put(worker.byteBuffers)
 		}
 	})
-	job.finish(team, totals)
 }
 
 // A byteJob is what the workers of one AddByteSums share.
@@ -76,7 +101,8 @@ type byteJob struct {
 	x       micro.Matrix
 	groups  []int32
 	band    micro.Band
-	side    int // of a block
+	side    int     // of a block
+	order   []int32 // the column of x in each place of gram; nil if they are as stored
 
 	gram       Dense
 	stripes    []sync.Mutex // guard gram's rows
@@ -94,6 +120,12 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 		for j, sum := range job.totals.Row(group) {
 			row[j] += sum
 			columnSums[j] += sum
+		}
+	}
+	if job.order != nil {
+		stored := slices.Clone(columnSums)
+		for place, j := range job.order {
+			columnSums[place] = stored[j]
 		}
 	}
 	bias := float64(job.backend.ByteBias())
@@ -148,6 +180,8 @@ type byteWorker struct {
 	rowSums *micro.ByteTotals
 	block   tiling.Block
 	rows    int // summed since the last drain
+	sorter  rowSorter
+	columns []int32 // the order of a block's columns, counted from its first
 }
 
 // byteBuffers take a while to clear, and draining leaves them so: they are kept.
@@ -195,6 +229,10 @@ func (w *byteWorker) add(b tiling.Block, from, to int) {
 }
 
 func (w *byteWorker) pack(panel *micro.BytePanel, from, to, j0, j1 int, addRows bool) {
+	if w.order != nil {
+		w.packInOrder(panel, from, to, j0, j1, addRows)
+		return
+	}
 	// A batch that is summed is still in the L1 cache when it is packed.
 	batch := max((16<<10)/(j1-j0)&^7, 8)
 	panel.Reset()
@@ -205,6 +243,18 @@ func (w *byteWorker) pack(panel *micro.BytePanel, from, to, j0, j1 int, addRows 
 		}
 		panel.Append(&part)
 	}
+}
+
+func (w *byteWorker) packInOrder(panel *micro.BytePanel, from, to, j0, j1 int, addRows bool) {
+	part := w.x.Slice(from, to, j0, j1)
+	if addRows { // this reads the rows in turn, and leaves them in the cache
+		w.rowSums.Add(&part, w.groups[min(from, len(w.groups)):])
+	}
+	w.columns = w.columns[:0]
+	for _, j := range w.order[j0:j1] {
+		w.columns = append(w.columns, j-int32(j0))
+	}
+	w.backend.PackInOrder(panel, &part, w.sorter.sort(w.groups, from, to), w.columns)
 }
 
 func (w *byteWorker) drain() {

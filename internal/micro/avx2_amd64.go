@@ -5,6 +5,7 @@
 package micro
 
 func interleaveAVX2(args *interleaveArgs)
+func reorderAVX2(args *reorderArgs)
 func totalUint8AVX2(args *totalArgs)
 func totalInt8AVX2(args *totalArgs)
 func drainAVX2(args *drainArgs)
@@ -136,6 +137,7 @@ var bytesAVX2 = byteKernels{
 	group:      2,
 	bias:       0,
 	interleave: interleaveAVX2,
+	reorder:    reorderAVX2,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8AVX2,
 		totalInt8AVX2,

@@ -5,6 +5,7 @@
 package micro
 
 func interleaveAVX512(args *interleaveArgs)
+func reorderAVX512(args *reorderArgs)
 func totalUint8AVX512(args *totalArgs)
 func totalInt8AVX512(args *totalArgs)
 func drainAVX512(args *drainArgs)
@@ -144,6 +145,7 @@ var bytesAVX512 = byteKernels{
 	group:      4,
 	bias:       128,
 	interleave: interleaveAVX512,
+	reorder:    reorderAVX512,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8AVX512,
 		totalInt8AVX512,

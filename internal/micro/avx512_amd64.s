@@ -61,6 +61,48 @@ strip:
 	VZEROUPPER
 	RET
 
+// func reorderAVX512(args *reorderArgs)
+// Requires: AVX
+TEXT ·reorderAVX512(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ reorderArgs_src+0(AX), CX
+	MOVQ reorderArgs_dst+0(AX), DX
+	MOVQ reorderArgs_offsets+0(AX), BX
+	MOVQ reorderArgs_strips+0(AX), SI
+
+strip:
+	MOVQ DX, DI
+	MOVQ $0x00000010, R8
+
+column:
+	MOVL (BX), R9
+	ADDQ CX, R9
+	MOVL (R9), R10
+	MOVL R10, (DI)
+	MOVL 64(R9), R10
+	MOVL R10, 64(DI)
+	MOVL 128(R9), R10
+	MOVL R10, 128(DI)
+	MOVL 192(R9), R10
+	MOVL R10, 192(DI)
+	MOVL 256(R9), R10
+	MOVL R10, 256(DI)
+	MOVL 320(R9), R10
+	MOVL R10, 320(DI)
+	MOVL 384(R9), R10
+	MOVL R10, 384(DI)
+	MOVL 448(R9), R10
+	MOVL R10, 448(DI)
+	ADDQ $0x04, BX
+	ADDQ $0x04, DI
+	DECQ R8
+	JNE  column
+	ADDQ reorderArgs_dstStrip+0(AX), DX
+	DECQ SI
+	JNE  strip
+	VZEROUPPER
+	RET
+
 // func totalUint8AVX512(args *totalArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·totalUint8AVX512(SB), NOSPLIT, $0-8

@@ -5,6 +5,7 @@
 package micro
 
 func interleaveAVXVNNI(args *interleaveArgs)
+func reorderAVXVNNI(args *reorderArgs)
 func totalUint8AVXVNNI(args *totalArgs)
 func totalInt8AVXVNNI(args *totalArgs)
 func drainAVXVNNI(args *drainArgs)
@@ -24,6 +25,7 @@ var bytesAVXVNNI = byteKernels{
 	group:      4,
 	bias:       128,
 	interleave: interleaveAVXVNNI,
+	reorder:    reorderAVXVNNI,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8AVXVNNI,
 		totalInt8AVXVNNI,

@@ -62,6 +62,48 @@ strip:
 	VZEROUPPER
 	RET
 
+// func reorderAVXVNNI(args *reorderArgs)
+// Requires: AVX
+TEXT ·reorderAVXVNNI(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
+	MOVQ reorderArgs_src+0(AX), CX
+	MOVQ reorderArgs_dst+0(AX), DX
+	MOVQ reorderArgs_offsets+0(AX), BX
+	MOVQ reorderArgs_strips+0(AX), SI
+
+strip:
+	MOVQ DX, DI
+	MOVQ $0x00000008, R8
+
+column:
+	MOVL (BX), R9
+	ADDQ CX, R9
+	MOVL (R9), R10
+	MOVL R10, (DI)
+	MOVL 32(R9), R10
+	MOVL R10, 32(DI)
+	MOVL 64(R9), R10
+	MOVL R10, 64(DI)
+	MOVL 96(R9), R10
+	MOVL R10, 96(DI)
+	MOVL 128(R9), R10
+	MOVL R10, 128(DI)
+	MOVL 160(R9), R10
+	MOVL R10, 160(DI)
+	MOVL 192(R9), R10
+	MOVL R10, 192(DI)
+	MOVL 224(R9), R10
+	MOVL R10, 224(DI)
+	ADDQ $0x04, BX
+	ADDQ $0x04, DI
+	DECQ R8
+	JNE  column
+	ADDQ reorderArgs_dstStrip+0(AX), DX
+	DECQ SI
+	JNE  strip
+	VZEROUPPER
+	RET
+
 // func totalUint8AVXVNNI(args *totalArgs)
 // Requires: AVX, AVX2, MMX+
 TEXT ·totalUint8AVXVNNI(SB), NOSPLIT, $0-8

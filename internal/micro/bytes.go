@@ -19,6 +19,7 @@ type BytePanel struct {
 	spare      []byte   // one group of rows, padded with what packs to zeros
 	lists      []uint32 // for each tile's worth of columns, its occupied groups
 	counts     []int    // the lists' lengths; nil until they are needed
+	staging    *staging // for [BytePanel.PackInOrder]
 }
 
 // NewBytePanel returns an empty panel with room for so many rows and columns.

@@ -13,6 +13,7 @@ const (
 	maxDotRows   = 4
 	dotOutputs   = 5 // with 4 rows, 20 sums in registers
 	ddRows       = 4 // in a double-double tile, which is one strip wide
+	stagedGroups = 8 // of bytes, that are put in order at a time; they fit the L1 cache
 
 	panelKinds = Float32 + 1   // the kinds that kernels write
 	byteKinds  = kinds - Uint8 // the kinds that the integer kernels read
@@ -74,6 +75,7 @@ type byteKernels struct {
 	group      int // rows in a lane: four bytes, two int16s or one int32
 	bias       int // multiply takes this from each byte of B
 	interleave func(*interleaveArgs)
+	reorder    func(*reorderArgs)
 	total      [byteKinds]func(*totalArgs) // by the kind that they read, less Uint8
 	drain      func(*drainArgs)
 	occupied   func(*occupiedArgs)
@@ -229,6 +231,14 @@ type interleaveArgs struct {
 	srcRow, dstStrip int
 	groups, strips   int
 	flip             uint32 // the bits to invert in each lane
+}
+
+// reorderArgs describes filling stagedGroups groups of each strip of dst, a column at a time, from
+// the columns of src at the listed offsets. A lane holds several rows, so this moves far fewer
+// elements than ordering the bytes would.
+type reorderArgs struct {
+	src, dst, offsets unsafe.Pointer
+	dstStrip, strips  int
 }
 
 // totalArgs describes adding each row of bytes to the int32s of its group.

@@ -5,6 +5,7 @@
 package micro
 
 func interleaveNEON(args *interleaveArgs)
+func reorderNEON(args *reorderArgs)
 func totalUint8NEON(args *totalArgs)
 func totalInt8NEON(args *totalArgs)
 func drainNEON(args *drainArgs)
@@ -136,6 +137,7 @@ var bytesNEON = byteKernels{
 	group:      2,
 	bias:       0,
 	interleave: interleaveNEON,
+	reorder:    reorderNEON,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8NEON,
 		totalInt8NEON,

@@ -52,6 +52,47 @@ strip:
 	BNE group
 	RET
 
+// func reorderNEON(args *reorderArgs)
+TEXT ·reorderNEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD (reorderArgs_src+0)(R0), R1
+	MOVD (reorderArgs_dst+0)(R0), R2
+	MOVD (reorderArgs_offsets+0)(R0), R3
+	MOVD (reorderArgs_strips+0)(R0), R4
+
+strip:
+	MOVD R2, R5
+	MOVD $8, R6
+
+column:
+	MOVWU (R3), R7
+	ADD R1, R7
+	MOVWU (R7), R8
+	MOVW R8, (R5)
+	MOVWU 32(R7), R8
+	MOVW R8, 32(R5)
+	MOVWU 64(R7), R8
+	MOVW R8, 64(R5)
+	MOVWU 96(R7), R8
+	MOVW R8, 96(R5)
+	MOVWU 128(R7), R8
+	MOVW R8, 128(R5)
+	MOVWU 160(R7), R8
+	MOVW R8, 160(R5)
+	MOVWU 192(R7), R8
+	MOVW R8, 192(R5)
+	MOVWU 224(R7), R8
+	MOVW R8, 224(R5)
+	ADD $4, R3
+	ADD $4, R5
+	SUBS $1, R6
+	BNE column
+	MOVD (reorderArgs_dstStrip+0)(R0), R5
+	ADD R5, R2
+	SUBS $1, R4
+	BNE strip
+	RET
+
 // func totalUint8NEON(args *totalArgs)
 TEXT ·totalUint8NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0

@@ -5,6 +5,7 @@
 package micro
 
 func interleaveNEONDot(args *interleaveArgs)
+func reorderNEONDot(args *reorderArgs)
 func totalUint8NEONDot(args *totalArgs)
 func totalInt8NEONDot(args *totalArgs)
 func drainNEONDot(args *drainArgs)
@@ -24,6 +25,7 @@ var bytesNEONDot = byteKernels{
 	group:      4,
 	bias:       0,
 	interleave: interleaveNEONDot,
+	reorder:    reorderNEONDot,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8NEONDot,
 		totalInt8NEONDot,

@@ -7,6 +7,7 @@ import "unsafe"
 var portableBytes = byteKernels{
 	width: portableWidth, tileRows: portableWidth, group: 1,
 	interleave: interleavePortable,
+	reorder:    reorderPortable,
 	occupied:   occupiedPortable,
 	total:      [byteKinds]func(*totalArgs){totalPortable[uint8], totalPortable[int8]},
 	drain:      drainPortable,
@@ -26,6 +27,16 @@ func interleavePortable(args *interleaveArgs) {
 			lanes := at[[portableWidth]uint32](args.dst, strip*args.dstStrip+group*4*portableWidth)
 			lanes[0], lanes[1] = uint32(x[0])^flip, uint32(x[1])^flip
 			lanes[2], lanes[3] = uint32(x[2])^flip, uint32(x[3])^flip
+		}
+	}
+}
+
+func reorderPortable(args *reorderArgs) {
+	for j, offset := range unsafe.Slice((*uint32)(args.offsets), args.strips*portableWidth) {
+		column := j/portableWidth*args.dstStrip + 4*(j%portableWidth)
+		for group := range stagedGroups {
+			down := 4 * portableWidth * group
+			*at[uint32](args.dst, column+down) = *at[uint32](args.src, int(offset)+down)
 		}
 	}
 }

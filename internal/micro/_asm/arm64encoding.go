@@ -17,8 +17,8 @@ var (
 	fcvtn2     = encoding{0x4e616800, "fcvtn2 v%d.4s, v%d.2d"}
 	sxtl       = encoding{0x0f20a400, "sxtl v%d.2d, v%d.2s"}
 	sxtl2      = encoding{0x4f20a400, "sxtl2 v%d.2d, v%d.4s"}
-	sxtlBytes = encoding{0x0f08a400, "sxtl v%d.8h, v%d.8b"}
-	sxtlWords = encoding{0x0f10a400, "sxtl v%d.4s, v%d.4h"}
+	sxtlBytes  = encoding{0x0f08a400, "sxtl v%d.8h, v%d.8b"}
+	sxtlWords  = encoding{0x0f10a400, "sxtl v%d.4s, v%d.4h"}
 	sxtl2Words = encoding{0x4f10a400, "sxtl2 v%d.4s, v%d.8h"}
 	mulWords   = encoding{0x4e609c00, "mul v%d.8h, v%d.8h, v%d.8h"}
 	uadalp     = encoding{0x6e606800, "uadalp v%d.4s, v%d.8h"}

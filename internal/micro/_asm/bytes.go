@@ -35,6 +35,29 @@ func (g *generator) interleave() string {
 	})
 }
 
+// reorder writes the kernel that moves packed columns to their places. It needs no vectors, since a
+// gather would be slower than these loads and stores.
+func (g *generator) reorder() string {
+	return g.kernel("reorder", "reorderArgs", int32s, func() {
+		src, dst, offsets := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("offsets"))
+		g.repeat("strip", g.get(g.field("strips")), func() {
+			to := g.get(dst)
+			g.repeat("column", g.get(g.lanes(int32s)), func() {
+				from, lane := g.newRegister(), g.newRegister()
+				g.setUint32(from, at(offsets))
+				g.increase(from, src)
+				for group := range stagedGroups {
+					g.setUint32(lane, at(from).plus(group*g.vectorBytes))
+					g.saveUint32(at(to).plus(group*g.vectorBytes), lane)
+				}
+				g.increase(offsets, 4)
+				g.increase(to, 4)
+			})
+			g.increase(dst, g.field("dstStrip"))
+		})
+	})
+}
+
 // total writes the kernel that adds rows of bytes to their groups' totals.
 func (g *generator) total(stored element) string {
 	return g.kernel("total"+stored.name, "totalArgs", int32s, func() {

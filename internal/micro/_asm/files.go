@@ -45,7 +45,7 @@ func generate() (map[string][]byte, error) {
 // These are in the order of package micro's constants.
 var (
 	kinds       = []element{float64s, float32s, float16s, uint8s, int8s}
-	byteKinds = []element{uint8s, int8s}
+	byteKinds   = []element{uint8s, int8s}
 	arithmetics = []arithmetic{
 		{name: "", sum: float64s, result: float64s},
 		{name: "Single", sum: float32s, result: float32s},
@@ -109,6 +109,7 @@ func (g *generator) byteTable() string {
 		"group", g.byteGroup,
 		"bias", g.byteBias,
 		"interleave", g.interleave(),
+		"reorder", g.reorder(),
 		"total", "[byteKinds]func(*totalArgs)"+list(byteKinds, g.total),
 		"drain", g.drain(),
 		"occupied", g.occupied(),

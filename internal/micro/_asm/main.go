@@ -50,6 +50,7 @@ const (
 	dotOutputs   = 5
 	maxCells     = 5
 	ddRows       = 4
+	stagedGroups = 8
 
 	unitRow       = -1
 	correctionRow = -2

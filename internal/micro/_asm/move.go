@@ -8,7 +8,7 @@ const (
 	moveTransposed moveMode = "transpose"
 	moveAdd        moveMode = "add"
 	moveSum        moveMode = "sum"
-	moveSquares moveMode = "sumSquares"
+	moveSquares    moveMode = "sumSquares"
 )
 
 // move writes the kernel behind packing, unpacking and row sums. It works on squares of

@@ -85,11 +85,14 @@ func (m *x86) newRegister() register {
 }
 
 func (m *x86) set(dst register, src integer) {
-	if src == 0 {
+	switch n, isConstant := src.(int); {
+	case !isConstant:
+		m.MOVQ(m.integer(src), m.general[dst])
+	case n == 0:
 		m.XORL(m.general[dst].As32(), m.general[dst].As32())
-		return
+	default:
+		m.MOVQ(operand.U32(n), m.general[dst])
 	}
-	m.MOVQ(m.integer(src), m.general[dst])
 }
 
 func (m *x86) setUint32(dst register, src address)  { m.MOVL(m.memory(src), m.general[dst].As32()) }
