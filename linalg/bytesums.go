@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,7 +18,7 @@ const (
 	// maxByteBlock keeps a block's packed rows within the L2 cache.
 	maxByteBlock = 960
 	// stripeRows is how many rows of the result share a lock.
-	stripeRows = 48
+	stripeRows = 16
 )
 
 // AddByteSums adds XᵀX to one half of gram, and X's rows to totals as
@@ -41,7 +42,7 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 		backend: backend, x: x.stored, groups: groups, band: half.band(),
 		gram: gram, totals: NewDense(totals.Rows, cols),
 		side:    tiling.EvenSize(cols, maxByteBlock, sizes.ByteTileCols),
-		stripes: make([]sync.Mutex, tiling.CeilDiv(cols, stripeRows)),
+		stripes: make([]parallel.Mutex, tiling.CeilDiv(cols, stripeRows)),
 	}
 	team := e.team().Worth(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
 	job.order = chooseOrder(&job.x, groups, job.side, sizes.ByteTileRows)
@@ -105,9 +106,10 @@ type byteJob struct {
 	order   []int32 // the column of x in each place of gram; nil if they are as stored
 
 	gram       Dense
-	stripes    []sync.Mutex // guard gram's rows
-	totals     Dense        // of x alone
-	totalsLock sync.Mutex
+	stripes    []parallel.Mutex // guard gram's rows
+	drains     atomic.Int64     // so far
+	totals     Dense            // of x alone
+	totalsLock parallel.Mutex
 }
 
 // finish undoes the panels' offset and the kernels' bias. With a = x + offset and b = y + offset,
@@ -152,7 +154,7 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 // addByteRows is [Engine.AddRows] for bytes. Their sums are exact in any order.
 func (e Engine) addByteRows(totals Dense, x *micro.Matrix, groups []int32) {
 	batch := max(1<<19/x.Cols, 1)
-	var lock sync.Mutex
+	var lock parallel.Mutex
 	e.team().Worth(2*float64(x.Rows)*float64(x.Cols)).Run(tiling.CeilDiv(x.Rows, batch), func(tasks iter.Seq[int]) {
 		sums, rows := e.micro().NewByteTotals(totals.Rows, x.Cols), 0
 		drain := func() {
@@ -263,13 +265,15 @@ func (w *byteWorker) drain() {
 	}
 	b := w.block
 	corner, band := w.gram.Data[b.I0*w.gram.Stride+b.J0:], w.band.From(b.I0, b.J0)
-	for i := 0; i < b.Rows(); {
-		stripe := (b.I0 + i) / stripeRows
-		end := min((stripe+1)*stripeRows, b.I1) - b.I0
+	// Workers end together, so each starts on a stripe of its own.
+	first, count := b.I0/stripeRows, tiling.CeilDiv(b.I1, stripeRows)-b.I0/stripeRows
+	start := int(w.drains.Add(1))
+	for n := range count {
+		stripe := first + (start+n)%count
+		top, end := max(stripe*stripeRows, b.I0), min((stripe+1)*stripeRows, b.I1)
 		w.stripes[stripe].Lock()
-		w.sums.Drain(corner, w.gram.Stride, i, end, b.Cols(), band)
+		w.sums.Drain(corner, w.gram.Stride, top-b.I0, end-b.I0, b.Cols(), band)
 		w.stripes[stripe].Unlock()
-		i = end
 	}
 	if b.OnDiagonal() {
 		w.totalsLock.Lock()

@@ -110,11 +110,12 @@ def files(ours: Ours) -> Iterator[Case]:
     yield Case("Predict one MNIST row", "NumPy", theirs, ours.library("predict-row/mnist"))
 
 
-def sweep(ours: Ours) -> Iterator[Case]:
-    def blobs(part: str) -> polynomial.Rows:
-        table = np.loadtxt(io.StringIO(ours.output("data", "blobs", "--part", part)), delimiter=",", skiprows=1)
-        return table[:, :2], table[:, 2].astype(int)
+def blobs(ours: Ours, part: str) -> polynomial.Rows:
+    table = np.loadtxt(io.StringIO(ours.output("data", "blobs", "--part", part)), delimiter=",", skiprows=1)
+    return table[:, :2], table[:, 2].astype(int)
 
+
+def sweep(ours: Ours) -> Iterator[Case]:
     def both(
         work: str, parts: list[polynomial.Rows], top: int, shape: str, usual: float, best: float
     ) -> Iterator[Case]:
@@ -124,7 +125,7 @@ def sweep(ours: Ours) -> Iterator[Case]:
         )
         yield Case(work, "one dgeqrt", calls(partial(polynomial.shared_qr, parts[0], parts[1], top)), mine, best)
 
-    yield from both("blobs, 30 orders", [blobs("train"), blobs("test")], 30, "blobs", 20, 5)
+    yield from both("blobs, 30 orders", [blobs(ours, "train"), blobs(ours, "test")], 30, "blobs", 20, 5)
     for rows, inputs, top in ((37_580, 2, 16), (5000, 3, 12), (5000, 5, 7)):
         x, y, path = clouds(ours, rows, inputs, 3, np.float64)
         yield from both(f"{rows:,} × {inputs}, {top} orders", [(x, y), (x, y)], top, str(path), 1, 1)
@@ -207,3 +208,48 @@ def untuned(ours: Ours) -> Iterator[Case]:
             words = ["cv"] if model == "cv" else ["train", "--model", model]
             mine = ours.command(*words, *flags, data[0], "--labels", data[1])
             yield Case(f"{name}, {model} process", "script", script("estimator.py", model, *data), mine)
+
+
+def cold(ours: Ours) -> Iterator[Case]:
+    """The fit or the sweep of a new process, beside a peer that is warm."""
+
+    def fit(name: str, x: Array, y: Array, *flags: str) -> Timer:
+        path = ours.scratch / f"{name}.npy"
+        np.save(path, x)
+        np.save(labels_of(path), y)
+        return ours.phase("fit", "train", path, "--labels", labels_of(path), *flags)
+
+    for name, target in (("mnist", 21.0), ("fashion-mnist", 14.0)):
+        x, y = linear.read(Path(ours.output("data", name)), "train")
+        yield Case(name, "NumPy and SciPy", calls(partial(linear.fit, x, y)), ours.phase("fit", "train", name), target)
+    random = np.random.default_rng(0)
+    x, y = linear.read(mnist_folder(ours), "train")
+    shuffled = np.ascontiguousarray(x[:, random.permutation(x.shape[1])])
+    yield Case("mnist, columns shuffled", "our own, unshuffled", fit("plain", x, y), fit("other", shuffled, y), 0.8)
+
+    parts, mine = (blobs(ours, "train"), blobs(ours, "test")), ours.phase("sweep", "sweep")
+    yield Case("blobs, 30 orders", "solve for each order", calls(partial(polynomial.each_order, *parts, 30)), mine, 20)
+    yield Case("blobs, 30 orders", "one dgeqrt", calls(partial(polynomial.shared_qr, *parts, 30)), mine, 5)
+
+    x, y = random.integers(0, 256, x.shape, np.uint8), random.choice(10, len(y), p=np.arange(1, 11) / 55)
+    plain = fit("plain", x, y)
+    yield Case("Random int8", "our own uint8", plain, fit("other", x.view(np.int8), y), 0.8)
+    yield Case("Random uint8, balanced", "our own uint8", plain, fit("other", x, y, "--class-weight=balanced"), 0.7)
+
+    x, y, _ = clouds(ours, 500, 20_011, 5)
+    theirs = fits(estimator("softmax"), x, y)
+    yield Case(
+        "500 × 20,011 float32, softmax", "LogisticRegression", theirs, fit("other", x, y, "--model=softmax"), 1.5
+    )
+
+    for classes, target in ((10, 1.3), (100, 1)):
+        x, y, _ = clouds(ours, 200_000, 768, classes)
+        spreads = np.arange(1, 769)[:, None] ** -0.6
+        x = x @ (spreads * np.linalg.qr(random.standard_normal((768, 768)))[0]).astype(np.float32)
+        name = f"200,000 × 768 float32, {classes} classes"
+        theirs = calls(partial(linear.solve, x, y, 1e-4))
+        yield Case(f"{name}, correlated", "NumPy in float32", theirs, fit("other", x, y), target)
+        x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
+        yield Case(
+            f"{name}, layer-normalized", "RidgeClassifier", fits(estimator("ridge"), x, y), fit("other", x, y), 1.2
+        )
