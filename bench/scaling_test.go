@@ -35,13 +35,13 @@ func BenchmarkScaling(b *testing.B) {
 					runs[cores] = append(runs[cores], play(w, cores))
 				}
 			}
-			one, some, many := quickest(runs[1]), quickest(runs[16]), quickest(runs[64])
+			one, some, many := typical(runs[1]), typical(runs[16]), typical(runs[64])
 			b.ReportMetric(float64(one.Elapsed), "ns/op")
 			b.ReportMetric(100*some.Serial.Seconds()/some.Work.Seconds(), "serial-%")
 			b.ReportMetric(100*some.Ordered.Seconds()/some.Work.Seconds(), "ordered-%")
 			b.ReportMetric(1e3*some.LongestTask.Seconds(), "longest-task-ms")
-			b.ReportMetric(one.Elapsed.Seconds()/some.Elapsed.Seconds(), "modelled-x16")
-			b.ReportMetric(one.Elapsed.Seconds()/many.Elapsed.Seconds(), "modelled-x64")
+			b.ReportMetric(speedUp(runs[1], runs[16]), "modelled-x16")
+			b.ReportMetric(speedUp(runs[1], runs[64]), "modelled-x64")
 			if testing.Verbose() {
 				b.Logf("on 16 cores:\n%s\non 64 cores:\n%s", phaseTable(some), phaseTable(many))
 			}
@@ -57,8 +57,20 @@ func play(w *workload, cores int) parallel.Estimate {
 	return model.Play(func() { fixture.Must(w.time(Ours)) })
 }
 
-func quickest(runs []parallel.Estimate) parallel.Estimate {
-	return slices.MinFunc(runs, func(a, b parallel.Estimate) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
+// typical returns the run with the median time.
+func typical(runs []parallel.Estimate) parallel.Estimate {
+	byTime := func(a, b parallel.Estimate) int { return cmp.Compare(a.Elapsed, b.Elapsed) }
+	return slices.SortedFunc(slices.Values(runs), byTime)[(len(runs)-1)/2]
+}
+
+// speedUp returns the median ratio of runs that were made one after the other, since a core's speed drifts.
+func speedUp(before, after []parallel.Estimate) float64 {
+	ratios := make([]float64, len(before))
+	for i := range ratios {
+		ratios[i] = before[i].Elapsed.Seconds() / after[i].Elapsed.Seconds()
+	}
+	slices.Sort(ratios)
+	return ratios[(len(ratios)-1)/2]
 }
 
 func phaseTable(e parallel.Estimate) string {

@@ -110,8 +110,11 @@ func (p *product) run(e Engine) {
 	shared.runTasks(team, parts)
 }
 
-// runTasks makes a task of each run of the depth for each block of C.
-// A block's runs are added to it in order.
+// mergeRows is the height of the stripes in which a run's sum is added to C.
+const mergeRows = 32
+
+// runTasks makes a task of each run of the depth for each block of C. The runs are added to each stripe of a
+// block in order. So many can be added at once, each a stripe behind the one before.
 func (p *product) runTasks(team parallel.Team, parts int) {
 	tasks := team.Workers
 	if tasks > 1 && p.work() > 64*parallel.WorkPerThread*float64(tasks) {
@@ -119,18 +122,25 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 	}
 	height, width := p.blockSize(tiling.CeilDiv(tasks, parts))
 	blocks := tiling.Cut(p.c.Rows, p.c.Cols, height, width, p.band)
-	turns := make([]parallel.Turns, len(blocks))
+	stripes := 0 // of each block
+	if parts > 1 {
+		stripes = tiling.CeilDiv(height, mergeRows)
+	}
+	allTurns := make([]parallel.Turns, len(blocks)*stripes)
 	c := p.c.Panel()
 
 	team.For(parts*len(blocks), func(task int) {
 		part, index := task/len(blocks), task%len(blocks)
-		b, turn := blocks[index], &turns[index]
+		b, turns := blocks[index], allTurns[index*stripes:][:stripes]
 		from, to := p.depth/parts*part, p.depth/parts*(part+1)
 		if part == parts-1 {
 			to = p.depth
 		}
 		if part == 0 {
-			turn.Take(part, func() { p.addBlock(c.From(b.I0, b.J0), b, from, to, p.beta) })
+			p.addBlock(c.From(b.I0, b.J0), b, from, to, p.beta)
+			for stripe := range turns {
+				turns[stripe].Take(part, func() {})
+			}
 			return
 		}
 		perWord := 8 / p.c.Kind.Size()
@@ -141,8 +151,18 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 		apart := *p
 		apart.loose = true
 		apart.addBlock(sum, b, from, to, 0)
-		unpacking := p.c.unpacking(sum, b, p.band, false)
-		unpacking.Add = true
-		turn.Take(part, func() { p.backend.Unpack(&unpacking) })
+		p.merge(sum, b, turns, part)
 	})
+}
+
+// merge adds a run's sum to block b of C, taking that run's turn at each stripe.
+func (p *product) merge(sum micro.Panel, b tiling.Block, turns []parallel.Turns, part int) {
+	for top := 0; top < b.Rows(); top += mergeRows {
+		stripe := b
+		stripe.I0 = b.I0 + top
+		stripe.I1 = min(stripe.I0+mergeRows, b.I1)
+		unpacking := p.c.unpacking(sum.From(top, 0), stripe, p.band, false)
+		unpacking.Add = true
+		turns[top/mergeRows].Take(part, func() { p.backend.Unpack(&unpacking) })
+	}
 }

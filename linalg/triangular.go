@@ -63,7 +63,9 @@ func (e Engine) solve(t Triangular, b Dense, transposed bool) {
 	}
 	sizes := s.backend.Sizes()
 	s.narrow = cols <= 2*sizes.TileCols
-	if s.narrow && n > 1024 {
+	// A single column fills one lane of a tile, but every lane of a product with a vector.
+	isLongVector := cols == 1 && n > 256
+	if isLongVector || s.narrow && n > 1024 {
 		s.halve(e, t)
 		return
 	}

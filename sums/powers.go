@@ -14,6 +14,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/stream"
+	"github.com/mnistridge/mnistridge/internal/tiling"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -116,7 +117,7 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 	}
 	var tasks []powerTask
 	for k, rows := range groups {
-		for part := range slices.Chunk(rows, max(384, block.Len()/256)) {
+		for part := range slices.Chunk(rows, max(2*powerBatch, block.Len()/256)) {
 			tasks = append(tasks, powerTask{first + k, part})
 		}
 	}
@@ -141,15 +142,24 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 
 			turns.Take(n, func() {
 				if !isTarget {
-					for l := range moments.Hi.Rows {
-						backend.AddDD(p.moments.Row(l), moments.Row(l))
-					}
+					p.addMoments(backend, moments)
 				}
 				backend.AddDD(sh.cross.Row(task.output), worker.cross)
 			})
 		}
 	})
 	return s.addShare(e, block, sh)
+}
+
+// addMoments adds a task's moments to the totals. Those past twice the order are not needed.
+func (p *powerSums) addMoments(backend *micro.Backend, moments ddmat.Matrix) {
+	highest, l := 2*p.features.Order, 0
+	for degree := range highest + 1 {
+		cols := min(tiling.RoundUp(p.right.size(highest-degree), 8), moments.Hi.Cols) // in whole vectors
+		for ; l < p.left.size(degree); l++ {
+			backend.AddDD(p.moments.Row(l).Slice(0, cols), moments.Row(l).Slice(0, cols))
+		}
+	}
 }
 
 // fillGram copies each moment to its places in the upper half of gram.

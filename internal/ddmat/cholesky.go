@@ -3,6 +3,7 @@ package ddmat
 import (
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/tiling"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -118,32 +119,60 @@ func (d Matrix) padded() Matrix {
 	return d
 }
 
+// solveWidth is how many columns of B are solved together.
+const solveWidth = 16
+
 // Forward replaces B with U⁻ᵀB, for U from [Cholesky].
 func Forward(e linalg.Engine, u, b Matrix) {
-	eachColumnBlock(e, u, b, func(x Matrix) { substitute(workers.Kernels(e), u, x, divide) })
-}
-
-// Backward replaces B with U⁻¹B, for U from [Cholesky].
-func Backward(e linalg.Engine, u, b Matrix) {
-	backend, n := workers.Kernels(e), b.Hi.Rows
-	eachColumnBlock(e, u, b, func(x Matrix) {
-		wide := x.padded()
-		for end := n; end > 0; end -= tileRows {
-			top := max(end-tileRows, 0)
-			backend.MultiplyDD(x.panel(top, 0, false), u.panel(end, top, true), x.panel(end, 0, false),
-				end-top, x.Hi.Cols, n-end, -1, micro.Everything())
-			for i := end - 1; i >= top; i-- {
-				row := wide.Row(i)
-				backend.ScaleAddDD(row, ddvec.Vector{}, row, inverseOrZero(u.At(i, i)))
-				for above := top; above < i; above++ {
-					backend.ScaleAddDD(wide.Row(above), wide.Row(above), row, u.At(above, i).Neg())
-				}
-			}
-		}
+	solvingTeam(e, u, b).Batches(b.Hi.Cols, solveWidth, func(from, to int) {
+		substitute(workers.Kernels(e), u, b.Slice(0, b.Hi.Rows, from, to), divide)
 	})
 }
 
-func eachColumnBlock(e linalg.Engine, u, b Matrix, solve func(x Matrix)) {
+// Backward replaces B with U⁻¹B, for U from [Cholesky]. By blocks of rows, from the last,
+//
+//	Uᵢᵢ Xᵢ = Bᵢ − Σ Uᵢₖ Xₖ, over k > i.
+//
+// Each block takes its terms as they are finished, so threads can share even a few columns.
+func Backward(e linalg.Engine, u, b Matrix) {
+	backend, team, n := workers.Kernels(e), solvingTeam(e, u, b), b.Hi.Rows
+	panels := tiling.CeilDiv(b.Hi.Cols, solveWidth)
+	solved := make([]parallel.Flag, tiling.CeilDiv(n, blockSide)*panels)
+	team.For(len(solved), func(task int) {
+		defer solved[task].Set()
+		step, panel := task/panels, task%panels
+		x := b.Slice(0, n, panel*solveWidth, min((panel+1)*solveWidth, b.Hi.Cols))
+		end := n - step*blockSide
+		top := max(end-blockSide, 0)
+		for earlier := range step {
+			solved[earlier*panels+panel].Await()
+			k := n - (earlier+1)*blockSide
+			backend.MultiplyDD(x.panel(top, 0, false), u.panel(k, top, true), x.panel(k, 0, false),
+				end-top, x.Hi.Cols, blockSide, -1, micro.Everything())
+		}
+		substituteBack(backend, u.Slice(top, end, top, end), x.Slice(top, end, 0, x.Hi.Cols))
+	})
+}
+
+// substituteBack solves UX = B in place, and gives a zero pivot a row of zeros.
+func substituteBack(backend *micro.Backend, u, x Matrix) {
+	n, wide := x.Hi.Rows, x.padded()
+	for end := n; end > 0; end -= tileRows {
+		top := max(end-tileRows, 0)
+		backend.MultiplyDD(x.panel(top, 0, false), u.panel(end, top, true), x.panel(end, 0, false),
+			end-top, x.Hi.Cols, n-end, -1, micro.Everything())
+		for i := end - 1; i >= top; i-- {
+			row := wide.Row(i)
+			backend.ScaleAddDD(row, ddvec.Vector{}, row, inverseOrZero(u.At(i, i)))
+			for above := top; above < i; above++ {
+				backend.ScaleAddDD(wide.Row(above), wide.Row(above), row, u.At(above, i).Neg())
+			}
+		}
+	}
+}
+
+// solvingTeam checks the shapes of a solve, and returns the team that it is worth.
+func solvingTeam(e linalg.Engine, u, b Matrix) parallel.Team {
 	n, cols := b.Hi.Rows, b.Hi.Cols
 	if u.Hi.Rows != u.Hi.Cols {
 		panic(errNotSquare)
@@ -151,8 +180,5 @@ func eachColumnBlock(e linalg.Engine, u, b Matrix, solve func(x Matrix)) {
 	if u.Hi.Rows != n {
 		panic(errRightSide)
 	}
-	const width = 16
-	workers.Of(e).Worth(cost*float64(n)*float64(n)*float64(cols)/2).Batches(cols, width, func(from, to int) {
-		solve(b.Slice(0, n, from, to))
-	})
+	return workers.Of(e).Worth(cost * float64(n) * float64(n) * float64(cols) / 2)
 }

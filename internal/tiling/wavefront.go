@@ -48,6 +48,9 @@ func (w *Wavefront) Await(i, j int) { w.done[w.Index(i, j)].Await() }
 // before the first bad one, which is n if all are good. The error means that the team
 // is cancelled: then nothing is known of the matrix, which may itself be unfinished.
 func (w *Wavefront) Run(team parallel.Team, factor func(i, j int) (goodPivots int)) (goodPivots int, err error) {
+	// With b blocks along the diagonal there are b³/6 products of blocks, and a chain of about b that cannot
+	// overlap. Some more workers than that ratio help in the first, long rows. Any others would only wait.
+	team.Workers = min(team.Size(), max(w.blocks, w.blocks*w.blocks/4))
 	team.For(len(w.done), func(task int) {
 		defer w.done[task].Set()
 		if w.failed.Load() > 0 {

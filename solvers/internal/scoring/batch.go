@@ -132,12 +132,13 @@ func (b *Batch) chunkRows() int {
 	return min(max(rows, minChunkRows), maxChunkRows)
 }
 
-// scoreChunks is [Batch.Score] with each chunk of rows on one thread.
+// scoreChunks is [Batch.Score] with each chunk of rows on one thread, unless there are threads to spare.
 func (b *Batch) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores linalg.Dense, classes []int) bool {
 	rows, cols := x.Dims()
 	var failed atomic.Bool
-	workers.Of(e).Run((rows+chunk-1)/chunk, func(tasks iter.Seq[int]) {
-		serial := linalg.Engine{Backend: e.Backend, Threads: 1}
+	chunks := (rows + chunk - 1) / chunk
+	share := workers.Share(linalg.Engine{Backend: e.Backend, Threads: e.Threads}, chunks)
+	workers.Of(e).Run(chunks, func(tasks iter.Seq[int]) {
 		var buffer stage.Buffer
 		for task := range tasks {
 			from := task * chunk
@@ -145,7 +146,7 @@ func (b *Batch) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores li
 			// One of these is empty, and stays so.
 			ownScores := scores.Slice(min(from, scores.Rows), min(to, scores.Rows), 0, scores.Cols)
 			ownClasses := classes[min(from, len(classes)):]
-			if !b.scoreChunk(serial, x.Slice(from, to, 0, cols), &buffer, ownScores, ownClasses, rows) {
+			if !b.scoreChunk(share, x.Slice(from, to, 0, cols), &buffer, ownScores, ownClasses, rows) {
 				failed.Store(true)
 			}
 		}
