@@ -8,10 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/parallel"
-	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // A load is the text that is read at a time. It is about loadRows rows, but no less than
@@ -23,10 +21,11 @@ const (
 )
 
 // Bytes are summed so quickly that one load would not repay what a block costs each thread. So
-// a block of bytes takes up to maxLoads, until it has byteBlockRows rows.
+// a block of bytes takes up to maxLoads, until it has so many rows or cells.
 const (
-	maxLoads      = 4
-	byteBlockRows = maxLoads * loadRows
+	maxLoads       = 4
+	byteBlockRows  = maxLoads * loadRows
+	byteBlockCells = 16 << 20
 )
 
 // Blocks implements [datasets.Source]. A block's X holds bytes if all its
@@ -40,9 +39,10 @@ func (f *File) Blocks(ctx context.Context) iter.Seq2[datasets.Block, error] {
 		defer f.idle.Store(r)
 		start := f.head.rows[0].start
 		r.pass = pass{
-			team:   parallel.Team{Workers: f.opts.Threads, Cancel: ctx.Done()},
-			offset: int64(start),
-			line:   f.head.line(start),
+			team:    parallel.Team{Workers: f.opts.Threads, Cancel: ctx.Done()},
+			offset:  int64(start),
+			line:    f.head.line(start),
+			classes: numbering{bySpelling: map[string]int32{}},
 		}
 		for r.offset < f.input.size {
 			block, err := r.next(ctx)
@@ -63,12 +63,11 @@ func (f *File) Blocks(ctx context.Context) iter.Seq2[datasets.Block, error] {
 // A reader turns a file into blocks.
 type reader struct {
 	pass
-	file    *File
-	buf     []byte
-	pieces  []piece
-	chunks  []*chunk // the current block's, and spares past its length
-	out     arrays
-	scratch []int32
+	file   *File
+	buf    []byte
+	pieces []piece
+	chunks []*chunk // the current block's, and spares past its length
+	out    arrays
 }
 
 // A pass is how far a reader has come.
@@ -77,16 +76,13 @@ type pass struct {
 	offset  int64
 	line    int
 	rows    int
-	classes classname.Index
+	classes numbering
 }
 
 // next returns a block of one or more loads.
 func (r *reader) next(ctx context.Context) (datasets.Block, error) {
 	size := r.file.loadBytes()
-	loads := maxLoads
-	if r.rows == 0 || r.file.opts.BlockBytes > 0 { // a caller often wants only the first rows
-		loads = 1
-	}
+	mayGrow := r.rows > 0 && r.file.opts.BlockBytes == 0 // a caller often wants only the first rows
 	r.out.rows = 0
 	err := r.load(size)
 	if err == nil && len(r.chunks) == 0 {
@@ -102,17 +98,16 @@ func (r *reader) next(ctx context.Context) (datasets.Block, error) {
 	// Most tables that are not bytes show it in their first row.
 	if !r.parse(true) {
 		r.parse(false)
-		loads = 1
+		mayGrow = false
 	}
-	for {
+	for loads := 1; ; loads++ {
 		if err := ctx.Err(); err != nil {
 			return datasets.Block{}, err
 		}
 		if err := r.gather(); err != nil {
 			return datasets.Block{}, err
 		}
-		loads--
-		if loads == 0 || !r.parseMoreBytes(size) {
+		if !mayGrow || !r.hasRoom(loads, size) || !r.parseMoreBytes(size) {
 			return r.block()
 		}
 	}
@@ -129,13 +124,18 @@ func (f *File) loadBytes() int64 {
 	return size
 }
 
-// parseMoreBytes parses another load into a block of bytes, if the block has room. Anything
-// but rows of bytes is left for the next block to read again.
+// hasRoom reports whether a block of bytes, which has so many loads, is to take another.
+// Even a full one takes a short end of the file.
+func (r *reader) hasRoom(loads int, size int64) bool {
+	left := r.file.input.size - r.offset
+	isFull := loads >= maxLoads || r.out.rows >= byteBlockRows || len(r.out.bytes) >= byteBlockCells
+	return left > 0 && (!isFull || left <= size/4)
+}
+
+// parseMoreBytes parses another load into a block of bytes. Anything but rows of bytes is left
+// for the next block to read again.
 func (r *reader) parseMoreBytes(size int64) bool {
 	start := r.offset
-	if start == r.file.input.size || r.out.rows >= byteBlockRows || len(r.out.bytes) >= maxLineBytes/2 {
-		return false
-	}
 	if r.load(size) == nil && len(r.chunks) > 0 && r.parse(true) {
 		return true
 	}
@@ -159,6 +159,7 @@ func (r *reader) parse(asBytes bool) bool {
 		}
 		c := r.chunks[i]
 		c.parse()
+		c.numberKnown(&r.classes)
 		if c.notBytes {
 			notBytes.Store(true)
 		}
@@ -171,9 +172,7 @@ func (r *reader) parse(asBytes bool) bool {
 func (r *reader) gather() error {
 	f := r.file
 	for _, c := range r.chunks {
-		if f.roles.Class != roles.None {
-			r.scratch = c.classes(&r.classes, r.scratch)
-		}
+		c.numberNew(&r.classes)
 		if c.fault != nil {
 			line := r.line + strings.Count(c.text[:c.fault.pos], "\n")
 			return f.head.ErrorAt(line, c.fault.column, "%w", c.fault.reason)
@@ -189,7 +188,7 @@ func (r *reader) gather() error {
 func (r *reader) block() (datasets.Block, error) {
 	f := r.file
 	block := r.out.block()
-	block.Classes = r.classes.Names()
+	block.Classes = r.classes.index.Names()
 	if f.folderLabel != nil {
 		f.folderLabel.fill(&block)
 	}

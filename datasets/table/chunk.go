@@ -24,6 +24,7 @@ type chunk struct {
 	// The rows' labels are first numbered within the chunk.
 	spellings []spelling
 	numbers   map[string]int32
+	inPass    []int32   // the number of each spelling in the whole pass
 	byDigit   [10]int32 // one more than the number of a one-digit label, to spare the map
 
 	notBytes bool // parsing stopped at a feature that is not a byte

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/phrase"
 )
@@ -54,20 +55,50 @@ func (c *chunk) label(column int) (int32, bool) {
 	return number, true
 }
 
-// classes adds the chunk's labels to index, and renumbers its rows to match.
-func (c *chunk) classes(index *classname.Index, scratch []int32) []int32 {
-	scratch = scratch[:0]
+// A numbering gives a pass's classes their numbers, in the order in which they first appear.
+type numbering struct {
+	index      classname.Index
+	bySpelling map[string]int32 // workers read it, and it changes only between loads
+}
+
+// numberKnown renumbers the chunk's rows as the pass does, if earlier loads had all its labels.
+func (c *chunk) numberKnown(n *numbering) {
+	c.inPass = c.inPass[:0]
 	for _, s := range c.spellings {
-		number, err := index.Add(s.label)
+		number, ok := n.bySpelling[s.label]
+		if !ok {
+			return
+		}
+		c.inPass = append(c.inPass, number)
+	}
+	c.renumber()
+}
+
+// numberNew adds any labels that are left to the pass's, and renumbers the chunk's rows to match.
+func (c *chunk) numberNew(n *numbering) {
+	c.inPass = c.inPass[:0]
+	for _, s := range c.spellings {
+		number, err := n.index.Add(s.label)
 		if err != nil {
 			c.fail(s.pos, c.file.roles.Class, option.Mends(err, option.Label, option.Regress))
-			return scratch
+			return
 		}
-		scratch = append(scratch, number)
+		if _, ok := n.bySpelling[s.label]; !ok && len(n.bySpelling) < limits.MaxClasses {
+			n.bySpelling[strings.Clone(s.label)] = number
+		}
+		c.inPass = append(c.inPass, number)
+	}
+	c.renumber()
+}
+
+// renumber turns the chunk's own numbers into the pass's, once.
+func (c *chunk) renumber() {
+	if len(c.spellings) == 0 {
+		return
 	}
 	labels := c.out.labels[c.firstRow:][:c.rows]
 	for i, number := range labels {
-		labels[i] = scratch[number]
+		labels[i] = c.inPass[number]
 	}
-	return scratch
+	c.spellings = c.spellings[:0]
 }

@@ -3,6 +3,8 @@ package table
 import (
 	"strings"
 	"unsafe"
+
+	"github.com/mnistridge/mnistridge/internal/memory"
 )
 
 // A piece is what one worker learns of the chunkBytes of text that it reads. It
@@ -22,7 +24,7 @@ func (r *reader) load(size int64) error {
 	n := int(min(size, in.size-r.offset))
 	atEOF := r.offset+int64(n) == in.size
 	if len(r.buf) < n+slack {
-		r.buf = make([]byte, n+slack)
+		r.buf = memory.Aligned[byte](n + slack)
 	}
 	r.chunks = r.chunks[:0]
 	resize(&r.pieces, 1, 0, (n+chunkBytes-1)/chunkBytes)
