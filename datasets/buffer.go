@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/indices"
@@ -22,21 +23,12 @@ type Buffer struct {
 	classes classname.Index
 }
 
-// set replaces the buffer's rows with the listed ones of a block, and keeps its memory.
-func (b *Buffer) set(from Block, rows []int) error {
+// resetRest empties all but the features, and keeps their memory.
+func (b *Buffer) resetRest() {
 	b.rest = Block{
 		Labels: b.rest.Labels[:0], Weights: b.rest.Weights[:0], IDs: b.rest.IDs[:0],
 		Targets: linalg.Dense{Data: b.rest.Targets.Data[:0]},
 	}
-	if err := b.addRest(from, rows, 0); err != nil {
-		return err
-	}
-	e := linalg.Engine{Threads: 1}
-	if b.Engine != nil {
-		e.Threads = b.Engine.Threads // with no Cancel, which would leave rows uncopied
-	}
-	b.x.SetRows(e, from.X, rows)
-	return nil
 }
 
 // add adds the listed rows of a block.
@@ -174,18 +166,31 @@ func (b *Buffer) memory(schema Schema) *Memory {
 	return InMemory(schema, block)
 }
 
+// idleRows keeps the room for features between calls of [Buffer.Batches], since new memory is cleared on one thread.
+var idleRows = sync.Pool{New: func() any { return new(linalg.RowBuffer) }}
+
 // Batches copies the listed rows of a block into the buffer, a batch at a time,
-// and calls visit with each.
+// and calls visit with each. A batch is valid until visit returns nil.
 func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error {
+	e := linalg.Engine{Threads: 1}
+	if b.Engine != nil {
+		e.Threads = b.Engine.Threads // with no Cancel, which would leave rows uncopied
+	}
+	x := idleRows.Get().(*linalg.RowBuffer)
 	_, features := block.X.Dims()
 	for batch := range slices.Chunk(rows, limits.BatchRows(features*block.X.ElementSize())) {
-		if err := b.set(block, batch); err != nil {
+		b.resetRest()
+		if err := b.addRest(block, batch, 0); err != nil {
 			return err
 		}
-		if err := visit(b.block()); err != nil {
-			return err
+		x.SetRows(e, block.X, batch)
+		picked := b.block()
+		picked.X = x.View()
+		if err := visit(picked); err != nil {
+			return err // a reader that stops early may still hold the batch
 		}
 	}
+	idleRows.Put(x)
 	return nil
 }
 

@@ -58,7 +58,7 @@ func Best(runs []Run) (int, error) {
 	return best, nil
 }
 
-// Run cross-validates each method. The setup gives only the threads and the memory
+// Run cross-validates each method. The setup gives only the engine and the memory
 // that the folds share.
 func (c CrossValidation) Run(
 	ctx context.Context, setup solvers.Setup, data datasets.Source, methods []solvers.Method,

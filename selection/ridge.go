@@ -57,13 +57,7 @@ func (c CrossValidation) ridge(
 	refitShare := func(share linalg.Engine, train datasets.Source) ([]solvers.Fit, error) {
 		one := ridge
 		one.Engine = share
-		fits, err := one.FitLambdas(ctx, train, lambdas)
-		for i, fit := range fits {
-			if fit.Model != nil {
-				fits[i].Model = fit.Model.On(ridge.Engine) // it scores on all the threads
-			}
-		}
-		return fits, err
+		return one.FitLambdas(ctx, train, lambdas)
 	}
 	return v.eachFold(ctx, ridge.Engine, v.roomForRefits(ridge), refitShare)
 }

@@ -131,12 +131,15 @@ func (v *validation) score(ctx context.Context, e linalg.Engine, fold int, fits 
 	rows := v.rows(e, fold, true)
 	return datasets.Each(ctx, rows, func(block datasets.Block, _ int) error {
 		held := datasets.InMemory(rows.Schema(), block)
-		for _, i := range settings {
-			if err := fits[i].Model.EvaluateInto(ctx, &v.runs[i].Score, v.classes, held); err != nil {
-				return err
-			}
-		}
-		return nil
+		// A scored row costs at least its features for each output.
+		cells := float64(block.Len()) * float64(rows.Schema().Features)
+		worth := workers.Of(e).Worth(cells * float64(len(settings)*fits[settings[0]].Model.Outputs()))
+		failures := make([]error, len(settings))
+		workers.SideBySide(e, len(settings), float64(worth.Size()), func(share linalg.Engine, n int) {
+			model := fits[settings[n]].Model.On(share)
+			failures[n] = model.EvaluateInto(ctx, &v.runs[settings[n]].Score, v.classes, held)
+		})
+		return cmp.Or(failures...)
 	})
 }
 

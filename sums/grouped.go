@@ -8,7 +8,10 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/stream"
+	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/linalg"
 )
 
 // Grouped sums groups of rows apart, such as classes or folds, in one pass. Split
@@ -19,22 +22,31 @@ func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, optio
 ) (map[Key]*Sums, error) {
 	options.Engine.Cancel = ctx.Done()
 	schema, builders := source.Schema(), map[Key]*builder{}
-	buffer := datasets.Buffer{Engine: &options.Engine}
+	buffers := map[Key]*datasets.Buffer{} // each numbers the classes as its own group meets them
 	addGroups := func(block datasets.Block, firstRow int) error {
 		groups, err := split(block, firstRow)
 		if err != nil {
 			return err
 		}
-		for _, key := range slices.Sorted(maps.Keys(groups)) { // the buffer numbers classes as it meets them
+		keys := slices.Sorted(maps.Keys(groups))
+		var sizes []int
+		for _, key := range keys {
 			if builders[key] == nil {
 				builders[key] = newBuilder(schema, options)
+				buffers[key] = new(datasets.Buffer)
 			}
-			add := func(batch datasets.Block) error { return builders[key].add(batch, 0) }
-			if err := buffer.Batches(block, groups[key], add); err != nil {
-				return err
-			}
+			sizes = append(sizes, len(groups[key]))
 		}
-		return nil
+		failures := make([]error, len(keys))
+		workers.SideBySide(options.Engine, len(keys), options.groupsAtOnce(block, sizes), func(e linalg.Engine, i int) {
+			b, buffer := builders[keys[i]], buffers[keys[i]]
+			b.e, buffer.Engine = e, &e
+			failures[i] = buffer.Batches(block, groups[keys[i]], func(batch datasets.Block) error {
+				return b.add(batch, 0)
+			})
+			b.e = options.Engine
+		})
+		return cmp.Or(failures...)
 	}
 	err := datasets.Each(ctx, source, func(block datasets.Block, firstRow int) error {
 		if err := addGroups(block, firstRow); err != nil {
@@ -63,4 +75,24 @@ func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, optio
 		return nil, noRows(schema)
 	}
 	return result, nil
+}
+
+// groupsAtOnce returns how many of a block's groups, which have the given sizes, to sum side by side.
+// That spares each thread a pass over every group's sums, but suits only groups of about one size.
+func (o Options) groupsAtOnce(block datasets.Block, sizes []int) float64 {
+	const mostCopied = 64 << 20 // bytes of rows
+	rows, largest := 0, 0
+	for _, size := range sizes {
+		rows += size
+		largest = max(largest, size)
+	}
+	isUneven := 4*largest*len(sizes) > 5*rows
+	if isUneven || o.Memory != nil { // the caller's function need not be safe for concurrent use
+		return 1
+	}
+	_, inputs := block.X.Dims()
+	rowBytes := inputs * block.X.ElementSize()
+	batchBytes := min(largest, limits.BatchRows(rowBytes)) * rowBytes
+	worth := workers.Of(o.Engine).Worth(float64(rows) * float64(inputs) * float64(inputs))
+	return float64(min(worth.Size(), mostCopied/max(batchBytes, 1)))
 }

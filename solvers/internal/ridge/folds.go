@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
@@ -110,38 +109,43 @@ func (v *folds) newFoldSums(ctx context.Context, e linalg.Engine, m features.Map
 	passes := foldSums{}
 	for _, precision := range []sums.Precision{sums.Float64, sums.DoubleDouble} {
 		options := sums.Options{Engine: e, Features: &m, Precision: precision}
-		passes[precision] = sync.OnceValues(func() (map[int]*sums.Sums, error) {
+		passes[precision] = parallel.OnceValues(func() (map[int]*sums.Sums, error) {
 			return sums.Grouped(ctx, v.data, options, v.byFold)
 		})
 	}
 	return passes
 }
 
-// without returns the summer of the rows outside a fold.
-func (passes foldSums) without(e linalg.Engine, fold int) Summer {
-	merged := map[sums.Precision]func() (*sums.Sums, error){}
-	for precision, pass := range passes {
-		merged[precision] = sync.OnceValues(func() (*sums.Sums, error) {
-			parts, err := pass()
-			if err != nil {
-				return nil, err
-			}
-			var others []*sums.Sums
-			for _, other := range slices.Sorted(maps.Keys(parts)) {
-				if other != fold && parts[other] != nil {
-					others = append(others, parts[other])
-				}
-			}
-			return sums.Merge(e, others...)
-		})
+// merge returns the sums of the rows outside a fold.
+func (passes foldSums) merge(e linalg.Engine, fold int, precision sums.Precision) (*sums.Sums, error) {
+	parts, err := passes[precision]()
+	if err != nil {
+		return nil, err
 	}
-	return func(precision sums.Precision) (*sums.Sums, error) {
-		s, err := merged[sums.Float64]()
-		if err != nil || s.Precision >= precision { // the first pass may have been exact
-			return s, err
+	var others []*sums.Sums
+	for _, other := range slices.Sorted(maps.Keys(parts)) {
+		if other != fold && parts[other] != nil {
+			others = append(others, parts[other])
 		}
-		return merged[precision]()
 	}
+	return sums.Merge(e, others...)
+}
+
+// summers returns for each fold the summer of the rows outside it. The float64 sums are merged
+// at once, side by side, since merging within a fit would keep the fold's other fits waiting.
+func (passes foldSums) summers(e linalg.Engine, folds int) []Summer {
+	summers := make([]Summer, folds)
+	workers.SideBySide(e, folds, float64(folds), func(share linalg.Engine, fold int) {
+		first, err := passes.merge(share, fold, sums.Float64)
+		precise := parallel.OnceValues(func() (*sums.Sums, error) { return passes.merge(e, fold, sums.DoubleDouble) })
+		summers[fold] = func(precision sums.Precision) (*sums.Sums, error) {
+			if err != nil || first.Precision >= precision { // the first pass may have been exact
+				return first, err
+			}
+			return precise()
+		}
+	})
+	return summers
 }
 
 // fitFromSums returns each fold's fit for each λ. The rows are summed again, in
@@ -152,14 +156,11 @@ func (v *folds) fitFromSums(ctx context.Context, r Settings, m features.Map, lam
 	if _, err := passes[sums.Float64](); err != nil {
 		return nil, err
 	}
-	summers := make([]Summer, v.count)
+	summers := passes.summers(r.Engine, v.count)
 	fits := make([][]Fit, v.count)
-	for fold := range v.count {
-		summers[fold] = passes.without(r.Engine, fold)
+	for fold := range fits {
 		fits[fold] = make([]Fit, len(lambdas))
 	}
-	// Merging within a fit would keep the fold's other fits waiting. The fits report any error.
-	workers.Of(r.Engine).For(v.count, func(fold int) { _, _ = summers[fold](sums.Float64) })
 
 	team := parallel.Team{Workers: r.sideBySide(m.Size()), Cancel: ctx.Done()}
 	tasks := v.count * len(lambdas)
