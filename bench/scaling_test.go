@@ -20,7 +20,9 @@ const wakeTime = 10 * time.Microsecond
 
 // BenchmarkScaling models the headline jobs on many cores, with a [parallel.Model]. The model ignores memory
 // bandwidth, so its speed-ups are not timings. The shares and the longest task are those on 16 cores, and ns/op
-// is the time on one. With -v it also lists where the time goes.
+// is the time on one. The work ratio compares the work of 16 workers with that of one: it counts their set-up,
+// but also that they evict each other's data from the one real core's caches, which understates the speed-up.
+// With -v it also lists where the time goes.
 func BenchmarkScaling(b *testing.B) {
 	for _, name := range []string{"ridge/mnist", "gram/60000x784", "ridge-csv/mnist", "cv/mnist", "sweep/blobs"} {
 		b.Run("work="+strings.Replace(name, "/", "_", 1), func(b *testing.B) {
@@ -32,6 +34,7 @@ func BenchmarkScaling(b *testing.B) {
 			for b.Loop() {
 				for _, cores := range []int{1, 16, 64} {
 					play(w, cores) // leaves scratch memory for so many workers
+					runtime.GC()   // frees pages that are already mapped, and will not run again soon
 					runs[cores] = append(runs[cores], play(w, cores))
 				}
 			}
@@ -42,6 +45,7 @@ func BenchmarkScaling(b *testing.B) {
 			b.ReportMetric(1e3*some.LongestTask.Seconds(), "longest-task-ms")
 			b.ReportMetric(speedUp(runs[1], runs[16]), "modelled-x16")
 			b.ReportMetric(speedUp(runs[1], runs[64]), "modelled-x64")
+			b.ReportMetric(some.Work.Seconds()/one.Work.Seconds(), "work-ratio")
 			if testing.Verbose() {
 				b.Logf("on 16 cores:\n%s\non 64 cores:\n%s", phaseTable(some), phaseTable(many))
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/monomial"
 	"github.com/mnistridge/mnistridge/internal/parallel"
@@ -147,6 +148,9 @@ func (p *powerSums) add(e linalg.Engine, s *Sums, block datasets.Block) error {
 				backend.AddDD(sh.cross.Row(task.output), worker.cross)
 			})
 		}
+		if worker != nil {
+			worker.scratch.Release()
+		}
 	})
 	return s.addShare(e, block, sh)
 }
@@ -193,16 +197,36 @@ type powerWorker struct {
 	inputs, lefts, rights, byRow ddmat.Matrix
 	partial                      ddmat.Matrix
 	cross                        ddvec.Vector
+	scratch                      *memory.Scratch // holds the matrices
 }
 
 func (p *powerSums) newWorker(e linalg.Engine) *powerWorker {
 	left, right := p.moments.Hi.Rows, p.moments.Hi.Cols
-	return &powerWorker{
+	w := &powerWorker{
 		powerSums: p, engine: workers.Alone(e), backend: workers.Kernels(e), cross: newVector(p.features.Size()),
-		inputs: ddmat.New(p.features.Inputs, powerBatch, true),
-		lefts:  ddmat.New(left, powerBatch, true), rights: ddmat.New(right, powerBatch, true),
-		byRow: ddmat.New(powerBatch, right, true), partial: ddmat.New(left, right, true),
 	}
+	matrices := []struct {
+		matrix     *ddmat.Matrix
+		rows, cols int
+	}{
+		{&w.inputs, p.features.Inputs, powerBatch},
+		{&w.lefts, left, powerBatch},
+		{&w.rights, right, powerBatch},
+		{&w.byRow, powerBatch, right},
+		{&w.partial, left, right},
+	}
+	size := 0
+	for _, m := range matrices {
+		size += ddmat.Size(m.rows, m.cols, true)
+	}
+	w.scratch = memory.Borrow(size)
+	free := w.scratch.Data
+	clear(free) // the kernels read the padding
+	for _, m := range matrices {
+		*m.matrix = ddmat.Over(free, m.rows, m.cols, true)
+		free = free[ddmat.Size(m.rows, m.cols, true):]
+	}
+	return w
 }
 
 // sum returns a task's weighted moments. A target needs them only up to the order.
