@@ -2,11 +2,11 @@ package linalg
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 )
@@ -29,17 +29,23 @@ const (
 // An occupancy has a bit for each group of the sample: whether some columns are not all zero there.
 type occupancy [sampleGroups / 64]uint64
 
-func (o *occupancy) union(other *occupancy) occupancy {
-	return occupancy{o[0] | other[0], o[1] | other[1], o[2] | other[2], o[3] | other[3]}
+func (o *occupancy) add(other *occupancy) {
+	for i, word := range other {
+		o[i] |= word
+	}
 }
 
-func (o occupancy) count() int {
-	return bits.OnesCount64(o[0]) + bits.OnesCount64(o[1]) + bits.OnesCount64(o[2]) + bits.OnesCount64(o[3])
+// countWith counts the groups that are in either. It is the inner loop of clustering.
+func (o *occupancy) countWith(other *occupancy) int {
+	return bits.OnesCount64(o[0]|other[0]) + bits.OnesCount64(o[1]|other[1]) +
+		bits.OnesCount64(o[2]|other[2]) + bits.OnesCount64(o[3]|other[3])
 }
+
+func (o *occupancy) count() int { return o.countWith(o) }
 
 // chooseOrder returns the column of x to put in each place, or nil if the stored order is about as good.
 // Columns stay within their blocks of the given side.
-func chooseOrder(x *micro.Matrix, groups []int32, side, tile int) (order []int32) {
+func chooseOrder(team parallel.Team, x *micro.Matrix, groups []int32, side, tile int) (order []int32) {
 	if x.Kind != micro.Uint8 || x.Rows < minOrderedRows || x.Cols < 2*reorderCost || x.Cols > maxOrderedCols {
 		return nil
 	}
@@ -47,7 +53,7 @@ func chooseOrder(x *micro.Matrix, groups []int32, side, tile int) (order []int32
 		return nil
 	}
 	var sorter rowSorter
-	columns := occupancies(x, sorter.sort(groups, 0, 4*sampleGroups))
+	columns := occupancies(team, x, sorter.sort(groups, 0, 4*sampleGroups))
 	stored := make([]int32, x.Cols)
 	for j := range stored {
 		stored[j] = int32(j)
@@ -71,34 +77,48 @@ func isDense(x *micro.Matrix) bool {
 	return 4*zeros < rows*x.Cols
 }
 
-// occupancies returns that of each column, in the listed rows. It takes eight columns at a time.
-func occupancies(x *micro.Matrix, rows []int32) []occupancy {
-	const low7, top = 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+// occupancies returns that of each column, in the listed rows.
+func occupancies(team parallel.Team, x *micro.Matrix, rows []int32) []occupancy {
+	const span = 256 // columns in a task
 	columns := make([]occupancy, x.Cols)
-	for j := 0; j < x.Cols; j += 8 {
-		first := min(j, x.Cols-8) // the last eight overlap those before
+	team.Batches(x.Cols, span, func(from, to int) {
 		for eighth := range sampleGroups / 8 {
-			var flags uint64 // a byte for each column, and in it a bit for each of eight groups
-			for group := range 8 {
-				var union uint64
-				for _, i := range rows[4*(8*eighth+group):][:4] {
-					union |= binary.LittleEndian.Uint64(x.Data[int(i)*x.Stride+first:])
+			for j := from; j < to; j += 8 {
+				first := min(j, x.Cols-8) // the last eight may overlap those before
+				flags := occupiedGroups(x.Data[first:], x.Stride, (*[32]int32)(rows[32*eighth:]))
+				for n := j - first; n < 8; n++ {
+					columns[first+n][eighth/8] |= flags >> (8 * n) & 0xff << (eighth % 8 * 8)
 				}
-				flags = flags>>1 | (union&low7+low7|union)&top
-			}
-			for n := range 8 {
-				columns[first+n][eighth/8] |= flags >> (8 * n) & 0xff << (eighth % 8 * 8)
 			}
 		}
-	}
+	})
 	return columns
+}
+
+// occupiedGroups returns a byte for each of eight columns, with a bit for each of eight groups that is not all zero.
+func occupiedGroups(data []byte, stride int, rows *[32]int32) (flags uint64) {
+	const low7, top = 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+	row := func(n int) uint64 { return binary.LittleEndian.Uint64(data[int(rows[n])*stride:]) }
+	for n := 0; n < len(rows); n += 4 {
+		union := row(n) | row(n+1) | row(n+2) | row(n+3)
+		nonzero := (union&low7 + low7 | union) & top // the carry from any lower bit reaches the top one
+		flags = flags>>1 | nonzero
+	}
+	return flags
 }
 
 // cluster starts each tile with the emptiest column that is left, and adds those that fill it least.
 func cluster(columns []occupancy, listed []int32, tile int) []int32 {
 	const candidates = 96 // the next emptiest columns; the rest seldom fit
-	order := slices.Clone(listed)
-	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(columns[a].count(), columns[b].count()) })
+	counts := make([]int32, len(listed))
+	for n, j := range listed {
+		counts[n] = int32(columns[j].count())
+	}
+	var sorter rowSorter
+	order := sorter.sort(counts, 0, len(counts))
+	for place, n := range order {
+		order[place] = listed[n]
+	}
 	var filled occupancy
 	for place := range order {
 		if place%tile == 0 {
@@ -107,14 +127,14 @@ func cluster(columns []occupancy, listed []int32, tile int) []int32 {
 		}
 		best, least := 0, sampleGroups+1
 		for n, j := range order[place:min(place+candidates, len(order))] {
-			if count := filled.union(&columns[j]).count(); count < least {
+			if count := filled.countWith(&columns[j]); count < least {
 				best, least = n, count
 			}
 		}
 		chosen := order[place+best]
 		copy(order[place+1:], order[place:place+best])
 		order[place] = chosen
-		filled = filled.union(&columns[chosen])
+		filled.add(&columns[chosen])
 	}
 	return order
 }
@@ -124,14 +144,14 @@ func productsPerRow(columns []occupancy, order []int32, tile int) (products int)
 	for place := 0; place < len(order); place += tile {
 		var filled occupancy
 		for _, j := range order[place:min(place+tile, len(order))] {
-			filled = filled.union(&columns[j])
+			filled.add(&columns[j])
 		}
 		products += filled.count() * tile * (len(order) - place)
 	}
 	return products / sampleGroups
 }
 
-// A rowSorter lists rows by group, with a counting sort.
+// A rowSorter lists rows by group, with a counting sort. Any small numbers can stand for the groups.
 type rowSorter struct{ rows, starts []int32 }
 
 // sort returns rows [from, to), counted from the first, with each group's together. It is valid until the next call.
@@ -164,12 +184,21 @@ func addInStoredOrder(team parallel.Team, dst Dense, band micro.Band, src Dense,
 	for place, j := range order {
 		places[j] = place
 	}
-	team.Batches(dst.Rows, 16, func(first, end int) {
-		for i := first; i < end; i++ {
-			from, to := band.Span(i, i+1, dst.Cols)
-			row, own := dst.Row(i)[from:to], places[i]
-			for n, place := range places[from:to] {
-				row[n] += src.Data[min(own, place)*src.Stride+max(own, place)]
+	const height = 16
+	n := len(order)
+	team.Batches(n, height, func(first, end int) {
+		// Whole rows of src, which above the diagonal are its columns.
+		scratch := memory.Borrow(height * src.Stride)
+		defer scratch.Release()
+		whole := Dense{Rows: end - first, Cols: n, Stride: src.Stride, Data: scratch.Data}
+		whole.Slice(0, whole.Rows, 0, end).CopyFrom(src.Slice(0, end, first, end).View().T())
+		for place := first; place < end; place++ {
+			sums, i := whole.Row(place-first), int(order[place])
+			copy(sums[place:], src.Row(place)[place:])
+			from, to := band.Span(i, i+1, n)
+			row := dst.Row(i)[from:to]
+			for j, column := range places[from:to] {
+				row[j] += sums[column]
 			}
 		}
 	})

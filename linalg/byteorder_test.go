@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mnistridge/mnistridge/internal/kerneltest"
+	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/kernels"
 )
 
@@ -41,7 +42,7 @@ func TestOrderedByteSumsAreExact(t *testing.T) {
 			}
 		}
 		kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
-			if chooseOrder(&x.stored, labels, cols, backend.Sizes().ByteTileRows) == nil {
+			if chooseOrder(parallel.Team{}, &x.stored, labels, cols, backend.Sizes().ByteTileRows) == nil {
 				t.Fatal("the stored order was kept")
 			}
 			e := Engine{Backend: backend, Threads: 3}
@@ -65,13 +66,14 @@ func TestTheOrderSkipsMoreOrIsNotUsed(t *testing.T) {
 	const cols, tile = 400, 8
 	x, labels := patchyBytes(minOrderedRows, cols, 5)
 	var sorter rowSorter
-	columns := occupancies(&x.stored, sorter.sort(labels, 0, 4*sampleGroups))
+	columns := occupancies(parallel.Team{}, &x.stored, sorter.sort(labels, 0, 4*sampleGroups))
 	// Half of the columns are all but empty, and the rest are in use a fifth of the time.
-	if left := productsPerRow(columns, chooseOrder(&x.stored, labels, cols, tile), tile); left > cols*cols/2/10 {
+	order := chooseOrder(parallel.Team{}, &x.stored, labels, cols, tile)
+	if left := productsPerRow(columns, order, tile); order == nil || left > cols*cols/2/10 {
 		t.Errorf("%d products of %d are left", left, cols*cols/2)
 	}
 	dense := NewView(kerneltest.Fill(rand.New(rand.NewPCG(1, 2)), make([]uint8, len(labels)*cols)), len(labels), cols)
-	if chooseOrder(&dense.stored, labels, cols, tile) != nil {
+	if chooseOrder(parallel.Team{}, &dense.stored, labels, cols, tile) != nil {
 		t.Error("dense bytes were put in order")
 	}
 }

@@ -45,7 +45,7 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 		stripes: make([]parallel.Mutex, tiling.CeilDiv(cols, stripeRows)),
 	}
 	team := e.team().Worth(float64(rows) * float64(cols) * (float64(cols)/16 + 8))
-	job.order = chooseOrder(&job.x, groups, job.side, sizes.ByteTileRows)
+	job.order = chooseOrder(team, &job.x, groups, job.side, sizes.ByteTileRows)
 	if job.order == nil {
 		job.run(team)
 		job.finish(team, totals)

@@ -8,7 +8,7 @@ import (
 
 // heapFloor is the size of an allocation that is never touched. Most runs allocate a few
 // large buffers and end. Until the heap is past this, collecting it would only stop the workers.
-const heapFloor = 32 << 20
+const heapFloor = 48 << 20
 
 // limitHeap has the collector work harder near a job's limit. Otherwise garbage
 // may grow as large as the live heap, which alone is what the limit is checked against.

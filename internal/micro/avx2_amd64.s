@@ -267,11 +267,14 @@ TEXT ·multiplyBytes4x8AVX2(SB), NOSPLIT, $0-8
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   byteMultiplyArgs_count+0(AX), DI
+	MOVQ   DX, DI
+	ADDQ   byteMultiplyArgs_bStrip+0(AX), DI
+	MOVQ   byteMultiplyArgs_count+0(AX), R8
 
 group:
 	MOVL         (BX), AX
 	ADDQ         $0x04, BX
+	PREFETCHT0   (DI)(AX*1)
 	VMOVUPD      (SI)(AX*1), Y6
 	VBROADCASTSS (DX)(AX*1), Y4
 	VPMADDWD     Y6, Y4, Y5
@@ -285,7 +288,7 @@ group:
 	VBROADCASTSS 12(DX)(AX*1), Y4
 	VPMADDWD     Y6, Y4, Y5
 	VPADDD       Y5, Y3, Y3
-	DECQ         DI
+	DECQ         R8
 	JNE          group
 
 	// C += sums.
@@ -331,11 +334,14 @@ TEXT ·multiplyBytes4x16AVX2(SB), NOSPLIT, $0-8
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   byteMultiplyArgs_count+0(AX), R9
+	MOVQ   BX, R9
+	ADDQ   byteMultiplyArgs_bStrip+0(AX), R9
+	MOVQ   byteMultiplyArgs_count+0(AX), R10
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
+	PREFETCHT0   (R9)(AX*1)
 	VMOVUPD      (DI)(AX*1), Y10
 	VMOVUPD      (R8)(AX*1), Y11
 	VBROADCASTSS (BX)(AX*1), Y8
@@ -358,7 +364,7 @@ group:
 	VPADDD       Y9, Y6, Y6
 	VPMADDWD     Y11, Y8, Y9
 	VPADDD       Y9, Y7, Y7
-	DECQ         R9
+	DECQ         R10
 	JNE          group
 
 	// C += sums.
@@ -424,11 +430,14 @@ TEXT ·multiplyBytes4x24AVX2(SB), NOSPLIT, $0-8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ   byteMultiplyArgs_count+0(AX), R10
+	MOVQ   BX, R10
+	ADDQ   byteMultiplyArgs_bStrip+0(AX), R10
+	MOVQ   byteMultiplyArgs_count+0(AX), R11
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
+	PREFETCHT0   (R10)(AX*1)
 	VMOVUPD      (DI)(AX*1), Y14
 	VMOVUPD      (R8)(AX*1), Y15
 	VBROADCASTSS (BX)(AX*1), Y12
@@ -459,7 +468,7 @@ group:
 	VPADDD       Y13, Y10, Y10
 	VPMADDWD     (R9)(AX*1), Y12, Y13
 	VPADDD       Y13, Y11, Y11
-	DECQ         R10
+	DECQ         R11
 	JNE          group
 
 	// C += sums.

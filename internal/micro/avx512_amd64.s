@@ -338,11 +338,14 @@ TEXT ·multiplyBytes8x16AVX512(SB), NOSPLIT, $0-8
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
 	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Z10
-	MOVQ         byteMultiplyArgs_count+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         byteMultiplyArgs_bStrip+0(AX), DI
+	MOVQ         byteMultiplyArgs_count+0(AX), R8
 
 group:
 	MOVL         (BX), AX
 	ADDQ         $0x04, BX
+	PREFETCHT0   (DI)(AX*1)
 	VMOVUPD      (SI)(AX*1), Z9
 	VXORPS       Z10, Z9, Z9
 	VBROADCASTSS (DX)(AX*1), Z8
@@ -361,7 +364,7 @@ group:
 	VPDPBUSD     Z9, Z8, Z6
 	VBROADCASTSS 28(DX)(AX*1), Z8
 	VPDPBUSD     Z9, Z8, Z7
-	DECQ         DI
+	DECQ         R8
 	JNE          group
 
 	// C += sums.
@@ -440,11 +443,14 @@ TEXT ·multiplyBytes8x32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       Z14, Z14, Z14
 	VXORPS       Z15, Z15, Z15
 	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Z19
-	MOVQ         byteMultiplyArgs_count+0(AX), R9
+	MOVQ         BX, R9
+	ADDQ         byteMultiplyArgs_bStrip+0(AX), R9
+	MOVQ         byteMultiplyArgs_count+0(AX), R10
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
+	PREFETCHT0   (R9)(AX*1)
 	VMOVUPD      (DI)(AX*1), Z17
 	VXORPS       Z19, Z17, Z17
 	VMOVUPD      (R8)(AX*1), Z18
@@ -473,7 +479,7 @@ group:
 	VBROADCASTSS 28(BX)(AX*1), Z16
 	VPDPBUSD     Z17, Z16, Z14
 	VPDPBUSD     Z18, Z16, Z15
-	DECQ         R9
+	DECQ         R10
 	JNE          group
 
 	// C += sums.
@@ -594,11 +600,14 @@ TEXT ·multiplyBytes8x48AVX512(SB), NOSPLIT, $0-8
 	VXORPS       Z22, Z22, Z22
 	VXORPS       Z23, Z23, Z23
 	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Z28
-	MOVQ         byteMultiplyArgs_count+0(AX), R10
+	MOVQ         BX, R10
+	ADDQ         byteMultiplyArgs_bStrip+0(AX), R10
+	MOVQ         byteMultiplyArgs_count+0(AX), R11
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
+	PREFETCHT0   (R10)(AX*1)
 	VMOVUPD      (DI)(AX*1), Z25
 	VXORPS       Z28, Z25, Z25
 	VMOVUPD      (R8)(AX*1), Z26
@@ -637,7 +646,7 @@ group:
 	VPDPBUSD     Z25, Z24, Z21
 	VPDPBUSD     Z26, Z24, Z22
 	VPDPBUSD     Z27, Z24, Z23
-	DECQ         R10
+	DECQ         R11
 	JNE          group
 
 	// C += sums.

@@ -281,11 +281,14 @@ TEXT ·multiplyBytes4x8AVXVNNI(SB), NOSPLIT, $0-8
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Y6
-	MOVQ         byteMultiplyArgs_count+0(AX), DI
+	MOVQ         DX, DI
+	ADDQ         byteMultiplyArgs_bStrip+0(AX), DI
+	MOVQ         byteMultiplyArgs_count+0(AX), R8
 
 group:
 	MOVL         (BX), AX
 	ADDQ         $0x04, BX
+	PREFETCHT0   (DI)(AX*1)
 	VMOVUPD      (SI)(AX*1), Y5
 	VXORPS       Y6, Y5, Y5
 	VBROADCASTSS (DX)(AX*1), Y4
@@ -296,7 +299,7 @@ group:
 	VPDPBUSD_VEX(5, 4, 2)
 	VBROADCASTSS 12(DX)(AX*1), Y4
 	VPDPBUSD_VEX(5, 4, 3)
-	DECQ         DI
+	DECQ         R8
 	JNE          group
 
 	// C += sums.
@@ -343,11 +346,14 @@ TEXT ·multiplyBytes4x16AVXVNNI(SB), NOSPLIT, $0-8
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
 	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Y11
-	MOVQ         byteMultiplyArgs_count+0(AX), R9
+	MOVQ         BX, R9
+	ADDQ         byteMultiplyArgs_bStrip+0(AX), R9
+	MOVQ         byteMultiplyArgs_count+0(AX), R10
 
 group:
 	MOVL         (SI), AX
 	ADDQ         $0x04, SI
+	PREFETCHT0   (R9)(AX*1)
 	VMOVUPD      (DI)(AX*1), Y9
 	VXORPS       Y11, Y9, Y9
 	VMOVUPD      (R8)(AX*1), Y10
@@ -364,7 +370,7 @@ group:
 	VBROADCASTSS 12(BX)(AX*1), Y8
 	VPDPBUSD_VEX(9, 8, 6)
 	VPDPBUSD_VEX(10, 8, 7)
-	DECQ         R9
+	DECQ         R10
 	JNE          group
 
 	// C += sums.
@@ -430,11 +436,14 @@ TEXT ·multiplyBytes4x24AVXVNNI(SB), NOSPLIT, $0-8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ   byteMultiplyArgs_count+0(AX), R11
+	MOVQ   BX, R11
+	ADDQ   byteMultiplyArgs_bStrip+0(AX), R11
+	MOVQ   byteMultiplyArgs_count+0(AX), R12
 
 group:
 	MOVL         (SI), DI
 	ADDQ         $0x04, SI
+	PREFETCHT0   (R11)(DI*1)
 	VBROADCASTSS byteMultiplyArgs_topBits+0(AX), Y12
 	VMOVUPD      (R8)(DI*1), Y13
 	VXORPS       Y12, Y13, Y13
@@ -458,7 +467,7 @@ group:
 	VPDPBUSD_VEX(13, 12, 9)
 	VPDPBUSD_VEX(14, 12, 10)
 	VPDPBUSD_VEX(15, 12, 11)
-	DECQ         R11
+	DECQ         R12
 	JNE          group
 
 	// C += sums.

@@ -151,7 +151,11 @@ func (s *ByteSums) Add(a, b *BytePanel, band Band) {
 	a.listOccupied()
 	w, log := k.width, log2(k.width)
 	args := onStack(&byteMultiplyArgs{bStrip: b.stripBytes(), cStrip: 4 * s.rows * w, topBits: 0x80808080})
-	for j := 0; j < b.cols; j += tileStrips * w {
+	first := 0
+	if band == UpperTriangle() { // a tile of fewer strips goes where the half has the fewest rows
+		first = (roundUp(b.cols, w)>>log%tileStrips - tileStrips) * w
+	}
+	for j := first; j < b.cols; j += tileStrips * w {
 		for tile, count := range a.counts {
 			i := tile * k.tileRows
 			from, to := band.Span(i, i+k.tileRows, min(j+tileStrips*w, b.cols))

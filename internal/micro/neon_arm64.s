@@ -322,39 +322,44 @@ TEXT ·multiplyBytes4x8NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD (byteMultiplyArgs_count+0)(R0), R5
+	MOVD R2, R5
+	MOVD (byteMultiplyArgs_bStrip+0)(R0), R6
+	ADD R6, R5
+	MOVD (byteMultiplyArgs_count+0)(R0), R6
 
 group:
 	MOVWU (R3), R0
 	ADD $4, R3
-	ADD R0<<0, R4, R6
-	FLDPQ (R6), (F10, F11)
-	ADD R0<<0, R2, R6
-	MOVD $(R6), R0
+	ADD R0<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R0<<0, R4, R7
+	FLDPQ (R7), (F10, F11)
+	ADD R0<<0, R2, R7
+	MOVD $(R7), R0
 	VLD1R (R0), [V8.S4]
 	WORD $0x4e689d49 // mul v9.8h, v10.8h, v8.8h
 	WORD $0x6e606920 // uadalp v0.4s, v9.8h
 	WORD $0x4e689d69 // mul v9.8h, v11.8h, v8.8h
 	WORD $0x6e606921 // uadalp v1.4s, v9.8h
-	MOVD $4(R6), R0
+	MOVD $4(R7), R0
 	VLD1R (R0), [V8.S4]
 	WORD $0x4e689d49 // mul v9.8h, v10.8h, v8.8h
 	WORD $0x6e606922 // uadalp v2.4s, v9.8h
 	WORD $0x4e689d69 // mul v9.8h, v11.8h, v8.8h
 	WORD $0x6e606923 // uadalp v3.4s, v9.8h
-	MOVD $8(R6), R0
+	MOVD $8(R7), R0
 	VLD1R (R0), [V8.S4]
 	WORD $0x4e689d49 // mul v9.8h, v10.8h, v8.8h
 	WORD $0x6e606924 // uadalp v4.4s, v9.8h
 	WORD $0x4e689d69 // mul v9.8h, v11.8h, v8.8h
 	WORD $0x6e606925 // uadalp v5.4s, v9.8h
-	MOVD $12(R6), R0
+	MOVD $12(R7), R0
 	VLD1R (R0), [V8.S4]
 	WORD $0x4e689d49 // mul v9.8h, v10.8h, v8.8h
 	WORD $0x6e606926 // uadalp v6.4s, v9.8h
 	WORD $0x4e689d69 // mul v9.8h, v11.8h, v8.8h
 	WORD $0x6e606927 // uadalp v7.4s, v9.8h
-	SUBS $1, R5
+	SUBS $1, R6
 	BNE group
 	// C += sums.
 	FLDPQ (R1), (F8, F9)
@@ -409,17 +414,22 @@ TEXT ·multiplyBytes4x16NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD (byteMultiplyArgs_count+0)(R0), R7
+	MOVD R3, R7
+	MOVD (byteMultiplyArgs_bStrip+0)(R0), R8
+	ADD R8, R7
+	MOVD (byteMultiplyArgs_count+0)(R0), R8
 
 group:
 	MOVWU (R4), R0
 	ADD $4, R4
-	ADD R0<<0, R5, R8
-	FLDPQ (R8), (F18, F19)
-	ADD R0<<0, R6, R8
-	FLDPQ (R8), (F20, F21)
-	ADD R0<<0, R3, R8
-	MOVD $(R8), R0
+	ADD R0<<0, R7, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R0<<0, R5, R9
+	FLDPQ (R9), (F18, F19)
+	ADD R0<<0, R6, R9
+	FLDPQ (R9), (F20, F21)
+	ADD R0<<0, R3, R9
+	MOVD $(R9), R0
 	VLD1R (R0), [V16.S4]
 	WORD $0x4e709e51 // mul v17.8h, v18.8h, v16.8h
 	WORD $0x6e606a20 // uadalp v0.4s, v17.8h
@@ -429,7 +439,7 @@ group:
 	WORD $0x6e606a22 // uadalp v2.4s, v17.8h
 	WORD $0x4e709eb1 // mul v17.8h, v21.8h, v16.8h
 	WORD $0x6e606a23 // uadalp v3.4s, v17.8h
-	MOVD $4(R8), R0
+	MOVD $4(R9), R0
 	VLD1R (R0), [V16.S4]
 	WORD $0x4e709e51 // mul v17.8h, v18.8h, v16.8h
 	WORD $0x6e606a24 // uadalp v4.4s, v17.8h
@@ -439,7 +449,7 @@ group:
 	WORD $0x6e606a26 // uadalp v6.4s, v17.8h
 	WORD $0x4e709eb1 // mul v17.8h, v21.8h, v16.8h
 	WORD $0x6e606a27 // uadalp v7.4s, v17.8h
-	MOVD $8(R8), R0
+	MOVD $8(R9), R0
 	VLD1R (R0), [V16.S4]
 	WORD $0x4e709e51 // mul v17.8h, v18.8h, v16.8h
 	WORD $0x6e606a28 // uadalp v8.4s, v17.8h
@@ -449,7 +459,7 @@ group:
 	WORD $0x6e606a2a // uadalp v10.4s, v17.8h
 	WORD $0x4e709eb1 // mul v17.8h, v21.8h, v16.8h
 	WORD $0x6e606a2b // uadalp v11.4s, v17.8h
-	MOVD $12(R8), R0
+	MOVD $12(R9), R0
 	VLD1R (R0), [V16.S4]
 	WORD $0x4e709e51 // mul v17.8h, v18.8h, v16.8h
 	WORD $0x6e606a2c // uadalp v12.4s, v17.8h
@@ -459,7 +469,7 @@ group:
 	WORD $0x6e606a2e // uadalp v14.4s, v17.8h
 	WORD $0x4e709eb1 // mul v17.8h, v21.8h, v16.8h
 	WORD $0x6e606a2f // uadalp v15.4s, v17.8h
-	SUBS $1, R7
+	SUBS $1, R8
 	BNE group
 	// C += sums.
 	FLDPQ (R1), (F16, F17)
@@ -545,19 +555,24 @@ TEXT ·multiplyBytes4x24NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD (byteMultiplyArgs_count+0)(R0), R8
+	MOVD R3, R8
+	MOVD (byteMultiplyArgs_bStrip+0)(R0), R9
+	ADD R9, R8
+	MOVD (byteMultiplyArgs_count+0)(R0), R9
 
 group:
 	MOVWU (R4), R0
 	ADD $4, R4
-	ADD R0<<0, R5, R9
-	FLDPQ (R9), (F26, F27)
-	ADD R0<<0, R6, R9
-	FLDPQ (R9), (F28, F29)
-	ADD R0<<0, R7, R9
-	FLDPQ (R9), (F30, F31)
-	ADD R0<<0, R3, R9
-	MOVD $(R9), R0
+	ADD R0<<0, R8, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R0<<0, R5, R10
+	FLDPQ (R10), (F26, F27)
+	ADD R0<<0, R6, R10
+	FLDPQ (R10), (F28, F29)
+	ADD R0<<0, R7, R10
+	FLDPQ (R10), (F30, F31)
+	ADD R0<<0, R3, R10
+	MOVD $(R10), R0
 	VLD1R (R0), [V24.S4]
 	WORD $0x4e789f59 // mul v25.8h, v26.8h, v24.8h
 	WORD $0x6e606b20 // uadalp v0.4s, v25.8h
@@ -571,7 +586,7 @@ group:
 	WORD $0x6e606b24 // uadalp v4.4s, v25.8h
 	WORD $0x4e789ff9 // mul v25.8h, v31.8h, v24.8h
 	WORD $0x6e606b25 // uadalp v5.4s, v25.8h
-	MOVD $4(R9), R0
+	MOVD $4(R10), R0
 	VLD1R (R0), [V24.S4]
 	WORD $0x4e789f59 // mul v25.8h, v26.8h, v24.8h
 	WORD $0x6e606b26 // uadalp v6.4s, v25.8h
@@ -585,7 +600,7 @@ group:
 	WORD $0x6e606b2a // uadalp v10.4s, v25.8h
 	WORD $0x4e789ff9 // mul v25.8h, v31.8h, v24.8h
 	WORD $0x6e606b2b // uadalp v11.4s, v25.8h
-	MOVD $8(R9), R0
+	MOVD $8(R10), R0
 	VLD1R (R0), [V24.S4]
 	WORD $0x4e789f59 // mul v25.8h, v26.8h, v24.8h
 	WORD $0x6e606b2c // uadalp v12.4s, v25.8h
@@ -599,7 +614,7 @@ group:
 	WORD $0x6e606b30 // uadalp v16.4s, v25.8h
 	WORD $0x4e789ff9 // mul v25.8h, v31.8h, v24.8h
 	WORD $0x6e606b31 // uadalp v17.4s, v25.8h
-	MOVD $12(R9), R0
+	MOVD $12(R10), R0
 	VLD1R (R0), [V24.S4]
 	WORD $0x4e789f59 // mul v25.8h, v26.8h, v24.8h
 	WORD $0x6e606b32 // uadalp v18.4s, v25.8h
@@ -613,7 +628,7 @@ group:
 	WORD $0x6e606b36 // uadalp v22.4s, v25.8h
 	WORD $0x4e789ff9 // mul v25.8h, v31.8h, v24.8h
 	WORD $0x6e606b37 // uadalp v23.4s, v25.8h
-	SUBS $1, R8
+	SUBS $1, R9
 	BNE group
 	// C += sums.
 	FLDPQ (R1), (F24, F25)

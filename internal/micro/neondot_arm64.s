@@ -333,27 +333,32 @@ TEXT ·multiplyBytes4x8NEONDot(SB), NOSPLIT, $0-8
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD (byteMultiplyArgs_count+0)(R0), R5
+	MOVD R2, R5
+	MOVD (byteMultiplyArgs_bStrip+0)(R0), R6
+	ADD R6, R5
+	MOVD (byteMultiplyArgs_count+0)(R0), R6
 
 group:
 	MOVWU (R3), R0
 	ADD $4, R3
-	ADD R0<<0, R4, R6
-	FLDPQ (R6), (F9, F10)
+	ADD R0<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R0<<0, R4, R7
+	FLDPQ (R7), (F9, F10)
 	FMOVS (R2)(R0), F8
 	WORD $0x6f88e120 // udot v0.4s, v9.16b, v8.4b[0]
 	WORD $0x6f88e141 // udot v1.4s, v10.16b, v8.4b[0]
-	ADD R0<<0, R2, R6
-	FMOVS 4(R6), F8
+	ADD R0<<0, R2, R7
+	FMOVS 4(R7), F8
 	WORD $0x6f88e122 // udot v2.4s, v9.16b, v8.4b[0]
 	WORD $0x6f88e143 // udot v3.4s, v10.16b, v8.4b[0]
-	FMOVS 8(R6), F8
+	FMOVS 8(R7), F8
 	WORD $0x6f88e124 // udot v4.4s, v9.16b, v8.4b[0]
 	WORD $0x6f88e145 // udot v5.4s, v10.16b, v8.4b[0]
-	FMOVS 12(R6), F8
+	FMOVS 12(R7), F8
 	WORD $0x6f88e126 // udot v6.4s, v9.16b, v8.4b[0]
 	WORD $0x6f88e147 // udot v7.4s, v10.16b, v8.4b[0]
-	SUBS $1, R5
+	SUBS $1, R6
 	BNE group
 	// C += sums.
 	FLDPQ (R1), (F8, F9)
@@ -408,37 +413,42 @@ TEXT ·multiplyBytes4x16NEONDot(SB), NOSPLIT, $0-8
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD (byteMultiplyArgs_count+0)(R0), R7
+	MOVD R3, R7
+	MOVD (byteMultiplyArgs_bStrip+0)(R0), R8
+	ADD R8, R7
+	MOVD (byteMultiplyArgs_count+0)(R0), R8
 
 group:
 	MOVWU (R4), R0
 	ADD $4, R4
-	ADD R0<<0, R5, R8
-	FLDPQ (R8), (F17, F18)
-	ADD R0<<0, R6, R8
-	FLDPQ (R8), (F19, F20)
+	ADD R0<<0, R7, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R0<<0, R5, R9
+	FLDPQ (R9), (F17, F18)
+	ADD R0<<0, R6, R9
+	FLDPQ (R9), (F19, F20)
 	FMOVS (R3)(R0), F16
 	WORD $0x6f90e220 // udot v0.4s, v17.16b, v16.4b[0]
 	WORD $0x6f90e241 // udot v1.4s, v18.16b, v16.4b[0]
 	WORD $0x6f90e262 // udot v2.4s, v19.16b, v16.4b[0]
 	WORD $0x6f90e283 // udot v3.4s, v20.16b, v16.4b[0]
-	ADD R0<<0, R3, R8
-	FMOVS 4(R8), F16
+	ADD R0<<0, R3, R9
+	FMOVS 4(R9), F16
 	WORD $0x6f90e224 // udot v4.4s, v17.16b, v16.4b[0]
 	WORD $0x6f90e245 // udot v5.4s, v18.16b, v16.4b[0]
 	WORD $0x6f90e266 // udot v6.4s, v19.16b, v16.4b[0]
 	WORD $0x6f90e287 // udot v7.4s, v20.16b, v16.4b[0]
-	FMOVS 8(R8), F16
+	FMOVS 8(R9), F16
 	WORD $0x6f90e228 // udot v8.4s, v17.16b, v16.4b[0]
 	WORD $0x6f90e249 // udot v9.4s, v18.16b, v16.4b[0]
 	WORD $0x6f90e26a // udot v10.4s, v19.16b, v16.4b[0]
 	WORD $0x6f90e28b // udot v11.4s, v20.16b, v16.4b[0]
-	FMOVS 12(R8), F16
+	FMOVS 12(R9), F16
 	WORD $0x6f90e22c // udot v12.4s, v17.16b, v16.4b[0]
 	WORD $0x6f90e24d // udot v13.4s, v18.16b, v16.4b[0]
 	WORD $0x6f90e26e // udot v14.4s, v19.16b, v16.4b[0]
 	WORD $0x6f90e28f // udot v15.4s, v20.16b, v16.4b[0]
-	SUBS $1, R7
+	SUBS $1, R8
 	BNE group
 	// C += sums.
 	FLDPQ (R1), (F16, F17)
@@ -524,17 +534,22 @@ TEXT ·multiplyBytes4x24NEONDot(SB), NOSPLIT, $0-8
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD (byteMultiplyArgs_count+0)(R0), R8
+	MOVD R3, R8
+	MOVD (byteMultiplyArgs_bStrip+0)(R0), R9
+	ADD R9, R8
+	MOVD (byteMultiplyArgs_count+0)(R0), R9
 
 group:
 	MOVWU (R4), R0
 	ADD $4, R4
-	ADD R0<<0, R5, R9
-	FLDPQ (R9), (F25, F26)
-	ADD R0<<0, R6, R9
-	FLDPQ (R9), (F27, F28)
-	ADD R0<<0, R7, R9
-	FLDPQ (R9), (F29, F30)
+	ADD R0<<0, R8, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R0<<0, R5, R10
+	FLDPQ (R10), (F25, F26)
+	ADD R0<<0, R6, R10
+	FLDPQ (R10), (F27, F28)
+	ADD R0<<0, R7, R10
+	FLDPQ (R10), (F29, F30)
 	FMOVS (R3)(R0), F24
 	WORD $0x6f98e320 // udot v0.4s, v25.16b, v24.4b[0]
 	WORD $0x6f98e341 // udot v1.4s, v26.16b, v24.4b[0]
@@ -542,29 +557,29 @@ group:
 	WORD $0x6f98e383 // udot v3.4s, v28.16b, v24.4b[0]
 	WORD $0x6f98e3a4 // udot v4.4s, v29.16b, v24.4b[0]
 	WORD $0x6f98e3c5 // udot v5.4s, v30.16b, v24.4b[0]
-	ADD R0<<0, R3, R9
-	FMOVS 4(R9), F24
+	ADD R0<<0, R3, R10
+	FMOVS 4(R10), F24
 	WORD $0x6f98e326 // udot v6.4s, v25.16b, v24.4b[0]
 	WORD $0x6f98e347 // udot v7.4s, v26.16b, v24.4b[0]
 	WORD $0x6f98e368 // udot v8.4s, v27.16b, v24.4b[0]
 	WORD $0x6f98e389 // udot v9.4s, v28.16b, v24.4b[0]
 	WORD $0x6f98e3aa // udot v10.4s, v29.16b, v24.4b[0]
 	WORD $0x6f98e3cb // udot v11.4s, v30.16b, v24.4b[0]
-	FMOVS 8(R9), F24
+	FMOVS 8(R10), F24
 	WORD $0x6f98e32c // udot v12.4s, v25.16b, v24.4b[0]
 	WORD $0x6f98e34d // udot v13.4s, v26.16b, v24.4b[0]
 	WORD $0x6f98e36e // udot v14.4s, v27.16b, v24.4b[0]
 	WORD $0x6f98e38f // udot v15.4s, v28.16b, v24.4b[0]
 	WORD $0x6f98e3b0 // udot v16.4s, v29.16b, v24.4b[0]
 	WORD $0x6f98e3d1 // udot v17.4s, v30.16b, v24.4b[0]
-	FMOVS 12(R9), F24
+	FMOVS 12(R10), F24
 	WORD $0x6f98e332 // udot v18.4s, v25.16b, v24.4b[0]
 	WORD $0x6f98e353 // udot v19.4s, v26.16b, v24.4b[0]
 	WORD $0x6f98e374 // udot v20.4s, v27.16b, v24.4b[0]
 	WORD $0x6f98e395 // udot v21.4s, v28.16b, v24.4b[0]
 	WORD $0x6f98e3b6 // udot v22.4s, v29.16b, v24.4b[0]
 	WORD $0x6f98e3d7 // udot v23.4s, v30.16b, v24.4b[0]
-	SUBS $1, R8
+	SUBS $1, R9
 	BNE group
 	// C += sums.
 	FLDPQ (R1), (F24, F25)

@@ -143,9 +143,11 @@ func (g *generator) multiplyBytes(strips int) string {
 		sums := g.zeros(rows, strips)
 		g.briefly(func() {
 			step := g.newByteStep(b)
+			nextA := g.sum(a, g.field("bStrip")) // the next strip is likely to need the same groups
 			g.repeat("group", g.get(g.field("count")), func() {
 				g.setUint32(offset, at(list))
 				g.increase(list, 4)
+				g.prefetch(level1, indexed(nextA, offset, 1))
 				step.run(sums, indexed(a, offset, 1))
 			})
 		})

@@ -214,7 +214,7 @@ func (l *Ladder) finish(s *System, sizes []int, n int, rung Rung) []*Failure {
 	groups := (solvable + perGroup - 1) / perGroup
 
 	failures := make([]*Failure, len(sizes))
-	workers.Of(l.Engine).Worth(solveWork(n)).For(groups, func(group int) {
+	workers.Of(l.Engine).Worth(float64(groups)*solveWork(n)).For(groups, func(group int) {
 		end := solvable - group*perGroup // the largest first
 		first := max(end-perGroup, 0)
 		for i, w := range s.backSubstitute(workers.Share(l.Engine, groups), sizes[first:end]) {
