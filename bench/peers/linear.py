@@ -1,12 +1,13 @@
 """Ridge on MNIST in NumPy and SciPy. As a script: linear.py FOLDER prints both errors."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import blas, cho_factor, cho_solve
 
 Array = NDArray[Any]
 
@@ -16,10 +17,23 @@ def read(folder: Path, part: str) -> tuple[Array, Array]:
     return np.fromfile(folder / f"{part}-images-idx3-ubyte", np.uint8, offset=16).reshape(len(labels), -1), labels
 
 
-def solve(x: Array, labels: Array, penalty: float, relative: bool = False) -> tuple[Array, Array]:
+def by_matmul(x: Array) -> Array:
+    gram: Array = x.T @ x
+    return gram
+
+
+def by_ssyrk(x: Array, lower: bool) -> Array:
+    """Returns the lower half of XᵀX, from whichever half OpenBLAS is told to compute."""
+    half: Array = blas.ssyrk(1.0, x.T, lower=lower)
+    return half if lower else half.T
+
+
+def solve(
+    x: Array, labels: Array, penalty: float, relative: bool = False, gram_of: Callable[[Array], Array] = by_matmul
+) -> tuple[Array, Array]:
     """Centres the sums, not the rows, so that x is read only twice and never copied."""
     y = np.eye(labels.max() + 1, dtype=x.dtype)[labels]
-    gram, cross, shares = (x.T @ x).astype(np.float64), (y.T @ x).astype(np.float64), y.mean(axis=0, dtype=np.float64)
+    gram, cross, shares = gram_of(x).astype(np.float64), (y.T @ x).astype(np.float64), y.mean(axis=0, dtype=np.float64)
     sums = cross.sum(axis=0)
     gram -= np.outer(sums, sums / len(x))
     gram[np.diag_indices_from(gram)] += penalty * gram.diagonal().mean() if relative else penalty

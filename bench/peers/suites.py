@@ -1,7 +1,7 @@
 """What is compared, and the ratio that each comparison should reach."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from estimator import LAMBDAS, estimator
 from linear import Array
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import log_loss
-from timing import Case, Ours, Timer, Timing, calls, script
+from timing import Case, Ours, Timer, Timing, best_of, calls, script
 
 
 def mnist_folder(ours: Ours) -> Path:
@@ -247,8 +247,13 @@ def cold(ours: Ours) -> Iterator[Case]:
         spreads = np.arange(1, 769)[:, None] ** -0.6
         x = x @ (spreads * np.linalg.qr(random.standard_normal((768, 768)))[0]).astype(np.float32)
         name = f"200,000 × 768 float32, {classes} classes"
-        theirs = calls(partial(linear.solve, x, y, 1e-4))
-        yield Case(f"{name}, correlated", "NumPy in float32", theirs, fit("other", x, y), target)
+        grams: list[Callable[[Array], Array]] = [
+            linear.by_matmul,
+            partial(linear.by_ssyrk, lower=False),
+            partial(linear.by_ssyrk, lower=True),
+        ]
+        theirs = best_of(*(calls(partial(linear.solve, x, y, 1e-4, gram_of=gram)) for gram in grams))
+        yield Case(f"{name}, correlated", "NumPy or SciPy in float32", theirs, fit("other", x, y), target)
         x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
         yield Case(
             f"{name}, layer-normalized", "RidgeClassifier", fits(estimator("ridge"), x, y), fit("other", x, y), 1.2

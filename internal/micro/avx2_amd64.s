@@ -11,46 +11,43 @@ TEXT ·interleaveAVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         interleaveArgs_src+0(AX), CX
 	MOVQ         interleaveArgs_dst+0(AX), DX
-	MOVQ         interleaveArgs_srcRow+0(AX), BX
-	MOVQ         interleaveArgs_dstStrip+0(AX), SI
+	MOVQ         interleaveArgs_dstStrip+0(AX), BX
 	VBROADCASTSS interleaveArgs_flip+0(AX), Y2
-	MOVQ         interleaveArgs_groups+0(AX), DI
+	MOVQ         interleaveArgs_groups+0(AX), SI
 
 group:
-	XORL R8, R8
-	MOVQ DX, R9
+	XORL DI, DI
+	MOVQ DX, R8
+	MOVQ CX, R9
+	ADDQ interleaveArgs_srcRows+0(AX), R9
 	MOVQ CX, R10
-	ADDQ BX, CX
-	MOVQ CX, R11
-	ADDQ BX, CX
-
-	// Prefetch two groups ahead.
-	MOVQ   BX, R12
-	IMUL3Q $0x04, R12, R12
-	MOVQ   interleaveArgs_strips+0(AX), R13
+	ADDQ interleaveArgs_srcRows+8(AX), R10
+	MOVQ interleaveArgs_ahead+0(AX), R11
+	MOVQ interleaveArgs_strips+0(AX), R12
 
 strip:
-	PREFETCHT0 (R10)(R12*1)
-	PREFETCHT0 (R11)(R12*1)
-	ADDQ       $0x08, R12
-	VPMOVZXBD  (R10)(R8*1), Y0
-	VPMOVZXBD  (R11)(R8*1), Y1
+	PREFETCHT0 (R9)(R11*1)
+	PREFETCHT0 (R10)(R11*1)
+	ADDQ       $0x08, R11
+	VPMOVZXBD  (R9)(DI*1), Y0
+	VPMOVZXBD  (R10)(DI*1), Y1
 	VPSLLD     $0x10, Y1, Y1
 	VPADDD     Y1, Y0, Y0
 	VXORPS     Y2, Y0, Y0
-	VMOVUPD    Y0, (R9)
-	ADDQ       $0x08, R8
-	ADDQ       SI, R9
-	DECQ       R13
+	VMOVUPD    Y0, (R8)
+	ADDQ       $0x08, DI
+	ADDQ       BX, R8
+	DECQ       R12
 	JNE        strip
+	ADDQ       interleaveArgs_srcGroup+0(AX), CX
 	ADDQ       $0x20, DX
-	DECQ       DI
+	DECQ       SI
 	JNE        group
 	VZEROUPPER
 	RET
 
 // func reorderAVX2(args *reorderArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·reorderAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ reorderArgs_src+0(AX), CX
@@ -59,8 +56,13 @@ TEXT ·reorderAVX2(SB), NOSPLIT, $0-8
 	MOVQ reorderArgs_strips+0(AX), SI
 
 strip:
-	MOVQ DX, DI
-	MOVQ $0x00000008, R8
+	MOVQ       DX, DI
+	ADDQ       reorderArgs_dstStrip+0(AX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	MOVQ       $0x00000008, R8
 
 column:
 	MOVL (BX), R9
@@ -85,7 +87,6 @@ column:
 	ADDQ $0x04, DI
 	DECQ R8
 	JNE  column
-	ADDQ reorderArgs_dstStrip+0(AX), DX
 	DECQ SI
 	JNE  strip
 	VZEROUPPER

@@ -11,58 +11,55 @@ TEXT ·interleaveAVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), AX
 	MOVQ         interleaveArgs_src+0(AX), CX
 	MOVQ         interleaveArgs_dst+0(AX), DX
-	MOVQ         interleaveArgs_srcRow+0(AX), BX
-	MOVQ         interleaveArgs_dstStrip+0(AX), SI
+	MOVQ         interleaveArgs_dstStrip+0(AX), BX
 	VBROADCASTSS interleaveArgs_flip+0(AX), Z2
-	MOVQ         interleaveArgs_groups+0(AX), DI
+	MOVQ         interleaveArgs_groups+0(AX), SI
 
 group:
-	XORL R8, R8
-	MOVQ DX, R9
+	XORL DI, DI
+	MOVQ DX, R8
+	MOVQ CX, R9
+	ADDQ interleaveArgs_srcRows+0(AX), R9
 	MOVQ CX, R10
-	ADDQ BX, CX
+	ADDQ interleaveArgs_srcRows+8(AX), R10
 	MOVQ CX, R11
-	ADDQ BX, CX
+	ADDQ interleaveArgs_srcRows+16(AX), R11
 	MOVQ CX, R12
-	ADDQ BX, CX
-	MOVQ CX, R13
-	ADDQ BX, CX
-
-	// Prefetch two groups ahead.
-	MOVQ   BX, R14
-	IMUL3Q $0x08, R14, R14
-	MOVQ   interleaveArgs_strips+0(AX), R15
+	ADDQ interleaveArgs_srcRows+24(AX), R12
+	MOVQ interleaveArgs_ahead+0(AX), R13
+	MOVQ interleaveArgs_strips+0(AX), R14
 
 strip:
-	PREFETCHT0 (R10)(R14*1)
-	PREFETCHT0 (R11)(R14*1)
-	PREFETCHT0 (R12)(R14*1)
-	PREFETCHT0 (R13)(R14*1)
-	ADDQ       $0x10, R14
-	VPMOVZXBD  (R10)(R8*1), Z0
-	VPMOVZXBD  (R11)(R8*1), Z1
+	PREFETCHT0 (R9)(R13*1)
+	PREFETCHT0 (R10)(R13*1)
+	PREFETCHT0 (R11)(R13*1)
+	PREFETCHT0 (R12)(R13*1)
+	ADDQ       $0x10, R13
+	VPMOVZXBD  (R9)(DI*1), Z0
+	VPMOVZXBD  (R10)(DI*1), Z1
 	VPSLLD     $0x08, Z1, Z1
 	VPADDD     Z1, Z0, Z0
-	VPMOVZXBD  (R12)(R8*1), Z1
+	VPMOVZXBD  (R11)(DI*1), Z1
 	VPSLLD     $0x10, Z1, Z1
 	VPADDD     Z1, Z0, Z0
-	VPMOVZXBD  (R13)(R8*1), Z1
+	VPMOVZXBD  (R12)(DI*1), Z1
 	VPSLLD     $0x18, Z1, Z1
 	VPADDD     Z1, Z0, Z0
 	VXORPS     Z2, Z0, Z0
-	VMOVUPD    Z0, (R9)
-	ADDQ       $0x10, R8
-	ADDQ       SI, R9
-	DECQ       R15
+	VMOVUPD    Z0, (R8)
+	ADDQ       $0x10, DI
+	ADDQ       BX, R8
+	DECQ       R14
 	JNE        strip
+	ADDQ       interleaveArgs_srcGroup+0(AX), CX
 	ADDQ       $0x40, DX
-	DECQ       DI
+	DECQ       SI
 	JNE        group
 	VZEROUPPER
 	RET
 
 // func reorderAVX512(args *reorderArgs)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·reorderAVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ reorderArgs_src+0(AX), CX
@@ -71,8 +68,17 @@ TEXT ·reorderAVX512(SB), NOSPLIT, $0-8
 	MOVQ reorderArgs_strips+0(AX), SI
 
 strip:
-	MOVQ DX, DI
-	MOVQ $0x00000010, R8
+	MOVQ       DX, DI
+	ADDQ       reorderArgs_dstStrip+0(AX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	PREFETCHT0 256(DX)
+	PREFETCHT0 320(DX)
+	PREFETCHT0 384(DX)
+	PREFETCHT0 448(DX)
+	MOVQ       $0x00000010, R8
 
 column:
 	MOVL (BX), R9
@@ -97,7 +103,6 @@ column:
 	ADDQ $0x04, DI
 	DECQ R8
 	JNE  column
-	ADDQ reorderArgs_dstStrip+0(AX), DX
 	DECQ SI
 	JNE  strip
 	VZEROUPPER

@@ -2,13 +2,10 @@ package micro
 
 import (
 	"unsafe"
-
-	"github.com/mnistridge/mnistridge/internal/memory"
 )
 
-// staging holds the few rows that are being put in order: as they are stored, and packed with their columns still in place.
+// staging holds the few rows that are being put in order, with their columns still in place.
 type staging struct {
-	rows    []byte
 	packed  *BytePanel
 	offsets []uint32 // in packed, of each column that is wanted
 }
@@ -27,8 +24,7 @@ func (b *Backend) PackInOrder(p *BytePanel, src *Matrix, rows, columns []int32) 
 		panic(errBounds)
 	}
 	if p.staging == nil {
-		room := len(p.spare) / k.group
-		p.staging = &staging{rows: memory.Aligned[uint8](batch * room), packed: b.NewBytePanel(batch, room)}
+		p.staging = &staging{packed: b.NewBytePanel(batch, len(p.spare)/k.group)}
 	}
 	s := p.staging
 	s.offsets = s.offsets[:0]
@@ -43,13 +39,8 @@ func (b *Backend) PackInOrder(p *BytePanel, src *Matrix, rows, columns []int32) 
 	p.Reset()
 	p.rows, p.cols = len(rows), src.Cols
 	for first := 0; first < len(rows); first += batch {
-		listed := rows[first:min(first+batch, len(rows))]
-		for n, i := range listed {
-			copy(s.rows[n*stride:], src.Data[int(i)*src.Stride:][:src.Cols])
-		}
-		gathered := MatrixOf(s.rows, len(listed), src.Cols, stride)
 		s.packed.Reset()
-		s.packed.Append(&gathered)
+		s.packed.append(src, rows[first:min(first+batch, len(rows))])
 		args.dst = unsafe.Pointer(&p.lanes[first/k.group*k.width])
 		k.reorder(args)
 	}

@@ -41,8 +41,14 @@ func (p *BytePanel) Reset() { p.rows, p.counts = 0, p.counts[:0] }
 
 // Append packs the rows of src below those already there, whose number must be
 // a multiple of four. It adds [Kind.ByteOffset] to each element.
-func (p *BytePanel) Append(src *Matrix) {
-	k := p.kernels
+func (p *BytePanel) Append(src *Matrix) { p.append(src, nil) }
+
+// append packs the listed rows of src, or all of them if the list is nil.
+func (p *BytePanel) append(src *Matrix, listed []int32) {
+	k, rows := p.kernels, src.Rows
+	if listed != nil {
+		rows = len(listed)
+	}
 	src.check()
 	cols := roundUp(src.Cols, k.width)
 	switch {
@@ -54,11 +60,11 @@ func (p *BytePanel) Append(src *Matrix) {
 		panic(errAppendRows)
 	case p.rows > 0 && p.cols != src.Cols:
 		panic(errAppendWidth)
-	case p.rows+src.Rows > p.depth*k.group, k.group*cols > len(p.spare):
+	case lastGroup(listed, rows) >= max(src.Rows, 1), p.rows+rows > p.depth*k.group, k.group*cols > len(p.spare):
 		panic(errBounds)
 	}
 	first := p.rows / k.group
-	p.rows += src.Rows
+	p.rows += rows
 	p.cols = src.Cols
 	p.counts = p.counts[:0] // the lists of occupied groups are stale
 
@@ -69,24 +75,41 @@ func (p *BytePanel) Append(src *Matrix) {
 		args.flip |= uint32(flip) << (r * 32 / k.group)
 	}
 	pack := func(from *byte, stride, group, groups int) {
-		args.src, args.srcRow = unsafe.Pointer(from), stride
-		args.groups = groups
+		args.src, args.groups = unsafe.Pointer(from), groups
+		args.srcGroup, args.ahead = k.group*stride, 2*k.group*stride
 		args.dst = unsafe.Pointer(&p.lanes[(first+group)*k.width])
 		k.interleave(args)
 	}
-	whole := src.Rows / k.group
-	for whole > 0 && !src.holds(whole*k.group, cols) {
-		whole--
+	// Whole vectors can be read from so many rows. The rest go by way of a copy.
+	readable := src.Rows
+	for readable > 0 && !src.holds(readable, cols) {
+		readable--
 	}
-	if whole > 0 {
-		pack(&src.Data[0], src.Stride, 0, whole)
+	done := 0 // groups
+	if listed == nil && readable >= k.group {
+		done = readable / k.group
+		spaceOut(args.srcRows[:], k.group, src.Stride)
+		pack(&src.Data[0], src.Stride, 0, done)
 	}
-	for i := whole * k.group; i < src.Rows; i += k.group {
-		fillBytes(p.spare[:k.group*cols], flip)
-		for r := range min(k.group, src.Rows-i) {
-			copy(p.spare[r*cols:], src.Data[(i+r)*src.Stride:][:src.Cols])
+	for i := done * k.group; i < rows; i += k.group {
+		count, last := min(k.group, rows-i), 0
+		for r := range count {
+			row := i + r
+			if listed != nil {
+				row = int(listed[row])
+			}
+			args.srcRows[r], last = row*src.Stride, max(last, row)
 		}
-		pack(&p.spare[0], cols, i/k.group, 1)
+		if count == k.group && last < readable {
+			pack(&src.Data[0], 0, i/k.group, 1)
+			continue
+		}
+		fillBytes(p.spare[:k.group*cols], flip)
+		for r, offset := range args.srcRows[:count] {
+			copy(p.spare[r*cols:], src.Data[offset:][:src.Cols])
+		}
+		spaceOut(args.srcRows[:], k.group, cols)
+		pack(&p.spare[0], 0, i/k.group, 1)
 	}
 }
 

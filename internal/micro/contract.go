@@ -227,10 +227,12 @@ type ddArgs struct {
 
 // interleaveArgs describes the packing of whole groups of rows of bytes.
 type interleaveArgs struct {
-	src, dst         unsafe.Pointer
-	srcRow, dstStrip int
-	groups, strips   int
-	flip             uint32 // the bits to invert in each lane
+	src, dst           unsafe.Pointer
+	srcRows            [4]int // where a group's rows are
+	srcGroup, dstStrip int
+	ahead              int // how far ahead to prefetch
+	groups, strips     int
+	flip               uint32 // the bits to invert in each lane
 }
 
 // reorderArgs describes filling stagedGroups groups of each strip of dst, a column at a time, from

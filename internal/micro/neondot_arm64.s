@@ -10,56 +10,58 @@ TEXT ·interleaveNEONDot(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD (interleaveArgs_src+0)(R0), R1
 	MOVD (interleaveArgs_dst+0)(R0), R2
-	MOVD (interleaveArgs_srcRow+0)(R0), R3
-	MOVD (interleaveArgs_dstStrip+0)(R0), R4
-	MOVD $(interleaveArgs_flip+0)(R0), R5
-	VLD1R (R5), [V4.S4]
-	MOVD (interleaveArgs_groups+0)(R0), R5
+	MOVD (interleaveArgs_dstStrip+0)(R0), R3
+	MOVD $(interleaveArgs_flip+0)(R0), R4
+	VLD1R (R4), [V4.S4]
+	MOVD (interleaveArgs_groups+0)(R0), R4
 
 group:
-	MOVD $0, R6
-	MOVD R2, R7
+	MOVD $0, R5
+	MOVD R2, R6
+	MOVD R1, R7
+	MOVD (interleaveArgs_srcRows+0)(R0), R8
+	ADD R8, R7
 	MOVD R1, R8
-	ADD R3, R1
+	MOVD (interleaveArgs_srcRows+8)(R0), R9
+	ADD R9, R8
 	MOVD R1, R9
-	ADD R3, R1
+	MOVD (interleaveArgs_srcRows+16)(R0), R10
+	ADD R10, R9
 	MOVD R1, R10
-	ADD R3, R1
-	MOVD R1, R11
-	ADD R3, R1
-	// Prefetch two groups ahead.
-	MOVD R3, R12
-	MOVD $8, R13
-	MUL R13, R12
-	MOVD (interleaveArgs_strips+0)(R0), R13
+	MOVD (interleaveArgs_srcRows+24)(R0), R11
+	ADD R11, R10
+	MOVD (interleaveArgs_ahead+0)(R0), R11
+	MOVD (interleaveArgs_strips+0)(R0), R12
 
 strip:
-	ADD R12<<0, R8, R14
-	PRFM (R14), PLDL1KEEP
-	ADD R12<<0, R9, R14
-	PRFM (R14), PLDL1KEEP
-	ADD R12<<0, R10, R14
-	PRFM (R14), PLDL1KEEP
-	ADD R12<<0, R11, R14
-	PRFM (R14), PLDL1KEEP
-	ADD $8, R12
-	FMOVD (R8)(R6), F0
-	FMOVD (R9)(R6), F1
+	ADD R11<<0, R7, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R11<<0, R8, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R11<<0, R9, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R11<<0, R10, R13
+	PRFM (R13), PLDL1KEEP
+	ADD $8, R11
+	FMOVD (R7)(R5), F0
+	FMOVD (R8)(R5), F1
 	VZIP1 V1.B16, V0.B16, V2.B16
-	FMOVD (R10)(R6), F0
-	FMOVD (R11)(R6), F1
+	FMOVD (R9)(R5), F0
+	FMOVD (R10)(R5), F1
 	VZIP1 V1.B16, V0.B16, V3.B16
 	VZIP1 V3.H8, V2.H8, V0.H8
 	VZIP2 V3.H8, V2.H8, V1.H8
 	VEOR V4.B16, V0.B16, V0.B16
 	VEOR V4.B16, V1.B16, V1.B16
-	FSTPQ (F0, F1), (R7)
-	ADD $8, R6
-	ADD R4, R7
-	SUBS $1, R13
+	FSTPQ (F0, F1), (R6)
+	ADD $8, R5
+	ADD R3, R6
+	SUBS $1, R12
 	BNE strip
+	MOVD (interleaveArgs_srcGroup+0)(R0), R5
+	ADD R5, R1
 	ADD $32, R2
-	SUBS $1, R5
+	SUBS $1, R4
 	BNE group
 	RET
 
@@ -73,6 +75,12 @@ TEXT ·reorderNEONDot(SB), NOSPLIT, $0-8
 
 strip:
 	MOVD R2, R5
+	MOVD (reorderArgs_dstStrip+0)(R0), R6
+	ADD R6, R2
+	PRFM (R2), PLDL1KEEP
+	PRFM 64(R2), PLDL1KEEP
+	PRFM 128(R2), PLDL1KEEP
+	PRFM 192(R2), PLDL1KEEP
 	MOVD $8, R6
 
 column:
@@ -98,8 +106,6 @@ column:
 	ADD $4, R5
 	SUBS $1, R6
 	BNE column
-	MOVD (reorderArgs_dstStrip+0)(R0), R5
-	ADD R5, R2
 	SUBS $1, R4
 	BNE strip
 	RET

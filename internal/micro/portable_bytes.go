@@ -23,7 +23,7 @@ func interleavePortable(args *interleaveArgs) {
 	flip := args.flip
 	for group := range args.groups {
 		for strip := range args.strips {
-			x := at[[portableWidth]uint8](args.src, group*args.srcRow+strip*portableWidth)
+			x := at[[portableWidth]uint8](args.src, group*args.srcGroup+args.srcRows[0]+strip*portableWidth)
 			lanes := at[[portableWidth]uint32](args.dst, strip*args.dstStrip+group*4*portableWidth)
 			lanes[0], lanes[1] = uint32(x[0])^flip, uint32(x[1])^flip
 			lanes[2], lanes[3] = uint32(x[2])^flip, uint32(x[3])^flip

@@ -6,19 +6,15 @@ import "fmt"
 func (g *generator) interleave() string {
 	return g.kernel("interleave", "interleaveArgs", int32s, func() {
 		src, dst := g.get(g.field("src")), g.get(g.field("dst"))
-		srcRow, dstStrip := g.get(g.field("srcRow")), g.get(g.field("dstStrip"))
+		dstStrip := g.get(g.field("dstStrip"))
 		lanes, spare := g.vector(), g.vector()
 		flip := g.broadcastNew(g.uniform(), g.field("flip"))
 		g.repeat("group", g.get(g.field("groups")), func() {
 			column, strip := g.get(0), g.get(dst)
-			rows := each(g.byteGroup, func(int) address {
-				row := g.get(src)
-				g.increase(src, srcRow)
-				return indexed(row, column, 1)
+			rows := each(g.byteGroup, func(r int) address {
+				return indexed(g.sum(src, g.item("srcRows", r)), column, 1)
 			})
-			g.comment("Prefetch two groups ahead.")
-			ahead := g.get(srcRow)
-			g.multiplyBy(ahead, 2*len(rows))
+			ahead := g.get(g.field("ahead"))
 			g.repeat("strip", g.get(g.field("strips")), func() {
 				for _, row := range rows {
 					g.prefetch(level1, indexed(row.base, ahead, 1))
@@ -30,6 +26,7 @@ func (g *generator) interleave() string {
 				g.increase(column, g.lanes(int32s))
 				g.increase(strip, dstStrip)
 			})
+			g.increase(src, g.field("srcGroup"))
 			g.increase(dst, g.vectorBytes)
 		})
 	})
@@ -42,6 +39,10 @@ func (g *generator) reorder() string {
 		src, dst, offsets := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("offsets"))
 		g.repeat("strip", g.get(g.field("strips")), func() {
 			to := g.get(dst)
+			g.increase(dst, g.field("dstStrip"))
+			for line := 0; line < stagedGroups*g.vectorBytes; line += cacheLine {
+				g.prefetch(level1, at(dst).plus(line))
+			}
 			g.repeat("column", g.get(g.lanes(int32s)), func() {
 				from, lane := g.newRegister(), g.newRegister()
 				g.setUint32(from, at(offsets))
@@ -53,7 +54,6 @@ func (g *generator) reorder() string {
 				g.increase(offsets, 4)
 				g.increase(to, 4)
 			})
-			g.increase(dst, g.field("dstStrip"))
 		})
 	})
 }

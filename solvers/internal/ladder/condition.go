@@ -3,7 +3,10 @@ package ladder
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"sort"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -87,8 +90,25 @@ func (s *System) pivotBound(n int) float64 {
 	return math.E * math.Sqrt(float64(n)) / determinant
 }
 
+// From minTraceOrder on, drawing random numbers costs little beside a solve.
+const minTraceOrder = 256
+
+// traceBound bounds the 1-norm of the scaled A's inverse by √n times its trace, which is the mean of ‖U⁻ᵀg‖² for
+// normal g. That takes one solve, where an estimate of the norm takes about ten. The mean of eight falls short
+// by more than the margin about once in 10⁵ times, and only if one eigenvalue is all of the trace.
+func (s *System) traceBound(e linalg.Engine, u linalg.Triangular) float64 {
+	const probes, margin = 8, 30
+	n := u.Stored.Rows
+	g, random := linalg.NewDense(n, probes), rand.New(rand.NewPCG(1, 2))
+	for i := range g.Data {
+		g.Data[i] = random.NormFloat64() / s.scale[i/probes]
+	}
+	e.SolveLeft(u.T(), g)
+	return margin * math.Sqrt(float64(n)) * floats.Dot(g.Data, g.Data) / probes
+}
+
 // Growth returns by how much rounding errors grow in a solve with the first n rows and columns of the factored A.
-// It estimates the condition number only if the bounds from the penalty and the pivots are above enough.
+// It estimates the condition number only if the bounds from the penalty, the pivots and the trace are above enough.
 func (s *System) Growth(e linalg.Engine, n int, enough float64) float64 {
 	norm := s.norm
 	if norm == 0 {
@@ -99,6 +119,11 @@ func (s *System) Growth(e linalg.Engine, n int, enough float64) float64 {
 		return bound
 	}
 	u := linalg.Triangular{Stored: s.A.Hi.Slice(0, n, 0, n)}
+	if n >= minTraceOrder {
+		if bound := s.errorGrowth(n, norm*s.traceBound(e, u)); bound <= enough {
+			return bound
+		}
+	}
 	growth := s.errorGrowth(n, e.Condition(u, norm, s.scale))
 	if math.IsNaN(growth) {
 		return math.Inf(1)
