@@ -183,7 +183,8 @@ func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error
 		if err := b.addRest(block, batch, 0); err != nil {
 			return err
 		}
-		x.SetRows(e, block.X, batch)
+		x.Reset()
+		x.AppendWith(e, block.X, batch)
 		picked := b.block()
 		picked.X = x.View()
 		if err := visit(picked); err != nil {

@@ -48,7 +48,7 @@ func TestCholeskyMeetsLAPACKsCriteria(t *testing.T) {
 				random, half := seeded(n), halves[(n+k)%2]
 				a := positiveDefinite(random, n, kind[0], kind[1])
 				stored, norm := halfOnly(half, a), mat.Norm(a, 1)
-				if got := linalg.SymmetricNorm(stored, half, nil); !(math.Abs(got-norm) <= 1e-13*norm) {
+				if got := e.SymmetricNorm(stored, half, nil); !(math.Abs(got-norm) <= 1e-13*norm) {
 					t.Errorf("n=%d %v: the norm is %g, want %g", n, kind, got, norm)
 				}
 				u, err := e.Cholesky(stored, half)

@@ -6,27 +6,42 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/mnistridge/mnistridge/internal/tiling"
 )
 
 // SymmetricNorm returns ‖SAS‖₁, the largest sum of magnitudes in a column, for a
 // symmetric A stored in one half. S is diagonal; a nil scale means ones.
-func SymmetricNorm(a Dense, half Half, scale []float64) float64 {
+func (e Engine) SymmetricNorm(a Dense, half Half, scale []float64) float64 {
 	a.mustBeSquare()
-	scale = onesIfNil(scale, a.Cols)
-	sums := make([]float64, a.Cols+1)
-	for i := range a.Rows {
-		from, to := half.band().Span(i, i+1, a.Cols)
-		row := a.Row(i)[from:to]
-		columns, scales := sums[from:][:len(row)], scale[from:][:len(row)]
-		// An element counts in its own column, and by symmetry in column i.
-		above, own := sums[i], scale[i]
-		across := 0.0
-		for j, x := range row {
-			x = math.Abs(x) * own * scales[j]
-			across += x
-			columns[j] += x
+	n := a.Cols
+	if n == 0 {
+		return 0
+	}
+	scale = onesIfNil(scale, n)
+	// Each batch of rows has sums of its own. The cut decides how they round, so it ignores the thread count.
+	height := max(tiling.CeilDiv(n, 16), 64)
+	shares := NewDense(tiling.CeilDiv(n, height), n)
+	e.team().Worth(32*float64(n)*float64(n)).Batches(n, height, func(first, end int) {
+		sums := shares.Row(first / height)
+		for i := first; i < end; i++ {
+			from, to := half.band().Span(i, i+1, n)
+			row := a.Row(i)[from:to]
+			columns, scales := sums[from:][:len(row)], scale[from:][:len(row)]
+			// An element counts in its own column, and by symmetry in column i.
+			above, own := sums[i], scale[i]
+			across := 0.0
+			for j, x := range row {
+				x = math.Abs(x) * own * scales[j]
+				across += x
+				columns[j] += x
+			}
+			sums[i] = above + across
 		}
-		sums[i] = above + across
+	})
+	sums := shares.Row(0)
+	for batch := 1; batch < shares.Rows; batch++ {
+		floats.Add(sums, shares.Row(batch))
 	}
 	if floats.HasNaN(sums) {
 		return math.NaN()
@@ -35,7 +50,7 @@ func SymmetricNorm(a Dense, half Half, scale []float64) float64 {
 }
 
 // Condition estimates the 1-norm condition number of SAS, given U from
-// [Engine.Cholesky], and the [SymmetricNorm] that A had before with the same
+// [Engine.Cholesky], and the [Engine.SymmetricNorm] that A had before with the same
 // scale. With scale[i] = 1/√A[i][i], it bounds the error of solving with U.
 //
 // It takes a few solves, by Higham's method. The estimate is never too high, and

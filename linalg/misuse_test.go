@@ -45,7 +45,7 @@ func TestEveryOperationRefusesAFaultyDense(t *testing.T) {
 			"SolveRight":      func(d linalg.Dense) { e.SolveRight(d, triangle) },
 			"as the triangle": func(d linalg.Dense) { e.SolveCholesky(linalg.Triangular{Stored: d}, good) },
 			"Condition":       func(d linalg.Dense) { e.Condition(linalg.Triangular{Stored: d}, 1, nil) },
-			"SymmetricNorm":   func(d linalg.Dense) { linalg.SymmetricNorm(d, linalg.Upper, nil) },
+			"SymmetricNorm":   func(d linalg.Dense) { e.SymmetricNorm(d, linalg.Upper, nil) },
 			"CopyFrom":        func(d linalg.Dense) { d.CopyFrom(x) },
 			"View":            func(d linalg.Dense) { d.View() },
 		}
@@ -104,7 +104,7 @@ func TestEachMisuseHasItsMessage(t *testing.T) {
 		{"before it is scaled", func() { x.Scaled(two).Shifted(two) }},
 		{"shift must", func() { x.Shifted(two[:1]) }},
 		{"scale has", func() { x.Scaled(two[:1]) }},
-		{"scale has", func() { linalg.SymmetricNorm(square, linalg.Upper, two[:1]) }},
+		{"scale has", func() { e.SymmetricNorm(square, linalg.Upper, two[:1]) }},
 		{"groups must", func() { e.AddRows(square, x, []int32{0}) }},
 		{"not a row of totals", func() { e.AddRows(square, x, []int32{0, 2}) }},
 		{"not a row of totals", func() { e.AddRows(square, x, []int32{0, -1}) }},

@@ -35,7 +35,7 @@ func newGradedProblem(rows, cols int) *gradedProblem {
 	random := rand.New(rand.NewPCG(uint64(cols), 17))
 	p := &gradedProblem{patterns: linalg.NewDense(3*cols, cols)}
 	for n := range p.patterns.Data {
-		p.patterns.Data[n] = float64(random.IntN(100))
+		p.patterns.Data[n] = float64(random.IntN(64)) // so that the sum of two fits an int8
 	}
 	for i := range p.patterns.Rows {
 		row := p.patterns.Row(i)
@@ -46,7 +46,7 @@ func newGradedProblem(rows, cols int) *gradedProblem {
 		pattern := random.IntN(p.patterns.Rows)
 		x := append([]float64{1}, p.patterns.Row(pattern)...)
 		label := 0
-		if x[1]+x[3]+50*random.NormFloat64() > 100 {
+		if x[1]+x[3]+30*random.NormFloat64() > 64 {
 			label = 1
 		}
 		p.pattern, p.labels = append(p.pattern, pattern), append(p.labels, label)
@@ -114,6 +114,7 @@ func (p *gradedProblem) inEachType() map[string]*datasets.Memory {
 		"float64": storedAs(p, func(x float64) float64 { return x }),
 		"float32": storedAs(p, func(x float64) float32 { return float32(x) }),
 		"float16": storedAs(p, func(x float64) float16.Float16 { return float16.Fromfloat32(float32(x)) }),
+		"int8":    storedAs(p, func(x float64) int8 { return int8(x) }),
 		"uint8":   storedAs(p, func(x float64) uint8 { return uint8(x) }),
 	}
 }
@@ -142,7 +143,7 @@ func TestEveryRungGivesSixDigits(t *testing.T) {
 	sources := p.inEachType()
 	rungs := map[string]bool{}
 	for digits := 2; digits <= 20; digits += step {
-		lambda, intercept := 833*float64(rows)/math.Pow(10, float64(digits)), intercepts[digits%3]
+		lambda, intercept := 341*float64(rows)/math.Pow(10, float64(digits)), intercepts[digits%3]
 		want := p.solve(lambda, intercept)
 		for stored, data := range sources {
 			model, err := solvers.Ridge{Lambda: &lambda, Intercept: intercept}.Fit(t.Context(), data)
@@ -168,7 +169,7 @@ func TestEveryRungGivesSixDigits(t *testing.T) {
 }
 
 // The first rows are independent, so the sample passes. They then have no weight to speak of.
-func TestADependenceThatTheSampleMissesIsFound(t *testing.T) {
+func TestRowsThatTheSampleMisjudgesStillGetSixDigits(t *testing.T) {
 	const rows, cols, lambda = 6000, 160, 1e-6
 	p := newGradedProblem(rows, cols)
 	random, weights := rand.New(rand.NewPCG(3, 4)), slices.Repeat([]float64{1}, rows)
@@ -176,7 +177,7 @@ func TestADependenceThatTheSampleMissesIsFound(t *testing.T) {
 	for n := range x {
 		x[n] = float32(p.patterns.At(p.pattern[n/cols], n%cols))
 		if n/cols < 4*cols {
-			x[n], weights[n/cols] = float32(random.IntN(100)), 1e-7
+			x[n], weights[n/cols] = float32(random.IntN(64)), 1e-7
 		}
 	}
 	single := linalg.NewView(x, rows, cols)
@@ -204,6 +205,10 @@ func TestRefinedFitsEqualPreciseOnes(t *testing.T) {
 	for seed := range 12 {
 		random := rand.New(rand.NewPCG(uint64(seed), 5))
 		normalized, regress, weighted := seed%2 == 1, seed%4 >= 2, random.IntN(2) == 0
+		offset := 1000.0
+		if intercepts[seed%3] == solvers.PenalizedIntercept {
+			offset = 20 // a farther one climbs higher, and has a test of its own
+		}
 		x, y := make([]float32, rows*cols), linalg.NewDense(rows, 2)
 		labels, weights, row := make([]int, rows), make([]float64, rows), make([]float64, cols)
 		for i := range rows {
@@ -218,7 +223,7 @@ func TestRefinedFitsEqualPreciseOnes(t *testing.T) {
 				x[i*cols+j] = float32(element)
 			}
 			labels[i], weights[i] = random.IntN(2+int(min(math.Abs(row[3]), 2))), float64(random.IntN(4))
-			y.Row(i)[0], y.Row(i)[1] = 1000+row[0]+random.NormFloat64(), row[1]*row[2]
+			y.Row(i)[0], y.Row(i)[1] = offset+row[0]+random.NormFloat64(), row[1]*row[2]
 		}
 		data := datasets.Labelled(linalg.NewView(x, rows, cols), labels)
 		if regress {
@@ -284,6 +289,32 @@ func TestManyColumnsOfEveryScaleGiveSixDigits(t *testing.T) {
 		}
 		if miss := floats.Distance(got, want, math.Inf(1)) / floats.Norm(want, math.Inf(1)); !(miss <= 1e-6) {
 			t.Errorf("with %d bits, %s has an error of %g", bits, model.Summary().Rung, miss)
+		}
+	}
+}
+
+// Moving the targets moves only the intercept, if λ is slight. The other weights must keep their own digits.
+func TestAFarPenalizedInterceptLeavesTheWeightsTheirDigits(t *testing.T) {
+	const rows, cols = 5500, 164
+	random, x := rand.New(rand.NewPCG(1, 8)), make([]float32, rows*cols)
+	for n := range x {
+		x[n] = float32(random.NormFloat64())
+	}
+	ridge := solvers.Ridge{Lambda: new(1e-20), Intercept: solvers.PenalizedIntercept}
+	withOffset := func(offset float64) *datasets.Memory {
+		y := linalg.NewDense(rows, 1)
+		for i := range rows {
+			y.Data[i] = offset + math.Round(float64(8*x[i*cols]+x[i*cols+1]))
+		}
+		return datasets.WithTargets(linalg.NewView(x, rows, cols), y)
+	}
+	want := preciseFit(t, ridge, withOffset(0))
+	for _, offset := range []float64{1e3, 1e7, 1e10, 1.7e12} {
+		data := withOffset(offset)
+		for _, got := range []*solvers.Model{fixture.Must(ridge.Fit(t.Context(), data)), preciseFit(t, ridge, data)} {
+			if miss := modelError(got, want); !(miss <= 1e-6) {
+				t.Errorf("at an offset of %g, %s has an error of %g", offset, got.Summary().Rung, miss)
+			}
 		}
 	}
 }

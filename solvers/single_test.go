@@ -12,10 +12,10 @@ import (
 )
 
 // Float32 rows are classified from float32 scores where those are clear. Here every tenth row lies on a boundary,
-// to within its own rounding, and the units reach past both ends of float32's products.
+// to within its own rounding, and the smallest unit makes the weights too large for float32.
 func TestFloat32RowsGetFloat64sClasses(t *testing.T) {
 	const rows, cols, classes = 3000, 70, 65
-	for _, unit := range []float64{1, 1e-30, 1e30} {
+	for _, unit := range []float64{1, 1e-41, 1e30} {
 		random, x, labels := rand.New(rand.NewPCG(1, 9)), linalg.NewDense(rows, cols), make([]int, rows)
 		for i := range rows {
 			labels[i] = i % classes
@@ -53,7 +53,7 @@ func TestFloat32RowsGetFloat64sClasses(t *testing.T) {
 				tied++
 			}
 		}
-		if tied < rows/20 {
+		if tied < rows/20 && unit > 1e-38 { // subnormals are too coarse to tie
 			t.Errorf("only %d rows are close to a boundary", tied)
 		}
 	}

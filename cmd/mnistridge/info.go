@@ -64,6 +64,7 @@ func (i info) print(p *printer) {
 	p.field("kernel", "%s", i.Kernel)
 	p.field("float64", "tiles of %d × %d, in blocks of %d rows × %d columns",
 		i.Sizes.Strip, i.Sizes.TileCols, i.Sizes.Depth, i.Sizes.BlockCols)
+	p.field("float32", "tiles of %d × %d", i.Sizes.Strip, 2*i.Sizes.TileCols)
 	p.field("bytes", "tiles of %d × %d, in blocks of %d rows",
 		i.Sizes.ByteTileRows, i.Sizes.ByteTileCols, i.Sizes.ByteDepth)
 	p.field("cache folder", "%s", i.Cache)

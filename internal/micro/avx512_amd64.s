@@ -59,7 +59,7 @@ strip:
 	RET
 
 // func reorderAVX512(args *reorderArgs)
-// Requires: AVX, MMX+
+// Requires: AVX
 TEXT ·reorderAVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ reorderArgs_src+0(AX), CX
@@ -68,17 +68,9 @@ TEXT ·reorderAVX512(SB), NOSPLIT, $0-8
 	MOVQ reorderArgs_strips+0(AX), SI
 
 strip:
-	MOVQ       DX, DI
-	ADDQ       reorderArgs_dstStrip+0(AX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 64(DX)
-	PREFETCHT0 128(DX)
-	PREFETCHT0 192(DX)
-	PREFETCHT0 256(DX)
-	PREFETCHT0 320(DX)
-	PREFETCHT0 384(DX)
-	PREFETCHT0 448(DX)
-	MOVQ       $0x00000010, R8
+	MOVQ DX, DI
+	ADDQ reorderArgs_dstStrip+0(AX), DX
+	MOVQ $0x00000010, R8
 
 column:
 	MOVL (BX), R9

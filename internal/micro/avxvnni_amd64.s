@@ -60,7 +60,7 @@ strip:
 	RET
 
 // func reorderAVXVNNI(args *reorderArgs)
-// Requires: AVX, MMX+
+// Requires: AVX
 TEXT ·reorderAVXVNNI(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ reorderArgs_src+0(AX), CX
@@ -69,13 +69,9 @@ TEXT ·reorderAVXVNNI(SB), NOSPLIT, $0-8
 	MOVQ reorderArgs_strips+0(AX), SI
 
 strip:
-	MOVQ       DX, DI
-	ADDQ       reorderArgs_dstStrip+0(AX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 64(DX)
-	PREFETCHT0 128(DX)
-	PREFETCHT0 192(DX)
-	MOVQ       $0x00000008, R8
+	MOVQ DX, DI
+	ADDQ reorderArgs_dstStrip+0(AX), DX
+	MOVQ $0x00000008, R8
 
 column:
 	MOVL (BX), R9

@@ -64,10 +64,6 @@ strip:
 	MOVD R2, R5
 	MOVD (reorderArgs_dstStrip+0)(R0), R6
 	ADD R6, R2
-	PRFM (R2), PLDL1KEEP
-	PRFM 64(R2), PLDL1KEEP
-	PRFM 128(R2), PLDL1KEEP
-	PRFM 192(R2), PLDL1KEEP
 	MOVD $8, R6
 
 column:

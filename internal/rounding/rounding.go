@@ -44,3 +44,6 @@ func Level(stored, mean, deviation float64) float64 {
 	size := math.Hypot(mean, deviation)
 	return max(Relative(stored)*size, min(textError*size, leastResolved*deviation))
 }
+
+// IsNarrowFloat reports whether x is stored as float32 or float16, so that float32 arithmetic reads it exactly.
+func IsNarrowFloat(x linalg.View) bool { return x.ElementSize() == 4 || x.ElementSize() == 2 }

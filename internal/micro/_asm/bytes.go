@@ -40,9 +40,6 @@ func (g *generator) reorder() string {
 		g.repeat("strip", g.get(g.field("strips")), func() {
 			to := g.get(dst)
 			g.increase(dst, g.field("dstStrip"))
-			for line := 0; line < stagedGroups*g.vectorBytes; line += cacheLine {
-				g.prefetch(level1, at(dst).plus(line))
-			}
 			g.repeat("column", g.get(g.lanes(int32s)), func() {
 				from, lane := g.newRegister(), g.newRegister()
 				g.setUint32(from, at(offsets))

@@ -17,6 +17,8 @@ type Residuals func(dst, w linalg.Dense, precise bool) (explained dd.Float, err 
 const (
 	// maxPasses over the rows together cost about as much as the next rung.
 	maxPasses = 3
+	// Each row's residual is rounded beside its largest term, and that error grows by √κ, which is up to 10⁷.
+	maxDwarfedByRows = 100
 	// A normal deviate is below 1/probeMargin in magnitude less than once in a thousand times.
 	probeMargin = 1000
 )
@@ -58,7 +60,7 @@ func (l *Ladder) refineByRows(s *System, rung Rung) ([]*Failure, error) {
 		probeLength = s.length(probe)
 		contraction := probeMargin * probeLength
 		distance, size := s.distance(w, first)
-		if contraction <= 0.5 && 2*contraction*distance <= Tolerance*size {
+		if contraction <= 0.5 && 2*contraction*distance <= s.tolerance()*size {
 			// The objective is quadratic, so the step takes residual·step from it.
 			explained = explained.Add(Dot(columnsOf(residual, outputs), columnsOf(step, outputs)))
 			return []*Failure{s.offer(Solution{W: ddmat.Matrix{Hi: w}, Explained: explained, Rung: rung})}, nil

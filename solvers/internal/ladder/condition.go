@@ -29,8 +29,8 @@ func (s *System) equilibrate() int {
 }
 
 // findNorm finds the 1-norm of A's first n rows and columns, before they are factored.
-func (s *System) findNorm(n int) {
-	s.norm = linalg.SymmetricNorm(s.A.Hi.Slice(0, n, 0, n), linalg.Upper, s.scale)
+func (s *System) findNorm(e linalg.Engine, n int) {
+	s.norm = e.SymmetricNorm(s.A.Hi.Slice(0, n, 0, n), linalg.Upper, s.scale)
 }
 
 // inverseBound bounds the norm of the scaled A's inverse, from the penalty alone.
@@ -71,7 +71,7 @@ func (s *System) cancellation(n int) float64 {
 
 // errorGrowth returns by how much rounding errors grow, given a condition number.
 func (s *System) errorGrowth(n int, condition float64) float64 {
-	return max(condition*s.cancellation(n), s.LeastGrowth)
+	return max(condition*s.cancellation(n)*max(s.Dwarfed, 1), s.LeastGrowth)
 }
 
 // pivotBound bounds the 1-norm of the scaled A's inverse, from its factor. The eigenvalues sum to n, so all but
@@ -139,7 +139,7 @@ func (s *System) FactorFloat64(e linalg.Engine, enough float64) (growth float64)
 		return math.Inf(1)
 	}
 	if s.errorGrowth(n, s.inverseBound(n)*float64(n)) > enough {
-		s.findNorm(n)
+		s.findNorm(e, n)
 	}
 	if _, err := e.Cholesky(s.A.Hi, linalg.Upper); err != nil {
 		return math.Inf(1)
@@ -153,7 +153,7 @@ func (s *System) FactorPrecisely(e linalg.Engine) (n int, overflow bool) {
 	n = s.equilibrate()
 	// Rounding errors differ in sign, so they add up as a row's 2-norm, and the root
 	// of the 1-norm bounds that. Only on the last rung is it worth being so exact.
-	s.findNorm(n)
+	s.findNorm(e, n)
 	s.norm = math.Sqrt(s.norm)
 	err := ddmat.Cholesky(e, s.A.Slice(0, n, 0, n))
 	if pivot, ok := errors.AsType[*linalg.PivotError](err); ok {

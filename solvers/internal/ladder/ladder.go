@@ -67,6 +67,8 @@ type System struct {
 	Summed []float64
 	// Cancelled is by how much B shrank after it was rounded.
 	Cancelled float64
+	// Dwarfed is by how much one unknown may exceed the others, which need six digits of their own.
+	Dwarfed float64
 	// LeastGrowth is how much rounding errors grow even if A is well-conditioned.
 	LeastGrowth float64
 	// Refinable means that the precise system needs no pass over the rows.
@@ -191,7 +193,7 @@ func (l *Ladder) tryFloat64(sizes []int) ([]*Failure, error) {
 		case len(sizes) > 1 || growth > maxRefinableGrowth:
 		case s.Refinable:
 			return l.refine(s, u, growth)
-		case s.Rows != nil && s.LeastGrowth <= maxFloat64Growth:
+		case s.Rows != nil && s.LeastGrowth <= maxFloat64Growth && s.Dwarfed <= maxDwarfedByRows:
 			return l.refineByRows(s, RefinedFloat64)
 		}
 		return nil, nil

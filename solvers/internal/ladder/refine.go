@@ -33,13 +33,16 @@ func (l *Ladder) refine(rounded *System, u linalg.Triangular, growth float64) ([
 		}
 		l.Engine.SolveCholesky(u, step.Hi)
 		change, size := s.addStep(w.Hi, step.Hi)
-		if change <= Tolerance*size {
+		if change <= rounded.tolerance()*size {
 			solved := Solution{W: ddmat.Matrix{Hi: w.Hi}, Explained: Dot(s.B, w), Rung: RefinedFloat64}
 			return []*Failure{s.offer(solved)}, nil
 		}
 	}
 	return nil, nil
 }
+
+// tolerance returns the error that a solution may have, as a share of its largest element.
+func (s *System) tolerance() float64 { return Tolerance / max(s.Dwarfed, 1) }
 
 // addStep adds a step to w. It returns the largest magnitudes in the step and in the new w, as the scaled system
 // has them.

@@ -74,6 +74,9 @@ func (q *normalEquations) unpenalized(precise bool) *ladder.System {
 		for k := range outputs {
 			sys.B.Set(0, k, totals.At(1+k, 0))
 		}
+		if !precise { // double-double has digits to spare, and no rung above it
+			sys.Dwarfed = q.targetDistance(totals)
+		}
 	}
 	for k := range outputs {
 		q.squares = q.squares.Add(totals.At(1+k, 1))
@@ -92,6 +95,19 @@ func (q *normalEquations) targetCancellation(totals ddmat.Matrix) (ratio float64
 		if summed > 0 {
 			moved := max(totals.Hi.At(k, 1), ladder.DoubleUnit*summed)
 			ratio = max(ratio, math.Sqrt(summed/moved))
+		}
+	}
+	return ratio
+}
+
+// targetDistance returns the largest ratio of an output's root mean square to its spread. A penalized
+// intercept is one of the unknowns, and is about so much larger than the rest.
+func (q *normalEquations) targetDistance(totals ddmat.Matrix) (ratio float64) {
+	for k := 1; k < totals.Hi.Rows; k++ {
+		sum, squares := totals.At(k, 0), totals.At(k, 1)
+		if squares.Hi > 0 {
+			scatter := squares.Sub(sum.Mul(sum.Div(q.sums.Weight()))).Hi
+			ratio = max(ratio, math.Sqrt(squares.Hi/max(scatter, ladder.DoubleUnit*squares.Hi)))
 		}
 	}
 	return ratio

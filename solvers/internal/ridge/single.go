@@ -7,6 +7,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -68,7 +69,7 @@ func (p primal) singleSystem(fits []Fit) (*ladder.System, error) {
 		if err := run.LearnFeatures(p.reader.ctx); err != nil {
 			return nil, err
 		}
-		p.m, p.standardize = run.Map, false
+		p.m, p.standardize = run.Map, false // in this rung's own copy of p
 	}
 	if err := p.checkSums(s); err != nil {
 		return nil, err
@@ -84,8 +85,8 @@ func (p primal) singleSystem(fits []Fit) (*ladder.System, error) {
 // judgeSample returns the mean of a block's first rows, or errNotSingle unless their own system is well
 // enough conditioned. It overwrites gram.
 func (p primal) judgeSample(gram ddmat.Matrix, block datasets.Block) (mean []float64, err error) {
-	size, stored := p.m.Size(), block.X.ElementSize()
-	if stored != 4 && stored != 2 || !singlePays(p.rows, size, len(block.Classes)+block.Targets.Cols) {
+	size := p.m.Size()
+	if !rounding.IsNarrowFloat(block.X) || !singlePays(p.rows, size, len(block.Classes)+block.Targets.Cols) {
 		return nil, errNotSingle
 	}
 	sample := block.Slice(0, min(block.Len(), sampleRowsPerColumn*size))

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -70,8 +71,7 @@ func (b *Batch) classifyInSingle(
 	e linalg.Engine, x linalg.View, scores linalg.Dense, lengths []float64, classes []int, stride int,
 ) bool {
 	const minRows = 16 // to repay rounding the weights
-	isSingle := x.ElementSize() == 4 || x.ElementSize() == 2
-	if !isSingle || scores.Rows < minRows || b.singleFailed.Load() || b.singles() == nil {
+	if !rounding.IsNarrowFloat(x) || scores.Rows < minRows || b.singleFailed.Load() || b.singles() == nil {
 		return false
 	}
 	for _, s := range b.stacks {
