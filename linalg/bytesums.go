@@ -73,7 +73,12 @@ func (job *byteJob) run(team parallel.Team) {
 
 	// Each worker that visits a block must drain it, so short data is shared
 	// out by block, and long data by chunk of rows.
-	chunks, span := tiling.CeilDiv(rows, sizes.ByteDepth), sizes.ByteDepth
+	chunks := tiling.CeilDiv(rows, sizes.ByteDepth)
+	if len(blocks) == 1 && chunks > team.Workers { // sums of bytes are exact, so the cut may suit the team
+		chunks = tiling.RoundUp(chunks, team.Workers)
+	}
+	depth := tiling.PartSize(rows, chunks, 8)
+	span := depth
 	if len(blocks) > 1 && chunks < 16*team.Workers {
 		span *= tiling.CeilDiv(chunks, tiling.CeilDiv(4*team.Workers, len(blocks)))
 	}
@@ -85,8 +90,8 @@ func (job *byteJob) run(team parallel.Team) {
 				worker = job.newWorker(len(blocks) > 1)
 			}
 			from := task % parts * span
-			for k := from; k < min(from+span, rows); k += sizes.ByteDepth {
-				worker.add(blocks[task/parts], k, min(k+sizes.ByteDepth, rows))
+			for k := from; k < min(from+span, rows); k += depth {
+				worker.add(blocks[task/parts], k, min(k+depth, rows))
 			}
 		}
 		if worker != nil {

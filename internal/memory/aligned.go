@@ -10,9 +10,12 @@ const (
 
 // Aligned returns n zeros that start on a cache line. Large buffers ask for
 // huge pages, which saves most of their page faults and TLB misses.
-func Aligned[T float64 | float32 | int32 | uint32 | uint8](n int) []T {
+func Aligned[T float64 | float32 | int | int32 | uint32 | uint8](n int) []T {
 	size := int(unsafe.Sizeof(T(0)))
 	alignment, length := cacheLine, n*size
+	if shared := early(length); shared != nil {
+		return unsafe.Slice((*T)(unsafe.Pointer(&shared[0])), n)
+	}
 	if length >= hugePage/4 && hasHugePages {
 		alignment, length = hugePage, (length+hugePage-1)&^(hugePage-1)
 	}

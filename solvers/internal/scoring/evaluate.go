@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -132,7 +133,10 @@ func (v *Evaluator) makeRoom(part datasets.Block) {
 	rows := part.Len()
 	if part.Labels != nil {
 		count := rows * len(v.batch.Models)
-		v.classes = slices.Grow(v.classes[:0], count)[:count]
+		if cap(v.classes) < count {
+			v.classes = memory.Aligned[int](count)
+		}
+		v.classes = v.classes[:count]
 		return
 	}
 	if v.targets.Rows != rows {
