@@ -158,18 +158,23 @@ func (s *Sums) absorbWeighted(e linalg.Engine, plain *Sums, weight float64) erro
 	// exactly if c is bytes too. Otherwise they need double-double.
 	sum, shiftedSum := plain.Cross.Row(0), cross.Row(0)
 	isExact := !slices.ContainsFunc(s.Shift, func(c float64) bool { return c != math.Round(c) || math.Abs(c) > 255 })
+	terms := linalg.NewDense(3, size) // each row but the last, times the next, is one of the two terms
+	copy(terms.Row(0), sum.Hi)
+	copy(terms.Row(1), s.Shift)
+	copy(terms.Row(2), shiftedSum.Hi)
 	workers.Of(e).Worth(32*float64(size)*float64(size)).Batches(size, max(1<<15/size, 16), func(first, end int) {
 		var scratch ddvec.Vector
-		if !isExact {
+		if isExact {
+			from := first &^ 7
+			left, right := terms.Slice(0, 2, first, end).View().T(), terms.Slice(1, 3, from, size).View()
+			workers.Alone(e).MulAdd(plain.Gram.Hi.Slice(first, end, from, size), -1, left, right, 1)
+		} else {
 			scratch = newVector(size)
 		}
 		for i := first; i < end; i++ {
 			from := i &^ 7 // where a vector starts
 			row, out := plain.Gram.Row(i).Slice(from, size), s.Gram.Row(i).Slice(from, size)
-			if isExact {
-				floats.AddScaled(row.Hi, -sum.Hi[i], s.Shift[from:])
-				floats.AddScaled(row.Hi, -s.Shift[i], shiftedSum.Hi[from:])
-			} else {
+			if !isExact {
 				moved := scratch.Slice(from, size)
 				backend.ScaleAddDD(moved, row, ddvec.Vector{Hi: s.Shift[from:]}, dd.Of(-sum.Hi[i]))
 				backend.ScaleAddDD(moved, moved, shiftedSum.Slice(from, size), dd.Of(-s.Shift[i]))
