@@ -36,16 +36,8 @@ func (b *Buffer) add(from Block, rows []int) error {
 	if err := b.addRest(from, rows, b.block().Len()); err != nil {
 		return err
 	}
-	b.x.AppendWith(b.copier(), from.X, rows)
+	b.x.Append(from.X, rows)
 	return nil
-}
-
-// copier returns the engine that copies rows. It has no Cancel, which would leave some uncopied.
-func (b *Buffer) copier() linalg.Engine {
-	if b.Engine == nil {
-		return linalg.Engine{Threads: 1}
-	}
-	return linalg.Engine{Threads: b.Engine.Threads}
 }
 
 // addRest adds all but the features of the listed rows, after so many others.
@@ -100,11 +92,6 @@ func (b *Buffer) block() Block {
 // Load returns a source's rows in memory. If there are more than limit it
 // returns nil, as soon as that is clear.
 func Load(ctx context.Context, source Source, limit int) (*Memory, error) {
-	return LoadWith(ctx, linalg.Engine{Threads: 1}, source, limit)
-}
-
-// LoadWith is [Load] on an engine's threads.
-func LoadWith(ctx context.Context, e linalg.Engine, source Source, limit int) (*Memory, error) {
 	if source == nil {
 		return nil, ErrNoData
 	}
@@ -114,7 +101,7 @@ func LoadWith(ctx context.Context, e linalg.Engine, source Source, limit int) (*
 	if m, ok := source.(*Memory); ok {
 		return m, m.orMissing().err
 	}
-	buffer := Buffer{Engine: &e}
+	var buffer Buffer
 	buffer.x.Expect(source.Schema().Rows)
 	err := Each(ctx, source, func(block Block, firstRow int) error {
 		if firstRow+block.Len() > limit {
@@ -185,7 +172,10 @@ var idleRows = sync.Pool{New: func() any { return new(linalg.RowBuffer) }}
 // Batches copies the listed rows of a block into the buffer, a batch at a time,
 // and calls visit with each. A batch is valid until visit returns nil.
 func (b *Buffer) Batches(block Block, rows []int, visit func(Block) error) error {
-	e := b.copier()
+	e := linalg.Engine{Threads: 1}
+	if b.Engine != nil {
+		e.Threads = b.Engine.Threads // with no Cancel, which would leave rows uncopied
+	}
 	x := idleRows.Get().(*linalg.RowBuffer)
 	_, features := block.X.Dims()
 	for batch := range slices.Chunk(rows, limits.BatchRows(features*block.X.ElementSize())) {

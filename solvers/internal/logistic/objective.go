@@ -59,7 +59,7 @@ func (o *objective) holdFeatures(ctx context.Context) error {
 	if o.Map.Stages().Costly() {
 		source = o.Map.Expanded(o.Engine, source)
 	}
-	rows, err := datasets.LoadWith(ctx, o.Engine, o.withinMemory(source), math.MaxInt)
+	rows, err := datasets.Load(ctx, o.withinMemory(source), math.MaxInt)
 	if err != nil {
 		return err
 	}

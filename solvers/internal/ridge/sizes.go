@@ -27,7 +27,7 @@ func isSmall(rows, columns int) bool {
 // matter or for the problem to be small. It reads no further than that.
 func (r Settings) loadFewRows(ctx context.Context, run *training.Run) (*datasets.Memory, error) {
 	limit := r.fewRows(run)
-	rows, err := datasets.LoadWith(ctx, run.Engine, run.Data, limit)
+	rows, err := datasets.Load(ctx, run.Data, limit)
 	if err != nil {
 		return nil, err
 	}
