@@ -51,7 +51,7 @@ func (p *printer) bench(r *bench.Report) {
 	p.table(rows)
 	if r.FloatPeak > 0 {
 		p.gap()
-		p.line("Operations are those of the dense algorithm, so skipping zero bytes can pass 100%%.")
+		p.line("Operations are those of the dense algorithm, so skipping zero bytes, or pairing, can pass 100%%.")
 	}
 }
 
