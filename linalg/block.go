@@ -30,7 +30,8 @@ func (p *product) layout(b tiling.Block, depth int) layout {
 	sizes := p.backend.SizesOf(p.kind)
 	l := layout{depth: tiling.EvenSize(depth, sizes.Depth, sizes.Strip), sharedB: p.symmetric && b.OnDiagonal()}
 	// A shallow block of B can be wider, in the same room.
-	room, unit := sizes.BlockCols*sizes.Depth/max(l.depth, sizes.Depth/2), sizes.TileCols
+	room := sizes.BlockCols * sizes.Depth / max(l.depth, sizes.Depth/2)
+	unit := sizes.TileCols
 	if p.paired {
 		unit = p.cutUnit()
 	}
@@ -84,10 +85,10 @@ func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta flo
 	}
 	for k := from; k < to; k += l.depth {
 		step.Depth = min(l.depth, to-k)
-		hasA := true
+		isReadyA := true
 		if l.packA {
 			step.A = backend.Panel(p.kind, scratch.Data[:sizeA], l.depth)
-			hasA = p.pack(step.A, &p.a, k, k+step.Depth, b.I0, b.I1)
+			isReadyA = p.pack(step.A, &p.a, k, k+step.Depth, b.I0, b.I1)
 		} else {
 			step.A = p.a.panel().From(k, b.I0)
 		}
@@ -97,7 +98,7 @@ func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta flo
 				step.Cols -= l.trim
 			}
 			step.C, step.Band = c.From(0, j), p.band.From(b.I0, b.J0+j)
-			hasB := true
+			isReadyB := true
 			switch {
 			case l.sharedB:
 				step.B = step.A.From(0, j)
@@ -108,9 +109,9 @@ func (p *product) addBlock(c micro.Panel, b tiling.Block, from, to int, beta flo
 				}
 			default:
 				step.B = backend.Panel(p.kind, scratch.Data[sizeA:], l.depth)
-				hasB = p.pack(step.B, &p.b, k, k+step.Depth, b.J0+j, b.J0+j+step.Cols)
+				isReadyB = p.pack(step.B, &p.b, k, k+step.Depth, b.J0+j, b.J0+j+step.Cols)
 			}
-			if hasA && hasB {
+			if isReadyA && isReadyB {
 				backend.Multiply(&step)
 			} else {
 				columns := tiling.Block{I0: b.I0, I1: b.I1, J0: b.J0 + j, J1: b.J0 + j + step.Cols}

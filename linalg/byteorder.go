@@ -82,12 +82,12 @@ func occupancies(team parallel.Team, x *micro.Matrix, rows []int32) []occupancy 
 	const span = 256 // columns in a task
 	columns := make([]occupancy, x.Cols)
 	team.Batches(x.Cols, span, func(from, to int) {
-		for eighth := range sampleGroups / 8 {
+		for octet := range sampleGroups / 8 { // eight groups, which fill one byte of an occupancy
 			for j := from; j < to; j += 8 {
 				first := min(j, x.Cols-8) // the last eight may overlap those before
-				flags := occupiedGroups(x.Data[first:], x.Stride, (*[32]int32)(rows[32*eighth:]))
+				flags := occupiedGroups(x.Data[first:], x.Stride, (*[32]int32)(rows[32*octet:]))
 				for n := j - first; n < 8; n++ {
-					columns[first+n][eighth/8] |= flags >> (8 * n) & 0xff << (eighth % 8 * 8)
+					columns[first+n][octet/8] |= flags >> (8 * n) & 0xff << (octet % 8 * 8)
 				}
 			}
 		}

@@ -138,11 +138,12 @@ func (p *product) runTasks(team parallel.Team, parts int) {
 		}
 		if part == 0 {
 			p.addBlock(c.From(b.I0, b.J0), b, from, to, p.beta)
-			for stripe := range turns {
+			for stripe := range turns { // the first run went straight to C, so it has nothing to merge
 				turns[stripe].Take(part, func() {})
 			}
 			return
 		}
+		// Scratch is counted in float64s, each of which holds two elements of a float32 C.
 		perWord := 8 / p.c.Kind.Size()
 		words := tiling.OddStride(tiling.CeilDiv(b.Cols(), perWord))
 		scratch := memory.Borrow(b.Rows() * words)

@@ -1,7 +1,6 @@
 package sums
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -9,6 +8,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/memory"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -128,14 +128,9 @@ func (s *Sums) add(e linalg.Engine, block datasets.Block) error {
 	if slices.ContainsFunc(s.Shift, func(shift float64) bool { return shift != 0 }) {
 		x = x.Shifted(s.Shift)
 	}
-	// Σ w·xxᵀ is the plain Gram matrix of the rows √w·x.
 	weighted, rooted := x, x
 	if block.Weights != nil {
-		roots := make([]float64, len(block.Weights))
-		for i, weight := range block.Weights {
-			roots[i] = math.Sqrt(weight)
-		}
-		weighted, rooted = x.Scaled(block.Weights), x.Scaled(roots)
+		weighted, rooted = x.Scaled(block.Weights), x.Scaled(stream.RootWeights(block))
 	}
 
 	if weighted.IsBytes() && s.hasGram() {

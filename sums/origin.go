@@ -31,11 +31,9 @@ func (s *Sums) targetShift(k int) float64 {
 	return 0
 }
 
-func newVector(n int) ddvec.Vector { return ddmat.New(1, n, true).Row(0) }
-
 // offset returns δ, which moves the features from the shift to the origin.
 func (s *Sums) offset(origin []dd.Float) ddvec.Vector {
-	delta := newVector(len(s.Shift))
+	delta := ddmat.NewVector(len(s.Shift))
 	for j, shift := range s.Shift {
 		if origin == nil {
 			delta.Hi[j] = shift
@@ -56,7 +54,7 @@ func (s *Sums) GramAbout(e linalg.Engine, dst ddmat.Matrix, origin []dd.Float, a
 	backend, size := workers.Kernels(e), len(s.Shift)
 	sum := s.Cross.Row(0)
 	delta := s.offset(origin)
-	moved := newVector(size) // t
+	moved := ddmat.NewVector(size) // t
 	backend.ScaleAddDD(moved, sum, delta, s.Weight())
 	shifts := slices.ContainsFunc(delta.Hi, func(x float64) bool { return x != 0 })
 	centres := true // t is zero but for rounding
@@ -66,7 +64,7 @@ func (s *Sums) GramAbout(e linalg.Engine, dst ddmat.Matrix, origin []dd.Float, a
 
 	batch := max(1<<15/size, 16)
 	workers.Of(e).Batches(size, batch, func(first, end int) {
-		scratch := newVector(size)
+		scratch := ddmat.NewVector(size)
 		for i := first; i < end; i++ {
 			from := i - min(i, -(size-i)&7) // whole vectors are quicker than a ragged end
 			row := s.Gram.Row(i).Slice(from, size)

@@ -203,7 +203,7 @@ type powerWorker struct {
 func (p *powerSums) newWorker(e linalg.Engine) *powerWorker {
 	left, right := p.moments.Hi.Rows, p.moments.Hi.Cols
 	w := &powerWorker{
-		powerSums: p, engine: workers.Alone(e), backend: workers.Kernels(e), cross: newVector(p.features.Size()),
+		powerSums: p, engine: workers.Alone(e), backend: workers.Kernels(e), cross: ddmat.NewVector(p.features.Size()),
 	}
 	matrices := []struct {
 		matrix     *ddmat.Matrix

@@ -158,7 +158,8 @@ func (s *Sums) absorbWeighted(e linalg.Engine, plain *Sums, weight float64) erro
 	// exactly if c is bytes too. Otherwise they need double-double.
 	sum, shiftedSum := plain.Cross.Row(0), cross.Row(0)
 	isExact := !slices.ContainsFunc(s.Shift, func(c float64) bool { return c != math.Round(c) || math.Abs(c) > 255 })
-	terms := linalg.NewDense(3, size) // each row but the last, times the next, is one of the two terms
+	// With rows Σx, c and Σ(x − c), what is subtracted is the transpose of the first two times the last two.
+	terms := linalg.NewDense(3, size)
 	copy(terms.Row(0), sum.Hi)
 	copy(terms.Row(1), s.Shift)
 	copy(terms.Row(2), shiftedSum.Hi)
@@ -169,7 +170,7 @@ func (s *Sums) absorbWeighted(e linalg.Engine, plain *Sums, weight float64) erro
 			left, right := terms.Slice(0, 2, first, end).View().T(), terms.Slice(1, 3, from, size).View()
 			workers.Alone(e).MulAdd(plain.Gram.Hi.Slice(first, end, from, size), -1, left, right, 1)
 		} else {
-			scratch = newVector(size)
+			scratch = ddmat.NewVector(size)
 		}
 		for i := first; i < end; i++ {
 			from := i &^ 7 // where a vector starts

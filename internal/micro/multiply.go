@@ -33,7 +33,7 @@ type tiler struct {
 	backend           *Backend
 	arithmetic        arithmetic
 	width             int       // of a strip
-	upcoming          []float64 // what is left of it
+	upcoming          []float64 // the part of Product.Upcoming that is yet to be prefetched
 	aheadInA, stepInA int       // where the prefetching of A starts, from the tile at hand, and how it moves on
 	args              multiplyArgs
 	spare             *memory.Scratch // borrowed by the first spare tile
@@ -198,7 +198,7 @@ func (k *floatKernels) tilesOf(a arithmetic, rows int) *tileKernels {
 // tileOf returns how many of the strips that remain go in the next tile.
 func (t *tiler) tileOf(strips int) int {
 	if t.Balanced {
-		return pairedStrips - strips%pairedStrips
+		return pairedStrips - strips%pairedStrips // an odd strip goes first
 	}
 	return plainTileOf(strips)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 
 	"github.com/mnistridge/mnistridge/datasets"
 )
@@ -63,4 +64,13 @@ func (f faulty) Schema() datasets.Schema { return f.schema }
 
 func (f faulty) Blocks(context.Context) iter.Seq2[datasets.Block, error] {
 	return func(yield func(datasets.Block, error) bool) { yield(datasets.Block{}, f.err) }
+}
+
+// RootWeights returns √w for each row of a weighted block. Σ w·xxᵀ is the plain Gram matrix of the rows √w·x.
+func RootWeights(block datasets.Block) []float64 {
+	roots := make([]float64, len(block.Weights))
+	for i, weight := range block.Weights {
+		roots[i] = math.Sqrt(weight)
+	}
+	return roots
 }

@@ -142,7 +142,7 @@ func (v *dualFolds) foldSystem(
 // setCentredIdentity sets dst to I, less its columns' weighted means if the intercept is free.
 func (v *dualFolds) setCentredIdentity(dst ddmat.Matrix, totalWeight dd.Float) {
 	n := v.rows.Len()
-	lessMeans := ddmat.New(1, n, true).Row(0)
+	lessMeans := ddmat.NewVector(n)
 	if v.Intercept == FreeIntercept {
 		for j := range n {
 			lessMeans.Set(j, dd.Of(-v.rows.Weight(j)).Div(totalWeight))

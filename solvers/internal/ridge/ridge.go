@@ -202,7 +202,7 @@ func (r Settings) complete(fit *Fit, d scoring.Definition, rows int, s formSolut
 // scaledMeans returns the features' means, in the units that the weights apply to.
 func (s formSolution) scaledMeans(scaling features.Scaling) ddvec.Vector {
 	size := s.weights.Hi.Cols
-	means := ddmat.New(1, size, true).Row(0)
+	means := ddmat.NewVector(size)
 	for j := range size {
 		mean := s.centre.Features[j]
 		if shift, divisor := scaling.At(j); shift != 0 || divisor != 1 {

@@ -3,14 +3,13 @@ package ridge
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/rounding"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
 	"github.com/mnistridge/mnistridge/sums"
@@ -115,11 +114,7 @@ func (p primal) judgeSample(gram ddmat.Matrix, block datasets.Block) (mean []flo
 func addSingleGram(e linalg.Engine, gram ddmat.Matrix, block datasets.Block, shift []float64, beta float64) {
 	x := block.X.Shifted(shift)
 	if block.Weights != nil {
-		roots := make([]float64, len(block.Weights))
-		for i, weight := range block.Weights {
-			roots[i] = math.Sqrt(weight)
-		}
-		x = x.Scaled(roots)
+		x = x.Scaled(stream.RootWeights(block))
 	}
 	e.GramAddMixed(gram.Hi, linalg.Upper, 1, x, beta)
 }
@@ -127,13 +122,7 @@ func addSingleGram(e linalg.Engine, gram ddmat.Matrix, block datasets.Block, shi
 // attachGram completes sums that have no XᵀX, and moves them to its shift. They are then for this rung
 // alone, since their Precision says nothing of it.
 func attachGram(e linalg.Engine, s *sums.Sums, gram ddmat.Matrix, shift []float64) {
-	var origin sums.Origin
-	for _, x := range shift {
-		origin.Features = append(origin.Features, dd.Of(x))
-	}
-	for _, y := range s.TargetShift {
-		origin.Targets = append(origin.Targets, dd.Of(y))
-	}
+	origin := sums.Origin{Features: ddvec.Floats(shift), Targets: ddvec.Floats(s.TargetShift)}
 	s.Cross, s.Outputs = s.CrossAbout(e, origin)
 	s.Shift, s.Gram = shift, gram
 }

@@ -103,8 +103,7 @@ func (v *Evaluator) Add(
 	first := v.batch.Models[0]
 	e := first.Engine
 	e.Cancel = ctx.Done()
-	truths := indices.Of(block.Classes, classes)
-	predictions := indices.Of(first.Classes, classes)
+	tally := v.tallier(scores, classes, block)
 	for part := range block.Parts(max(partScores/v.batch.Width(), minPartRows)) {
 		v.makeRoom(part)
 		finite := v.batch.Score(e, part.X, v.targets, v.classes)
@@ -114,18 +113,26 @@ func (v *Evaluator) Add(
 		if !finite {
 			return first.ExplainNonFinite(block.X, v.schema, firstRow)
 		}
-		rows := part.Len()
-		workers.Of(e).Worth(tallyWork*float64(rows*len(scores))).For(len(scores), func(n int) {
-			score := scores[n]
-			for i := range v.targets.Rows {
-				score.AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.batch.Starts[n]:])
-			}
-			if part.Labels != nil {
-				score.AddClasses(part.Labels, truths, v.classes[n*rows:], predictions)
-			}
-		})
+		team := workers.Of(e).Worth(tallyWork * float64(part.Len()*len(scores)))
+		team.For(len(scores), func(n int) { tally(part, n) })
 	}
 	return nil
+}
+
+// tallier returns a function that adds model n's latest predictions, for a part of the block, to scores[n].
+func (v *Evaluator) tallier(
+	scores []*metrics.Score, classes []string, block datasets.Block,
+) func(part datasets.Block, n int) {
+	truths := indices.Of(block.Classes, classes)
+	predictions := indices.Of(v.batch.Models[0].Classes, classes)
+	return func(part datasets.Block, n int) {
+		for i := range v.targets.Rows {
+			scores[n].AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.batch.Starts[n]:])
+		}
+		if part.Labels != nil {
+			scores[n].AddClasses(part.Labels, truths, v.classes[n*part.Len():], predictions)
+		}
+	}
 }
 
 // makeRoom sizes the predictions for some rows.

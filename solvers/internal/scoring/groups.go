@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/stream"
@@ -76,14 +75,6 @@ func (g Groups) predict(v *Evaluator, part datasets.Block) (tally func(n int), e
 	if !v.batch.Score(workers.Alone(first.Engine), part.X, v.targets, v.classes) {
 		return nil, first.ExplainNonFinite(part.X, v.schema, 0)
 	}
-	if part.Labels == nil {
-		return func(n int) {
-			for i := range v.targets.Rows {
-				g.Scores[n].AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.batch.Starts[n]:])
-			}
-		}, nil
-	}
-	truths := indices.Of(part.Classes, g.Classes)
-	predictions := indices.Of(first.Classes, g.Classes)
-	return func(n int) { g.Scores[n].AddClasses(part.Labels, truths, v.classes[n*part.Len():], predictions) }, nil
+	tallyPart := v.tallier(g.Scores, g.Classes, part)
+	return func(n int) { tallyPart(part, n) }, nil
 }
