@@ -40,8 +40,8 @@ func (d *Data) Close() (err error) {
 //   - a built-in set: mnist or fashion-mnist, which are fetched once, or iris, wine, blobs or gaussians
 //   - a pattern for [filepath.Glob], such as "parts/*.csv"
 //
-// A path that exists wins over the last two. A file's format is told from its contents. Large files are read again
-// for each pass and never held whole, so a faulty row may be reported only when the rows are used.
+// A path that exists wins over the last two. A file's format is told from its contents. A table is parsed at once, to
+// learn what its columns hold. An array is mapped, so a faulty row in it may be reported only when the rows are used.
 func Open(ctx context.Context, names ...string) (*Data, error) { return Options{}.Open(ctx, names...) }
 
 // Open is [Open] with these options.

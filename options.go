@@ -26,8 +26,16 @@ type Options struct {
 	Labels  []string
 	Regress bool     // labels are real-valued targets, not classes
 	Columns []string // the features, also as ranges such as 2-5; nil means all the rest
+	Drop    []string // columns to leave out, written as Columns are
 	Weight  string   // a table's column of row weights
 	ID      string   // a table's column of text that identifies each row
+
+	Categorical []string // a table's columns that are categories, whatever they hold
+	Classify    bool     // labels are classes, however they look
+	// Missing has the spellings of a table's missing cells, in any letter case, in place of NA, N/A, NaN, null, ?
+	// and spreadsheets' errors. An empty cell is always missing, so {""} leaves only that.
+	Missing   []string
+	ExactText bool // look-alike classes and levels, such as Spam and SPAM, stay apart
 
 	Header  table.Header // whether a table's first row names the columns, where that is unclear
 	Decimal byte         // a table's decimal mark, '.' or ',', where that is unclear
@@ -49,8 +57,8 @@ type Options struct {
 
 	Stdin   io.Reader // what "-" stands for; the default is [os.Stdin]
 	Threads int       // the most goroutines that read; the default is GOMAXPROCS
-	// MaxMemory is the most bytes that unpacked IDX files may take. The default is half of the memory that the
-	// machine, or its container, has.
+	// MaxMemory is the most bytes that unpacked IDX files may take. Parsed tables are kept in up to an eighth of it.
+	// The default is half of the memory that the machine, or its container, has.
 	MaxMemory int64
 }
 
@@ -78,6 +86,11 @@ func (o Options) checkUsed(used []option.Name, data string) error {
 		{option.Label, len(o.Label) > 0},
 		{option.Regress, o.Regress},
 		{option.Columns, len(o.Columns) > 0},
+		{option.Drop, len(o.Drop) > 0},
+		{option.Categorical, len(o.Categorical) > 0},
+		{option.Classify, o.Classify},
+		{option.Missing, len(o.Missing) > 0},
+		{option.ExactText, o.ExactText},
 		{option.Weight, o.Weight != ""},
 		{option.ID, o.ID != ""},
 		{option.Header, o.Header != table.HeaderAuto},
@@ -95,6 +108,7 @@ func (o Options) reader() *input.Reader {
 		Options: input.Options{
 			Label: o.Label, Labels: expand(o.Labels), Regress: o.Regress,
 			Columns: o.Columns, Weight: o.Weight, ID: o.ID,
+			Drop: o.Drop, Categorical: o.Categorical, Classify: o.Classify, Missing: o.Missing, ExactText: o.ExactText,
 			Header: o.Header, Decimal: o.Decimal,
 			Test: o.Test, TestLabels: o.TestLabels, TestSize: o.TestSize, Seed: o.Seed,
 		},

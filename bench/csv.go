@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"strconv"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -10,13 +11,16 @@ import (
 
 // fitCSV is everything from the text of a CSV file, in memory, to ridge's weights.
 func fitCSV(t task) error {
-	text := bytes.NewReader(asCSV(t.train.All()))
-	file, err := table.Read(t.ctx, "the workload", text, table.Options{Threads: t.setup.Engine.Threads})
+	text := asCSV(t.train.All())
 	t.ways[Ours] = func() error {
-		_, err := ridge(t.setup).Fit(t.ctx, file)
-		return err
+		file, err := table.Read(t.ctx, "the workload", bytes.NewReader(text), table.Options{Threads: t.setup.Engine.Threads})
+		if err != nil {
+			return err
+		}
+		_, err = ridge(t.setup).Fit(t.ctx, file)
+		return cmp.Or(err, file.Close())
 	}
-	return err
+	return nil
 }
 
 // asCSV writes each row's features, and then the number of its class.

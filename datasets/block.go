@@ -12,9 +12,8 @@ import (
 type Block struct {
 	// X is row-major and not transposed. Its kind may differ between blocks.
 	X linalg.View
-	// Row i is in class Classes[Labels[i]]. Classes holds distinct names from
-	// [ClassName], in any order; it may differ between blocks, and may name
-	// classes that have no row in this one.
+	// Row i is in class Classes[Labels[i]]. Classes holds distinct names, in any
+	// order; it may differ between blocks, and may name classes that have no row in this one.
 	Labels  []int32
 	Classes []string
 
@@ -23,8 +22,8 @@ type Block struct {
 	IDs     []string  // nil unless the reader was asked for them
 }
 
-// ClassName returns the name of a label's class. Numbers get one spelling, so
-// that "1", "1.0" and "1e0" are one class. Other text is its own name.
+// ClassName returns the name that a label in a file gives its class. "1", "1.0" and "1.000e+00"
+// are one class, named "1". Other text, such as "02134" or "3.10", is its own name.
 func ClassName(label string) string { return classname.Of(label) }
 
 // Len returns the number of rows.

@@ -63,7 +63,7 @@ func (b Block) checkColumns(schema Schema) error {
 	case schema.Columns != nil && len(schema.Columns) != features:
 		return fmt.Errorf("there are %d features, and %d names for them", features, len(schema.Columns))
 	}
-	return nil
+	return schema.checkKinds()
 }
 
 // checkNames holds labelled rows to the limits on names. Rows to predict are
@@ -88,8 +88,6 @@ func (b Block) checkClasses() error {
 			return fmt.Errorf("the class %q is repeated", name)
 		case !utf8.ValidString(name):
 			return fmt.Errorf("the class %q is not UTF-8", name)
-		case ClassName(name) != name:
-			return fmt.Errorf("the class %q is not spelled as ClassName spells it", name)
 		}
 		seen[name] = true
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Concat returns the rows of each source in turn. They must pass [CheckPool].
+// Concat returns the rows of each source in turn. They must pass [CheckPool]. A category has the levels of them all.
 func Concat(sources ...Source) (Source, error) {
 	if len(sources) == 0 || slices.Contains(sources, nil) {
 		return nil, ErrNoData
@@ -15,11 +15,12 @@ func Concat(sources ...Source) (Source, error) {
 		return sources[0], nil
 	}
 	var schemas []Schema
-	rows, counted := 0, true
+	rows, skipped, counted := 0, 0, true
 	for _, source := range sources {
 		schema := source.Schema()
 		schemas = append(schemas, schema)
 		rows += schema.Rows
+		skipped += schema.Skipped
 		counted = counted && schema.Rows > 0
 	}
 	if err := CheckPool(schemas...); err != nil {
@@ -31,7 +32,16 @@ func Concat(sources ...Source) (Source, error) {
 	if counted {
 		whole.Rows = rows
 	}
-	return &concatenation{whole, sources}, nil
+	whole.Skipped = skipped
+	var err error
+	if whole.Kinds, err = PoolKinds(schemas...); err != nil {
+		return nil, err
+	}
+	c := &concatenation{schema: whole}
+	for _, source := range sources {
+		c.sources = append(c.sources, Conform(source, whole))
+	}
+	return c, nil
 }
 
 type concatenation struct {
@@ -43,26 +53,33 @@ func (c *concatenation) Schema() Schema { return c.schema }
 
 func (c *concatenation) Blocks(ctx context.Context) iter.Seq2[Block, error] {
 	return func(yield func(Block, error) bool) {
-		stopped := false
-		pass := func(block Block, _ int) error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if !yield(block, nil) {
-				stopped = true
-				return errEnough
-			}
-			return nil
-		}
+		unchanged := func(block Block, emit func(Block) error) error { return emit(block) }
 		for _, source := range c.sources {
-			err := Each(ctx, source, pass)
-			if stopped {
-				return
-			}
-			if err != nil {
-				yield(Block{}, err)
+			if !relay(ctx, source, yield, unchanged) {
 				return
 			}
 		}
 	}
+}
+
+// relay yields the blocks that step makes from a source's, and then any error. It reports whether
+// all were read, and more are wanted.
+func relay(
+	ctx context.Context, source Source, yield func(Block, error) bool, step func(Block, func(Block) error) error,
+) bool {
+	stopped := false
+	emit := func(block Block) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if stopped = !yield(block, nil); stopped {
+			return errEnough
+		}
+		return nil
+	}
+	err := Each(ctx, source, func(block Block, _ int) error { return step(block, emit) })
+	if err != nil && !stopped {
+		yield(Block{}, err)
+	}
+	return err == nil
 }

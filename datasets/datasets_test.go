@@ -16,12 +16,14 @@ import (
 
 func TestClassNames(t *testing.T) {
 	var index classname.Index
-	for _, label := range strings.Fields("10 b 1.0 2 1 1e0 -0.50 A 9007199254740993 9007199254740992 0x10") {
-		fixture.Must(index.Add(label))
+	for _, label := range strings.Fields("10 b 1.0 2 1 1.000e+00 +1 -5.0e-01 3.10 3.1 02134 12E4 1.0E7 A " +
+		"9007199254740993 9007199254740992 0x10") {
+		fixture.Must(index.Add(datasets.ClassName(label)))
 	}
 	got := slices.Clone(index.Names())
 	classname.Sort(got)
-	if want := "-0.5 1 2 10 9007199254740992 9007199254740993 0x10 A b"; strings.Join(got, " ") != want {
+	const want = "-0.5 1 2 3.1 3.10 10 02134 12E4 10000000 9007199254740992 9007199254740993 0x10 A b"
+	if strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

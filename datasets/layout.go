@@ -21,13 +21,27 @@ type Layout struct {
 	Width     int   `json:"width,omitempty"`
 	FeatureAt []int `json:"feature_at,omitempty"`
 	LabelAt   []int `json:"label_at,omitempty"`
+
+	Ignored []string `json:"ignored,omitempty"` // the columns that were left out
+
+	// These are the options of the same names. Categorical has features, counted from zero.
+	Missing     []string `json:"missing,omitempty"`
+	Categorical []int    `json:"categorical,omitempty"`
+	Classify    bool     `json:"classify,omitempty"`
+	ExactText   bool     `json:"exact_text,omitempty"`
+
+	// Kinds are the schema's. Nil means that every feature is a number.
+	Kinds []Kind `json:"-"`
 }
 
 // Clone returns a copy that shares no memory with s.
 func (s Schema) Clone() Schema {
 	s.Columns, s.Targets = slices.Clone(s.Columns), slices.Clone(s.Targets)
+	s.Kinds, s.Joined = cloneKinds(s.Kinds), slices.Clone(s.Joined)
 	if s.Layout != nil {
 		l := *s.Layout
+		l.Ignored, l.Missing = slices.Clone(l.Ignored), slices.Clone(l.Missing)
+		l.Categorical, l.Kinds = slices.Clone(l.Categorical), cloneKinds(l.Kinds)
 		l.Names, l.LabelNames = slices.Clone(l.Names), slices.Clone(l.LabelNames)
 		l.FeatureAt, l.LabelAt = slices.Clone(l.FeatureAt), slices.Clone(l.LabelAt)
 		s.Layout = &l
@@ -35,12 +49,22 @@ func (s Schema) Clone() Schema {
 	return s
 }
 
+func cloneKinds(kinds []Kind) []Kind {
+	kinds = slices.Clone(kinds)
+	for j := range kinds {
+		kinds[j].Levels = slices.Clone(kinds[j].Levels)
+	}
+	return kinds
+}
+
 // Like returns the layout by which to read test files for these rows.
 func (s Schema) Like() *Layout {
 	if s.Layout != nil {
-		return s.Layout
+		l := *s.Layout
+		l.Kinds = s.Kinds
+		return &l
 	}
-	l := &Layout{Features: s.Features, Names: s.Columns, Regress: s.Targets != nil}
+	l := &Layout{Features: s.Features, Names: s.Columns, Regress: s.Targets != nil, Kinds: s.Kinds}
 	if s.Columns != nil && s.Label != "" {
 		l.LabelNames = []string{s.Label}
 	}

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -35,7 +36,7 @@ func (s Schema) Match(other Schema) error {
 			}
 		}
 	}
-	return nil
+	return s.matchKinds(other)
 }
 
 // CheckPool returns an error unless rows with these schemas can be one data set.
@@ -58,15 +59,44 @@ func CheckPool(schemas ...Schema) error {
 	}
 	for _, schema := range schemas {
 		for _, witness := range witnesses {
-			if err := witness.Match(schema); err != nil {
-				return err
-			}
-			if err := witness.matchLabels(schema); err != nil {
+			if err := cmp.Or(witness.matchIgnored(schema), witness.Match(schema), witness.matchLabels(schema)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// matchIgnored returns an error if a column is a feature in one schema, and was left out of the other.
+func (s Schema) matchIgnored(other Schema) error {
+	for _, pair := range [][2]Schema{{s, other}, {other, s}} {
+		leaves, uses := pair[0], pair[1]
+		if leaves.Layout == nil {
+			continue
+		}
+		for _, name := range leaves.Layout.Ignored {
+			if uses.hasFeature(name) && !leaves.hasFeature(name) {
+				err := fmt.Errorf("%s leaves out the column %s, and %s uses it", leaves.Name, phrase.Quote(name), uses.Name)
+				return option.Mends(err, option.SameDrop, option.SameCategorical)
+			}
+		}
+	}
+	return nil
+}
+
+// hasFeature reports whether any feature is the given [Schema.FileColumn].
+func (s Schema) hasFeature(name string) bool {
+	for j := range s.Features {
+		if strings.EqualFold(s.FileColumn(j), name) {
+			return true
+		}
+	}
+	return false
+}
+
+func errOtherKind(column, textIn, numbersIn string) error {
+	err := fmt.Errorf("%s is a category in %s, and has numbers in %s", column, textIn, numbersIn)
+	return option.Mends(err, option.SameDrop, option.SameCategorical)
 }
 
 func (s Schema) matchLabels(other Schema) error {

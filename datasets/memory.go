@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"reflect"
 
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -79,7 +80,7 @@ func numberLabels[L comparable](ids []int32, labels []L, classes *classname.Inde
 			if label != label { //nolint:staticcheck // true of NaN
 				return fmt.Errorf("the label of row %d is NaN", i+1)
 			}
-			if id, err = classes.Add(fmt.Sprint(label)); err != nil {
+			if id, err = classes.Add(spell(label)); err != nil {
 				return err
 			}
 			known[label] = id
@@ -87,6 +88,14 @@ func numberLabels[L comparable](ids []int32, labels []L, classes *classname.Inde
 		ids[i] = id
 	}
 	return nil
+}
+
+// spell returns the name of a label's class. A string is its own name.
+func spell(label any) string {
+	if reflect.TypeOf(label).Kind() == reflect.String {
+		return fmt.Sprint(label)
+	}
+	return classname.Of(fmt.Sprint(label))
 }
 
 // WithTargets returns a source for regression, with a column of y for each target.

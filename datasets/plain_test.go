@@ -96,7 +96,7 @@ func TestPlainRowsAreCopied(t *testing.T) {
 	streamed := fixture.Must(datasets.Load(t.Context(), datasets.FromSeq(2, once(rows, labels)), 2))
 	rows[0][0], targets[0] = 9, 9
 	for _, source := range []datasets.Source{classes, streamed} {
-		if got := contents(t, source); got != "[1 2 3 4] [1 b] []" {
+		if got := contents(t, source); got != "[1 2 3 4] [1.0 b] []" {
 			t.Errorf("got %s", got)
 		}
 	}

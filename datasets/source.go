@@ -34,6 +34,24 @@ type Schema struct {
 	Rows          int      // zero if unknown
 	Height, Width int      // zero unless each row is an image
 	Layout        *Layout  // where the columns were in their file, if that is known
+
+	// Kinds says what each feature of a table holds. It is nil for plain arrays of numbers, in which NaN is an error.
+	Kinds []Kind
+	// Skipped counts the rows that a reader passed over, since they had no label.
+	Skipped int
+	// Joined has a phrase for each class or level that a reader made of look-alike spellings.
+	Joined []string
+}
+
+// FileColumn returns feature j's name or, if it has none, its place in the file, such as "column 3".
+func (s Schema) FileColumn(j int) string {
+	if j < len(s.Columns) {
+		return s.Columns[j]
+	}
+	if s.Layout != nil && j < len(s.Layout.FeatureAt) {
+		j = s.Layout.FeatureAt[j]
+	}
+	return fmt.Sprint("column ", j+1)
 }
 
 // ColumnName returns how messages refer to feature j.

@@ -96,6 +96,8 @@ func askForConvolution(m *Map, s Spec, schema datasets.Schema) error {
 		return notWithConvolution("Order")
 	case s.Standardize:
 		return notWithConvolution("Standardize")
+	case !m.Encoding.IsPlain():
+		return fmt.Errorf("a convolution needs images, and %s has text or missing cells", schema.Name)
 	}
 	height, width := schema.Height, schema.Width
 	if height == 0 {

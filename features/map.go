@@ -14,10 +14,11 @@ import (
 // A Map turns inputs into features. Each field after Inputs is a stage. Rows pass through the stages
 // in this order, and skip those that are zero.
 type Map struct {
-	Inputs  int
-	Scaling Scaling
-	Order   int // of the polynomial
-	Conv    *Convolution
+	Inputs   int
+	Encoding Encoding
+	Scaling  Scaling
+	Order    int // of the polynomial
+	Conv     *Convolution
 }
 
 // Check returns an error if the map is inconsistent or too large.
@@ -52,6 +53,11 @@ func (m Map) Expands() bool {
 	return false
 }
 
+// IsLinear reports whether the features are the encoded inputs, at most scaled.
+func (m Map) IsLinear() bool {
+	return !slices.ContainsFunc(kinds[slices.Index(kinds, &scaleKind)+1:], func(k *kind) bool { return k.of(m) != nil })
+}
+
 // Size returns the number of features. A polynomial's constant is not one.
 func (m Map) Size() int {
 	size := m.Inputs
@@ -67,28 +73,27 @@ func (m Map) Names(inputs []string) []string { return m.Stages().Names(inputs) }
 // Pending returns the scaling that [Map.Expand] leaves to its caller: all of it
 // if no stage follows it, and otherwise none.
 func (m Map) Pending() Scaling {
-	for _, k := range kinds[slices.Index(kinds, &scaleKind)+1:] {
-		if k.of(m) != nil {
-			return Scaling{}
-		}
+	if !m.IsLinear() {
+		return Scaling{}
 	}
 	return m.Scaling
 }
 
 // Equal reports whether two maps give the same features.
 func (m Map) Equal(other Map) bool {
-	if m.Inputs != other.Inputs || !m.Scaling.equal(other.Scaling) {
+	if m.Inputs != other.Inputs || !m.Encoding.Equal(other.Encoding) || !m.Scaling.equal(other.Scaling) {
 		return false
 	}
-	// Only a scaling can be written in more than one way.
+	// Only those two can be written in more than one way.
+	m.Encoding, other.Encoding = Encoding{}, Encoding{}
 	m.Scaling, other.Scaling = Scaling{}, Scaling{}
 	return reflect.DeepEqual(m, other)
 }
 
 // Nests reports whether what [Map.Expand] returns for one of two maps begins what it returns for the other.
 func (m Map) Nests(other Map) bool {
-	if !m.Expands() && !other.Expands() {
-		return m.Inputs == other.Inputs
+	if m.IsLinear() && other.IsLinear() {
+		return m.Inputs == other.Inputs && m.Encoding.Equal(other.Encoding)
 	}
 	if m.Order > 0 && other.Order > 0 {
 		m.Order = other.Order // the monomials of each order begin those of the next
@@ -109,7 +114,7 @@ func (m Map) Clone() Map {
 // A Buffer is memory that [Map.Expand] uses again, for the same map. Its zero value is ready.
 type Buffer stage.Buffer
 
-// Expand returns the features of the rows x, but for any [Map.Pending] scaling.
+// Expand returns the features of the rows x, but for any [Map.Pending] scaling. Levels are numbered as the encoding has them.
 // They are valid until the buffer is used again. It may be nil.
 func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View {
 	if !m.Expands() {
@@ -120,5 +125,16 @@ func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View 
 
 // Expanded returns the rows of a source as [Map.Expand] gives them.
 func (m Map) Expanded(e linalg.Engine, source datasets.Source) datasets.Source {
-	return m.Stages().Expanded(e, source)
+	return m.Stages().Expanded(e, m.Conform(source))
+}
+
+// Conform returns a source's rows with their levels numbered as the encoding has them.
+func (m Map) Conform(source datasets.Source) datasets.Source {
+	if source == nil || source.Schema().Features != m.Inputs {
+		return source
+	}
+	like := source.Schema()
+	like.Name = "the feature map"
+	like.Kinds = m.Encoding.Kinds(m.Inputs)
+	return datasets.Conform(source, like)
 }

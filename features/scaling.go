@@ -82,12 +82,14 @@ var scaleKind = kind{
 		if s.Standardize {
 			return errors.New("inputs can be divided by a number or standardized, but not both")
 		}
-		m.Scaling.Divisor = slices.Repeat([]float64{s.Divisor}, schema.Features)
+		m.Scaling = m.ofNumbers(Scaling{Divisor: slices.Repeat([]float64{s.Divisor}, schema.Features)})
 		return nil
 	},
 	learn: func(ctx context.Context, e linalg.Engine, m *Map, s Spec, data datasets.Source) (err error) {
 		if s.Standardize {
-			m.Scaling, err = standardization(ctx, e, data)
+			var all Scaling
+			all, err = standardization(ctx, e, data)
+			m.Scaling = m.ofNumbers(all)
 		}
 		return err
 	},

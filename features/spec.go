@@ -29,10 +29,11 @@ type Spec struct {
 	Seed uint32
 }
 
-// Learned reports whether the map depends on the training rows.
+// Learned reports whether the map depends on the training rows, beyond its [Encoding].
 func (s Spec) Learned() bool { return s.Standardize || s.Conv > 0 }
 
-// Fixed returns the part of the map that needs no rows to learn from.
+// Fixed returns the part of the map that needs no rows to learn from. Its encoding has
+// every level and gap that the schema allows, and no means.
 func (s Spec) Fixed(schema datasets.Schema) (Map, error) {
 	if schema.Features < 1 {
 		return Map{}, fmt.Errorf("%s has no features", schema.Name)
@@ -56,7 +57,17 @@ func (s Spec) Learn(ctx context.Context, e linalg.Engine, data datasets.Source) 
 	if err != nil {
 		return m, err
 	}
+	encoding, err := LearnEncoding(ctx, e, data)
+	if err != nil {
+		return m, err
+	}
+	return s.Complete(ctx, e, m.WithEncoding(encoding), data)
+}
+
+// Complete is [Spec.Learn] for a map from [Spec.Fixed] that has been given its encoding.
+func (s Spec) Complete(ctx context.Context, e linalg.Engine, m Map, data datasets.Source) (Map, error) {
 	// Each stage learns from the outputs of those before it.
+	data = m.Conform(data)
 	inputs := data
 	var learned []stage.Stage
 	for _, k := range kinds {
@@ -68,6 +79,9 @@ func (s Spec) Learn(ctx context.Context, e linalg.Engine, data datasets.Source) 
 		if own := k.of(m); own != nil {
 			learned = append(learned, own)
 			data = stage.NewList(m.Inputs, learned).Expanded(e, inputs)
+		}
+		if k == &encodingKind && !m.Encoding.IsPlain() {
+			data = m.numbersOf(e, inputs) // which are all that a scaling learns from
 		}
 	}
 	return m, m.Check()

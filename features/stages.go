@@ -10,6 +10,7 @@ import (
 
 // kinds lists every kind of stage, in the order in which rows pass through them.
 var kinds = []*kind{
+	&encodingKind,
 	&scaleKind,
 	&polynomialKind,
 	&convolutionKind,
@@ -19,11 +20,11 @@ var kinds = []*kind{
 // that is the number of the stage's own.
 type kind struct {
 	// of returns the map's stage of this kind, or nil if it has none. [Map.Size] and [Map.Expands] call it
-	// for every kind but scaling, so it should not allocate.
+	// for every kind but scaling, so it should not allocate if there is none.
 	of func(m Map) stage.Stage
 	// ask sets what a spec decides with no rows. The schema's Features are the stage's inputs.
 	ask func(m *Map, s Spec, schema datasets.Schema) error
-	// learn sets what depends on the rows. It is nil if nothing can.
+	// learn sets what depends on the rows, beyond their encoding. It is nil if nothing can.
 	learn func(ctx context.Context, e linalg.Engine, m *Map, s Spec, data datasets.Source) error
 	// check returns an error if the fields are inconsistent or too large.
 	check func(m Map, inputs int) error

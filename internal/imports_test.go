@@ -18,7 +18,7 @@ const (
 // A package may import only those in the rows above its own.
 var layers = []string{
 	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile",
-	"internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
+	"internal/legacyrand internal/finite internal/terminal internal/cell linalg/dd linalg/internal/tiny",
 	"internal/ddvec",
 	"internal/option internal/indices internal/phrase",
 	"internal/limits",
@@ -27,12 +27,13 @@ var layers = []string{
 	"kernels internal/tiling",
 	"linalg internal/kerneltest",
 
-	"internal/workers internal/rounding",
+	"internal/workers internal/rounding internal/renumber",
 	"linalg/gonumblas",
 	"linalg/gonumlapack internal/ddmat",
 
 	"datasets internal/monomial",
-	"internal/stream internal/numpy internal/roles",
+	"internal/stream internal/roles",
+	"internal/numpy",
 	"internal/reread datasets/mnist datasets/table datasets/npy",
 	"datasets/classic",
 	"internal/input",

@@ -3,10 +3,12 @@ package modelfile_test
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -64,11 +66,34 @@ func resave(kind, from, to string) error {
 	return modelfile.Save(to, model)
 }
 
+// isMigrated reports whether a file has the members of one from version 1, with the present version and
+// with no metadata lost.
+func isMigrated(path string, old map[string]string) bool {
+	members := membersOf(path)
+	var before, after map[string]any
+	for fields, from := range map[*map[string]any]map[string]string{&before: old, &after: members} {
+		var file bytes.Buffer
+		archive := zip.NewWriter(&file)
+		fixture.Must(io.WriteString(fixture.Must(archive.Create("metadata.npy")), from["metadata.npy"]))
+		fixture.Must(0, archive.Close())
+		fixture.Must(0, json.Unmarshal([]byte(arraysOf(file.Bytes())["metadata"].Text[0]), fields))
+	}
+	for key, value := range before {
+		if !reflect.DeepEqual(value, after[key]) {
+			return false
+		}
+	}
+	want := maps.Clone(old)
+	want["format_version.npy"] = encoded(numpy.Scalar(2, true))
+	want["metadata.npy"] = members["metadata.npy"]
+	return maps.Equal(members, want)
+}
+
 func TestCompressedCopiesOpen(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file.npz")
 	for _, kind := range []string{"ridge", "qda", "conv", "sums"} {
 		members := membersOf("testdata/v1-" + kind + ".npz")
-		if err := resave(kind, saveCompressed(t, members), path); err != nil || !maps.Equal(membersOf(path), members) {
+		if err := resave(kind, saveCompressed(t, members), path); err != nil || !isMigrated(path, members) {
 			t.Errorf("%s changed on its way through (%v)", kind, err)
 		}
 	}
@@ -118,7 +143,7 @@ func TestReleasedFilesMayHaveLongNames(t *testing.T) {
 		members := membersOf("testdata/v1-" + kind + ".npz")
 		members["classes.npy"] = encoded(numpy.Strings([]string{"a", "b", strings.Repeat("c", 200_000)}))
 		path := saveCompressed(t, members)
-		if err := resave(kind, path, path); err != nil || !maps.Equal(membersOf(path), members) {
+		if err := resave(kind, path, path); err != nil || !isMigrated(path, members) {
 			t.Errorf("%s changed on its way through (%v)", kind, err)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"log"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -120,7 +119,7 @@ func TestSavingKeepsEverything(t *testing.T) {
 	for _, name := range []string{"ridge", "qda", "conv", "sums"} {
 		original := "testdata/v1-" + name + ".npz"
 		err := resave(name, original, path)
-		if err != nil || !maps.Equal(membersOf(path), membersOf(original)) {
+		if err != nil || !isMigrated(path, membersOf(original)) {
 			t.Errorf("%s changed on its way through (%v)", original, err)
 		}
 	}

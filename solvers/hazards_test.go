@@ -48,7 +48,7 @@ func TestASourcesBlocksAreChecked(t *testing.T) {
 		c.like(t, "transposed rows", changed(func(b *datasets.Block) { b.X = b.X.T().Clone().View().T() }), c.scores)
 		for want, source := range map[string]custom{
 			"no class number": changed(func(b *datasets.Block) { b.Classes = b.Classes[:2] }),
-			"not spelled":     changed(func(b *datasets.Block) { b.Classes = []string{"0.0", "1", "2"} }),
+			"is repeated":     changed(func(b *datasets.Block) { b.Classes = []string{"1", "1", "2"} }),
 			"do not fit":      changed(func(b *datasets.Block) { b.X = b.X.Slice(0, 150, 0, 2) }),
 			"the weight -1":   changed(func(b *datasets.Block) { b.Weights = append(make([]float64, 149), -1) }),
 		} {

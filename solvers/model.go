@@ -38,11 +38,12 @@ func (m *Model) Outputs() int { return m.core.Outputs() }
 func (m *Model) Features() int { return m.core.Features.Size() }
 
 // Coefficients returns the weights and intercepts in the inputs' own units, whatever the scaling:
-// output k of a row x is weights.Row(k)·x + intercepts[k]. It is an error if the outputs are not
-// such functions of the inputs, as with QDA or expanded features; see [Model.Parameters] for those.
+// output k of a row x is weights.Row(k)·x + intercepts[k]. For a table, x is the row once it is encoded,
+// as [Model.FeatureNames] lists it. It is an error if the outputs are not such functions, as with QDA,
+// polynomials or convolutions; see [Model.Parameters] for those.
 func (m *Model) Coefficients() (weights linalg.Dense, intercepts []float64, err error) {
 	weights, intercepts, ok := m.core.Folded()
-	if m.core.Features.Stages().Expands() {
+	if !m.core.Features.IsLinear() {
 		return linalg.Dense{}, nil, errors.New("the model's weights are on expanded features, not on its inputs")
 	}
 	if !ok || m.core.Kind == scoring.Pairwise {

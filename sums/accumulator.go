@@ -56,6 +56,9 @@ func NewAccumulator(schema datasets.Schema, options Options) (*Accumulator, erro
 	if err := m.Check(); err != nil {
 		return nil, err
 	}
+	if !m.Encoding.IsPlain() {
+		return nil, errors.New("an accumulator takes only numbers, so its feature map can have no encoding")
+	}
 	if err := m.Stages().CheckLearned(); err != nil {
 		return nil, err
 	}
@@ -81,6 +84,8 @@ func checkSchema(schema datasets.Schema) error {
 	case schema.Features < 1 || schema.Features > limits.MaxColumns:
 		return fmt.Errorf("the schema has %d features, and the limit is from 1 to %d",
 			schema.Features, limits.MaxColumns)
+	case schema.HasCategories() || schema.HasGaps():
+		return errors.New("an accumulator takes only numbers; sum a table with sums.Of, and merge the results")
 	case len(schema.Targets) > limits.MaxColumns:
 		return fmt.Errorf("the schema has %d targets, and the limit is %d", len(schema.Targets), limits.MaxColumns)
 	case schema.Columns != nil && len(schema.Columns) != schema.Features:

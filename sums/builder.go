@@ -20,6 +20,7 @@ import (
 type Options struct {
 	Engine linalg.Engine
 	// Features expands the rows. Scaling that it leaves pending is only recorded.
+	// If it has no encoding with means, and the rows have categories or gaps, the sums get their own.
 	Features *features.Map
 	// Precision is the least that is wanted. Sums are better where that is free.
 	// [Float64] is several times quicker than the default, but its sums cannot be
@@ -40,6 +41,30 @@ func (o Options) featureMap(schema datasets.Schema) features.Map {
 	return *o.Features
 }
 
+// forSource checks the options, and gives a table's map an encoding if it lacks one.
+// It returns the rows as that numbers their levels.
+func (o *Options) forSource(ctx context.Context, source datasets.Source) (datasets.Source, error) {
+	if source == nil {
+		return nil, datasets.ErrNoData
+	}
+	schema := source.Schema()
+	if err := o.check(schema); err != nil {
+		return nil, err
+	}
+	o.Engine.Cancel = ctx.Done()
+	m := o.featureMap(schema)
+	if m.Encoding.Means != nil || !schema.HasCategories() && !schema.HasGaps() {
+		return m.Conform(source), nil
+	}
+	encoding, err := features.LearnEncoding(ctx, o.Engine, source)
+	if err != nil {
+		return nil, err
+	}
+	m = m.WithEncoding(encoding)
+	o.Features = &m
+	return m.Conform(source), m.Check()
+}
+
 func (o Options) check(schema datasets.Schema) error {
 	if o.Precision < Float64 || o.Precision > Exact {
 		return fmt.Errorf("there is no precision %d", int(o.Precision))
@@ -57,13 +82,10 @@ func noRows(schema datasets.Schema) error { return fmt.Errorf("%s: %w", schema.N
 
 // Of returns the sums of a source's rows.
 func Of(ctx context.Context, source datasets.Source, options Options) (*Sums, error) {
-	if source == nil {
-		return nil, datasets.ErrNoData
-	}
-	if err := options.check(source.Schema()); err != nil {
+	source, err := options.forSource(ctx, source)
+	if err != nil {
 		return nil, err
 	}
-	options.Engine.Cancel = ctx.Done()
 	b := newBuilder(source.Schema(), options)
 	if err := datasets.Each(ctx, source, b.add); err != nil {
 		return nil, err
@@ -86,6 +108,7 @@ type builder struct {
 	bytes   *Sums // of blocks that the integer kernels took
 	rounded *Sums // of the rest
 	powers  *powerSums
+	levels  *levelSums // takes all the rows, if the features are one-hot
 	buffer  stage.Buffer
 }
 
@@ -93,7 +116,9 @@ type builder struct {
 func newBuilder(schema datasets.Schema, options Options) *builder {
 	b := &builder{e: options.Engine, schema: schema, options: options, features: options.featureMap(schema)}
 	b.stages = b.features.Stages()
-	if !options.NoGram {
+	if b.stages.OneHot() != nil {
+		b.levels = newLevelSums(b)
+	} else if !options.NoGram {
 		b.powers = newPowerSums(b.features, options.Precision)
 	}
 	return b
@@ -121,6 +146,9 @@ func (b *builder) clone() *builder {
 func (b *builder) add(block datasets.Block, firstRow int) error {
 	if block.Labels == nil && b.schema.Targets == nil {
 		return stream.NoLabels(b.schema)
+	}
+	if b.levels != nil {
+		return b.levels.add(b.e, block, firstRow)
 	}
 	step := max(block.Len(), 1)
 	if b.stages.Expands() {
@@ -218,6 +246,9 @@ func (b *builder) start(slot **Sums, precision Precision) *Sums {
 
 // finish returns the sums of all the rows. The builder must not be used again.
 func (b *builder) finish() (*Sums, error) {
+	if b.levels != nil {
+		return b.levels.finish(b)
+	}
 	if b.powers != nil && b.rounded != nil {
 		b.powers.fillGram(b.e, b.rounded.Gram)
 	}
@@ -248,5 +279,6 @@ func (b *builder) finish() (*Sums, error) {
 	if b.rounded.Precision == DoubleDouble { // it can take the bytes at any shift, so no third matrix is needed
 		return b.rounded, b.rounded.absorb(b.e, b.bytes)
 	}
+	parts[1].Schema.Skipped = 0 // both are of one source
 	return Merge(b.e, parts...)
 }

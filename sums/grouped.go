@@ -20,7 +20,10 @@ import (
 func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, options Options,
 	split func(block datasets.Block, firstRow int) (map[Key][]int, error),
 ) (map[Key]*Sums, error) {
-	options.Engine.Cancel = ctx.Done()
+	source, err := options.forSource(ctx, source)
+	if err != nil {
+		return nil, err
+	}
 	schema, builders := source.Schema(), map[Key]*builder{}
 	buffers := map[Key]*datasets.Buffer{} // each numbers the classes as its own group meets them
 	addGroups := func(block datasets.Block, firstRow int) error {
@@ -48,7 +51,7 @@ func Grouped[Key cmp.Ordered](ctx context.Context, source datasets.Source, optio
 		})
 		return cmp.Or(failures...)
 	}
-	err := datasets.Each(ctx, source, func(block datasets.Block, firstRow int) error {
+	err = datasets.Each(ctx, source, func(block datasets.Block, firstRow int) error {
 		if err := addGroups(block, firstRow); err != nil {
 			return cmp.Or(stream.CheckFinite(block, schema, firstRow), err) // a batch does not know its rows' numbers
 		}

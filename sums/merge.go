@@ -25,9 +25,14 @@ var errNoGram = errors.New("sums with a Gram matrix cannot be merged with sums t
 // Merge returns the sums of all the parts' rows, with the weakest of their
 // precisions. The parts, which it does not change, must have the same columns,
 // labels and feature map. Targets are matched by name, and keep the first part's
-// order. A nil part has no rows. Exact sums merge to the same bits in any order.
+// order. Levels are matched by name too, and only some parts need have one, or have missing
+// cells. A nil part has no rows. Exact sums merge to the same bits in any order.
 func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
 	parts = slices.DeleteFunc(slices.Clone(parts), func(part *Sums) bool { return part == nil })
+	parts, err := align(e, parts)
+	if err != nil {
+		return nil, err
+	}
 	total, err := mergeOutputs(e, parts)
 	if err != nil {
 		return nil, err
@@ -47,25 +52,34 @@ func Merge(e linalg.Engine, parts ...*Sums) (*Sums, error) {
 	return total, nil
 }
 
-// mergeOutputs checks that the parts fit together, and merges all but their Gram matrices.
-func mergeOutputs(e linalg.Engine, parts []*Sums) (*Sums, error) {
+// align checks that the parts' columns fit together, and returns the parts with their targets,
+// classes and levels in the same places.
+func align(e linalg.Engine, parts []*Sums) ([]*Sums, error) {
 	if len(parts) == 0 {
 		return nil, errors.New("there are no sums to merge")
 	}
-	first := parts[0]
 	ordered, schemas := make([]*Sums, len(parts)), make([]datasets.Schema, len(parts))
 	for i, part := range parts {
 		if part.Outputs.Hi.Rows == 0 {
 			return nil, errors.New("sums that were never filled in cannot be merged; pass nil for no rows")
 		}
-		ordered[i] = part.withTargetsOf(first.Schema)
+		ordered[i] = part.withTargetsOf(parts[0].Schema)
 		schemas[i] = ordered[i].Schema
 	}
 	if err := datasets.CheckPool(schemas...); err != nil {
 		return nil, err
 	}
-	anchor := ordered[0]
-	for _, part := range ordered {
+	if slices.ContainsFunc(parts, func(part *Sums) bool { return part.ByValue }) {
+		ordered = classesByValue(ordered)
+	}
+	return inOneEncoding(e, ordered)
+}
+
+// mergeOutputs merges all but the Gram matrices of parts that are aligned.
+func mergeOutputs(e linalg.Engine, parts []*Sums) (*Sums, error) {
+	first := parts[0]
+	anchor := first
+	for _, part := range parts {
 		if !first.Features.Equal(part.Features) {
 			return nil, fmt.Errorf("%s was summed with %w than %s",
 				part.Schema.Name, ErrOtherFeatures, first.Schema.Name)
@@ -77,11 +91,18 @@ func mergeOutputs(e linalg.Engine, parts []*Sums) (*Sums, error) {
 	}
 
 	total := newSums(first.Schema, first.Features, mergedPrecision(parts), false)
+	total.Schema.Skipped = 0
 	copy(total.Shift, anchor.Shift)
 	copy(total.TargetShift, anchor.TargetShift)
-	for _, part := range ordered {
+	for _, part := range parts {
 		if err := total.absorb(e, part); err != nil {
 			return nil, err
+		}
+		total.Schema.Skipped += part.Schema.Skipped
+		total.AsTyped = total.AsTyped || part.AsTyped
+		total.ByValue = total.ByValue || part.ByValue
+		if total.Schema.Kinds == nil {
+			total.Schema.Kinds = part.Schema.Kinds
 		}
 	}
 	return total, nil

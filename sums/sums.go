@@ -44,16 +44,28 @@ type Sums struct {
 	// or zero if that is as good as float64. It tells which columns are constant.
 	Rounding float64
 
+	// AsTyped means that the classes and levels are spelled as in their files, so that
+	// parts agree. [Sums.Settle] joins those that look alike.
+	AsTyped bool
+	// ByValue means that a class which is a number may stand for any spelling of it, as in files of version 1.
+	ByValue bool
+
 	Shift, TargetShift []float64
 
 	Gram    ddmat.Matrix // Σ w·xxᵀ, upper half; low words only for DoubleDouble
 	Cross   ddmat.Matrix // Σ w·yxᵀ, a row for each output
 	Outputs ddmat.Matrix // Σ w·y and Σ w·y², a row for each output
+
+	recoded bool      // the encoding is final
+	summed  []float64 // see [Sums.Summed]
 }
 
 func newSums(schema datasets.Schema, m features.Map, precision Precision, gram bool) *Sums {
 	size := m.Size()
 	schema.Rows = 0
+	if kinds := m.Encoding.Kinds(m.Inputs); kinds != nil {
+		schema.Kinds = kinds
+	}
 	s := &Sums{
 		Schema: schema, Features: m, Precision: precision,
 		Shift: make([]float64, size), TargetShift: make([]float64, len(schema.Targets)),
@@ -94,6 +106,8 @@ func (s *Sums) Check() error {
 		return errors.New("the sums of the outputs do not fit the classes or targets")
 	case s.Schema.Rows < 1 || !(s.Weight().Hi > 0):
 		return errors.New("the sums have no rows, or none with a weight above zero")
+	case !s.Features.Encoding.IsPlain() && s.Features.Encoding.Means == nil:
+		return errors.New("the encoding of the sums lacks its means")
 	case !(s.Rounding >= 0 && s.Rounding < 1):
 		return errors.New("the rounding of the sums' inputs is not a share")
 	}
@@ -149,14 +163,14 @@ func (s *Sums) Mean(output int) []dd.Float {
 	return mean
 }
 
-// Standardization returns the scaling that standardizes the features.
+// Standardization returns the scaling that standardizes the features, but for a table's zeros and ones.
 func (s *Sums) Standardization() features.Scaling {
 	variances := make([]float64, len(s.Shift))
 	for j := range variances {
 		offset := s.Cross.At(0, j).Div(s.Weight())
 		variances[j] = s.Gram.At(j, j).Div(s.Weight()).Sub(offset.Mul(offset)).Hi
 	}
-	return features.Standard(s.Mean(0), variances, s.Rounding)
+	return s.Features.Standardized(features.Standard(s.Mean(0), variances, s.Rounding)).Scaling
 }
 
 // overflowed returns the first feature whose sums are not finite, or −1.
@@ -183,6 +197,8 @@ func (s *Sums) numberClasses(classes []string) ([]int, error) {
 			added = append(added, classes[i])
 		}
 	}
+	slices.Sort(added)
+	added = slices.Compact(added) // spellings may have been joined
 	if added != nil {
 		if len(s.Classes)+len(added) > limits.MaxClasses {
 			return nil, limits.ErrTooManyClasses

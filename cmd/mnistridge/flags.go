@@ -50,6 +50,9 @@ func (a *app) readerFlags(c *cobra.Command) {
 		"the features, as a `LIST` of names, numbers from 1 and ranges such as 2-5")
 	f.StringSliceVar(&in.Label, "label", nil,
 		"the label `COLUMN` (default: one named label, class, target or y, else the last)")
+	f.StringSliceVar(&in.Drop, "drop", nil, "columns to leave out, as a `LIST` like that of --columns")
+	f.StringSliceVar(&in.Missing, "missing", nil,
+		"the spellings of a missing cell, as a `LIST` (default: NA, N/A, NaN, null, ? and spreadsheets' errors)")
 	f.BoolVar(&a.header, "header", false, "the first row names the columns")
 	f.BoolVar(&a.noHeader, "no-header", false, "the first row is data")
 	f.StringVar(&a.decimal, "decimal", "", "the decimal `MARK`, point or comma, where a table leaves it unclear")
@@ -67,6 +70,10 @@ func (a *app) trainingFlags(c *cobra.Command) {
 	a.labelFlags(c)
 	f, in := c.Flags(), &a.job.Input
 	f.BoolVar(&in.Regress, "regress", false, "labels are real-valued targets; --label may list several")
+	f.BoolVar(&in.Classify, "classify", false, "labels are classes, however they look")
+	c.MarkFlagsMutuallyExclusive("regress", "classify")
+	f.StringSliceVar(&in.Categorical, "categorical", nil, "a `LIST` of columns that are categories, whatever they hold")
+	f.BoolVar(&in.ExactText, "exact-text", false, "keep look-alike labels and levels, such as Spam and SPAM, apart")
 	f.StringVar(&in.Weight, "weight", "", "a `COLUMN` of row weights")
 	f.StringVar(&a.settings.Scale, "scale", "", "none, standard or a divisor (default: 255 for IDX bytes, else none)")
 	a.memoryFlag(c)
@@ -121,6 +128,7 @@ func (a *app) modelFlags(c *cobra.Command) {
 // mayGoUnused are the flags that only some data has a use for. A job refuses any that had no effect.
 var mayGoUnused = []string{
 	"label", "columns", "weight", "id", "regress", "header", "no-header", "decimal", "seed", "part",
+	"drop", "categorical", "classify", "missing", "exact-text",
 }
 
 func (a *app) checkDataFlags(c *cobra.Command) error {
@@ -129,6 +137,9 @@ func (a *app) checkDataFlags(c *cobra.Command) error {
 		if changed(flag) {
 			a.job.Given = append(a.job.Given, flag)
 		}
+	}
+	if changed("missing") && len(in.Missing) == 0 {
+		in.Missing = []string{""} // only an empty cell
 	}
 	if a.header {
 		in.Header = table.HeaderYes

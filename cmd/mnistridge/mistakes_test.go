@@ -51,7 +51,7 @@ func TestNoOutputReplacesAnInput(t *testing.T) {
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	s := newSession(t, "pets.csv", pets, "broken.npz", "PK\x03\x04 and no more", "gap.csv", "x,y\n1,a\n,b\n")
+	s := newSession(t, "pets.csv", pets, "broken.npz", "PK\x03\x04 and no more", "gap.csv", "x,y\n1,a\noops,b\n")
 	s.run("train pets.csv -o m.npz")
 	for command, want := range map[string]string{
 		"train nothing.csv":                        "built-in sets are",

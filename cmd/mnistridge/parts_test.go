@@ -117,7 +117,7 @@ func TestTheLabelMayBeAPartition(t *testing.T) {
 		{parts("x,z\n", "a/label=1.0/day=1", "a/label=2%2E5/day=1"), ""},
 		{parts("", "b/_c2=1", "b/_c2=2.5"), "--label _c2"},
 	} {
-		for kind, result := range map[string]string{"": "4 right", " --regress": "R² 0.98"} {
+		for kind, result := range map[string]string{" --classify": "4 right", " --regress": "R² 0.98"} {
 			s.run("train whole.csv -o want.npz" + kind)
 			s.run("train -o m.npz " + c.data + " " + c.flags + kind)
 			s.wantWeights("m.npz", weightsOf("want.npz")...)
@@ -138,7 +138,8 @@ func TestTheLabelMayBeAPartition(t *testing.T) {
 	s.fails("train "+parts("x,z\n", "e/y=2023", "e/y=2024"), nameIt)
 	s.fails("train "+parts("x,y\n", "g/target=arm", "g/target=x86"), nameIt)
 	s.run("train g/target=arm/part-0.csv", "2 classes")
-	s.fails("train "+parts("x,z\n", "f/label=a", "f/label=__HIVE_DEFAULT_PARTITION__"), "missing label")
+	s.run("train "+species+" --label species "+parts("x,z\n", "c/species=emu", "c/species=__HIVE_DEFAULT_PARTITION__"),
+		"6 rows", "3 classes", "2 rows with no label")
 }
 
 func TestNamesHaveALimit(t *testing.T) {
@@ -165,10 +166,15 @@ func TestNamesHaveALimit(t *testing.T) {
 func TestALoneLineAmongPartsWithNoHeaderIsRefused(t *testing.T) {
 	s := newSession(t, "rows.csv", "1,2,3,cat\n4,5,7,dog\n")
 	s.run("sums rows.csv -o rows.npz")
-	for _, line := range []string{"Error: access denied for user bob", "NA,NA,NA,cat", "$1.20,$2.00,$3.10,cat"} {
+	for _, line := range []string{"Error: access denied for user bob", "one,two,three,cat"} {
 		s.write("lone.csv", line+"\n")
 		s.fails("train rows.csv lone.csv", "lone.csv")
 		s.fails("sums rows.npz lone.csv -o rows.npz", "lone.csv")
+	}
+	for _, row := range []string{"NA,NA,NA,cat", "$1.20,$2.00,$3.10,cat"} {
+		s.write("lone.csv", row+"\n")
+		s.run("train rows.csv lone.csv", "3 rows")
+		s.run("train rows.npz lone.csv", "3 rows")
 	}
 }
 
@@ -185,7 +191,7 @@ func TestTargetsAreMatchedByPlaceIfOneTableHasNoHeader(t *testing.T) {
 
 func TestSumsSayWhatWouldKeepThemFromBeingSolved(t *testing.T) {
 	s := newSession(t, "wide.csv", "a,b,c,y\n1,2,3,cat\n4,5,7,dog\n",
-		"prices.csv", lines("x,price", 60, func(i int) string { return fmt.Sprintf("%d,%d.5", i, i) }))
+		"prices.csv", lines("x,price", 60, func(i int) string { return fmt.Sprintf("%d,%d", i%7, 250*i) }))
 	s.run("sums -o s.npz wide.csv", "keep the rows")
 	s.run("sums -o s.npz prices.csv", "60 rows have 60 classes")
 }

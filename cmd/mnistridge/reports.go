@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
@@ -20,6 +21,8 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	}
 	p.field("model", "%s", strings.Join(describe(r), ", "))
 	p.field("data", "%s × %s, %s", plural(r.Rows, "row"), plural(r.Features, "feature"), describeOutputs(r))
+	p.encoding(r.Fitted.Schema())
+	p.reading(r.Reading)
 	if r.Dropped > 0 {
 		p.field("dropped", "%s, as constant or dependent; %s remain",
 			plural(r.Dropped, "column"), count(r.Features-r.Dropped))
@@ -47,6 +50,43 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	}
 }
 
+// encoding says which columns are categories, and which had missing cells.
+func (p *printer) encoding(schema datasets.Schema) {
+	var categories, gaps []string
+	for j, kind := range schema.Kinds {
+		name := schema.FileColumn(j)
+		if kind.Gaps {
+			gaps = append(gaps, name)
+		} else if len(kind.Levels) > 0 {
+			categories = append(categories, fmt.Sprintf("%s (%s)", name, count(len(kind.Levels))))
+		}
+	}
+	if categories != nil {
+		p.field("categories", "%s", someOf(categories))
+	}
+	if gaps != nil {
+		p.field("filled", "%s, with the training mean", someOf(gaps))
+	}
+}
+
+// reading says what was left out, skipped or joined.
+func (p *printer) reading(r job.Reading) {
+	if r.Ignored != nil {
+		p.field("left out", "%s", firstFew(r.Ignored))
+	}
+	if r.Skipped > 0 {
+		p.field("skipped", "%s with no label", plural(r.Skipped, "row"))
+	}
+	name := "joined"
+	for _, joined := range r.Joined[:min(len(r.Joined), mostNames)] {
+		p.field(name, "%s", joined)
+		name = ""
+	}
+	if more := len(r.Joined) - mostNames; more > 0 {
+		p.field("", "and %s more, which --json lists", count(more))
+	}
+}
+
 // mostNames is as many names as suit one line.
 const mostNames = 8
 
@@ -63,11 +103,19 @@ func describeOutputs(r *job.Training) string {
 	return fmt.Sprintf("%s in column %q", plural(len(r.Classes), "class"), r.Label)
 }
 
-// firstFew lists the names that suit one line, and counts the rest.
+// firstFew is [someOf] for names that are all in the JSON report.
 func firstFew(names []string) string {
+	if len(names) > mostNames {
+		return someOf(names) + ", which --json lists"
+	}
+	return someOf(names)
+}
+
+// someOf lists the names that suit one line, and counts the rest.
+func someOf(names []string) string {
 	list := strings.Join(names[:min(len(names), mostNames)], ", ")
 	if len(names) > mostNames {
-		list += fmt.Sprintf(" and %s more, which --json lists", count(len(names)-mostNames))
+		list += fmt.Sprintf(" and %s more", count(len(names)-mostNames))
 	}
 	return list
 }
@@ -224,6 +272,7 @@ func (p *printer) sweep(r *job.Swept, confusion bool) {
 	p.gap()
 	best := r.Orders[r.Best]
 	p.field("best order", "%d: train %s, test %s", best.Order, cell(best.Train), cell(best.Test))
+	p.reading(r.Reading)
 	p.field("kernel", "%s", r.Kernel)
 	p.times(r.Seconds)
 	if confusion {

@@ -75,6 +75,7 @@ func (a *app) reportSaved(ctx context.Context, report *job.Summed) {
 		err := a.show(report, func(p *printer) {
 			p.field("sums", "%s rows × %s features, %s, in %s",
 				count(report.Rows), count(report.Features), report.Precision, a.outputs.File)
+			p.reading(report.Reading)
 			p.times(report.Seconds)
 		})
 		if err := cmp.Or(err, profiles.stop()); err != nil {

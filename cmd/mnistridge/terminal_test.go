@@ -57,7 +57,7 @@ func wantEscaped(t *testing.T, what, text string) {
 func TestTerminalEscapesAreShownAndNotObeyed(t *testing.T) {
 	name := hostile + ".csv"
 	s := newSession(t, name, strings.ReplaceAll(pets, "cat", "cat"+hostile),
-		"ids.csv", "id,size,noise\nrow"+hostile+",8,5\n", "bad"+name, "x,y\n1,a\n,b\n",
+		"ids.csv", "id,size,noise\nrow"+hostile+",8,5\n", "bad"+name, "x,y\n1,a\noops,b\n",
 		"new"+name, "label,size,noise\ndog,8,5\nfox,1,1\n")
 	s.run("train " + name + " -o m.npz")
 

@@ -222,5 +222,5 @@ func (t elementType) class(index *classname.Index, label float64, row int) (int3
 	if t == typeFloat32 {
 		bits = 32
 	}
-	return index.Add(strconv.FormatFloat(label, 'g', -1, bits))
+	return index.Add(classname.Of(strconv.FormatFloat(label, 'g', -1, bits)))
 }

@@ -2,10 +2,14 @@ package npy
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/numpy"
+	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
 // Options say how to read an array. The zero value reads unlabelled rows.
@@ -30,7 +34,20 @@ func Open(path string, opts Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkClasses(file); err != nil {
+		_ = file.Close() // it was only read
+		return nil, fmt.Errorf("%s: %w", opts.Labels, err)
+	}
 	return &File{file}, nil
+}
+
+// checkClasses refuses labels that are plainly measurements.
+func checkClasses(file *numpy.File) error {
+	classes := slices.Sorted(maps.Keys(file.Classes()))
+	if !roles.IsMostlyDistinct(len(classes), file.Schema().Rows) {
+		return nil
+	}
+	return roles.CheckFractions(classes)
 }
 
 // Schema implements [datasets.Source].

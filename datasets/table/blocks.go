@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/internal/stream"
 )
 
 // A load is the text that is read at a time. It is about loadRows rows, but no less than
@@ -21,122 +22,154 @@ const (
 )
 
 // Bytes are summed so quickly that one load would not repay what a block costs each thread. So
-// a block of bytes takes up to maxLoads, until it has so many rows or cells.
+// a block of bytes takes loads until it has so many rows or cells.
 const (
-	maxLoads       = 4
-	byteBlockRows  = maxLoads * loadRows
-	byteBlockCells = 16 << 20
+	byteBlockRows  = 1 << 16
+	byteBlockCells = 48 << 20
 )
 
-// Blocks implements [datasets.Source]. A block's X holds bytes if all its
-// features are integers in 0..255, and float64 otherwise.
+// Blocks implements [datasets.Source]. A block's X holds bytes if all its features are
+// integers in 0..255, and float64 otherwise. Rows that were not kept are parsed again.
 func (f *File) Blocks(ctx context.Context) iter.Seq2[datasets.Block, error] {
 	return func(yield func(datasets.Block, error) bool) {
-		r := f.idle.Swap(nil)
-		if r == nil {
-			r = &reader{file: f}
-		}
-		defer f.idle.Store(r)
-		start := f.head.rows[0].start
-		r.pass = pass{
-			team:    parallel.Team{Workers: f.opts.Threads, Cancel: ctx.Done()},
-			offset:  int64(start),
-			line:    f.head.line(start),
-			classes: numbering{bySpelling: map[string]int32{}},
-		}
-		for r.offset < f.input.size {
-			block, err := r.next(ctx)
-			if err != nil {
+		emit := func(block datasets.Block, err error) bool {
+			if err = cmp.Or(ctx.Err(), err); err != nil {
 				yield(datasets.Block{}, err)
+				return false
+			}
+			return block.Len() == 0 || yield(block, nil)
+		}
+		if f.recipe == nil {
+			emit(datasets.Block{}, f.head.Errorf("%w", errUnsettled))
+			return
+		}
+		for _, block := range f.kept {
+			if !emit(block, nil) {
 				return
 			}
-			if block.Len() > 0 && !yield(block, nil) {
+		}
+		if f.rest.offset == f.input.size {
+			return
+		}
+		r := f.newReader(ctx, cmp.Or(f.idle.Swap(nil), &reader{file: f}), f.rest)
+		defer f.idle.Store(r)
+		for r.offset < f.input.size {
+			if err := r.next(ctx); err != nil {
+				emit(datasets.Block{}, err)
 				return
 			}
-			if f.opts.Progress != nil {
-				f.opts.Progress(r.offset, f.input.size)
+			if !emit(f.finish(&r.out), nil) {
+				return
 			}
+			r.report()
 		}
 	}
 }
 
-// A reader turns a file into blocks.
+// A reader parses a file, a block at a time.
 type reader struct {
-	pass
-	file   *File
+	place
+	team      parallel.Team
+	file      *File
+	surveying bool // this is the first pass, which fills the dictionaries
+
 	buf    []byte
 	pieces []piece
-	chunks []*chunk // the current block's, and spares past its length
+	chunks []*chunk // the current load's, and spares past its length
 	out    arrays
 }
 
-// A pass is how far a reader has come.
-type pass struct {
-	team    parallel.Team
-	offset  int64
-	line    int
-	rows    int
-	classes numbering
+// A place is where a row starts.
+type place struct {
+	offset int64
+	line   int
 }
 
-// next returns a block of one or more loads.
-func (r *reader) next(ctx context.Context) (datasets.Block, error) {
-	size := r.file.loadBytes()
-	mayGrow := r.rows > 0 && r.file.opts.BlockBytes == 0 // a caller often wants only the first rows
+// newReader readies a reader, which may have buffers from an earlier pass, to start at a place.
+func (f *File) newReader(ctx context.Context, r *reader, from place) *reader {
+	r.place = from
+	r.team = parallel.Team{Workers: f.opts.Threads, Cancel: ctx.Done()}
+	return r
+}
+
+// report tells how far the reader has come.
+func (r *reader) report() {
+	if progress := r.file.opts.Progress; progress != nil {
+		progress(r.offset, r.file.input.size)
+	}
+}
+
+// next parses a block of one or more loads.
+func (r *reader) next(ctx context.Context) error {
+	f := r.file
+	size := f.loadBytes()
+	expected := r.expectedRows()
 	r.out.rows = 0
 	err := r.load(size)
 	if err == nil && len(r.chunks) == 0 {
 		err = r.load(maxLineBytes)
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return datasets.Block{}, err
+		return err
 	}
 	if len(r.chunks) == 0 {
-		return datasets.Block{}, r.file.head.errTooLong(r.line)
+		return f.head.errTooLong(r.line)
 	}
 
-	// Most tables that are not bytes show it in their first row.
-	if !r.parse(true) {
-		r.parse(false)
-		mayGrow = false
+	if !f.mayBeBytes || !r.parse(true, expected) {
+		r.parse(false, 0)
+		r.out.bytes = r.out.bytes[:0]
+		expected = 0
 	}
-	for loads := 1; ; loads++ {
+	for {
 		if err := ctx.Err(); err != nil {
-			return datasets.Block{}, err
+			return err
 		}
 		if err := r.gather(); err != nil {
-			return datasets.Block{}, err
+			return err
 		}
-		if !mayGrow || !r.hasRoom(loads, size) || !r.parseMoreBytes(size) {
-			return r.block()
+		if !r.hasRoom(expected, size) || !r.parseMoreBytes(size) {
+			return nil
 		}
 	}
+}
+
+// rowBytes returns the mean length of the first rows.
+func (f *File) rowBytes() int64 {
+	rows := f.head.rows
+	return max(int64((rows[len(rows)-1].end-rows[0].start)/len(rows)), 1)
 }
 
 // loadBytes returns the size of a load.
 func (f *File) loadBytes() int64 {
-	h := f.head
-	rowBytes := int64((h.rows[len(h.rows)-1].end - h.rows[0].start) / len(h.rows))
-	size := min(max(loadRows*rowBytes, minLoadBytes), maxLineBytes)
+	size := min(max(loadRows*f.rowBytes(), minLoadBytes), maxLineBytes)
 	if most := f.opts.BlockBytes; most > 0 {
-		size = min(size, max(most, 2*rowBytes, chunkBytes))
+		size = min(size, max(most, 2*f.rowBytes(), chunkBytes))
 	}
 	return size
 }
 
-// hasRoom reports whether a block of bytes, which has so many loads, is to take another.
-// Even a full one takes a short end of the file.
-func (r *reader) hasRoom(loads int, size int64) bool {
-	left := r.file.input.size - r.offset
-	isFull := loads >= maxLoads || r.out.rows >= byteBlockRows || len(r.out.bytes) >= byteBlockCells
-	return left > 0 && (!isFull || left <= size/4)
+// expectedRows returns how many rows to make room for, if the next block is one of bytes.
+func (r *reader) expectedRows() int {
+	f := r.file
+	if f.opts.BlockBytes > 0 {
+		return 0
+	}
+	left := (f.input.size - r.offset) / f.rowBytes()
+	return int(min(left+left/4, byteBlockRows, int64(byteBlockCells/max(len(f.roles.Features), 1))))
+}
+
+// hasRoom reports whether a block with room for so many rows can take another load.
+func (r *reader) hasRoom(room int, size int64) bool {
+	left := min(r.file.input.size-r.offset, size)
+	return left > 0 && r.out.rows+int(left/r.file.rowBytes()) <= room
 }
 
 // parseMoreBytes parses another load into a block of bytes. Anything but rows of bytes is left
 // for the next block to read again.
 func (r *reader) parseMoreBytes(size int64) bool {
 	start := r.offset
-	if r.load(size) == nil && len(r.chunks) > 0 && r.parse(true) {
+	if r.load(size) == nil && len(r.chunks) > 0 && r.parse(true, 0) {
 		return true
 	}
 	r.offset = start
@@ -144,14 +177,14 @@ func (r *reader) parseMoreBytes(size int64) bool {
 }
 
 // parse parses every chunk, and reports false if asBytes proves wrong.
-func (r *reader) parse(asBytes bool) bool {
+func (r *reader) parse(asBytes bool, expectedRows int) bool {
 	rows := r.out.rows
 	for _, c := range r.chunks {
 		c.firstRow = rows
 		rows += c.mostRows()
 	}
 	r.out.asBytes = asBytes
-	r.out.reserve(rows, r.file.roles)
+	r.out.reserve(rows, expectedRows, r.file)
 	var notBytes atomic.Bool
 	r.team.For(len(r.chunks), func(i int) {
 		if notBytes.Load() {
@@ -159,7 +192,6 @@ func (r *reader) parse(asBytes bool) bool {
 		}
 		c := r.chunks[i]
 		c.parse()
-		c.numberKnown(&r.classes)
 		if c.notBytes {
 			notBytes.Store(true)
 		}
@@ -167,37 +199,61 @@ func (r *reader) parse(asBytes bool) bool {
 	return !notBytes.Load()
 }
 
-// gather joins the chunks to the block in order, so that neither the numbers of the
-// classes nor the choice of error depends on which worker was faster.
+// gather joins the chunks to the block in order, so that neither the codes nor the choice
+// of error depends on which worker was faster.
 func (r *reader) gather() error {
 	f := r.file
 	for _, c := range r.chunks {
-		c.numberNew(&r.classes)
-		if c.fault != nil {
-			line := r.line + strings.Count(c.text[:c.fault.pos], "\n")
-			return f.head.ErrorAt(line, c.fault.column, "%w", c.fault.reason)
-		}
-		r.out.take(c.firstRow, c.rows)
-		r.rows += c.rows
+		c.firstLine = r.line
 		r.line += c.lines
+		if c.fault != nil {
+			return f.head.ErrorAt(c.lineAt(c.fault.pos), c.fault.column, "%w", c.fault.reason)
+		}
+		if r.surveying {
+			c.reportOddities(&f.survey)
+		} else if c.hasSurprise() {
+			return stream.Changed(f.schema)
+		}
+	}
+	if r.surveying {
+		parallel.Team{Workers: r.team.Workers}.Worth(float64(8*len(r.chunks)*chunkBytes)).For(len(f.texts), func(t int) {
+			for _, c := range r.chunks {
+				c.learn(t)
+			}
+		})
+	}
+	for _, c := range r.chunks {
+		r.out.take(c.firstRow, c.rows)
 	}
 	return nil
 }
 
-// block returns the rows that have been gathered.
-func (r *reader) block() (datasets.Block, error) {
-	f := r.file
-	block := r.out.block()
-	block.Classes = r.classes.index.Names()
-	if f.folderLabel != nil {
-		f.folderLabel.fill(&block)
+// lineAt returns the line of a position in the chunk's text.
+func (c *chunk) lineAt(pos int) int { return c.firstLine + strings.Count(c.text[:pos], "\n") }
+
+// reportOddities adds the chunk's to a survey's.
+func (c *chunk) reportOddities(s *survey) {
+	inFile := func(m mention) mention {
+		if m.text == "" {
+			return m
+		}
+		return mention{strings.Clone(m.text), c.lineAt(m.at)}
 	}
-	isWholeSet := f.opts.Like == nil && !f.opts.Part
-	if isWholeSet && r.offset == f.input.size {
-		if err := limits.CheckClassCount(len(block.Classes), r.rows); err != nil {
-			firstLine := f.head.line(f.head.rows[0].start)
-			return datasets.Block{}, f.head.ErrorAt(firstLine, f.roles.Class, "%w", err)
+	for column, o := range c.oddities {
+		if s.oddities[column] == nil {
+			s.oddities[column] = new(oddities)
+		}
+		s.oddities[column].add(oddities{o.gaps, o.words, inFile(o.stray), inFile(o.priced)})
+	}
+}
+
+// hasSurprise reports whether the chunk has a kind of cell that the survey did not see.
+func (c *chunk) hasSurprise() bool {
+	for column, o := range c.oddities {
+		seen := cmp.Or(c.file.survey.oddities[column], new(oddities))
+		if o.gaps > 0 && seen.gaps == 0 || o.stray.text != "" && seen.stray.text == "" {
+			return true
 		}
 	}
-	return block, nil
+	return slices.ContainsFunc(c.novelties, func(n []novelty) bool { return len(n) > 0 })
 }

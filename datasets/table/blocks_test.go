@@ -94,8 +94,10 @@ func TestManyBlocks(t *testing.T) {
 func TestFirstErrorWins(t *testing.T) {
 	good := strings.Repeat("1,2,u\n", 50_000)
 	for threads := 1; threads <= 4; threads++ {
-		got, err := read(good+"1,x,u\n"+strings.Repeat("1.5,2\n", 50_000), Options{Threads: threads})
+		got, err := read(good+"1,x,u\n"+strings.Repeat(good+"1,y,u\n", 2), Options{Threads: threads})
 		check(t, got, err, "!line 50001, column 2:")
+		got, err = read(good+strings.Repeat("1.5,2\n", 50_000), Options{Threads: threads})
+		check(t, got, err, "!line 50001, column 3:")
 	}
 }
 
@@ -129,9 +131,9 @@ func drain(t testing.TB, f *File) {
 }
 
 func TestRowsDoNotAllocate(t *testing.T) {
-	f := open(t, generate(20_000, 3, normal), Options{Threads: 1})
+	f := open(t, generate(60_000, 3, normal), Options{Threads: 1, MaxMemory: 1}) // so that none are kept
 	if allocs := testing.AllocsPerRun(2, func() { drain(t, f) }); allocs > 500 {
-		t.Errorf("a pass over 20,000 rows allocates %v times", allocs)
+		t.Errorf("a pass over 60,000 rows allocates %v times", allocs)
 	}
 }
 
@@ -142,7 +144,7 @@ func BenchmarkBlocks(b *testing.B) {
 		"narrow": generate(500_000, 2, normal),
 	} {
 		b.Run(name, func(b *testing.B) {
-			f := open(b, text, Options{})
+			f := open(b, text, Options{MaxMemory: 1})
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
 				drain(b, f)

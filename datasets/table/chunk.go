@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/mnistridge/mnistridge/internal/cell"
 	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/internal/roles"
 )
@@ -17,15 +18,13 @@ type chunk struct {
 	out    *arrays
 	padded string // the text and the [slack] after it
 
-	lines    int // newlines in the text
-	firstRow int // in the block
-	rows     int // parsed so far
+	lines     int // newlines in the text
+	firstLine int // in the file
+	firstRow  int // in the block
+	rows      int // parsed so far
 
-	// The rows' labels are first numbered within the chunk.
-	spellings []spelling
-	numbers   map[string]int32
-	inPass    []int32   // the number of each spelling in the whole pass
-	byDigit   [10]int32 // one more than the number of a one-digit label, to spare the map
+	novelties [][]novelty       // for each dictionary
+	oddities  map[int]*oddities // by column
 
 	notBytes bool // parsing stopped at a feature that is not a byte
 	fault    *fault
@@ -33,7 +32,11 @@ type chunk struct {
 	_ [64]byte // keeps workers off each other's cache lines
 }
 
-// A fault is a mistake in the text of a chunk.
+func newChunk(f *File, out *arrays) *chunk {
+	return &chunk{file: f, out: out, novelties: make([][]novelty, len(f.texts)), oddities: map[int]*oddities{}}
+}
+
+// A fault is a mistake in the text of a chunk that ends the reading.
 type fault struct {
 	pos, column int
 	reason      error
@@ -49,12 +52,13 @@ func (c *chunk) parse() {
 	c.pos, c.rows = 0, 0
 	c.badQuote, c.notBytes = false, false
 	c.fault = nil
-	c.spellings = c.spellings[:0]
-	clear(c.numbers)
-	clear(c.byDigit[:])
+	clear(c.oddities)
+	for t := range c.novelties {
+		c.novelties[t] = c.novelties[t][:0]
+	}
 	for c.pos < len(c.text) {
 		start := c.pos
-		if c.skipBlankRow() {
+		if !c.file.blankIsRow && c.skipBlankRow() {
 			if hasCells(c.text[start:min(c.pos, len(c.text))]) {
 				c.file.emptyRows.Store(true)
 			}
@@ -109,8 +113,8 @@ func (c *chunk) row(i int) bool {
 			}
 		case targetCell:
 			ok = c.floats(c.out.targets[i*c.out.outputs+run.dest:][:run.count], run.column)
-		case classCell:
-			c.out.labels[i], ok = c.label(run.column)
+		case textCell:
+			c.readText(run.dest, i)
 		case weightCell:
 			ok = c.weight(i, run.column)
 		case skipCell:
@@ -134,8 +138,11 @@ func (c *chunk) weight(i, column int) bool {
 	if !c.floats(c.out.weights[i:i+1], column) {
 		return false
 	}
-	if weight := c.out.weights[i]; weight < 0 {
+	switch weight := c.out.weights[i]; {
+	case weight < 0:
 		return c.fail(start, column, fmt.Errorf("the weight %g is negative; weights must be zero or more", weight))
+	case math.IsNaN(weight):
+		return c.fail(start, column, errors.New("the weight is missing, or is not a finite number; fill it in"))
 	}
 	return true
 }
@@ -164,7 +171,7 @@ func (c *chunk) bytes(dst []uint8, column int) bool {
 		if !c.floats(x[:], column+j) {
 			return false
 		}
-		if x[0] < 0 || x[0] > math.MaxUint8 || float64(uint8(x[0])) != x[0] {
+		if !isByte(x[0]) {
 			c.notBytes = true
 			return false
 		}
@@ -174,7 +181,7 @@ func (c *chunk) bytes(dst []uint8, column int) bool {
 }
 
 func (c *chunk) floats(dst []float64, column int) bool {
-	text, point := c.padded, c.point
+	text, point := c.padded, c.file.format.Point
 	if point == c.delimiter {
 		point = '0' // never matches after the last digit, which leaves "1,5" to the slow path
 	}
@@ -201,15 +208,52 @@ func (c *chunk) floats(dst []float64, column int) bool {
 		if ok && (text[end] == c.delimiter || text[end] == '\n') {
 			c.pos, c.rowEnded = end+1, text[end] == '\n'
 		} else {
-			cell := c.cell()
-			x, ok = parseNumber(cell, c.point)
-			if !ok {
-				return c.fail(start, column+j, c.file.whyNotNumber(cell, column+j))
-			}
+			x = c.oddNumber(column + j)
 		}
 		dst[j] = x
 	}
+	if c.file.missingNumbers != nil {
+		for j, x := range dst {
+			if c.file.isMissingNumber(x) {
+				dst[j] = math.NaN()
+				c.odditiesOf(column+j).gaps++
+			}
+		}
+	}
 	return true
+}
+
+// oddNumber parses the next cell, which is not a plain decimal. If it is no number at all, the result is NaN.
+func (c *chunk) oddNumber(column int) float64 {
+	m := mention{at: c.pos}
+	m.text = c.cell()
+	if c.file.missing.Has(m.text) {
+		c.odditiesOf(column).gaps++
+		return math.NaN()
+	}
+	x, ok := c.file.format.Number(m.text)
+	switch {
+	case ok && cell.Currency(m.text) != 0:
+		c.odditiesOf(column).add(oddities{priced: m})
+	case ok:
+	case isNumeral(m.text):
+		c.odditiesOf(column).add(oddities{stray: m})
+	default:
+		c.odditiesOf(column).add(oddities{stray: m, words: 1})
+	}
+	if !ok {
+		return math.NaN()
+	}
+	return x
+}
+
+func (c *chunk) odditiesOf(column int) *oddities {
+	o := c.oddities[column]
+	if o == nil {
+		o = new(oddities)
+		c.oddities[column] = o
+	}
+	return o
 }
 
 func (c *chunk) fail(pos, column int, reason error) bool {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -27,7 +28,8 @@ func (r *reader) load(size int64) error {
 		r.buf = memory.Aligned[byte](n + slack)
 	}
 	r.chunks = r.chunks[:0]
-	resize(&r.pieces, 1, 0, (n+chunkBytes-1)/chunkBytes)
+	count := (n + chunkBytes - 1) / chunkBytes
+	r.pieces = slices.Grow(r.pieces[:0], count)[:count]
 	r.team.Batches(n, chunkBytes, func(from, to int) {
 		r.pieces[from/chunkBytes] = r.readPiece(from, to, atEOF && to == n)
 	})
@@ -105,7 +107,7 @@ func (r *reader) addChunk(padded string, length, lines int) {
 	if n < cap(r.chunks) && r.chunks[:n+1][n] != nil {
 		r.chunks = r.chunks[:n+1]
 	} else {
-		r.chunks = append(r.chunks, &chunk{file: r.file, out: &r.out, numbers: map[string]int32{}})
+		r.chunks = append(r.chunks, newChunk(r.file, &r.out))
 	}
 	c := r.chunks[n]
 	c.dialect = r.file.dialect

@@ -62,9 +62,9 @@ func TestBlocksOfSeveralLoads(t *testing.T) {
 		fmt.Fprintf(&text, "%s,%s,%d,%[3]d,c%d\n%s", cell, padding, i, i/2000, "\n"[:i%2])
 		want = append(want, fmt.Sprintf("%s %d %[2]d c%d", cell, i, i/2000))
 	}
-	f := open(t, text.String(), Options{Columns: []string{"a"}, ID: "id", Weight: "w"})
 	var sizes [2][]int
-	for pass := range sizes {
+	for pass, memory := range []int64{0, 1} { // the rows are kept, and then most are parsed again
+		f := open(t, text.String(), Options{Columns: []string{"a"}, ID: "id", Weight: "w", MaxMemory: memory})
 		var got []string
 		for block, err := range f.Blocks(t.Context()) {
 			sizes[pass] = append(sizes[pass], must(block, err).Len())
@@ -77,7 +77,7 @@ func TestBlocksOfSeveralLoads(t *testing.T) {
 			t.Errorf("pass %d gives other rows", pass)
 		}
 	}
-	if !slices.Equal(sizes[0], sizes[1]) || 2*sizes[0][1] < 3*sizes[0][0] {
-		t.Errorf("block sizes are %v; want the same in each pass, and two loads in the second block", sizes)
+	if !slices.Equal(sizes[0], sizes[1]) || sizes[0][0] < 2*sizes[0][1] {
+		t.Errorf("block sizes are %v; want the same in each pass, and several loads in the first block", sizes)
 	}
 }

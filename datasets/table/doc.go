@@ -5,12 +5,12 @@
 // with such a mark, any line ends, quotes, padding, blank rows and a title
 // above the header all give the result of the clean file.
 //
-// A table has a header when a column that is numeric below has text in its
-// first row. The label is the column named label, class, target or y, and
-// otherwise the last. The features are the other columns, less a row index as
-// pandas and R write one. They hold decimal numbers, which are rounded
-// correctly, or true and false, which are 1 and 0.
+// The label is the column named label, class, target or y, and otherwise the
+// last. The other columns are features: numbers, which are rounded correctly, or
+// categories. Either may have missing cells; see [datasets.Kind]. Row indices,
+// identifiers and text that is mostly distinct are left out, and [File.Notes] says so.
 //
-// Whatever is wrong or ambiguous is an error that gives the file, the line and
-// the column, and it is always the first in the file.
+// Opening a table parses all of it, since any row may show what a column holds.
+// The parsed rows are kept while they fit in memory. Whatever is wrong or ambiguous
+// is an error that gives the file and the column, and the line of a faulty cell.
 package table

@@ -1,11 +1,10 @@
 package table
 
 import (
-	"errors"
 	"fmt"
-	"strings"
-	"unicode"
 
+	"github.com/mnistridge/mnistridge/internal/cell"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/internal/roles"
@@ -18,19 +17,14 @@ func (h *head) errTooLong(line int) error {
 	return h.ErrorAt(line, roles.None, message, maxLineBytes>>20)
 }
 
-// errDoubtfulMark returns the error for a cell in which a point or a comma may be either of two things.
-func (h *head) errDoubtfulMark(row record, column int, mark byte) error {
-	const message = "%s may have a decimal mark or a thousands separator; save the file without thousands separators"
-	err := h.ErrorAt(h.line(row.start), column, message, phrase.Quote(row.at(column)))
-	return option.AlsoMends(err, decimalOption(mark))
+func (f *File) errTooManyClasses() error {
+	return option.Mends(f.head.ErrorAt(0, f.roles.Class, "%w", limits.ErrTooManyClasses), option.Label, option.Regress)
 }
 
-// decimalOption returns the option that makes a character the decimal mark.
-func decimalOption(point byte) option.Name {
-	if point == ',' {
-		return option.DecimalComma
-	}
-	return option.DecimalPoint
+// errDoubtfulMark returns the error for a cell in which a point or a comma may be either of two things.
+func (h *head) errDoubtfulMark(m mention, column int) error {
+	err := h.ErrorAt(m.at, column, "%s may have a decimal mark or a thousands separator", phrase.Quote(m.text))
+	return option.Mends(err, option.Decimal)
 }
 
 func markName(point byte) string {
@@ -40,31 +34,25 @@ func markName(point byte) string {
 	return "point"
 }
 
-// whyNotNumber explains a cell that [parseNumber] refused.
-func (f *File) whyNotNumber(cell string, column int) error {
-	otherMark := '.' + ',' - f.point
-	_, hasOtherMark := parseNumber(cell, otherMark)
-	ungrouped := strings.NewReplacer(",", "", ".", "", "'", "", " ", "", "\u00a0", "", "\u202f", "").Replace(cell)
-	undecorated := strings.TrimFunc(cell, func(c rune) bool { return !unicode.IsDigit(c) })
-	amongText := !f.head.isNumeric(column)
-	quoted := phrase.Quote(cell)
-	switch {
-	case cell == "":
-		return errors.New("the cell is empty; fill it in or remove the row")
-	case isMissing(cell):
-		return fmt.Errorf("%s is not a finite number; replace it or remove the row", quoted)
-	case hasOtherMark:
-		err := fmt.Errorf("%s has a %s, but the decimal mark is a %s; remove any thousands separators",
-			quoted, markName(otherMark), markName(f.point))
-		return option.AlsoMends(err, decimalOption(otherMark))
-	case ungrouped != cell && isNumber(ungrouped):
-		return fmt.Errorf("%s is not a plain number; save the file without thousands separators", quoted)
-	case amongText && isNumber(undecorated):
-		err := fmt.Errorf("%s is not a plain number; remove any unit, currency sign or brackets", quoted)
-		return option.AlsoMends(err, option.Label, option.Columns)
-	case amongText && f.opts.Like == nil:
-		err := fmt.Errorf("%s is not a number", quoted)
-		return option.Mends(err, option.Label, option.Columns)
+// errNotNumber explains a cell that does not suit a column of numbers.
+func (f *File) errNotNumber(m mention, column int) error {
+	at := func(format string, args ...any) error {
+		return f.head.ErrorAt(m.at, column, "%s %s", phrase.Quote(m.text), fmt.Sprintf(format, args...))
 	}
-	return fmt.Errorf("%s is not a decimal number in the range of float64; correct it or remove the row", quoted)
+	_, suitsFormat := f.format.Number(m.text)
+	mark, sure := cell.Mark(m.text)
+	switch {
+	case suitsFormat:
+		return at("is in another currency than the cells above it; convert them to one")
+	case mark != 0 && !sure:
+		return f.head.errDoubtfulMark(m, column)
+	case mark != 0:
+		err := at("has a decimal %s, but the file's mark is a %s; write them alike", markName(mark), markName(f.format.Point))
+		return option.AlsoMends(err, option.Decimal)
+	case cell.IsInfinite(m.text):
+		return option.AlsoMends(at("is not a finite number; replace it"), option.Missing)
+	case f.opts.Like != nil:
+		return option.AlsoMends(at("is not a number, as it must be in this column; correct it"), option.Missing)
+	}
+	return at("is not a number; correct it")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mnistridge/mnistridge/internal/cell"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/roles"
 )
@@ -16,7 +17,9 @@ type head struct {
 	whole     bool // the text is all of the file
 	delimiter byte
 	rows      []record // once the header is found, the data rows only
+	bodyStart int      // where the data starts, with any blank lines above its first row
 	numeric   []bool   // by column
+	missing   cell.Missing
 }
 
 // The size of a head. It grows past headBytes until it has minHeadRows.
@@ -27,8 +30,8 @@ const (
 )
 
 // readHead splits the first rows. White space is a delimiter only if spaced is set.
-func readHead(in *input, spaced bool) (*head, error) {
-	h := &head{Header: roles.Header{File: in.name}}
+func readHead(in *input, opts Options, spaced bool) (*head, error) {
+	h := &head{Header: roles.Header{File: in.name}, missing: opts.Missing}
 	for limit := int64(headBytes); ; limit *= 8 {
 		size := min(limit, maxLineBytes, in.size)
 		text, err := readText(in, size)
@@ -40,7 +43,7 @@ func readHead(in *input, spaced bool) (*head, error) {
 		}
 		h.text = text[:strings.LastIndexByte(text, '\n')+1]
 		h.whole = size == in.size
-		h.findDelimiter(spaced)
+		h.findDelimiter(spaced, opts.Like)
 		if len(h.rows) >= minHeadRows || h.whole {
 			break
 		}
@@ -71,51 +74,6 @@ func readText(in *input, size int64) (string, error) {
 	}
 	return asText(buf, int(size), size == in.size), nil
 }
-
-// findDelimiter picks, of the delimiters that split most rows, the one that
-// uncovers the most numbers, and splits the rows with it.
-func (h *head) findDelimiter(spaced bool) {
-	start := len(h.text) - len(strings.TrimPrefix(h.text, "\ufeff"))
-	line, _, _ := strings.Cut(h.text[start:], "\n")
-	hint, hasHint := strings.CutPrefix(strings.Trim(line, "\"\r"), "sep=") // as Excel reads it
-	if hasHint && len(hint) == 1 && isDelimiter(hint[0]) {
-		h.delimiter = hint[0]
-		h.rows = h.split(start+len(line)+1, h.delimiter)
-		return
-	}
-
-	h.delimiter = noDelimiter
-	h.rows = h.split(start, noDelimiter)
-	most := -1
-	settled := !spaced // text has spaces, so they are the last resort
-	for _, delimiter := range []byte(delimiters) {
-		if strings.IndexByte(h.text, delimiter) < 0 || delimiter == whiteSpace && settled {
-			continue
-		}
-		rows := h.split(start, delimiter)
-		split, numbers := 0, 0
-		for _, row := range body(rows) {
-			if row.width > 1 {
-				split++
-			}
-			for _, cell := range row.cells {
-				if isNumber(cell) && !strings.HasSuffix(cell, ",") {
-					numbers++
-				}
-			}
-		}
-		if 2*split >= len(body(rows)) && numbers > most {
-			h.delimiter, h.rows = delimiter, rows
-			most = numbers
-			settled = settled || numbers > 0 && split == len(body(rows))
-		}
-	}
-}
-
-// The delimiters, in the order that breaks ties.
-const delimiters = "\t;,| "
-
-func isDelimiter(c byte) bool { return strings.IndexByte(delimiters, c) >= 0 }
 
 func (h *head) split(start int, delimiter byte) []record {
 	s := scanner{dialect: dialect{delimiter: delimiter}, text: h.text, pos: start}
@@ -151,9 +109,9 @@ func (h *head) measure() {
 	for column := range h.numeric {
 		lead := 0
 		for _, row := range rows {
-			if cell := row.at(column); isNumber(cell) {
+			if text := row.at(column); isNumber(text) {
 				lead++
-			} else if !isMissing(cell) {
+			} else if h.isWord(text) {
 				lead--
 			}
 		}
@@ -163,47 +121,17 @@ func (h *head) measure() {
 
 func (h *head) isNumeric(column int) bool { return column < h.Width && h.numeric[column] }
 
-// findDecimalMark chooses the mark that more cells use beyond doubt. It does
-// not guess when all that there is to go on is 1,234, or 1.234 in a file with
-// the semicolons of a country where that is over a thousand.
-func (h *head) findDecimalMark(r roles.Assignment) (byte, error) {
-	columns := r.Numbers()
-	if r.Class != roles.None && h.delimiter != ',' && h.isNumeric(r.Class) {
-		columns = append(columns, r.Class)
-	}
-	var doubt error
-	var points, commas int
-	for _, row := range h.rows {
-		for _, column := range columns {
-			cell := row.at(column)
-			i := strings.IndexAny(cell, ".,")
-			switch {
-			case i < 0 || !isNumber(cell):
-			case mayBeThousands(cell[:i], cell[i+1:]) && (cell[i] == ',' || h.delimiter == ';'):
-				if doubt == nil {
-					doubt = h.errDoubtfulMark(row, column, cell[i])
-				}
-			case cell[i] == ',':
-				commas++
-			default:
-				points++
-			}
-		}
-	}
-	switch {
-	case commas > points:
-		return ',', nil
-	case points > 0:
-		return '.', nil
-	}
-	return '.', doubt
+// isNumber is [cell.IsNumber], but quicker for the commonest cells.
+func isNumber(text string) bool { return isDigits(text) || cell.IsNumber(text) }
+
+// isWord reports whether a cell that is no number could be a name, and does not just stand in for a number.
+func (h *head) isWord(text string) bool {
+	isMissing := h.missing.Has(text) || cell.Missing{}.Has(text) || strings.EqualFold(text, "none")
+	return !isMissing && !cell.IsInfinite(text)
 }
 
-func mayBeThousands(before, after string) bool {
-	before = strings.TrimLeft(before, "+-−")
-	return len(before) >= 1 && len(before) <= 3 && before[0] != '0' &&
-		len(after) == 3 && !strings.ContainsAny(after, "eE")
-}
+// linesBetween returns the number of lines that end between two positions in the text.
+func (h *head) linesBetween(from, to int) int { return strings.Count(h.text[from:to], "\n") }
 
 // line returns the number of the line that holds a position in the text.
-func (h *head) line(pos int) int { return 1 + strings.Count(h.text[:pos], "\n") }
+func (h *head) line(pos int) int { return 1 + h.linesBetween(0, pos) }

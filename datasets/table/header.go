@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/cell"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/internal/roles"
@@ -32,6 +33,8 @@ func (h *head) findHeader(opts Options) error {
 		}
 	case opts.Header == HeaderAuto && opts.Part && len(h.rows) == 1 && isHeaderOf(h.rows[0], opts.Like):
 		hasHeader = true
+	case opts.Header == HeaderAuto && opts.Like != nil && h.isAllText() && h.mayLackNumbers(h.rows[first], opts.Like):
+		hasHeader = hasNameOf(h.rows[first], opts.Like)
 	case opts.Header == HeaderAuto:
 		var sure bool
 		hasHeader, sure = h.isHeader(h.rows[first], h.rows[first+1:])
@@ -46,6 +49,7 @@ func (h *head) findHeader(opts Options) error {
 	}
 	line := h.line(h.rows[0].start)
 	if h.rows[0].start > top {
+		h.bodyStart = h.rows[0].start
 		h.Note("the table starts at line %d; the text above it is skipped", line)
 	}
 	if !hasHeader {
@@ -54,6 +58,7 @@ func (h *head) findHeader(opts Options) error {
 
 	header := h.rows[0]
 	h.rows = h.rows[1:]
+	h.bodyStart = header.end
 	if len(h.rows) == 0 && !h.whole {
 		return h.ErrorAt(line, roles.None, "no row of at most %d MiB follows the header", maxLineBytes>>20)
 	}
@@ -86,13 +91,13 @@ func (h *head) dropComments(mayBeHeader bool) {
 
 // contents returns the numbers, and counts the words, that a row has in numeric columns.
 func (h *head) contents(row record) (numbers []float64, words int) {
-	for column, cell := range row.cells {
+	for column, text := range row.cells {
 		if !h.isNumeric(column) {
 			continue
 		}
-		if x, ok := numberOf(cell); ok {
+		if x, ok := cell.AnyNumber(text); ok {
 			numbers = append(numbers, x)
-		} else if !isMissing(cell) {
+		} else if h.isWord(text) {
 			words++
 		}
 	}
@@ -117,6 +122,10 @@ func (h *head) isHeader(row record, below []record) (header, sure bool) {
 			// Above words and beside numbers, y may just mean yes.
 			return true, len(cell) > 1 || h.isNumeric(column) || len(numbers) == 0
 		}
+	}
+
+	if h.isAllText() && countsFromZero(row.cells) < 2 {
+		return isHeaderOfText(row, below)
 	}
 
 	// pandas numbers the columns that have no names.
@@ -149,6 +158,27 @@ func (h *head) isHeader(row record, below []record) (header, sure bool) {
 	return true, ordered && !recurs(len(row.cells)-1)
 }
 
+// isAllText reports whether no column is numeric, so that numbers cannot show where the data starts.
+func (h *head) isAllText() bool { return !slices.Contains(h.numeric, true) }
+
+// isHeaderOfText is [head.isHeader] for a table with no numbers. A level comes again in its column, and a name does not.
+func isHeaderOfText(row record, below []record) (header, sure bool) {
+	recurring, lone := 0, 0
+	for column, text := range row.cells {
+		seen := map[string]bool{}
+		for _, r := range below {
+			seen[r.at(column)] = true
+		}
+		if seen[text] && text != "" {
+			recurring++
+		} else if len(seen) < len(below) {
+			lone++
+		}
+	}
+	isHeader := recurring == 0 && lone > 0
+	return isHeader, isHeader || recurring > lone || len(row.cells) == 1
+}
+
 // countsFromZero returns how many of the cells, in order, spell 0, 1, 2 and so on.
 func countsFromZero(cells []string) int {
 	count := 0
@@ -166,12 +196,18 @@ func (h *head) isShortHeader(row record) bool {
 }
 
 // hasRowNames reports whether the first column holds row names, as R writes
-// them: distinct, and quoted, text, or counted from 1.
+// them, and pandas with index_label=False. They are distinct, and are quoted, text or whole numbers.
+// A few numbers must also count the rows.
 func (h *head) hasRowNames(rows []record) bool {
 	seen := map[string]bool{}
+	first := 1
+	if rows[0].at(0) == "0" {
+		first = 0
+	}
 	for i, row := range rows {
 		name := row.at(0)
-		if seen[name] || h.text[row.start] != '"' && isNumber(name) && name != strconv.Itoa(i+1) {
+		isIndex := name == strconv.Itoa(first+i) || isDigits(name) && len(rows) > roles.FewRows
+		if seen[name] || h.text[row.start] != '"' && isNumber(name) && !isIndex {
 			return false
 		}
 		seen[name] = true
@@ -196,4 +232,17 @@ func isHeaderOf(row record, like *datasets.Layout) bool {
 	}
 	isMissing := func(name string) bool { return !cells[strings.ToLower(name)] }
 	return !slices.ContainsFunc(slices.Concat(like.Names, like.LabelNames), isMissing)
+}
+
+// mayLackNumbers reports whether a row with no numbers may be data for a layout.
+func (h *head) mayLackNumbers(row record, like *datasets.Layout) bool {
+	return datasets.Schema{Kinds: like.Kinds}.HasCategories() || slices.ContainsFunc(row.cells, cell.Missing{}.Has)
+}
+
+// hasNameOf reports whether a row has the name of any of a layout's features, or the usual one for a label.
+func hasNameOf(row record, like *datasets.Layout) bool {
+	return slices.ContainsFunc(row.cells, func(text string) bool {
+		isNamed := func(name string) bool { return strings.EqualFold(name, text) }
+		return roles.IsSureLabelName(text) || slices.ContainsFunc(like.Names, isNamed)
+	})
 }

@@ -64,8 +64,7 @@ func openInput(ctx context.Context, path string) (*input, error) {
 			return nil, err
 		}
 		in := &input{ReaderAt: file, name: path, size: info.Size()}
-		var magic [2]byte
-		if in.fill(magic[:], 0) == nil && !needsDecoding(string(magic[:])) {
+		if in.isPlain() {
 			return in, nil
 		}
 		in.discard()
@@ -78,6 +77,24 @@ func openInput(ctx context.Context, path string) (*input, error) {
 		defer func() { _ = file.Close() }()
 		return spool(ctx, path, file)
 	})
+}
+
+// readInput returns the text in r. Plain text that is already in memory is read where it is.
+func readInput(ctx context.Context, name string, r io.Reader) (*input, error) {
+	if held, ok := r.(*bytes.Reader); ok {
+		size := int64(held.Len())
+		in := &input{ReaderAt: io.NewSectionReader(held, held.Size()-size, size), name: name, size: size}
+		if in.isPlain() {
+			return in, nil
+		}
+	}
+	return interruptible(ctx, func() (*input, error) { return spool(ctx, name, r) })
+}
+
+// isPlain reports whether the input can be parsed as it is.
+func (in *input) isPlain() bool {
+	var magic [2]byte
+	return in.fill(magic[:], 0) == nil && !needsDecoding(string(magic[:]))
 }
 
 func needsDecoding(magic string) bool {

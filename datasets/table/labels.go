@@ -13,17 +13,21 @@ import (
 // line or, with Regress, one or more columns of targets. A line more than that
 // is a header. If there are other columns, Label picks among them. The block's
 // X has no columns. Set Like for a test set, whose labels may all be distinct.
+// A row whose label is missing has the class −1, or the target NaN.
 func ReadLabels(ctx context.Context, path string, rows int, opts Options) (datasets.Schema, datasets.Block, error) {
 	in, err := openInput(ctx, path)
 	if err != nil {
 		return datasets.Schema{}, datasets.Block{}, err
 	}
-	defer in.discard()
 	opts.Unlabelled, opts.LabelOptional = false, false
-	f := &File{input: in, opts: opts}
-	if err := f.examineLabels(rows); err != nil {
+	g := alone(opts)
+	f, err := g.add(ctx, &File{input: in, opts: opts, keepsUnlabelled: true}, func(f *File) error {
+		return f.examineLabels(rows)
+	})
+	if f, err = g.only(ctx, f, err); err != nil {
 		return datasets.Schema{}, datasets.Block{}, err
 	}
+	defer in.discard()
 
 	var all datasets.Block
 	count := 0
@@ -50,12 +54,13 @@ func ReadLabels(ctx context.Context, path string, rows int, opts Options) (datas
 }
 
 func (f *File) examineLabels(rows int) (err error) {
-	opts := f.opts
-	if err = opts.check(); err != nil {
+	if err = f.opts.check(); err != nil {
 		return err
 	}
+	f.opts = f.opts.inherited()
+	opts := f.opts
 	// The name of a class may have spaces.
-	if f.head, err = readHead(f.input, opts.request().HasTargets()); err != nil {
+	if f.head, err = readHead(f.input, opts, opts.request().HasTargets()); err != nil {
 		return err
 	}
 	h := f.head

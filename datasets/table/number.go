@@ -3,8 +3,6 @@ package table
 import (
 	"math"
 	"math/bits"
-	"strconv"
-	"strings"
 )
 
 const eachByte = 0x0101010101010101
@@ -122,51 +120,3 @@ func exactDecimal(mantissa uint64, exponent int) (float64, bool) {
 }
 
 func powerOfTwo(n int) float64 { return math.Float64frombits(uint64(1023+n) << 52) }
-
-// parseNumber reads any cell that is a finite decimal number or a truth value.
-func parseNumber(cell string, point byte) (float64, bool) {
-	if strings.EqualFold(cell, "true") {
-		return 1, true
-	}
-	if strings.EqualFold(cell, "false") {
-		return 0, true
-	}
-	var buf [32]byte
-	plain := buf[:0]
-	for _, c := range cell {
-		switch {
-		case c == rune(point):
-			c = '.'
-		case c == '−':
-			c = '-'
-		case (c < '0' || c > '9') && c != '+' && c != '-' && c|0x20 != 'e':
-			return 0, false // strconv would take NaN, Inf, hexadecimal and underscores
-		}
-		plain = append(plain, byte(c))
-	}
-	x, err := strconv.ParseFloat(string(plain), 64)
-	return x, err == nil
-}
-
-// numberOf reads a cell whose decimal mark is not yet known.
-func numberOf(cell string) (float64, bool) {
-	if strings.Contains(cell, ",") {
-		return parseNumber(cell, ',')
-	}
-	return parseNumber(cell, '.')
-}
-
-func isNumber(cell string) bool {
-	_, ok := numberOf(cell)
-	return ok
-}
-
-// isMissing reports whether a cell is one of the usual marks for no finite value.
-func isMissing(cell string) bool {
-	switch strings.ToLower(strings.TrimLeft(cell, "+-")) {
-	case "", "?", "na", "n/a", "<na>", "nan", "null", "none", "inf", "infinity",
-		"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?":
-		return true
-	}
-	return false
-}

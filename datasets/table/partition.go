@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/cell"
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/option"
@@ -44,9 +45,11 @@ func partitionsOf(path string) (partitions []partition) {
 
 // A folderLabel is a partition that gives all of a file's rows their class or target.
 type folderLabel struct {
-	name   string
-	class  string // empty for a target
-	target float64
+	name    string
+	regress bool
+	missing bool // so the rows are skipped
+	class   string
+	target  float64
 }
 
 // findFolderLabel makes the file an unlabelled one, if its label is a partition.
@@ -59,7 +62,7 @@ func (f *File) findFolderLabel() error {
 	if p == nil {
 		return err
 	}
-	if f.folderLabel, err = newFolderLabel(*p, opts.request().HasTargets()); err != nil {
+	if f.folderLabel, err = newFolderLabel(*p, opts.request().HasTargets(), opts.Missing); err != nil {
 		return f.head.Errorf("the %s in its folder's name %w", phrase.Quote(p.name), err)
 	}
 	f.opts.Label = nil
@@ -124,20 +127,20 @@ func (h *head) defaultLabelPartition(partitions []partition) (*partition, error)
 	return nil, option.Mends(h.Errorf(message, phrase.List(names)), option.Label)
 }
 
-func newFolderLabel(p partition, regress bool) (*folderLabel, error) {
+func newFolderLabel(p partition, regress bool, missing cell.Missing) (*folderLabel, error) {
 	value := strings.TrimSpace(p.value)
-	if value == "" || value == missingPartition || value == "NaN" {
-		return nil, fmt.Errorf("is %s, which marks a missing label; remove those rows", phrase.Quote(p.value))
+	if value == missingPartition || missing.Has(value) && !missing.MayBeName(value) {
+		return &folderLabel{name: p.name, regress: regress, missing: true}, nil
 	}
 	if regress {
-		target, ok := parseNumber(value, '.')
+		target, ok := cell.Format{Point: '.'}.Number(value)
 		if !ok || finite.Not(target) {
 			return nil, fmt.Errorf("is %s, and a target must be a finite number", phrase.Quote(value))
 		}
-		return &folderLabel{name: p.name, target: target}, nil
+		return &folderLabel{name: p.name, regress: true, target: target}, nil
 	}
 	var index classname.Index
-	if _, err := index.Add(norm.NFC.String(value)); err != nil {
+	if _, err := index.Add(classname.Of(norm.NFC.String(value))); err != nil {
 		return nil, fmt.Errorf("is no class: %w", err)
 	}
 	return &folderLabel{name: p.name, class: index.Names()[0]}, nil
@@ -146,7 +149,7 @@ func newFolderLabel(p partition, regress bool) (*folderLabel, error) {
 // describe adds the label to a schema that has none.
 func (l *folderLabel) describe(schema *datasets.Schema) {
 	schema.Layout.LabelNames = []string{l.name}
-	if l.class != "" {
+	if !l.regress {
 		schema.Label = l.name
 	} else {
 		schema.Targets = []string{l.name}
@@ -156,7 +159,7 @@ func (l *folderLabel) describe(schema *datasets.Schema) {
 // fill gives every row of a block the label.
 func (l *folderLabel) fill(block *datasets.Block) {
 	rows := block.Len()
-	if l.class != "" {
+	if !l.regress {
 		block.Labels, block.Classes = make([]int32, rows), []string{l.class}
 	} else {
 		block.Targets = linalg.Dense{Rows: rows, Cols: 1, Stride: 1, Data: slices.Repeat([]float64{l.target}, rows)}

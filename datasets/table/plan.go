@@ -9,7 +9,7 @@ const (
 	skipCell role = iota
 	featureCell
 	targetCell
-	classCell
+	textCell
 	weightCell
 )
 
@@ -18,12 +18,13 @@ type run struct {
 	role   role
 	column int // the first
 	count  int
-	dest   int  // where the first value goes, among the features or the targets
+	dest   int  // where the first value goes, among the features, the targets or the dictionaries
 	id     bool // the one column is also the row's identifier
 }
 
 // planRow returns the runs that make up a row.
-func planRow(r roles.Assignment, h *head) []run {
+func (f *File) planRow() []run {
+	r, h := f.roles, f.head
 	cells := make([]run, h.Count())
 	assign := func(role role, columns ...int) {
 		for dest, column := range columns {
@@ -34,8 +35,10 @@ func planRow(r roles.Assignment, h *head) []run {
 	}
 	assign(featureCell, r.Features...)
 	assign(targetCell, r.Targets...)
-	assign(classCell, r.Class)
 	assign(weightCell, r.Weight)
+	for t, d := range f.texts {
+		cells[d.column] = run{role: textCell, dest: t}
+	}
 
 	if r.Predicting {
 		// The header may name labels that the rows leave out altogether.
@@ -58,7 +61,8 @@ func planRow(r roles.Assignment, h *head) []run {
 }
 
 func (r run) continuesInto(next run) bool {
-	return r.role == next.role && !r.id && !next.id && (r.role == skipCell || r.dest+r.count == next.dest)
+	isNext := r.role == skipCell || r.dest+r.count == next.dest
+	return r.role == next.role && r.role != textCell && !r.id && !next.id && isNext
 }
 
 // cellsPerRow returns the number of cells that every row must have.

@@ -17,7 +17,6 @@ const (
 // A dialect is the punctuation of a file.
 type dialect struct {
 	delimiter byte
-	point     byte // the decimal mark
 }
 
 // isPadding reports whether c may surround a cell.

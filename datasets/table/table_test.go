@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -18,14 +19,17 @@ import (
 	"github.com/mnistridge/mnistridge/internal/option"
 )
 
-// format writes a block's rows as "features>label*weight#id".
-func format(block datasets.Block) []string {
+// format writes a block's rows as "features>label*weight#id". A missing level is _.
+func format(block datasets.Block, kinds ...datasets.Kind) []string {
 	rows, cols := block.X.Dims()
 	lines := make([]string, rows)
 	for i := range lines {
-		x := make([]float64, cols)
+		x := make([]any, cols)
 		for j := range x {
 			x[j] = block.X.At(i, j)
+			if j < len(kinds) && kinds[j].Category {
+				x[j] = cmp.Or(kinds[j].Levels[int(block.X.At(i, j))], "_")
+			}
 		}
 		lines[i] = strings.Trim(fmt.Sprint(x), "[]")
 		if block.Labels != nil {
@@ -56,7 +60,7 @@ func read(text string, opts Options) (_ string, err error) {
 		if err != nil {
 			return "", err
 		}
-		parts = append(parts, format(block)...)
+		parts = append(parts, format(block, f.Schema().Kinds...)...)
 	}
 	return strings.Join(parts, "|"), nil
 }
@@ -189,7 +193,7 @@ var cases = []struct {
 	{"2019,2020,won\n3,4,1\n", Options{}, "2019 2020|3 4>1"},
 	{"1,2,y\n3,4,n\n", Options{}, "!line 1: this row may be"},
 	{"5.1x,3,u\n3,4,u\n", Options{}, "!line 1: this row may be"},
-	{"1,NA,u\n3,4,v\n", Options{}, `!line 1, column 2: "NA" is not a finite`},
+	{"1,NA,u\n3,4,v\n", Options{}, "|1 NaN>u|3 4>v"},
 	{"1,u\n3,4,v\n5,6,v\n", Options{}, "!line 1, column 3: the row has 2 cells"},
 	{"a,b\n7,4,1\n5,6,0\n", Options{}, "!line 2, column 3: the row has 3 cells"},
 	{"a,a,y\n1,2,u\n", Options{}, "!line 1, column 2 (\"a\"): column 1 has the same name"},
@@ -218,31 +222,37 @@ var cases = []struct {
 	// Cells.
 	{"a,b,y\nTRUE,false,True\n", Options{}, "a b|1 0>True"},
 	{"a,y\n1,1\n2,1.0\n3,10\n", Options{}, "a|1>1|2>1|3>10"},
-	{"a;y\n1;1,0\n2;2,5\n", Options{}, "a|1>1|2>2.5"},
+	{"a;y\n1;1,0\n2;2,5\n", Options{Classify: true}, "a|1>1|2>2.5"},
 	{"a,y\n1,\"u\n\"\"v\"\"\"\n2,5\" disk\n", Options{}, "a|1>u\n\"v\"|2>5\" disk"},
 	{"a,y\n1,\u00e9\n2,e\u0301\n", Options{}, "a|1>\u00e9|2>\u00e9"},
-	{"a,y\n$1,u\n$2,v\n", Options{}, "!currency sign"},
-	{"a,y\n1,NA\n2,EU\n", Options{}, "a|1>NA|2>EU"},
+	{"a,y\n$1,u\n$2,v\n", Options{}, "a|1>u|2>v"},
+	{"a,y\n$1,u\n€2,v\n", Options{}, "!line 3, column 1 (\"a\"): \"€2\" is in another currency"},
+	{"a,y\n1,NA\n2,EU\n", Options{}, "![MissingOrName]"},
+	{"a,y\n1,NA\n2,EU\n", Options{Missing: []string{""}}, "a|1>NA|2>EU"},
+	{"a,y\n1,NA\n2,EU\n", Options{Missing: []string{"na"}}, "a|2>EU"},
 	{"a,y\n1,u;v\n2,u;w\n", Options{}, "a|1>u;v|2>u;w"},
-	{"a;y\n1,234;u\n", Options{}, "![DecimalComma]"},
-	{"a;y\n1.234;u\n", Options{}, "![DecimalPoint]"},
+	{"a;y\n1,234;u\n", Options{}, "![Decimal]"},
+	{"a;y\n1.234;u\n", Options{}, "![Decimal]"},
 	{"a;y\n1,234;u\n", Options{Decimal: ','}, "a|1.234>u"},
-	{"a;y\n1,5;u\n1.234;v\n", Options{}, "!line 3, column 1 (\"a\"): \"1.234\" has a point"},
-	{"a,y\n1.5,u\n\"1,234.5\",v\n", Options{}, "!thousands separators"},
-	{"a,y\n1,u\n,v\n", Options{}, "!line 3, column 1 (\"a\"): the cell is empty"},
+	{"a;y\n1,5;u\n1.234;v\n", Options{}, "a|1.5>u|1234>v"},
+	{"a;y\n1,5;u\n2,5;u\n1.25;v\n", Options{}, "!line 4, column 1 (\"a\"): \"1.25\" has a decimal point"},
+	{strings.Repeat("7,u\n", maxHeadRows) + "\"1,234\",v\n", Options{}, "![Decimal]"},
+	{"a,y\n1.5,u\n\"1,234.5\",v\n", Options{}, "a|1.5>u|1234.5>v"},
+	{"a,y\n1,u\n,v\n", Options{}, "a|1>u|NaN>v"},
 	{"a,y\n1,u\n-Inf,v\n2,u\n", Options{}, "!not a finite number"},
 	{"a,y\n1,u\n0x10,v\n2,u\n3,u\n", Options{}, "!line 3"},
 	{"a,y\n1,u\n1_0,v\n2,u\n3,u\n", Options{}, "!line 3"},
 	{"a,y\n1,u\n1e999,v\n2,u\n3,u\n", Options{}, "!line 3"},
-	{"k,a,b\nu,1,2\n", Options{}, "![Label Columns]"},
-	{"a,y\n1,\"u\nv\"\n2,\n", Options{}, "!line 4, column 2 (\"y\"): the label is empty"},
-	{"a,y\n1,0\n2,NA\n3,1\n", Options{}, "!missing label"},
+	{"k,a,b\nu,1,2\n", Options{}, "k a|u 1>2"},
+	{"a,y\n1,\"u\nv\"\n2,\n", Options{}, "a|1>u\nv"},
+	{"a,y\n1,0\n2,NA\n3,1\n", Options{}, "a|1>0|3>1"},
 	{"a,y\n1,caf\xe9\n", Options{}, "!is not UTF-8"},
 	{"a,y\n1,u\n2,\"v\n3,u\n", Options{}, "!line 3, column 2 (\"y\"): the quote"},
 	{"a,y,w\n1,u,-1\n", Options{Weight: "w"}, "!negative"},
 	{"a,y,w\n1,u,nan\n", Options{Weight: "w"}, "!not a finite"},
-	{distinct(30), Options{}, "!30 distinct values"},
-	{distinct(limits.MaxClasses + 1), Options{}, "!line 10001, column 2: there are more than"},
+	{distinct(30), Options{}, "![Regress Classify]"},
+	{strings.ReplaceAll(distinct(30), ".5", "th"), Options{}, "!30 distinct values"},
+	{distinct(limits.MaxClasses + 1), Options{}, "!column 2: there are more than 10000 classes"},
 }
 
 func distinct(rows int) string {

@@ -11,7 +11,7 @@ import (
 )
 
 // Version is the version of the format that this release writes.
-const Version = 1
+const Version = 2
 
 // The kinds of file.
 const (
@@ -35,6 +35,12 @@ type Metadata struct {
 	Height    int              `json:"height,omitempty"`
 	Width     int              `json:"width,omitempty"`
 	Layout    *datasets.Layout `json:"layout,omitempty"`
+
+	// These are for sums.
+	Table   bool `json:"table,omitempty"` // the rows were a table's, whose cells may be missing
+	Skipped int  `json:"skipped,omitempty"`
+	AsTyped bool `json:"as_typed,omitempty"`
+	ByValue bool `json:"by_value,omitempty"`
 }
 
 // firstKeys is the order of the keys in version 1, which keeps a model's bytes the same from one

@@ -12,6 +12,8 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/cell"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -87,7 +89,7 @@ func NewReader(name, kind string, contents io.ReaderAt, size int64) (*Reader, er
 	if r.err != nil {
 		return nil, r.Damaged(r.err)
 	}
-	if version[0] != Version || len(text) != 1 {
+	if version[0] != 1 && version[0] != Version || len(text) != 1 {
 		return nil, r.Damaged(errMetadata)
 	}
 	object := []byte(text[0])
@@ -102,7 +104,22 @@ func NewReader(name, kind string, contents io.ReaderAt, size int64) (*Reader, er
 			return nil, r.Damaged(fmt.Errorf("it lacks %s", wanted))
 		}
 	}
+	if version[0] == 1 {
+		r.migrate()
+	}
 	return r, nil
+}
+
+// migrate gives the metadata of a version 1 file the meaning that it had.
+func (r *Reader) migrate() {
+	classes := r.Classes()
+	// Every cell was a number, and no label was missing, so a class may be named NA.
+	if r.Layout != nil && slices.ContainsFunc(classes, cell.Missing{}.Has) {
+		r.Layout.Missing = []string{""}
+	}
+	r.Table = r.Layout != nil && (r.Layout.Names != nil || r.Layout.LabelAt != nil)
+	r.AsTyped = r.Layout != nil || r.Label != ""
+	r.ByValue = slices.ContainsFunc(classes, classname.IsNumber)
 }
 
 // Damaged returns the error for a file that is unsound in some way.
@@ -222,6 +239,12 @@ func (r stageReader) Setting(key string, pointer any) {
 
 func (r stageReader) Vector(name string, values *[]float64, length int) {
 	*values = r.Numbers(name, length)
+}
+
+func (r stageReader) Names(name string, values *[]string, length int) {
+	if *values = r.names(name, length); len(*values) != length {
+		r.FailOn(name, errors.New("it has the wrong length"))
+	}
 }
 
 func (r stageReader) Squares(name string, values *[]int8, most, side int) {

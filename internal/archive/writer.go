@@ -113,7 +113,7 @@ func (w *Writer) Finish(file io.Writer) error {
 type stageWriter struct{ *Writer }
 
 func (w stageWriter) Setting(key string, pointer any) {
-	if reflect.ValueOf(pointer).Elem().IsZero() {
+	if value := reflect.ValueOf(pointer).Elem(); value.IsZero() || value.Kind() == reflect.Slice && value.Len() == 0 {
 		return
 	}
 	value, err := json.Marshal(pointer)
@@ -122,6 +122,8 @@ func (w stageWriter) Setting(key string, pointer any) {
 }
 
 func (w stageWriter) Vector(name string, values *[]float64, _ int) { w.PutVector(name, *values) }
+
+func (w stageWriter) Names(name string, values *[]string, _ int) { w.putNames(name, *values) }
 
 func (w stageWriter) Squares(name string, values *[]int8, _, side int) {
 	array := numpy.Array{Shape: []int{len(*values) / (side * side), side, side}, Integer: true}

@@ -1,4 +1,4 @@
-// Package classname spells, sorts and numbers the names of classes.
+// Package classname spells, sorts, numbers and matches the names of classes, and those of a category's levels.
 package classname
 
 import (
@@ -36,12 +36,26 @@ func IsNumber(label string) bool {
 	return ok
 }
 
-// Of returns the name of a label's class. Numbers get one spelling, so
-// that "1", "1.0" and "1e0" are one class. Other text is its own name.
+// printedNumber matches the ways in which programs differ when they print one number: a whole number with a
+// point and zeros after it, a digit with a plus sign, and the scientific notation of C and of Java.
+var printedNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(-?(0|[1-9]\d*)(\.0*)?|\+\d(\.0*)?|[+-]?\d([eE][+-]\d+|\.\d*[eE][+-]?\d+))$`)
+})
+
+// Of returns the name for a label in a file. 1, 1.0 and 1.000e+00 are one name. Whatever else
+// is kept as it was typed, since 02134, 12E4 and 3.10 may be codes.
 func Of(label string) string {
-	if label != "" && label[0] != '0' && strings.Trim(label, "0123456789") == "" {
+	if strings.Trim(label, "0123456789") == "" {
 		return label // the usual case needs no arithmetic
 	}
+	if !strings.Contains("+-0123456789", label[:1]) || !printedNumber().MatchString(label) {
+		return label
+	}
+	return ByValue(label)
+}
+
+// ByValue returns the one spelling of a number's value. Other text is returned as it is.
+func ByValue(label string) string {
 	number, ok := labelNumber(label)
 	if !ok {
 		return label
@@ -61,7 +75,7 @@ func Sort(names []string) {
 	slices.SortFunc(names, func(a, b string) int {
 		switch x, y := numbers[a], numbers[b]; {
 		case x != nil && y != nil:
-			return x.Cmp(y)
+			return cmp.Or(x.Cmp(y), cmp.Compare(a, b))
 		case x != nil:
 			return -1
 		case y != nil:

@@ -11,34 +11,27 @@ import (
 // Its zero value is empty.
 type Index struct {
 	names []string
-	ids   map[string]int32 // by name, and by the other spellings met
+	ids   map[string]int32
 }
 
-// Add returns the number of a label's class, which it adds if it is new.
-func (c *Index) Add(label string) (int32, error) {
-	if id, ok := c.ids[label]; ok {
+// Add returns the number of a class, which it adds if it is new.
+func (c *Index) Add(name string) (int32, error) {
+	if id, ok := c.ids[name]; ok {
 		return id, nil
 	}
-	label = strings.Clone(label) // it may point into a reader's buffer
-	name := Of(label)
-	id, ok := c.ids[name]
-	if !ok {
-		if len(c.names) == limits.MaxClasses {
-			return 0, limits.ErrTooManyClasses
-		}
-		if err := limits.CheckNames(name); err != nil {
-			return 0, err
-		}
-		if c.ids == nil {
-			c.ids = map[string]int32{}
-		}
-		id = int32(len(c.names))
-		c.names = append(c.names, name)
-		c.ids[name] = id
+	if len(c.names) == limits.MaxClasses {
+		return 0, limits.ErrTooManyClasses
 	}
-	if len(c.ids) < 4*limits.MaxClasses {
-		c.ids[label] = id
+	if err := limits.CheckNames(name); err != nil {
+		return 0, err
 	}
+	if c.ids == nil {
+		c.ids = map[string]int32{}
+	}
+	name = strings.Clone(name) // it may point into a reader's buffer
+	id := int32(len(c.names))
+	c.names = append(c.names, name)
+	c.ids[name] = id
 	return id, nil
 }
 

@@ -28,6 +28,7 @@ func openArray(_ context.Context, r *Reader, req request) (o opened, err error) 
 	}
 	r.Opened = append(r.Opened, file)
 	o.Train = file
+	o.classes = file.Classes()
 	return o, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/internal/roles"
@@ -22,11 +23,14 @@ import (
 type Options struct {
 	Labels []string
 
-	Label, Columns []string
-	Weight, ID     string
-	Regress        bool
-	Header         table.Header
-	Decimal        byte
+	Label, Columns    []string
+	Drop, Categorical []string
+	Weight, ID        string
+	Regress, Classify bool
+	Missing           []string
+	ExactText         bool
+	Header            table.Header
+	Decimal           byte
 
 	Test, TestLabels string
 	TestSize         float64
@@ -46,6 +50,8 @@ func (o Options) check(names []string) error {
 		return errors.New("standard input can be read only once; save it to a file")
 	case o.TestLabels == standardInput || slices.Contains(o.Labels, standardInput):
 		return errors.New("labels cannot come from standard input; save them to a file")
+	case o.Regress && o.Classify:
+		return errors.New("labels are classes or real-valued targets, and cannot be both")
 	case len(o.Labels) > 0 && len(o.Labels) != len(names):
 		err := fmt.Errorf("%s of labels cannot serve %s of rows",
 			phrase.Plural(len(o.Labels), "file"), phrase.Plural(len(names), "file"))
@@ -80,6 +86,8 @@ type Reader struct {
 	Opened []io.Closer   // for the caller to close, even after an error
 	Held   int64         // the bytes of MaxMemory that the data takes
 	Used   []option.Name // the options that the data had a use for
+
+	tables table.Group
 }
 
 func (r *Reader) uses(options ...option.Name) { r.Used = append(r.Used, options...) }
@@ -136,6 +144,12 @@ type opened struct {
 	// In any other, every column is a feature.
 	hasRoles bool
 	labels   labelOrigin
+	// classes counts the rows in each, if they are from a file of labels.
+	classes   classname.Tally
+	joinsSums bool
+	// settled is set by a format whose rows cannot be read until the reader's tables are settled.
+	// It is called once they are.
+	settled func()
 }
 
 // A labelOrigin says where rows have their labels from.
@@ -150,13 +164,29 @@ const (
 
 // open opens the data behind one name, with the columns and labels that were asked for.
 func (r *Reader) open(ctx context.Context, req request) (opened, error) {
+	o, err := r.begin(ctx, req)
+	if err == nil {
+		err = r.tables.Settle(ctx)
+	}
+	if err != nil {
+		return o, err
+	}
+	return r.finish(ctx, o, req)
+}
+
+// begin opens a name in its format.
+func (r *Reader) begin(ctx context.Context, req request) (opened, error) {
 	f, err := formatOf(req.name)
 	if err != nil {
 		return opened{}, err
 	}
-	o, err := f.open(ctx, r, req)
-	if err != nil {
-		return o, err
+	return f.open(ctx, r, req)
+}
+
+// finish gives the rows that have been begun their labels and columns.
+func (r *Reader) finish(ctx context.Context, o opened, req request) (_ opened, err error) {
+	if o.settled != nil {
+		o.settled()
 	}
 	if req.labels != "" {
 		if err := r.attachLabels(ctx, &o, req); err != nil {
@@ -181,12 +211,12 @@ func (r *Reader) open(ctx context.Context, req request) (opened, error) {
 
 // chooseColumns applies Columns to rows whose columns are all features, or else finds those of the training rows.
 func (r *Reader) chooseColumns(rows datasets.Source, req request) (datasets.Source, error) {
-	var list []string
+	var list, dropped []string
 	if !req.follows {
-		list = r.Columns
-		r.uses(option.Columns)
+		list, dropped = r.Columns, r.Drop
+		r.uses(option.Columns, option.Drop)
 	}
-	columns, err := roles.ChooseFeatures(rows.Schema(), list, req.like)
+	columns, err := roles.ChooseFeatures(rows.Schema(), list, dropped, req.like)
 	if err != nil || columns == nil {
 		return rows, err
 	}
@@ -216,11 +246,12 @@ func (r *Reader) rolesFor(req request) roles.Request {
 		Unlabelled:    req.labels != "",
 		Like:          req.layout(),
 		LabelOptional: req.purpose == Predicting,
+		Missing:       r.Missing, Classify: r.Classify, ExactText: r.ExactText,
 	}
-	r.uses(option.ID)
+	r.uses(option.ID, option.Missing, option.Classify, option.ExactText)
 	if !req.follows {
-		columns.Columns = r.Columns
-		r.uses(option.Columns)
+		columns.Columns, columns.Drop, columns.Categorical = r.Columns, r.Drop, r.Categorical
+		r.uses(option.Columns, option.Drop, option.Categorical)
 	}
 	layoutHasLabel := req.follows && columns.Like.LabelAt != nil
 	if !columns.Unlabelled && !layoutHasLabel {

@@ -3,10 +3,13 @@ package input
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -45,9 +48,27 @@ func (r *Reader) ForModel(
 		if err != nil {
 			return nil, err
 		}
-		parts = append(parts, rows)
+		if err := checkGaps(rows.Schema(), training); err != nil {
+			return nil, err
+		}
+		parts = append(parts, datasets.Conform(rows, training))
 	}
 	return datasets.Concat(parts...)
+}
+
+// checkGaps refuses missing cells if the model has no means to fill them with.
+func checkGaps(schema, model datasets.Schema) error {
+	if model.Kinds != nil || !schema.HasGaps() {
+		return nil
+	}
+	var columns []string
+	for j, kind := range schema.Kinds {
+		if kind.Gaps {
+			columns = append(columns, schema.FileColumn(j))
+		}
+	}
+	return fmt.Errorf("%s has missing cells in %s, and the model has no means for them, since it is from arrays or "+
+		"from format version 1; fill them in, or train again from a table", schema.Name, phrase.List(columns))
 }
 
 // openToScore opens rows to score: a set's test part, if it has one.
@@ -66,13 +87,34 @@ func (r *Reader) openToScore(ctx context.Context, req request) (datasets.Source,
 	if req.part {
 		rows = withLabelName(rows, *req.like)
 	}
+	r.noteUnseen(rows.Schema(), *req.like)
 	return rows, nil
+}
+
+// noteUnseen tells of the levels that the training rows did not have.
+func (r *Reader) noteUnseen(schema, training datasets.Schema) {
+	for j, kind := range schema.Kinds {
+		if training.Kind(j).IsEmpty() {
+			continue
+		}
+		var unseen []string
+		for n, place := range classname.Match(kind.Levels, training.Kind(j).Levels, training.ExactText()) {
+			if place < 0 {
+				unseen = append(unseen, kind.Levels[n])
+			}
+		}
+		if unseen != nil {
+			r.notef("%s: %s has %s that training did not have (%s); such a cell sets none of the column's features",
+				schema.Name, schema.ColumnName(j), phrase.Plural(len(unseen), "level"), phrase.List(unseen))
+		}
+	}
 }
 
 // noRows returns a source that has the given columns, and no rows.
 func noRows(name string, like datasets.Schema) datasets.Source {
 	like.Name = name
 	like.Layout = nil
+	like.Skipped = 0
 	return datasets.InMemory(like, datasets.Block{
 		X: linalg.NewView[uint8](nil, 0, like.Features), Targets: linalg.NewDense(0, len(like.Targets)),
 	})

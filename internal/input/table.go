@@ -16,26 +16,29 @@ var textTable = format{
 
 func openTable(ctx context.Context, r *Reader, req request) (opened, error) {
 	options := tableOptions(r, req)
+	r.tables.MaxMemory = int64(r.MaxMemory)
 	var file *table.File
 	var err error
 	if req.name == standardInput {
-		file, err = table.Read(ctx, "standard input", r.Stdin, options)
+		file, err = r.tables.Read(ctx, "standard input", r.Stdin, options)
 	} else {
-		file, err = table.Open(ctx, req.name, options)
+		file, err = r.tables.Open(ctx, req.name, options)
 	}
 	if err != nil {
 		return opened{}, err
 	}
 	r.Opened = append(r.Opened, file)
-	for _, note := range file.Notes() {
-		r.Note(note)
-	}
 	joinsTable := req.purpose == Training && options.Like != nil && options.Like.Width > 0
 	if joinsTable && file.Layout().Width > options.Like.Width {
 		r.notef("%s has more columns than %s, and the extra ones are not used", req.name, req.like.Name)
 	}
 
 	o := opened{Data: Data{Train: file}, hasRoles: true}
+	o.settled = func() {
+		for _, note := range file.Notes() {
+			r.Note(note)
+		}
+	}
 	if !options.Unlabelled {
 		o.labels = columnLabels
 	}
@@ -46,6 +49,8 @@ func tableOptions(r *Reader, req request) table.Options {
 	columns := r.rolesFor(req)
 	options := table.Options{
 		Label: columns.Label, Columns: columns.Columns, Weight: columns.Weight, ID: columns.ID,
+		Drop: columns.Drop, Categorical: columns.Categorical, Missing: columns.Missing,
+		Classify: columns.Classify, ExactText: columns.ExactText,
 		Unlabelled: columns.Unlabelled, Regress: columns.Regress,
 		Like: columns.Like, LabelOptional: columns.LabelOptional,
 
@@ -60,10 +65,11 @@ func tableOptions(r *Reader, req request) table.Options {
 }
 
 func readTableLabels(ctx context.Context, r *Reader, req request, rows int) (labelFile, error) {
-	r.uses(option.Label, option.Decimal)
+	r.uses(option.Label, option.Decimal, option.Missing)
+	// The classes are joined and judged with those of any other files, and not by the reader of this one.
 	names, labels, err := table.ReadLabels(ctx, req.labels, rows, table.Options{
 		Label: r.Label, Regress: r.regress(req), Like: req.layout(),
-		Decimal: r.Decimal, Part: req.part, Threads: r.Threads,
+		Decimal: r.Decimal, Missing: r.Missing, Part: true, Classify: !r.regress(req), Threads: r.Threads,
 	})
 	return labelFile{names, labels, columnLabels}, err
 }

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/roles"
 )
 
@@ -18,24 +15,58 @@ func (r *Reader) Training(ctx context.Context, names []string, summed *datasets.
 	if err := r.check(names); err != nil {
 		return Data{}, err
 	}
-	joinsOthers := summed != nil || r.ForSums
-	next := request{purpose: Training, like: summed, part: len(names) > 1 || joinsOthers}
+	r.tables.Unfinished = summed != nil || r.ForSums
+	defer func() { r.tables.Unfinished = false }()
+	parts, empties, err := r.openParts(ctx, names, summed)
+	if err != nil {
+		return Data{}, err
+	}
+	like := summed
+	if like == nil && parts != nil {
+		like = new(parts[0].Train.Schema())
+	}
+	for _, empty := range empties {
+		if like == nil {
+			return Data{}, empty.err // there are no rows at all
+		}
+		empty.like = like
+		if err := r.checkEmpty(ctx, empty); err != nil {
+			return Data{}, err
+		}
+	}
+	data, err := join(parts)
+	if err == nil && parts != nil {
+		data.Train, err = r.settleClasses(data.Train, parts)
+	}
+	return data, err
+}
 
-	var parts []opened
-	var empties []emptyPart
+// openParts opens each name with the columns of the first, or of the sums. Tables are finished last,
+// since what their columns hold depends on them all.
+func (r *Reader) openParts(
+	ctx context.Context, names []string, summed *datasets.Schema,
+) (parts []opened, empties []emptyPart, err error) {
+	next := request{purpose: Training, like: summed, part: len(names) > 1 || r.tables.Unfinished}
+	var waiting []request // for the last so many parts
 	for i, name := range names {
 		next.name = name
 		next.labels = r.labelsOf(i)
-		o, err := r.open(ctx, next)
+		o, err := r.begin(ctx, next)
 		if errors.Is(err, datasets.ErrEmpty) {
 			empties = append(empties, emptyPart{next, err})
 			continue
 		}
-		if err != nil {
-			return Data{}, err
+		if err == nil && o.Train == nil {
+			err = fmt.Errorf("%s has only a test part, so there is nothing to train on", name)
 		}
-		if o.Train == nil {
-			return Data{}, fmt.Errorf("%s has only a test part, so there is nothing to train on", name)
+		if err != nil {
+			return nil, nil, err
+		}
+		o.joinsSums = summed != nil
+		if o.settled != nil || waiting != nil {
+			waiting = append(waiting, next)
+		} else if o, err = r.finish(ctx, o, next); err != nil {
+			return nil, nil, err
 		}
 		if next.like == nil {
 			next.like = new(o.Train.Schema())
@@ -43,26 +74,20 @@ func (r *Reader) Training(ctx context.Context, names []string, summed *datasets.
 		}
 		parts = append(parts, o)
 	}
-	for _, empty := range empties {
-		if next.like == nil {
-			return Data{}, empty.err // there are no rows at all
-		}
-		empty.like = next.like
-		if err := r.checkEmpty(ctx, empty); err != nil {
-			return Data{}, err
-		}
-	}
 
-	data, err := join(parts)
-	if err != nil {
-		return Data{}, err
+	if err := r.tables.Settle(ctx); err != nil {
+		return nil, nil, err
 	}
-	// The reader judges a lone file's classes, and those of sums are judged when they are solved.
-	fromColumn := slices.ContainsFunc(parts, func(o opened) bool { return o.labels == columnLabels })
-	if fromColumn && len(names) > 1 && !joinsOthers {
-		data.Train = classesJudged{data.Train}
+	for n, req := range waiting {
+		part := &parts[len(parts)-len(waiting)+n]
+		if req.follows {
+			req.like = new(parts[0].Train.Schema())
+		}
+		if *part, err = r.finish(ctx, *part, req); err != nil {
+			return nil, nil, err
+		}
 	}
-	return data, nil
+	return parts, empties, nil
 }
 
 // join returns the training rows of each part in turn, and likewise the test rows.
@@ -107,31 +132,4 @@ func (r *Reader) checkEmpty(ctx context.Context, part emptyPart) error {
 		return fmt.Errorf("%w, but its labels in %s are not", part.err, part.labels)
 	}
 	return nil
-}
-
-// classesJudged is a source made of parts. Each may have a class for almost every
-// row, so it is the whole that must pass [limits.CheckClassCount].
-type classesJudged struct{ datasets.Source }
-
-func (c classesJudged) Blocks(ctx context.Context) iter.Seq2[datasets.Block, error] {
-	return func(yield func(datasets.Block, error) bool) {
-		rows := 0
-		classes := map[string]bool{}
-		for block, err := range c.Source.Blocks(ctx) {
-			rows += block.Len()
-			met := make([]bool, len(block.Classes)) // spares the map a visit for each row
-			for _, label := range block.Labels {
-				if !met[label] && len(classes) <= limits.MaxClasses {
-					met[label] = true
-					classes[block.Classes[label]] = true
-				}
-			}
-			if !yield(block, err) || err != nil {
-				return
-			}
-		}
-		if err := limits.CheckClassCount(len(classes), rows); err != nil {
-			yield(datasets.Block{}, fmt.Errorf("%s: %w", c.Schema().Name, err))
-		}
-	}
 }

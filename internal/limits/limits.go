@@ -12,7 +12,9 @@ import (
 const (
 	MaxColumns = 1 << 20
 	MaxClasses = 10_000
-	// MaxNameLength is the most characters in the name of a class, a column or a target.
+	// MaxLevels is the most levels in one category.
+	MaxLevels = 1 << 16
+	// MaxNameLength is the most characters in the name of a class, a level, a column or a target.
 	MaxNameLength = 1000
 )
 
@@ -34,19 +36,22 @@ func CheckNames(names ...string) error {
 	return nil
 }
 
-// ErrTooManyClasses means that labels name more than [MaxClasses] classes.
-var ErrTooManyClasses = fmt.Errorf("there are more than %d classes", MaxClasses)
+// ErrTooManyLevels means that a category has more than [MaxLevels] levels.
+var ErrTooManyLevels = option.Mends(fmt.Errorf("there are more than %d levels", MaxLevels), option.Drop)
 
-// CheckClassCount returns an error if a whole data set has under two rows for each
-// class. Its labels are then identifiers or measurements.
-func CheckClassCount(classes, rows int) error {
-	const fewRows = 20
-	if rows > fewRows && 2*classes > rows {
-		err := fmt.Errorf("the %d labels have %d distinct values, too many for classes", rows, classes)
-		return option.Mends(err, option.Label, option.Regress)
+// CheckLevels returns an error if a category has too many levels, or too long ones.
+func CheckLevels(levels []string) error {
+	if len(levels) > MaxLevels {
+		return ErrTooManyLevels
+	}
+	if err := CheckNames(levels...); err != nil {
+		return option.Mends(err, option.Drop)
 	}
 	return nil
 }
+
+// ErrTooManyClasses means that labels name more than [MaxClasses] classes.
+var ErrTooManyClasses = fmt.Errorf("there are more than %d classes", MaxClasses)
 
 // BatchRows returns how many rows of a size to copy at a time: enough to hide the fixed
 // costs of a block, and few enough to stay near the cache.

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/mapped"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 )
@@ -22,6 +23,7 @@ type Options struct {
 // A File is a [datasets.Source] over a .npy file and its labels. Several
 // goroutines may read it at once.
 type File struct {
+	classes  classname.Tally
 	options  Options
 	schema   datasets.Schema
 	features *array
@@ -98,8 +100,12 @@ func (f *File) openLabels(path string) error {
 	if f.options.Regress {
 		f.schema.Targets = datasets.TargetNames(a.cols)
 	}
-	return inFile(path, f.newLabeller().checkAll(f.blockRows()))
+	f.classes, err = f.newLabeller().tallyAll(f.blockRows())
+	return inFile(path, err)
 }
+
+// Classes returns the number of rows in each class, if the array has labels.
+func (f *File) Classes() classname.Tally { return f.classes }
 
 // inFile names the file that err, which may be nil, is about.
 func inFile(path string, err error) error {

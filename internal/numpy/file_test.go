@@ -184,7 +184,7 @@ func FuzzArray(f *testing.F) {
 		}
 		for _, regress := range []bool{false, true} {
 			if checkLabelShape(a, regress) == nil {
-				_ = (&labeller{converter: converter{array: a}, regress: regress}).checkAll(3)
+				_, _ = (&labeller{converter: converter{array: a}, regress: regress}).tallyAll(3)
 			}
 		}
 	})

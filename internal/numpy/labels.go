@@ -14,6 +14,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -102,7 +103,7 @@ func (l *labeller) readNames(from, to int) error {
 			if err != nil {
 				return err
 			}
-			class, err = l.index.Add(name)
+			class, err = l.index.Add(classname.Of(name))
 			if errors.Is(err, limits.ErrTooManyClasses) {
 				return option.Mends(err, option.Regress)
 			} else if err != nil {
@@ -160,22 +161,17 @@ func trimLabel(padded string, row int) (string, error) {
 	return label, nil
 }
 
-// checkAll reads every label, so that a bad one is refused before any work.
-func (l *labeller) checkAll(step int) error {
+// tallyAll reads every label, so that a bad one is refused before any work. It counts the rows in each class.
+func (l *labeller) tallyAll(step int) (classname.Tally, error) {
+	tally := classname.Tally{}
 	var block datasets.Block
 	for from := 0; from < l.rows; from += step {
 		if err := l.label(&block, from, min(from+step, l.rows)); err != nil {
-			return err
+			return nil, err
 		}
+		stream.Tally(tally, block)
 	}
-	const fewRows = 20
-	classes := len(block.Classes)
-	nearlyAllDiffer := l.rows > fewRows && classes > l.rows-l.rows/10
-	if l.class == classFloat && l.cols == 1 && nearlyAllDiffer {
-		err := fmt.Errorf("its %d labels take %d different values; save classes as integers", l.rows, classes)
-		return option.AlsoMends(err, option.Regress)
-	}
-	return nil
+	return tally, nil
 }
 
 // ReadLabels reads the labels of so many rows, for features that are kept elsewhere.

@@ -63,12 +63,10 @@ func TestBadLabels(t *testing.T) {
 }
 
 func TestTargetsMistakenForClasses(t *testing.T) {
-	for rows, want := range map[int]string{100: "100 different values", 10001: "more than 10000 classes"} {
-		values := make([]float64, rows)
-		for i := range values {
-			values[i] = float64(i) / 7
-		}
-		path := save(t, encode("<f8", values, rows))
-		wantRefusal(t, path, Options{Labels: path}, "[Regress]", want)
+	values := make([]float64, 10_001)
+	for i := range values {
+		values[i] = float64(i) / 7
 	}
+	path := save(t, encode("<f8", values, len(values)))
+	wantRefusal(t, path, Options{Labels: path}, "[Regress]", "more than 10000 classes")
 }

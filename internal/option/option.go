@@ -17,12 +17,20 @@ const (
 	Decimal Name = "Decimal"
 	Seed    Name = "Seed"
 
+	Drop        Name = "Drop"
+	Categorical Name = "Categorical"
+	Classify    Name = "Classify"
+	Missing     Name = "Missing"
+	ExactText   Name = "ExactText"
+
 	Test       Name = "Test"
 	TestLabels Name = "TestLabels"
 
-	// SameLabel and SameColumns are Label and Columns, set alike for data that was read at different times.
-	SameLabel   Name = "SameLabel"
-	SameColumns Name = "SameColumns"
+	// These are options that must be set alike for data that is read at different times.
+	SameDrop        Name = "SameDrop"
+	SameCategorical Name = "SameCategorical"
+	SameLabel       Name = "SameLabel"
+	SameColumns     Name = "SameColumns"
 
 	// Changes to the settings of a fit.
 	Standardize  Name = "Standardize"
@@ -35,9 +43,8 @@ const (
 	RegInRange     Name = "RegInRange"
 	EpsilonInRange Name = "EpsilonInRange"
 
-	// The two values of Decimal.
-	DecimalPoint Name = "DecimalPoint"
-	DecimalComma Name = "DecimalComma"
+	// MissingOrName is Missing, set to say whether NA is a name.
+	MissingOrName Name = "MissingOrName"
 )
 
 // An Error is one that any of some options may mend.

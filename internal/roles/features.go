@@ -10,12 +10,12 @@ import (
 )
 
 // ChooseFeatures returns the features to keep of rows whose columns are all features, as an array's are. They are
-// those in the list, which has the form of [Request.Columns], or else those of the training rows, if there are any.
-// Nil means all of them.
-func ChooseFeatures(schema datasets.Schema, list []string, training *datasets.Schema) ([]int, error) {
+// those in the list, which has the form of [Request.Columns], less the dropped ones; or else those of the
+// training rows, if there are any. Nil means all of them.
+func ChooseFeatures(schema datasets.Schema, list, dropped []string, training *datasets.Schema) ([]int, error) {
 	h := Header{File: schema.Name, Names: schema.Columns, Width: schema.Features}
-	if list != nil || training == nil {
-		return h.findAll(list, option.Columns)
+	if list != nil || dropped != nil || training == nil {
+		return h.findLess(list, dropped)
 	}
 	bothNamed := training.Columns != nil && schema.Columns != nil
 	if bothNamed && !slices.EqualFunc(training.Columns, schema.Columns, strings.EqualFold) {
@@ -28,4 +28,20 @@ func ChooseFeatures(schema datasets.Schema, list []string, training *datasets.Sc
 		return layout.FeatureAt, nil
 	}
 	return nil, nil
+}
+
+// findLess returns the listed columns, or all of them, less the dropped ones. It is nil if both lists are.
+func (h *Header) findLess(list, dropped []string) ([]int, error) {
+	columns, err := h.findAll(list, option.Columns)
+	if err != nil || dropped == nil {
+		return columns, err
+	}
+	if list == nil {
+		columns = indices.Sequence(h.Count())
+	}
+	left, err := h.findAll(dropped, option.Drop)
+	if columns = without(columns, left); err == nil && len(columns) == 0 {
+		err = option.Mends(h.Errorf("every column is left out"), option.Drop)
+	}
+	return columns, err
 }

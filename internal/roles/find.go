@@ -40,6 +40,11 @@ func (h *Header) SureLabel(columns []int) int {
 	return None
 }
 
+// isCoordinate reports whether a column is named y, and follows one named x.
+func (h *Header) isCoordinate(column int) bool {
+	return column > 0 && strings.EqualFold(h.name(column), "y") && strings.EqualFold(h.name(column-1), "x")
+}
+
 // Fold returns one spelling for names that differ only in letter case, or in how their accents are written.
 func Fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 

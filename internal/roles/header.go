@@ -70,7 +70,7 @@ func (h *Header) ErrorAt(line, column int, format string, args ...any) error {
 		place += fmt.Sprintf(", line %d", line)
 	}
 	if column != None {
-		place += ", " + h.describe(column)
+		place += ", " + h.Describe(column)
 	}
 	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
 }
@@ -80,7 +80,8 @@ func (h *Header) Note(format string, args ...any) {
 	h.Notes = append(h.Notes, h.File+": "+fmt.Sprintf(format, args...))
 }
 
-func (h *Header) describe(column int) string {
+// Describe returns how messages refer to a column.
+func (h *Header) Describe(column int) string {
 	if name := h.name(column); name != "" {
 		return fmt.Sprintf("column %d (%s)", column+1, phrase.Quote(name))
 	}

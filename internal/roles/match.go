@@ -120,7 +120,7 @@ func (h *Header) matchPlaces(like *datasets.Layout, free []int) (found choice, e
 	if (h.Names != nil) != (len(like.Names) > 0) && like.Width > 0 {
 		taken := ""
 		if len(found.labels) == 1 {
-			taken = fmt.Sprintf(", and %s is taken as the label", h.describe(found.labels[0]))
+			taken = fmt.Sprintf(", and %s is taken as the label", h.Describe(found.labels[0]))
 		}
 		h.Note("columns are matched by position, since only one of this file and the training data names them%s", taken)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/option"
 )
@@ -16,12 +17,15 @@ const None = -1
 
 // A Request is what the user said about the columns. Its fields are those of table.Options.
 type Request struct {
-	Label, Columns []string
-	Weight, ID     string
-	Unlabelled     bool
-	Regress        bool
-	Like           *datasets.Layout
-	LabelOptional  bool
+	Label, Columns      []string
+	Drop, Categorical   []string
+	Missing             []string
+	Classify, ExactText bool
+	Weight, ID          string
+	Unlabelled          bool
+	Regress             bool
+	Like                *datasets.Layout
+	LabelOptional       bool
 }
 
 // HasTargets reports whether the labels are real-valued targets.
@@ -31,6 +35,9 @@ func (r Request) HasTargets() bool { return r.Regress || r.Like != nil && r.Like
 func (r Request) Check() error {
 	if len(r.Label) > 0 && r.Unlabelled {
 		return option.Mends(errors.New("labels cannot come from both a column and a file"), option.Label, option.Labels)
+	}
+	if r.Classify && r.HasTargets() {
+		return errors.New("labels are classes or real-valued targets, and cannot be both")
 	}
 	if r.Like != nil && !isSound(r.Like) {
 		return errors.New("the record of the training file's columns is damaged; train the model again")
@@ -43,6 +50,9 @@ type Assignment struct {
 	Features, Targets []int
 	Class, Weight, ID int  // or None
 	Predicting        bool // labels are not read
+
+	Categorical []int // the features that are categories by request
+	Ignored     []int // the columns that were left out, by request or by a rule
 }
 
 // Labels returns the class column or the targets.
@@ -98,7 +108,14 @@ func (h *Header) Assign(request Request) (a Assignment, err error) {
 		return a, err
 	}
 
-	free := without(h.DataColumns(), append([]int{a.Weight, a.ID}, chosen.labels...))
+	if a.Ignored, err = h.findAll(request.Drop, option.Drop); err != nil {
+		return a, err
+	}
+	if chosen.features != nil {
+		chosen.features = without(chosen.features, a.Ignored)
+	}
+
+	free := without(h.DataColumns(), slices.Concat([]int{a.Weight, a.ID}, chosen.labels, a.Ignored))
 	if request.Like != nil {
 		err = h.match(&chosen, request, free)
 	} else {
@@ -109,16 +126,39 @@ func (h *Header) Assign(request Request) (a Assignment, err error) {
 	}
 	a.Features = chosen.features
 	a.setLabels(chosen.labels, request)
+	if err := h.applyKinds(&a, request); err != nil {
+		return a, err
+	}
 
 	used := map[int]bool{}
 	for _, column := range slices.Concat(chosen.features, chosen.labels, []int{a.Weight}) {
 		if used[column] {
 			const message = "%s is used twice; a column can be one feature, the label or the weight"
-			return a, h.Errorf(message, h.describe(column))
+			return a, h.Errorf(message, h.Describe(column))
 		}
 		used[column] = true
 	}
 	return a, h.checkNames(a, request)
+}
+
+// applyKinds completes the lists of categories and of ignored columns, once the features are known.
+func (h *Header) applyKinds(a *Assignment, request Request) (err error) {
+	for _, column := range slices.Concat(a.Features, a.Labels(), []int{a.Weight}) {
+		if slices.Contains(a.Ignored, column) {
+			return option.Mends(h.Errorf("%s is in use, so it cannot be left out", h.Describe(column)), option.Drop)
+		}
+	}
+	if a.Categorical, err = h.findAll(request.Categorical, option.Categorical); err != nil {
+		return err
+	}
+	if others := without(a.Categorical, a.Features); len(others) > 0 {
+		return option.Mends(h.Errorf("%s is no feature, so it cannot be a category", h.Describe(others[0])), option.Categorical)
+	}
+	if request.Like == nil && request.Columns == nil {
+		inUse := slices.Concat(h.DataColumns(), a.Labels(), []int{a.Weight, a.ID})
+		a.Ignored = append(a.Ignored, without(indices.Sequence(h.Count()), inUse)...) // row indices
+	}
+	return nil
 }
 
 // AssignLabels gives the columns of a file of labels their roles.
@@ -165,6 +205,9 @@ func (h *Header) choose(chosen *choice, request Request, free []int) error {
 		label := h.NamedLabel(rest)
 		if label == None {
 			label = free[len(free)-1]
+		}
+		if h.isCoordinate(label) && label != rest[len(rest)-1] {
+			return option.Mends(h.ErrorAt(h.Line, label, "this follows x, so it may be a coordinate and not the label"), option.Label)
 		}
 		chosen.labels = []int{label}
 	}

@@ -17,7 +17,7 @@ func (h *Header) Schema(a Assignment, request Request) datasets.Schema {
 		Layout:   h.layout(a, request),
 	}
 	for _, column := range a.Targets {
-		schema.Targets = append(schema.Targets, cmp.Or(h.name(column), h.describe(column)))
+		schema.Targets = append(schema.Targets, cmp.Or(h.name(column), h.Describe(column)))
 	}
 	if a.Class != None {
 		schema.Label = h.name(a.Class)
@@ -33,6 +33,16 @@ func (h *Header) layout(a Assignment, request Request) *datasets.Layout {
 		LabelNames: h.namesOf(a.Labels()),
 		Weight:     request.Weight,
 		Regress:    request.HasTargets(),
+		Missing:    request.Missing, Classify: request.Classify, ExactText: request.ExactText,
+	}
+	for _, column := range slices.Compact(slices.Sorted(slices.Values(a.Ignored))) {
+		layout.Ignored = append(layout.Ignored, cmp.Or(h.name(column), h.Describe(column)))
+	}
+	for _, column := range a.Categorical {
+		layout.Categorical = append(layout.Categorical, slices.Index(a.Features, column))
+	}
+	if like := request.Like; like != nil {
+		layout.Ignored, layout.Categorical = like.Ignored, like.Categorical
 	}
 	columns := h.DataColumns()
 	var places []int
@@ -56,5 +66,6 @@ func isSound(l *datasets.Layout) bool {
 	namesFit := len(l.Names) == 0 || len(l.Names) == l.Features
 	placesFit := l.Width == 0 || len(l.FeatureAt) == l.Features
 	placesInside := !slices.ContainsFunc(l.FeatureAt, outside) && !slices.ContainsFunc(l.LabelAt, outside)
-	return countFits && namesFit && placesFit && placesInside
+	kindsFit := l.Kinds == nil || len(l.Kinds) == l.Features
+	return countFits && kindsFit && namesFit && placesFit && placesInside
 }

@@ -77,7 +77,7 @@ func (l List) WithFew(e linalg.Engine, x linalg.View, buffer *Buffer, use func(l
 }
 
 // Radii sets radii[i] so that no feature of row i with degree k exceeds radii[i]ᵏ in magnitude,
-// and returns the largest. The features are those that [List.Expand] returns.
+// and returns the largest. The features are those that [List.Expand] returns, but for the groups of [List.OneHot].
 func (l List) Radii(radii []float64, x linalg.View) (largest float64) {
 	if l.traits.Bytes || l.traits.Lazy && x.IsBytes() {
 		for i := range radii {
@@ -86,7 +86,11 @@ func (l List) Radii(radii []float64, x linalg.View) (largest float64) {
 		return math.MaxUint8
 	}
 	var scaling Scaling
-	if !l.traits.Lazy {
+	if l.oneHot != nil {
+		split := BorrowSplit(l.oneHot, x)
+		defer split.Release()
+		x = split.Dense.View()
+	} else if !l.traits.Lazy {
 		factors := l.beforeProducts(linalg.Engine{Threads: 1}, x, nil)
 		x = factors.X
 		scaling = factors.Scaling

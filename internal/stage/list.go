@@ -15,6 +15,7 @@ type List struct {
 	stages       []Stage
 	traits       Traits // of the stages together
 
+	oneHot   OneHot   // the first stage, if it is of that kind and no other forms outputs
 	products Products // the last stage, if it is of that kind
 	factors  int      // the number of inputs to the last stage
 }
@@ -22,7 +23,10 @@ type List struct {
 // NewList returns the list that takes so many inputs through the stages.
 func NewList(inputs int, stages []Stage) List {
 	l := List{inputs: inputs, size: inputs, stages: stages, traits: Traits{Lazy: true, KeepsInputs: true}}
-	for _, s := range stages {
+	for n, s := range stages {
+		if n == 0 || !s.Traits().Lazy {
+			l.oneHot, _ = s.(OneHot)
+		}
 		l.factors = l.size
 		l.size = s.Size(l.size)
 		l.products, _ = s.(Products)
@@ -85,6 +89,9 @@ func (l List) SizeUpTo(degree int) int {
 	}
 	return monomial.Count(l.factors, degree) - 1
 }
+
+// Factors returns the number of inputs to the products, for a list that [List.Rounds].
+func (l List) Factors() int { return l.factors }
 
 // Exponents returns the power of each input in each feature, for a list that [List.Rounds].
 func (l List) Exponents() [][]int { return monomial.Exponents(l.factors, l.Degree())[1:] }

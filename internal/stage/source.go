@@ -25,7 +25,7 @@ func (l List) Expanded(e linalg.Engine, source datasets.Source) datasets.Source 
 	inputs := source.Schema()
 	schema := inputs
 	schema.Features = l.size
-	schema.Columns = nil
+	schema.Columns, schema.Kinds = nil, nil
 	schema.Height, schema.Width = 0, 0
 	return stream.Derive(source, schema, func() stream.Step {
 		var buffer Buffer

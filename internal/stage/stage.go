@@ -87,6 +87,8 @@ type Archive interface {
 	Setting(key string, pointer any)
 	// Vector stores an array of the given length.
 	Vector(name string, values *[]float64, length int)
+	// Names stores an array of so many strings.
+	Names(name string, values *[]string, length int)
 	// Squares stores a stack of up to so many square matrices of small integers.
 	Squares(name string, values *[]int8, most, side int)
 }

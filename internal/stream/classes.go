@@ -94,3 +94,43 @@ func lookUp(byClass map[string]float64, classes []string) []float64 {
 	}
 	return weights
 }
+
+// Tally adds the number of a block's rows in each class to a tally. A row of class −1 has none.
+func Tally(tally classname.Tally, block datasets.Block) {
+	counts := make([]float64, len(block.Classes))
+	for _, label := range block.Labels {
+		if label >= 0 {
+			counts[label]++
+		}
+	}
+	for k, count := range counts {
+		if count > 0 {
+			tally[block.Classes[k]] += count
+		}
+	}
+}
+
+// JoinClasses returns the rows with each class under the name that it is joined to.
+func JoinClasses(source datasets.Source, joins classname.Joins) datasets.Source {
+	schema := source.Schema()
+	schema.Joined = slices.Concat(schema.Joined, joins.Describe("the labels"))
+	return Derive(source, schema, func() Step {
+		var labels []int32
+		return func(block datasets.Block, _ int, emit func(datasets.Block) error) error {
+			var joined classname.Index
+			numbers := make([]int32, len(block.Classes))
+			for k, class := range block.Classes {
+				var err error
+				if numbers[k], err = joined.Add(joins.Name(class)); err != nil {
+					return err
+				}
+			}
+			labels = labels[:0]
+			for _, label := range block.Labels {
+				labels = append(labels, numbers[label])
+			}
+			block.Labels, block.Classes = labels, joined.Names()
+			return emit(block)
+		}
+	})
+}

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -56,6 +57,9 @@ func SelectColumns(source datasets.Source, columns []int) datasets.Source {
 	if all.Columns != nil {
 		schema.Columns = indices.Pick(all.Columns, columns)
 	}
+	if all.Kinds != nil {
+		schema.Kinds = indices.Pick(all.Kinds, columns)
+	}
 	schema.Layout = &datasets.Layout{
 		Features: len(columns), Names: schema.Columns, Regress: all.Targets != nil,
 		Width: all.Features, FeatureAt: columns,
@@ -85,7 +89,7 @@ func isSelection(columns []int, width int) bool {
 }
 
 // WithLabels returns the rows of a source with the labels or targets of another
-// block, which has as many rows.
+// block, which has as many rows. It skips a row whose class is −1, or which has a NaN among its targets.
 func WithLabels(source datasets.Source, names datasets.Schema, labels datasets.Block) datasets.Source {
 	schema := source.Schema().Clone()
 	countsDiffer := schema.Rows > 0 && schema.Rows != labels.Len()
@@ -96,15 +100,29 @@ func WithLabels(source datasets.Source, names datasets.Schema, labels datasets.B
 		schema.Layout.Regress = names.Targets != nil
 	}
 	schema.Label, schema.Targets = names.Label, names.Targets
-	schema.Rows = labels.Len()
+	schema.Rows = len(labelledRows(labels))
+	schema.Skipped = labels.Len() - schema.Rows
 	return Derive(source, schema, func() Step {
+		var buffer datasets.Buffer
 		return func(block datasets.Block, firstRow int, emit func(datasets.Block) error) error {
 			if countsDiffer || firstRow+block.Len() > labels.Len() {
 				return fmt.Errorf("%s does not have one row for each label in %s", schema.Name, names.Name)
 			}
 			part := labels.Slice(firstRow, firstRow+block.Len())
 			block.Labels, block.Classes, block.Targets = part.Labels, part.Classes, part.Targets
+			if schema.Skipped > 0 {
+				return buffer.Batches(block, labelledRows(block), emit)
+			}
 			return emit(block)
 		}
+	})
+}
+
+func labelledRows(b datasets.Block) []int {
+	return slices.DeleteFunc(indices.Sequence(b.Len()), func(i int) bool {
+		if b.Labels != nil {
+			return b.Labels[i] < 0
+		}
+		return i < b.Targets.Rows && slices.ContainsFunc(b.Targets.Row(i), math.IsNaN)
 	})
 }

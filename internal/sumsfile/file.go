@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/archive"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
@@ -20,6 +21,8 @@ func Write(w io.Writer, s *sums.Sums) error {
 	a := archive.NewWriter(archive.SumsKind, s.Schema, s.Features, s.Classes)
 	a.Precision = s.Precision.String()
 	a.Rounding = s.Rounding
+	a.Table, a.Skipped = s.Schema.Kinds != nil, s.Schema.Skipped
+	a.AsTyped, a.ByValue = s.AsTyped, s.ByValue
 	a.PutVector("shift", s.Shift)
 	a.PutVector("target_shift", s.TargetShift)
 	for name, m := range map[string]ddmat.Matrix{"gram": s.Gram, "cross": s.Cross, "outputs": s.Outputs} {
@@ -79,6 +82,11 @@ func read(r *archive.Reader, path string) (Stored, error) {
 	size, targets := s.Features.Size(), len(s.Schema.Targets)
 	outputs := 1 + targets + len(s.Classes)
 	s.Precision = precision
+	s.AsTyped, s.ByValue = r.AsTyped, r.ByValue
+	s.Schema.Skipped = r.Skipped
+	if s.Schema.Kinds = s.Features.Encoding.Kinds(r.Inputs); s.Schema.Kinds == nil && r.Table {
+		s.Schema.Kinds = make([]datasets.Kind, r.Inputs)
+	}
 	s.Shift = r.Numbers("shift", size)
 	s.TargetShift = r.Numbers("target_shift", targets)
 	s.Cross = readWithLowWords(r, "cross", outputs, size)

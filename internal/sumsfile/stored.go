@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -62,6 +64,9 @@ func Merge(e linalg.Engine, stored []Stored, fresh *sums.Sums) (*sums.Sums, erro
 	if err != nil {
 		return nil, err
 	}
+	if differInEncoding(parts) {
+		return mergeInTurn(e, stored, fresh)
+	}
 
 	size := len(total.Shift)
 	if fresh != nil {
@@ -101,6 +106,29 @@ func Merge(e linalg.Engine, stored []Stored, fresh *sums.Sums) (*sums.Sums, erro
 	return total, nil
 }
 
+func differInEncoding(parts []*sums.Sums) bool {
+	return slices.ContainsFunc(parts, func(part *sums.Sums) bool {
+		return !part.Features.Encoding.Equal(parts[0].Features.Encoding)
+	})
+}
+
+// mergeInTurn is [Merge] for tables' sums whose levels or missing cells differ. It holds one part at a time.
+func mergeInTurn(e linalg.Engine, stored []Stored, fresh *sums.Sums) (total *sums.Sums, err error) {
+	for _, part := range stored {
+		whole, err := part.Load()
+		if err != nil {
+			return nil, err
+		}
+		if total, err = sums.Merge(e, total, whole); err != nil {
+			return nil, err
+		}
+	}
+	if fresh == nil {
+		return total, nil
+	}
+	return sums.Merge(e, total, fresh)
+}
+
 // MergeBytes returns about how much memory [Merge] needs, with its arguments.
 // Of fresh it reads only the features, the precision and the names, so that sums
 // can be counted before they are made.
@@ -113,12 +141,31 @@ func MergeBytes(stored []Stored, fresh *sums.Sums) float64 {
 		outputs += own
 		mostOutputs = max(mostOutputs, own)
 	}
-	gram := 8 * size * size
+	matrices := 1.0
+	if differInEncoding(parts) {
+		// The total so far and a part, each before and after it is recoded, and their merge.
+		matrices = 5
+		size = max(size, pooledSize(parts))
+	}
+	gram := matrices * 8 * size * size
 	if needsLowWords(parts) {
 		gram *= 2
 	}
 	// Beside each part's Cross there are the total's, and one that is being moved.
 	return gram + 16*size*(outputs+2*mostOutputs)
+}
+
+// pooledSize returns the number of features with the levels and gaps of all the parts. It is zero if they do not fit together.
+func pooledSize(parts []*sums.Sums) float64 {
+	schemas := make([]datasets.Schema, len(parts))
+	for i, part := range parts {
+		schemas[i] = part.Schema
+	}
+	if datasets.CheckPool(schemas...) != nil {
+		return 0
+	}
+	kinds, _ := datasets.PoolKinds(schemas...) // merging reports any error
+	return float64(features.Map{Inputs: len(kinds), Encoding: features.EncodingOf(kinds)}.Size())
 }
 
 // needsLowWords reports whether the parts' precisions call for adding their matrices in double-double.

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/solvers/internal/moments"
@@ -30,17 +31,19 @@ func (n *newton) freezeDependent(ctx context.Context) error {
 // formed without rounding, so they count only if one of their inputs does.
 func (o *objective) dependentFeatures(ctx context.Context) (dependent []int, err error) {
 	rows, schema := o.stored, o.rows.Schema
+	options := sums.Options{Engine: o.Engine, Precision: sums.DoubleDouble}
 	if o.inputs != nil {
 		rows.X = *o.inputs
 		schema = o.Data.Schema()
+		options.Features = &features.Map{Inputs: o.Map.Inputs, Encoding: o.Map.Encoding}
 	}
-	options := sums.Options{Engine: o.Engine, Precision: sums.DoubleDouble}
 	s, err := sums.Of(ctx, datasets.InMemory(schema, rows), options)
 	if err != nil {
 		return nil, err
 	}
-	scatter := moments.NewScatter(o.Engine, s, ddmat.New(schema.Features, schema.Features, true))
-	inputs := moments.Without(indices.Sequence(schema.Features), scatter.Independent(o.Engine))
+	size := s.Features.Size()
+	scatter := moments.NewScatter(o.Engine, s, ddmat.New(size, size, true))
+	inputs := moments.Without(indices.Sequence(size), scatter.Independent(o.Engine))
 	if o.inputs == nil {
 		return inputs, nil
 	}

@@ -56,7 +56,7 @@ func newObjective(ctx context.Context, t *training.Run, l loss) (*objective, err
 // holdFeatures reads the rows, once.
 func (o *objective) holdFeatures(ctx context.Context) error {
 	source := o.Data
-	if o.Map.Stages().Costly() {
+	if stages := o.Map.Stages(); stages.Costly() || stages.OneHot() != nil {
 		source = o.Map.Expanded(o.Engine, source)
 	}
 	rows, err := datasets.Load(ctx, o.withinMemory(source), math.MaxInt)

@@ -67,7 +67,7 @@ func (c Scatter) relativeErrors(m features.Map, stored float64, mean []dd.Float)
 	if !m.Stages().Rounds() {
 		return relative
 	}
-	ofInputs := make([]float64, m.Inputs)
+	ofInputs := make([]float64, m.Stages().Factors())
 	for j := range ofInputs {
 		centre, divisor := m.Scaling.At(j)
 		if size := math.Hypot(mean[j].Hi, c.deviation(j)); size > 0 {

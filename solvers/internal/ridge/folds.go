@@ -27,7 +27,7 @@ func (r Settings) CrossValidate(
 	ctx context.Context, data datasets.Source, foldOf []int32, classes []string, lambdas []float64,
 ) ([]HeldOut, error) {
 	if foldOf == nil {
-		if r.LearnsFromRows() {
+		if r.LearnsFromRows(data.Schema()) {
 			return nil, errors.ErrUnsupported
 		}
 		return r.leaveOut(ctx, data, nil, lambdas)
@@ -46,8 +46,8 @@ func (r Settings) CrossValidate(
 		return v.results, v.scoreTogether(ctx, r.Engine, fits)
 	}
 
-	isWide := r.Form != Primal && !m.Expands() && len(foldOf) < m.Size()
-	if !isWide || r.LearnsFromRows() || slices.Min(lambdas) == 0 {
+	isWide := r.Form != Primal && m.IsLinear() && len(foldOf) < m.Size()
+	if !isWide || r.LearnsFromRows(data.Schema()) || slices.Min(lambdas) == 0 {
 		return nil, errors.ErrUnsupported
 	}
 	weightless, err := v.hasWeightless(ctx)
@@ -73,8 +73,8 @@ type folds struct {
 // suitsSums reports whether the folds can be fitted from their sums.
 func (r Settings) suitsSums(v *folds, m features.Map) bool {
 	const maxFolds = 32
-	// Plain standardization is the one thing learned from rows that sums can give.
-	sumsSuffice := !r.BalanceClasses && (!m.Expands() || !r.Features.Learned())
+	// Of what is learned from rows, sums can give only an encoding and a scaling that no stage follows.
+	sumsSuffice := !r.BalanceClasses && (m.IsLinear() || !r.Features.Learned() && m.Encoding.IsPlain())
 	largestFold := (len(v.of) + v.count - 1) / v.count
 	leastRows := len(v.of) - largestFold
 	isPrimal := r.Form == Primal || r.Form != Dual && leastRows > m.Size()+1
@@ -136,14 +136,13 @@ func (passes foldSums) merge(e linalg.Engine, fold int, precision sums.Precision
 func (passes foldSums) summers(e linalg.Engine, folds int) []Summer {
 	summers := make([]Summer, folds)
 	workers.SideBySide(e, folds, float64(folds), func(share linalg.Engine, fold int) {
-		first, err := passes.merge(share, fold, sums.Float64)
-		precise := parallel.OnceValues(func() (*sums.Sums, error) { return passes.merge(e, fold, sums.DoubleDouble) })
-		summers[fold] = func(precision sums.Precision) (*sums.Sums, error) {
-			if err != nil || first.Precision >= precision { // the first pass may have been exact
-				return first, err
+		summers[fold] = inOwnEncoding(share, func(precision sums.Precision) (*sums.Sums, error) {
+			if precision == sums.Float64 {
+				return passes.merge(share, fold, precision)
 			}
-			return precise()
-		}
+			return passes.merge(e, fold, precision)
+		})
+		_, _ = summers[fold](sums.Float64) // any error is kept for the fits
 	})
 	return summers
 }

@@ -85,11 +85,14 @@ func (p primal) sum(precise bool) (*sums.Sums, error) {
 	return s, p.checkSums(s)
 }
 
-// mapFor returns the feature map, with any scaling that had to wait for the sums.
+// mapFor returns the feature map, with any scaling and any means that had to wait for the sums.
 func (p primal) mapFor(s *sums.Sums) features.Map {
 	m := p.m
 	if p.standardize {
 		m.Scaling = s.Standardization()
+	}
+	if m.Encoding.Means == nil {
+		m.Encoding = s.Encoding()
 	}
 	return m
 }

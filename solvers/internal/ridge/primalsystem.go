@@ -30,6 +30,7 @@ func (p primal) system(s *sums.Sums, precise bool, fits []Fit) *ladder.System {
 	sys := q.unpenalized(precise)
 	sys.LeastGrowth = q.interceptGrowth(sys.A)
 	q.penalize(sys, precise)
+	q.pinLevels(sys)
 	if p.reader != nil && refiningPays(p.m.Size(), sys.B.Hi.Cols) {
 		sys.Rows = q.residuals(sys.Penalty)
 	}
@@ -63,7 +64,8 @@ func (q *normalEquations) unpenalized(precise bool) *ladder.System {
 	sys := &ladder.System{
 		B:         ddmat.New(n, outputs, true),
 		Cancelled: q.targetCancellation(totals),
-		Refinable: q.sums.Precision > sums.Float64,
+		// A table's precise sums cost little, beside a precise factor with all its levels.
+		Refinable: q.sums.Precision > sums.Float64 || q.m.Stages().OneHot() != nil,
 	}
 	sys.A, sys.Release = scratchSquare(n, precise)
 	q.sums.GramAbout(q.Engine, sys.A.Slice(first, n, first, n), q.origin.Features, false)
@@ -143,7 +145,7 @@ func (q *normalEquations) penalize(sys *ladder.System, precise bool) {
 			j := i - first
 			_, divisor := q.scaling.At(j)
 			penalty = penalty.Mul(dd.Product(divisor, divisor))
-			sys.Summed[i] = excess * q.sums.Gram.Hi.At(j, j)
+			sys.Summed[i] = excess * q.sums.Summed(j)
 		}
 		sys.A.Set(i, i, sys.A.At(i, i).Add(penalty))
 		sys.Penalty[i] = penalty.Hi

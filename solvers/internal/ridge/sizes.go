@@ -33,7 +33,7 @@ func (r Settings) loadFewRows(ctx context.Context, run *training.Run) (*datasets
 	}
 	if rows != nil {
 		run.Data = rows
-		return rows, nil
+		return rows, run.LearnEncoding(ctx) // which by now changes no level's number
 	}
 	if r.Form != Dual {
 		return nil, nil

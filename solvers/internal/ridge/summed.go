@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/features"
+	"github.com/mnistridge/mnistridge/internal/parallel"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -15,11 +17,12 @@ type Summer func(sums.Precision) (*sums.Sums, error)
 
 // FitSummer is [Settings.Fit] in the primal form, for rows that are already summed.
 func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
+	r.Engine.Cancel = ctx.Done()
+	summer = inOwnEncoding(r.Engine, summer)
 	s, err := summer(sums.Float64)
 	if err != nil {
 		return Fit{}, err
 	}
-	r.Engine.Cancel = ctx.Done()
 	r, err = r.withDefaults(s.Features.Order)
 	if err != nil {
 		return Fit{}, err
@@ -32,7 +35,7 @@ func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
 	if err := r.checkSize(fits[0], 0); err != nil {
 		return Fit{}, err
 	}
-	p := primal{Settings: r, summer: summer, m: m, standardize: r.Features.Standardize && !m.Expands()}
+	p := primal{Settings: r, summer: summer, m: m, standardize: r.Features.Standardize && m.IsLinear()}
 	if s.Precision > sums.Float64 {
 		p.rows = s.Schema.Rows
 	}
@@ -41,6 +44,33 @@ func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
 		return Fit{}, err
 	}
 	return fits[0], nil
+}
+
+// inOwnEncoding returns a summer whose sums are settled, and have the encoding that their rows would learn.
+// That is taken from the first sums, so that every precision has the same. It is safe for concurrent use
+// if the given summer is.
+func inOwnEncoding(e linalg.Engine, summer Summer) Summer {
+	recoded := func(precision sums.Precision, like *sums.Sums) (*sums.Sums, error) {
+		s, err := summer(precision)
+		if err != nil {
+			return nil, err
+		}
+		if s, err = s.Settle(e); err != nil {
+			return nil, err
+		}
+		return s.Recode(e, cmp.Or(like, s).Encoding())
+	}
+	first := parallel.OnceValues(func() (*sums.Sums, error) { return recoded(sums.Float64, nil) })
+	precise := parallel.OnceValues(func() (*sums.Sums, error) {
+		like, _ := first()
+		return recoded(sums.DoubleDouble, like)
+	})
+	return func(precision sums.Precision) (*sums.Sums, error) {
+		if s, err := first(); err != nil || s.Precision >= precision { // the first sums may be exact
+			return s, err
+		}
+		return precise()
+	}
 }
 
 // scalingOfSums returns the sums' map, with any divisor that the settings add.
@@ -53,7 +83,7 @@ func (r Settings) scalingOfSums(s *sums.Sums) (features.Map, error) {
 		return m, errors.New("classes cannot be balanced once their rows are summed")
 	case r.Features.Conv > 0:
 		return m, errors.New("convolution features need the images themselves, not their sums")
-	case r.Features.Standardize && m.Expands():
+	case r.Features.Standardize && !m.IsLinear():
 		return m, fmt.Errorf("%s is already expanded into polynomials, so its inputs cannot be standardized",
 			s.Schema.Name)
 	case r.Features.Divisor == 0 && r.Features.Order == 0 && !r.Features.Standardize:
@@ -63,7 +93,8 @@ func (r Settings) scalingOfSums(s *sums.Sums) (features.Map, error) {
 	if err != nil {
 		return asked, err
 	}
-	if !m.Expands() && !asked.Expands() {
+	asked.Encoding = m.Encoding
+	if m.IsLinear() && asked.IsLinear() {
 		return asked, nil // plain sums can still take any divisor
 	}
 	// Expanded sums cannot change, so the settings may only repeat what they have.

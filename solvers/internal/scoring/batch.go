@@ -32,7 +32,8 @@ type Batch struct {
 
 	stages     stage.List // of the widest feature map; made once, since that allocates
 	stacks     []stack
-	needsRadii bool // some model's error bound depends on the size of the row
+	oneHot     *oneHotScorer // in place of the stacks, if it is not nil
+	needsRadii bool          // some model's error bound depends on the size of the row
 
 	singles      func() []singleScorer // made when first needed
 	singleFailed atomic.Bool
@@ -61,6 +62,9 @@ func NewBatch(models []*Model) *Batch {
 		}
 	}
 	b.stages = widest.Stages()
+	if b.oneHot = newOneHotScorer(b); b.oneHot != nil {
+		return b
+	}
 	for end := len(models); end > 0; {
 		first, size := b.stackBefore(end)
 		b.stacks = append(b.stacks, b.newStack(first, end, size))
@@ -124,7 +128,7 @@ func (b *Batch) Score(e linalg.Engine, x linalg.View, scores linalg.Dense, class
 
 // chunkRows returns how many rows to score at a time.
 func (b *Batch) chunkRows() int {
-	if b.stages.Expands() {
+	if b.stages.Expands() && b.oneHot == nil {
 		return b.stages.FewRows()
 	}
 	rows := chunkScores / b.Width()
@@ -159,6 +163,13 @@ func (b *Batch) scoreChunks(e linalg.Engine, x linalg.View, chunk int, scores li
 func (b *Batch) scoreChunk(
 	e linalg.Engine, x linalg.View, buffer *stage.Buffer, scores linalg.Dense, classes []int, stride int,
 ) bool {
+	return b.scoreAsGiven(e, x, buffer, scores, classes, stride) || b.scoreFilled(e, x, buffer, scores, classes, stride)
+}
+
+// scoreAsGiven is [Batch.scoreChunk] that fills no cells but those that a stage does.
+func (b *Batch) scoreAsGiven(
+	e linalg.Engine, x linalg.View, buffer *stage.Buffer, scores linalg.Dense, classes []int, stride int,
+) bool {
 	rows, _ := x.Dims()
 	scratch := memory.Borrow(rows * (1 + b.Width())) // the radii, then the scores
 	defer scratch.Release()
@@ -171,6 +182,8 @@ func (b *Batch) scoreChunk(
 	switch {
 	case !b.stages.Expands():
 		b.scoreStacks(e, scores, x)
+	case b.oneHot != nil:
+		b.oneHot.score(e, scores, x)
 	case b.stages.HidesNonFinite() && !AllFinite(x):
 		return false
 	default:

@@ -7,9 +7,12 @@ import (
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/renumber"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -73,6 +76,8 @@ func AddScores(
 type Evaluator struct {
 	batch  *Batch
 	schema datasets.Schema
+	levels renumber.Plan // from the schema's numbers to the models'
+	buffer renumber.Buffer
 
 	// One of these has the predictions for the current rows.
 	classes []int
@@ -90,7 +95,8 @@ func NewEvaluator(models []*Model, schema datasets.Schema) (*Evaluator, error) {
 			return nil, errors.New("the models differ in their features or their classes")
 		}
 	}
-	return &Evaluator{batch: NewBatch(models), schema: schema}, nil
+	levels := renumber.New(schema.Kinds, first.Schema.Kinds, first.Schema.ExactText())
+	return &Evaluator{batch: NewBatch(models), schema: schema, levels: levels}, nil
 }
 
 // Add adds the results of a block, which starts at the given row, to each score.
@@ -104,9 +110,12 @@ func (v *Evaluator) Add(
 	e := first.Engine
 	e.Cancel = ctx.Done()
 	tally := v.tallier(scores, classes, block)
-	for part := range block.Parts(max(partScores/v.batch.Width(), minPartRows)) {
-		v.makeRoom(part)
-		finite := v.batch.Score(e, part.X, v.targets, v.classes)
+	rows := max(partScores/v.batch.Width(), minPartRows)
+	if v.levels != nil { // they are copied
+		rows = min(rows, limits.BatchRows(8*v.schema.Features))
+	}
+	for part := range block.Parts(rows) {
+		finite := v.predict(e, part)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -123,7 +132,7 @@ func (v *Evaluator) Add(
 func (v *Evaluator) tallier(
 	scores []*metrics.Score, classes []string, block datasets.Block,
 ) func(part datasets.Block, n int) {
-	truths := indices.Of(block.Classes, classes)
+	truths := classname.Match(block.Classes, classes, v.batch.Models[0].Schema.ExactText())
 	predictions := indices.Of(v.batch.Models[0].Classes, classes)
 	return func(part datasets.Block, n int) {
 		for i := range v.targets.Rows {
@@ -133,6 +142,12 @@ func (v *Evaluator) tallier(
 			scores[n].AddClasses(part.Labels, truths, v.classes[n*part.Len():], predictions)
 		}
 	}
+}
+
+// predict sets the predictions for some rows, and reports whether all their scores were finite.
+func (v *Evaluator) predict(e linalg.Engine, part datasets.Block) bool {
+	v.makeRoom(part)
+	return v.batch.Score(e, v.levels.Apply(part.X, &v.buffer), v.targets, v.classes)
 }
 
 // makeRoom sizes the predictions for some rows.

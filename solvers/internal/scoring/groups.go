@@ -50,7 +50,8 @@ func (g Groups) Add(ctx context.Context, block datasets.Block, rows map[int][]in
 		var buffer datasets.Buffer
 		var own Evaluator
 		for task := range tasks {
-			own.batch, own.schema = chunks[task].evaluator.batch, chunks[task].evaluator.schema
+			shared := chunks[task].evaluator
+			own.batch, own.schema, own.levels = shared.batch, shared.schema, shared.levels
 			var tally func(n int)
 			failures[task] = buffer.Batches(block, chunks[task].rows, func(part datasets.Block) (err error) {
 				tally, err = g.predict(&own, part)
@@ -71,8 +72,7 @@ func (g Groups) Add(ctx context.Context, block datasets.Block, rows map[int][]in
 // predict scores some rows on one thread, and returns a function that adds model n's results to its score.
 func (g Groups) predict(v *Evaluator, part datasets.Block) (tally func(n int), err error) {
 	first := v.batch.Models[0]
-	v.makeRoom(part)
-	if !v.batch.Score(workers.Alone(first.Engine), part.X, v.targets, v.classes) {
+	if !v.predict(workers.Alone(first.Engine), part) {
 		return nil, first.ExplainNonFinite(part.X, v.schema, 0)
 	}
 	tallyPart := v.tallier(g.Scores, g.Classes, part)

@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/internal/micro"
+	"github.com/mnistridge/mnistridge/internal/stage"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
@@ -37,7 +38,9 @@ type linear struct {
 	weights   ddmat.Matrix // a row for each output
 	intercept ddvec.Vector
 	features  features.Map
-	logOdds   bool // as the [Kind] has it
+	encoder   stage.OneHot // nil unless the features are one-hot
+	terms     int          // the most that are not zero in a score's sum
+	logOdds   bool         // as the [Kind] has it
 	// reach is set if there are low words. Element k is the sum, over features of
 	// degree k, of the largest magnitude among their weights.
 	reach []float64
@@ -79,6 +82,17 @@ func (l *linear) findReach() {
 	largest := rescale.ColumnExtents(l.weights.Hi)
 	l.reach = make([]float64, 1+stages.Degree())
 	l.reach[0] = floats.Norm(l.intercept.Hi, math.Inf(1))
+	l.terms = len(largest) + len(l.reach)
+	if l.encoder = stages.OneHot(); l.encoder != nil {
+		// A category adds one of its weights, whatever the radius.
+		groups := l.encoder.Groups()
+		for n := range len(groups) - 1 {
+			l.reach[0] += floats.Norm(largest[groups[n]:groups[n+1]], math.Inf(1))
+		}
+		l.reach[1] = floats.Sum(largest[:groups[0]])
+		l.terms = groups[0] + len(groups) + 1
+		return
+	}
 	from := 0
 	for degree := 1; degree < len(l.reach); degree++ {
 		to := stages.SizeUpTo(degree)
@@ -94,22 +108,34 @@ func (l *linear) errorBound(radius float64) (fixed, relative float64) {
 	for k := len(l.reach) - 1; k >= 0; k-- {
 		sum = sum*radius + l.reach[k]
 	}
-	return dotError(l.weights.Hi.Cols+len(l.reach)) * sum, 0
+	return dotError(l.terms) * sum, 0
 }
 
 // rescore implements [rescorer].
 func (l *linear) rescore(e linalg.Engine, scores linalg.Dense, x linalg.View, listed []int) {
-	backend := workers.Kernels(e)
-	expanded := expandListed(e, l.features, x, listed)
-	precise := ddmat.NewVector(scores.Cols)
+	precise := ddmat.New(len(listed), scores.Cols, true)
+	if l.encoder != nil {
+		var rows linalg.RowBuffer
+		rows.Append(x, listed)
+		l.preciseOneHot(e, precise, rows.View())
+	} else {
+		l.preciseDense(e, precise, expandListed(e, l.features, x, listed))
+	}
 	for n, i := range listed {
-		for k := range scores.Cols {
-			precise.Set(k, l.intercept.At(k).Add(backend.DotDD(expanded.Row(n), l.weights.Row(k))))
-		}
 		if l.logOdds {
-			roundLogOdds(scores.Row(i), precise)
+			roundLogOdds(scores.Row(i), precise.Row(n))
 		} else {
-			copy(scores.Row(i), precise.Hi)
+			copy(scores.Row(i), precise.Hi.Row(n))
+		}
+	}
+}
+
+// preciseDense sets dst to the double-double scores of some rows' features.
+func (l *linear) preciseDense(e linalg.Engine, dst, expanded ddmat.Matrix) {
+	backend := workers.Kernels(e)
+	for i := range dst.Hi.Rows {
+		for k := range dst.Hi.Cols {
+			dst.Set(i, k, l.intercept.At(k).Add(backend.DotDD(expanded.Row(i), l.weights.Row(k))))
 		}
 	}
 }

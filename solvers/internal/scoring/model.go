@@ -3,6 +3,7 @@ package scoring
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
@@ -32,6 +33,7 @@ type Definition struct {
 // Define starts the definition of a model for rows with the given schema.
 func Define(kind *Kind, schema datasets.Schema, m features.Map, classes []string) Definition {
 	schema.Name, schema.Rows = "the model", 0
+	schema.Skipped, schema.Joined = 0, nil
 	return Definition{Kind: kind, Schema: schema, Features: m, Classes: classes}
 }
 
@@ -81,6 +83,7 @@ func New(d Definition, e linalg.Engine) (*Model, error) {
 	}
 	e.Cancel = nil // the model outlives the context of its fit
 	d.Rule = cmp.Or(d.Rule, Max)
+	d.Schema.Kinds = d.Features.Encoding.Kinds(d.Features.Inputs)
 	m := &Model{Definition: d, Engine: e}
 	d.Kind.prepare(workers.Kernels(e), m)
 	m.alone = NewBatch([]*Model{m})
@@ -124,6 +127,11 @@ func (m *Model) Score(x linalg.View, scores linalg.Dense, classes []int) error {
 func (m *Model) ExplainNonFinite(x linalg.View, schema datasets.Schema, firstRow int) error {
 	if schema.Name == m.Schema.Name {
 		schema.Name = "the input"
+	}
+	// A model with means takes any missing cell, and one without them takes none.
+	schema.Kinds = nil
+	if m.Features.Encoding.Means != nil {
+		schema.Kinds = slices.Repeat([]datasets.Kind{{Gaps: true}}, m.Features.Inputs)
 	}
 	if err := stream.CheckFinite(datasets.Block{X: x}, schema, firstRow); err != nil {
 		return err

@@ -23,6 +23,9 @@ func FeatureName(schema datasets.Schema, m features.Map, j int) string {
 	if j < m.Inputs && m.Stages().KeepsInputs() {
 		return schema.ColumnName(j)
 	}
+	if m.IsLinear() {
+		return fmt.Sprintf("feature %q", m.Names(schema.Columns)[j])
+	}
 	return fmt.Sprint("feature ", j+1)
 }
 

@@ -1,6 +1,7 @@
 package training
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -19,15 +20,40 @@ type Run struct {
 	// LacksScaling means that Map still lacks its scaling, which the sums can give.
 	LacksScaling bool
 
+	lacksMeans bool // of a table's inputs, which the sums can give too if the map has no stage for them
+	isComplete bool
+
 	summing  sync.Mutex
 	borrowed []*memory.Scratch
 	sums     []*sums.Sums // each more precise than the one before
 }
 
-// LearnFeatures completes the map with a pass of its own, if it needs one.
+// LearnEncoding gives the map a table's encoding, with a pass of its own, unless it has that.
+func (t *Run) LearnEncoding(ctx context.Context) error {
+	if !t.lacksMeans {
+		return nil
+	}
+	encoding, err := features.LearnEncoding(ctx, t.Engine, t.Data)
+	if err != nil {
+		return err
+	}
+	t.Map = t.Map.WithEncoding(encoding)
+	t.lacksMeans = false
+	held, wasHeld := t.Data.(*datasets.Memory)
+	if t.Data = t.Map.Conform(t.Data); wasHeld {
+		t.Data, err = datasets.Load(ctx, t.Data, held.Schema().Rows)
+	}
+	return cmp.Or(err, t.Map.Check())
+}
+
+// LearnFeatures completes the map, with passes of its own if it needs any.
 func (t *Run) LearnFeatures(ctx context.Context) (err error) {
-	t.Map, err = t.Features.Learn(ctx, t.Engine, t.Data)
+	if err := t.LearnEncoding(ctx); err != nil || t.isComplete {
+		return err
+	}
+	t.Map, err = t.Features.Complete(ctx, t.Engine, t.Map, t.Data)
 	t.LacksScaling = false
+	t.isComplete = true
 	return err
 }
 

@@ -30,8 +30,11 @@ func (s Setup) CheckMemory(bytes float64, work string) error {
 }
 
 // LearnsFromRows reports whether anything but the method's own sums depends on
-// which rows are in training: their scaling, features or class weights.
-func (s Setup) LearnsFromRows() bool { return s.BalanceClasses || s.Features.Learned() }
+// which rows are in training: their scaling, features, class weights, or the means for their missing cells.
+// Their levels do not count, since one that no training row has gets no weight in any case.
+func (s Setup) LearnsFromRows(schema datasets.Schema) bool {
+	return s.BalanceClasses || s.Features.Learned() || schema.HasGaps()
+}
 
 // Prepare makes any passes over the rows that must come before the sums.
 func (s Setup) Prepare(ctx context.Context, data datasets.Source) (*Run, error) {
@@ -45,7 +48,13 @@ func (s Setup) Prepare(ctx context.Context, data datasets.Source) (*Run, error) 
 		return nil, err
 	}
 	t := &Run{Setup: s, Data: data, Map: fixed, LacksScaling: s.Features.Standardize}
-	expansionIsLearned := fixed.Expands() && s.Features.Learned()
+	t.lacksMeans = data.Schema().Kinds != nil
+	if fixed.Expands() {
+		if err := t.LearnEncoding(ctx); err != nil {
+			return nil, err
+		}
+	}
+	expansionIsLearned := !fixed.IsLinear() && s.Features.Learned()
 	if expansionIsLearned || s.BalanceClasses {
 		if err := t.LearnFeatures(ctx); err != nil {
 			return nil, err
@@ -55,7 +64,7 @@ func (s Setup) Prepare(ctx context.Context, data datasets.Source) (*Run, error) 
 		if data.Schema().Targets != nil {
 			return nil, errors.New("real-valued targets have no classes to balance")
 		}
-		t.Data, err = stream.Balanced(ctx, data)
+		t.Data, err = stream.Balanced(ctx, t.Data)
 	}
 	return t, err
 }
@@ -69,7 +78,7 @@ func (s Setup) PrepareClassifier(ctx context.Context, method string, data datase
 		return nil, fmt.Errorf("%s needs class labels; only ridge takes real-valued targets", method)
 	}
 	t, err := s.Prepare(ctx, data)
-	if err == nil && t.LacksScaling {
+	if err == nil {
 		err = t.LearnFeatures(ctx)
 	}
 	return t, err

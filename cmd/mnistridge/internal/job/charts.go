@@ -37,7 +37,7 @@ func (f figures) ofSweep(ctx context.Context, report *Swept, data *loaded) error
 		Title: "Polynomial ridge at each order", XLabel: "Order", YLabel: name, Series: []plots.Series{train, test},
 		Best: &plots.Mark{X: float64(report.BestOrder), Y: best, Text: fmt.Sprint("best: order ", report.BestOrder)},
 	}
-	if report.Classes == nil || data.schema().Features != 2 {
+	if report.Classes == nil || !isPlane(data.schema()) || !isPlane(data.test.Schema()) {
 		return nil
 	}
 	trainPlane, err := newPlane(ctx, data.train, report.Classes, "The training set")

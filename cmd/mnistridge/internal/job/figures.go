@@ -103,7 +103,7 @@ func (f figures) addResults(ctx context.Context, report *Training, p solvers.Par
 			return err
 		}
 	}
-	if p.Schema.Features != 2 {
+	if !isPlane(p.Schema) || !isPlane(rows.Schema()) {
 		return nil
 	}
 	title = fmt.Sprintf("%s: %.1f%% right on the %s rows", title, 100*score.Accuracy(), part)

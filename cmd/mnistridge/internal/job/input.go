@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/remedy"
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/archive"
-	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/input"
-	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/roles"
 	"github.com/mnistridge/mnistridge/internal/sumsfile"
+	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -30,14 +28,19 @@ func (in Input) files() []string { return in.Files(in.Data) }
 
 // flagsOf has the flags that set each option, of those that only some DATA has a use for.
 var flagsOf = map[option.Name][]string{
-	option.Label:   {"label"},
-	option.Columns: {"columns"},
-	option.Weight:  {"weight"},
-	option.ID:      {"id"},
-	option.Regress: {"regress"},
-	option.Header:  {"header", "no-header"},
-	option.Decimal: {"decimal"},
-	option.Seed:    {"seed"},
+	option.Label:       {"label"},
+	option.Columns:     {"columns"},
+	option.Drop:        {"drop"},
+	option.Categorical: {"categorical"},
+	option.Classify:    {"classify"},
+	option.Missing:     {"missing"},
+	option.ExactText:   {"exact-text"},
+	option.Weight:      {"weight"},
+	option.ID:          {"id"},
+	option.Regress:     {"regress"},
+	option.Header:      {"header", "no-header"},
+	option.Decimal:     {"decimal"},
+	option.Seed:        {"seed"},
 }
 
 // read runs open with a reader of the job's input, and takes charge of what that opens.
@@ -68,6 +71,7 @@ type loaded struct {
 	train, test datasets.Source
 	pixels      bool // the rows are bytes from IDX files
 	sums        []sumsfile.Stored
+	solved      *datasets.Schema // that of all the sums and rows, once they have been merged and settled
 }
 
 // schema returns the columns of the first DATA.
@@ -76,6 +80,15 @@ func (l *loaded) schema() datasets.Schema {
 		return l.sums[0].Schema
 	}
 	return l.train.Schema()
+}
+
+// conform numbers the rows' levels as a model does, for work that hands it their blocks.
+func (l *loaded) conform(model *solvers.Model) {
+	for _, rows := range []*datasets.Source{&l.train, &l.test} {
+		if *rows != nil {
+			*rows = datasets.Conform(*rows, model.Schema())
+		}
+	}
 }
 
 // load opens the training and test rows. Sums are DATA only if acceptSums is set.
@@ -106,7 +119,10 @@ func (j *Job) openSums(l *loaded, name string) error {
 	l.sums = append(l.sums, f.Stored)
 	if f.Schema.Targets != nil {
 		j.uses("regress")
+	} else {
+		j.uses("classify")
 	}
+	j.uses("exact-text")
 	return j.checkSumsSize(l.sums[len(l.sums)-1:], nil)
 }
 
@@ -143,16 +159,24 @@ func (j *Job) split(ctx context.Context, l *loaded, fraction float64) error {
 	return err
 }
 
-// judgeClasses is [limits.CheckClassCount] for sums that are about to be solved.
-// It passes labels that were meant as classes: an array of whole numbers or text.
+// keepChoices records in sums how their spellings and labels are to be judged when they are solved.
+func (j *Job) keepChoices(s *sums.Sums) {
+	if j.Input.Classify || j.Input.ExactText {
+		s.Schema.Layout = s.Schema.Like()
+		s.Schema.Layout.Classify = s.Schema.Layout.Classify || j.Input.Classify
+		s.Schema.Layout.ExactText = s.Schema.Layout.ExactText || j.Input.ExactText
+	}
+}
+
+// judgeClasses returns an error if the classes of sums that are about to be solved may be measurements.
 func judgeClasses(s *sums.Sums) error {
-	isFraction := func(class string) bool { return strings.Contains(class, ".") && classname.IsNumber(class) }
-	fromColumn := s.Schema.Label != "" || len(s.Schema.Like().LabelAt) > 0
-	if !fromColumn && !slices.ContainsFunc(s.Classes, isFraction) {
+	layout := s.Schema.Like()
+	if layout.Classify || s.Classes == nil {
 		return nil
 	}
-	if err := limits.CheckClassCount(len(s.Classes), s.Schema.Rows); err != nil {
-		return fmt.Errorf("the rows in %s must be summed again: %w", s.Schema.Name, err)
+	fromColumn := s.Schema.Label != "" || len(layout.LabelAt) > 0
+	if err := roles.CheckClasses(s.Classes, s.Schema.Rows, fromColumn); err != nil {
+		return fmt.Errorf("the rows in %s may have to be summed again: %w", s.Schema.Name, err)
 	}
 	return nil
 }

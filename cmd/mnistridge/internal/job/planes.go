@@ -10,6 +10,11 @@ import (
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
+// isPlane reports whether rows are points: two numbers, of which none is missing.
+func isPlane(schema datasets.Schema) bool {
+	return schema.Features == 2 && !schema.HasCategories() && !schema.HasGaps()
+}
+
 // newPlane returns the points of rows with two inputs, or the first million.
 func newPlane(ctx context.Context, source datasets.Source, classes []string, title string) (plots.Plane, error) {
 	const mostPoints = 1e6

@@ -26,6 +26,10 @@ func (j *Job) summer(ctx context.Context, data *loaded, m features.Map) func(sum
 		if err != nil {
 			return nil, err
 		}
+		if total, err = total.Settle(j.Engine); err != nil {
+			return nil, err
+		}
+		data.solved = &total.Schema
 		return total, judgeClasses(total)
 	}
 }
@@ -39,7 +43,14 @@ func (j *Job) sumAll(ctx context.Context, data *loaded, m features.Map, precisio
 	}
 	var fresh *sums.Sums
 	if data.train != nil {
-		fresh = &sums.Sums{Schema: data.train.Schema(), Features: m, Precision: precision}
+		// The rows get an encoding of their own, which is merged with the others'.
+		schema := data.train.Schema()
+		m = m.WithEncoding(features.EncodingOf(schema.Kinds))
+		if !m.IsLinear() && !m.Encoding.IsPlain() {
+			return nil, fmt.Errorf("%s has text or missing cells, and with --order those must first be learned "+
+				"from all the rows, so its sums could not merge", schema.Name)
+		}
+		fresh = &sums.Sums{Schema: schema, Features: m, Precision: precision}
 	}
 	if err := j.checkSumsSize(data.sums, fresh); err != nil {
 		return nil, err
@@ -54,7 +65,13 @@ func (j *Job) sumAll(ctx context.Context, data *loaded, m features.Map, precisio
 			return nil, err
 		}
 	}
-	return sumsfile.Merge(e, data.sums, fresh)
+	total, err := sumsfile.Merge(e, data.sums, fresh)
+	if err != nil {
+		return nil, err
+	}
+	total.AsTyped = total.AsTyped || fresh != nil
+	j.keepChoices(total)
+	return total, nil
 }
 
 // checkSumsSize holds a merge to the limit on memory. Its arguments are those of [sumsfile.MergeBytes].
@@ -64,12 +81,13 @@ func (j *Job) checkSumsSize(stored []sumsfile.Stored, fresh *sums.Sums) error {
 
 // Summed is the report of sums.
 type Summed struct {
-	Rows      int                `json:"rows"`
-	Features  int                `json:"features"`
-	Classes   []string           `json:"classes,omitempty"`
-	Targets   []string           `json:"targets,omitempty"`
-	Precision string             `json:"precision"`
-	Seconds   map[string]float64 `json:"seconds"`
+	Rows      int      `json:"rows"`
+	Features  int      `json:"features"`
+	Classes   []string `json:"classes,omitempty"`
+	Targets   []string `json:"targets,omitempty"`
+	Precision string   `json:"precision"`
+	Reading
+	Seconds map[string]float64 `json:"seconds"`
 }
 
 // Sums saves the sums of all DATA, to at least the given precision. Nil means
@@ -99,7 +117,7 @@ func (j *Job) Sums(ctx context.Context, s Settings, precision *sums.Precision, p
 	j.noteUnsolvable(total)
 	return &Summed{
 		Rows: total.Schema.Rows, Features: total.Features.Size(), Classes: total.Classes, Targets: total.Schema.Targets,
-		Precision: total.Precision.String(), Seconds: j.seconds,
+		Precision: total.Precision.String(), Reading: readingOf(total.Schema), Seconds: j.seconds,
 	}, nil
 }
 
@@ -107,7 +125,8 @@ func (j *Job) Sums(ctx context.Context, s Settings, precision *sums.Precision, p
 func (j *Job) noteUnsolvable(s *sums.Sums) {
 	rows, size := s.Schema.Rows, s.Features.Size()
 	if judgeClasses(s) != nil {
-		j.notef("%d rows have %d classes, too many to solve unless more rows are added; check --label and --regress",
+		j.notef("%d rows have %d classes, too many to solve unless more rows are added; "+
+			"check --label, --regress and --classify",
 			rows, len(s.Classes))
 	}
 	if rows <= size {
@@ -145,7 +164,7 @@ func (j *Job) sum(ctx context.Context, s Settings, precision *sums.Precision) (*
 		saved := data.sums[0]
 		if setup.Features == (features.Spec{}) {
 			m = saved.Features
-		} else if !m.Equal(saved.Features) {
+		} else if !m.WithEncoding(saved.Features.Encoding).Equal(saved.Features) {
 			return nil, fmt.Errorf("%s was summed with %w than these flags ask for",
 				saved.Schema.Name, sums.ErrOtherFeatures)
 		}

@@ -15,12 +15,13 @@ import (
 
 // Swept is the report of sweep.
 type Swept struct {
-	BestOrder int                `json:"best_order"`
-	Kernel    string             `json:"kernel"`
-	Classes   []string           `json:"classes,omitempty"`
-	Orders    []Order            `json:"orders"`
-	Seconds   map[string]float64 `json:"seconds"`
-	Best      int                `json:"-"` // of the orders
+	BestOrder int      `json:"best_order"`
+	Kernel    string   `json:"kernel"`
+	Classes   []string `json:"classes,omitempty"`
+	Reading
+	Orders  []Order            `json:"orders"`
+	Seconds map[string]float64 `json:"seconds"`
+	Best    int                `json:"-"` // of the orders
 }
 
 // An Order is one row of a sweep.
@@ -67,6 +68,8 @@ func (j *Job) Sweep(ctx context.Context, s Settings, sweep selection.Sweep, out 
 	}
 	best := orders[report.Best]
 	report.BestOrder, report.Classes = best.Order, best.Model.Classes()
+	report.Reading = readingOf(data.schema())
+	data.conform(best.Model)
 	for _, o := range orders {
 		report.Orders = append(report.Orders, describeOrder(o))
 	}

@@ -5,10 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -27,31 +23,43 @@ type Outputs struct {
 	Confusion, JSON bool
 }
 
+// A Reading is what became of the training rows as they were read.
+type Reading struct {
+	Ignored []string `json:"ignored,omitempty"` // columns
+	Skipped int      `json:"skipped,omitempty"` // rows with no label
+	Joined  []string `json:"joined,omitempty"`
+}
+
+func readingOf(schema datasets.Schema) Reading {
+	return Reading{Ignored: schema.Like().Ignored, Skipped: schema.Skipped, Joined: schema.Joined}
+}
+
 // A Training is the report of train, and of cv. What does not apply is left out.
 type Training struct {
-	Model          string            `json:"model"`
-	Kernel         string            `json:"kernel"`
-	Threads        int               `json:"threads"`
-	Form           solvers.Form      `json:"form,omitempty"`
-	Intercept      solvers.Intercept `json:"intercept,omitempty"`
-	Precision      string            `json:"precision,omitempty"`
-	Rung           string            `json:"rung,omitempty"`
-	Rule           solvers.Rule      `json:"multiclass,omitempty"`
-	Label          string            `json:"label,omitempty"`
-	Choice                           // the λ, η or reg used
-	Rows           int               `json:"rows"`
-	Features       int               `json:"features"`
-	Dropped        int               `json:"dropped,omitempty"`
-	DroppedColumns []string          `json:"dropped_columns,omitempty"`
-	Classes        []string          `json:"classes,omitempty"`
-	Targets        []string          `json:"targets,omitempty"`
-	Iterations     *int              `json:"iterations,omitempty"`
-	Capped         bool              `json:"capped,omitempty"`
-	Objective      *float64          `json:"objective,omitempty"`
-	Gap            *float64          `json:"gap,omitempty"`
-	Train          *metrics.Score    `json:"train,omitempty"`
-	Test           *metrics.Score    `json:"test,omitempty"`
-	Verify         *Verification     `json:"verify,omitempty"`
+	Model     string            `json:"model"`
+	Kernel    string            `json:"kernel"`
+	Threads   int               `json:"threads"`
+	Form      solvers.Form      `json:"form,omitempty"`
+	Intercept solvers.Intercept `json:"intercept,omitempty"`
+	Precision string            `json:"precision,omitempty"`
+	Rung      string            `json:"rung,omitempty"`
+	Rule      solvers.Rule      `json:"multiclass,omitempty"`
+	Label     string            `json:"label,omitempty"`
+	Choice                      // the λ, η or reg used
+	Rows      int               `json:"rows"`
+	Features  int               `json:"features"`
+	Reading
+	Dropped        int            `json:"dropped,omitempty"`
+	DroppedColumns []string       `json:"dropped_columns,omitempty"`
+	Classes        []string       `json:"classes,omitempty"`
+	Targets        []string       `json:"targets,omitempty"`
+	Iterations     *int           `json:"iterations,omitempty"`
+	Capped         bool           `json:"capped,omitempty"`
+	Objective      *float64       `json:"objective,omitempty"`
+	Gap            *float64       `json:"gap,omitempty"`
+	Train          *metrics.Score `json:"train,omitempty"`
+	Test           *metrics.Score `json:"test,omitempty"`
+	Verify         *Verification  `json:"verify,omitempty"`
 
 	Runs       []Run    `json:"runs,omitempty"`
 	Best       int      `json:"-"` // of the runs
@@ -113,6 +121,7 @@ func (j *Job) train(
 	report := j.describe(model)
 	report.Reg = c.Reg
 	report.Label = data.schema().Label
+	report.Reading = readingOf(*cmp.Or(data.solved, new(data.schema())))
 	if s.Takes("Rule") {
 		report.Rule = cmp.Or(s.Rule, solvers.Max)
 	}
@@ -126,6 +135,7 @@ func (j *Job) train(
 		}
 		return err
 	})
+	data.conform(model)
 	if out.Verify && err == nil {
 		err = j.phase(ctx, "verify", func(ctx context.Context) (err error) {
 			report.Verify, err = j.verify(ctx, model, data.train, s.Balance)
@@ -185,20 +195,5 @@ func (j *Job) describe(model *solvers.Model) *Training {
 		j.notef("with --lambda 0 and so many weights, nothing bounds softmax's distance from its minimum; " +
 			"any larger --lambda does")
 	}
-	j.noteLookalikes(report.Classes)
 	return report
-}
-
-// noteLookalikes points out classes that may be one class typed two ways. Single
-// letters are left alone, since sets of characters tell a from A.
-func (j *Job) noteLookalikes(classes []string) {
-	seen := map[string]string{}
-	for _, name := range classes {
-		key := strings.ToLower(norm.NFKC.String(strings.TrimRight(name, ".,;")))
-		if other, ok := seen[key]; ok && utf8.RuneCountInString(key) > 1 {
-			j.notef("%q and %q are two classes; if they are one, spell them alike", other, name)
-			return
-		}
-		seen[key] = name
-	}
 }

@@ -1,0 +1,116 @@
+package table
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/internal/limits"
+	"github.com/mnistridge/mnistridge/internal/roles"
+)
+
+// This file guesses from the first rows how to read each feature. A wrong guess costs a second survey, and no more.
+
+// follow makes the guesses for one of a group, whose first file may be itself.
+func (f *File) follow(first *File, unfinished bool) error {
+	if len(f.roles.Features) != len(first.roles.Features) {
+		return f.head.Errorf("it has other features than %s; open it with that file's layout", first.head.File)
+	}
+	like := first.opts.Like
+	f.asText = make([]bool, len(f.roles.Features))
+	for j, column := range f.roles.Features {
+		switch {
+		case like != nil && (like.Kinds == nil || !like.Kinds[j].Category):
+		case like != nil && !like.Kinds[j].IsEmpty(), slices.Contains(first.roles.Categorical, first.roles.Features[j]):
+			f.asText[j] = true
+		case first != f && first.asText[j]:
+			f.asText[j] = true
+		default:
+			mayIdentify := like == nil && first.opts.Columns == nil && f.head.MayIdentify(column)
+			f.asText[j] = mayIdentify || f.hasText(column)
+		}
+	}
+	f.nextAsText = slices.Clone(f.asText)
+
+	// Spellings beyond the limit show that a training column is no category. Rows to score may have any number.
+	const mostBytes = 32 << 20
+	f.textRoom = dictionaryRoom{entries: limits.MaxLevels + 1, bytes: mostBytes}
+	if like != nil && !unfinished {
+		f.textRoom = dictionaryRoom{entries: math.MaxInt32, bytes: math.MaxInt}
+	}
+	return nil
+}
+
+// hasText reports whether a column's first cells have more words than mistakes would explain.
+func (f *File) hasText(column int) bool {
+	numbers, words := 0, 0
+	for _, row := range f.head.rows {
+		switch text := row.at(column); {
+		case isDigits(text):
+			numbers++
+		case f.missing.Has(text):
+		case isNumeral(text):
+			numbers++
+		default:
+			words++
+		}
+	}
+	return !roles.IsNearlyAllNumbers(numbers, words)
+}
+
+// mustReread changes how the next survey reads a feature.
+func (f *File) mustReread(feature int) { f.nextAsText[feature] = !f.asText[feature] }
+
+// preparePlan settles how to parse a row, and starts the dictionaries.
+func (f *File) preparePlan() {
+	copy(f.asText, f.nextAsText)
+	f.texts = nil
+	f.idle.Store(nil)
+	for j, column := range f.roles.Features {
+		if f.asText[j] {
+			f.addDictionary(column, j, f.textRoom)
+		}
+	}
+	if f.roles.Class != roles.None {
+		const spellingsPerClass = 4
+		f.addDictionary(f.roles.Class, roles.None, dictionaryRoom{spellingsPerClass * limits.MaxClasses, math.MaxInt})
+	}
+	f.plan = f.planRow()
+	f.mayBeBytes = f.startsWithBytes()
+}
+
+// addDictionary starts one with the spellings of the first rows, so that workers find most of theirs in it.
+func (f *File) addDictionary(column, feature int, room dictionaryRoom) {
+	d := &dictionary{column: column, feature: feature, codes: map[string]int32{}, room: room}
+	line, counted := f.head.line(f.head.rows[0].start), f.head.rows[0].start
+	for _, row := range f.head.rows {
+		line += f.head.linesBetween(counted, row.start)
+		counted = row.start
+		d.add(row.at(column), func() int { return line })
+	}
+	f.texts = append(f.texts, d)
+}
+
+// startsWithBytes reports whether the numbers among the first row's features are all integers in 0..255.
+// Most tables that are not bytes show it there.
+func (f *File) startsWithBytes() bool {
+	for j, column := range f.roles.Features {
+		if f.asText[j] {
+			continue
+		}
+		if x, ok := f.format.Number(f.head.rows[0].at(column)); !ok || !isByte(x) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(f.missingNumbers, isByte) // the quickest parser of bytes would not see them
+}
+
+func isByte(x float64) bool { return x >= 0 && x <= math.MaxUint8 && x == math.Trunc(x) }
+
+func isDigits(text string) bool {
+	for _, c := range []byte(text) {
+		if c-'0' > 9 {
+			return false
+		}
+	}
+	return text != ""
+}

@@ -1,0 +1,60 @@
+package cell
+
+import (
+	"slices"
+	"strings"
+)
+
+// Missing lists the spellings of a missing cell, in any letter case. An empty cell is always one.
+// An empty list means the usual spellings.
+type Missing []string
+
+var usuallyMissing = Missing{"NA", "N/A", "<NA>", "NaN", "-NaN", "null", "?", "#N/A", "#NV"}
+
+// Has reports whether a cell is missing.
+func (m Missing) Has(text string) bool {
+	if text == "" {
+		return true
+	}
+	if len(m) == 0 {
+		m = usuallyMissing
+		if isSpreadsheetError(text) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(m, func(spelling string) bool {
+		return strings.EqualFold(strings.TrimSpace(spelling), text)
+	})
+}
+
+// HasByValue is [Missing.Has] that also knows the [Missing.Numbers] in any spelling.
+func (m Missing) HasByValue(text string) bool {
+	if m.Has(text) {
+		return true
+	}
+	numbers := m.Numbers()
+	if numbers == nil {
+		return false
+	}
+	x, ok := AnyNumber(text)
+	return ok && slices.Contains(numbers, x)
+}
+
+// isSpreadsheetError reports whether a cell is like #DIV/0! or #NAME?, in any language.
+func isSpreadsheetError(text string) bool {
+	return text[0] == '#' && strings.ContainsAny(text[len(text)-1:], "!?") && text == strings.Join(strings.Fields(text), "")
+}
+
+// Numbers returns the spellings that are numbers, such as -999. They are missing however they are written.
+func (m Missing) Numbers() (numbers []float64) {
+	for _, spelling := range m {
+		if x, ok := AnyNumber(strings.TrimSpace(spelling)); ok {
+			numbers = append(numbers, x)
+		}
+	}
+	return numbers
+}
+
+// MayBeName reports whether a cell is missing only by default, and is as likely to be a name: NA is also
+// North America, Namibia and sodium.
+func (m Missing) MayBeName(text string) bool { return len(m) == 0 && strings.EqualFold(text, "NA") }
