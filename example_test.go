@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mnistridge/mnistridge"
+	"github.com/mnistridge/mnistridge/datasets/table"
 	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -76,4 +77,33 @@ func ExampleOptions_Open() {
 	}
 	fmt.Println(score.Correct, "of", score.Total)
 	// Output: 2 of 2
+}
+
+// A table may have text and missing cells. The model learns their encoding, and takes raw cells.
+func Example_table() {
+	ctx := context.Background()
+	rows, err := table.FromRecords(ctx, [][]string{
+		{"colour", "weight", "fruit"},
+		{"green", "115", "apple"},
+		{"red", "", "apple"},
+		{"yellow", "120", "banana"},
+		{"yellow", "110", "banana"},
+	}, table.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := solvers.Ridge{Lambda: new(1.0)}.Fit(ctx, rows)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%q\n", model.FeatureNames())
+
+	row, err := model.Row("Yellow", "NA")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(model.Predict(row))
+	// Output:
+	// ["weight" "weight missing" "colour=green" "colour=red" "colour=yellow"]
+	// banana <nil>
 }

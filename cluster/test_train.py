@@ -373,3 +373,25 @@ def test_terminal_escapes_in_an_error_are_shown(monkeypatch):
     with pytest.raises(SystemExit) as stopped:
         train.main()
     assert stopped.value.code == r"mnistridge: a\x1b[2J\x9b.csv is empty"
+
+
+def test_levels_and_gaps_may_be_in_one_shard_only(tmp_path):
+    header = "id,size,colour,kind\n"
+    shards = [
+        "".join(f"{i},{i % 7}.5,{'red' if i % 3 else 'blue'},{'Spam' if i % 7 > 3 else 'ham'}\n" for i in range(60)),
+        "60,-9,green,SPAM\n61,2.5,RED,ham\n62,1,,\n",
+    ]
+    (tmp_path / "shards").mkdir()
+    for index, rows in enumerate(shards):
+        (tmp_path / f"shards/{index}.csv").write_text(header + rows)
+    (tmp_path / "all.csv").write_text(header + "".join(shards))
+    flags = ["--missing=-9", "--scale=standard", "--lambda=1"]
+    mnistridge("train", tmp_path / "all.csv", *flags, "-o", tmp_path / "want.npz")
+    with submitted(tmp_path, "shards", *flags) as job:
+        report = finish(job)
+    got, want = np.load(tmp_path / "model.npz"), np.load(tmp_path / "want.npz")
+    assert list(got["classes"]) == ["Spam", "ham"]
+    assert list(got["levels_1"]) == ["blue", "green", "red"]
+    np.testing.assert_allclose(got["weights"], want["weights"], rtol=1e-9)
+    assert "left out     id" in report
+    assert "1 row with no label" in report

@@ -24,8 +24,9 @@ from typing import Any
 from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark import RDD, SparkContext, SparkFiles, StorageLevel
 
-READING_FLAGS = ("--label", "--columns", "--weight", "--decimal", "--scale", "--order", "--precision")
-READING_SWITCHES = ("--regress", "--header", "--no-header")
+COLUMN_FLAGS = ("--label", "--columns", "--drop", "--categorical", "--weight")
+READING_FLAGS = (*COLUMN_FLAGS, "--missing", "--decimal", "--scale", "--order", "--precision")
+READING_SWITCHES = ("--regress", "--classify", "--exact-text", "--header", "--no-header")
 SOLVING_FLAGS = ("--lambda", "--intercept", "--test", "--test-labels")
 SOLVING_SWITCHES = ("--confusion", "--json")
 ENGINE_FLAGS = ("--kernel", "--max-memory")

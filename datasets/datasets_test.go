@@ -96,3 +96,24 @@ func ExampleEach() {
 	// 3 dog
 	// <nil>
 }
+
+func TestConcatAndConformMatchLevelsByName(t *testing.T) {
+	table := func(cells []float64, levels ...string) *datasets.Memory {
+		schema := datasets.Schema{Kinds: []datasets.Kind{{Category: levels != nil, Levels: levels}}}
+		return datasets.InMemory(schema, datasets.Block{X: linalg.NewView(cells, len(cells), 1)})
+	}
+	cells := func(source datasets.Source) string {
+		rows := fixture.Must(datasets.Load(t.Context(), source, 9))
+		return fmt.Sprint(rows.Schema().Kinds[0].Levels, rows.All().X.Clone().Data)
+	}
+	first, second := table([]float64{0, 1}, "red", "blue"), table([]float64{1, 0, 2}, "RED", "green", "red")
+	if got := cells(fixture.Must(datasets.Concat(first, second))); got != "[RED blue green red] [3 1 2 0 3]" {
+		t.Errorf("together they are %s", got)
+	}
+	if got := cells(datasets.Conform(second, first.Schema())); got != "[red blue] [-1 0 0]" {
+		t.Errorf("conformed, they are %s", got)
+	}
+	if _, err := datasets.Concat(first, table([]float64{7})); err == nil {
+		t.Error("numbers were joined to a category")
+	}
+}

@@ -69,7 +69,7 @@ func (s *encoder) Names(inputs []string) (names []string) {
 }
 
 // cachedCells is how many cells are converted at a time, to be read again from the cache.
-const cachedCells = 4096
+const cachedCells = 2048
 
 // eachBatch calls visit with a float64 copy of each few rows, and the number of the first.
 func eachBatch(x linalg.View, visit func(batch linalg.Dense, first int)) {
@@ -86,8 +86,8 @@ func eachBatch(x linalg.View, visit func(batch linalg.Dense, first int)) {
 
 func (s *encoder) Split(dst stage.Split, x linalg.View) {
 	eachBatch(x, func(batch linalg.Dense, first int) {
-		for i := range batch.Rows {
-			s.writeDense(dst.Dense.Data[(first+i)*dst.Dense.Stride:], batch.Data[i*batch.Cols:])
+		if s.groups[0] > 0 {
+			s.writeDense(dst.Dense.Slice(first, first+batch.Rows, 0, s.groups[0]), batch)
 		}
 		for n, category := range s.Categories {
 			levels, count := dst.Levels[n][first:][:batch.Rows], len(category.Levels)
@@ -111,20 +111,28 @@ func (s *encoder) otherLevel(n int, cell float64) int {
 	return len(s.Categories[n].Levels)
 }
 
-// writeDense writes a row's numbers, and its indicators of missing ones.
-func (s *encoder) writeDense(out, row []float64) {
+// writeDense writes the numbers of some rows, and their indicators of missing ones.
+func (s *encoder) writeDense(out, x linalg.Dense) {
 	for n, j := range s.numbers {
-		cell := row[j]
-		if math.IsNaN(cell) && s.Means != nil {
-			cell = s.Means[j]
+		mean := math.NaN()
+		if s.Means != nil {
+			mean = s.Means[j]
 		}
-		out[n] = cell
+		for i := range x.Rows {
+			cell := x.Data[i*x.Stride+j]
+			if math.IsNaN(cell) {
+				cell = mean
+			}
+			out.Data[i*out.Stride+n] = cell
+		}
 	}
-	indicators := out[len(s.numbers):]
 	for n, j := range s.Gaps {
-		indicators[n] = 0
-		if math.IsNaN(row[j]) {
-			indicators[n] = 1
+		for i := range x.Rows {
+			isMissing := 0
+			if math.IsNaN(x.Data[i*x.Stride+j]) {
+				isMissing = 1
+			}
+			out.Data[i*out.Stride+len(s.numbers)+n] = float64(isMissing)
 		}
 	}
 }

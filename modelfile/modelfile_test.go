@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,6 +57,47 @@ func TestReleasedFilesKeepOpening(t *testing.T) {
 	err := conv.Classify(classes, strokes.View())
 	if err != nil || conv.ClassName(classes[0]) != "across" || conv.ClassName(classes[1]) != "down" {
 		t.Errorf("the strokes are in classes %v (%v)", classes, err)
+	}
+}
+
+// The version 2 files are of a table with a category and a gap, at λ = 1.
+func TestReleasedTablesKeepOpening(t *testing.T) {
+	saved := fixture.Must(modelfile.LoadSums("testdata/v2-sums.npz"))
+	fromSums := fixture.Must(solvers.Ridge{Lambda: new(1.0)}.FitSums(t.Context(), saved))
+	for _, model := range []*solvers.Model{fromSums, fixture.Must(modelfile.Load("testdata/v2-ridge.npz"))} {
+		const names = "[size size missing colour missing colour=blue colour=red]"
+		if got := fmt.Sprint(model.FeatureNames()); got != names {
+			t.Errorf("the features are %s", got)
+		}
+		got := fixture.Must(model.PredictValue(fixture.Must(model.Row("RED", "?"))))
+		if want := 3.6925115970841618; math.Abs(got-want) > 1e-9 {
+			t.Errorf("it predicts %v, want %v", got, want)
+		}
+	}
+}
+
+func TestDamagedEncodingsAreRefused(t *testing.T) {
+	original := fixture.Must(os.ReadFile("testdata/v2-ridge.npz"))
+	metadata := arraysOf(original)["metadata"].Text[0]
+	changed := func(old, now string) numpy.Array {
+		return numpy.Strings([]string{strings.Replace(metadata, old, now, 1)})
+	}
+	for _, c := range []struct {
+		name  string
+		array numpy.Array
+	}{
+		{"levels_0", numpy.Strings([]string{"a", "a", "b"})},
+		{"levels_0", numpy.Strings([]string{"a"})},
+		{"input_mean", numpy.Vector([]float64{0, math.NaN()})},
+		{"metadata", changed(`"gaps":[1]`, `"gaps":[0]`)},
+		{"metadata", changed(`"gaps":[1]`, `"gaps":[7]`)},
+		{"metadata", changed(`"input":0`, `"input":-1`)},
+		{"metadata", changed(`"levels":3`, `"levels":2000000000`)},
+	} {
+		_, err := modelfile.Decode(rewritten(original, func(arrays map[string]numpy.Array) { arrays[c.name] = c.array }))
+		if err == nil || !strings.Contains(err.Error(), "damaged") {
+			t.Errorf("with %s as %v: got %v", c.name, c.array, err)
+		}
 	}
 }
 

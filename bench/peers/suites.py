@@ -11,6 +11,7 @@ import linear
 import numpy as np
 import pandas as pd
 import polynomial
+import tables as mixed
 from estimator import LAMBDAS, estimator
 from linear import Array
 from sklearn.linear_model import RidgeClassifier
@@ -258,3 +259,15 @@ def cold(ours: Ours) -> Iterator[Case]:
         yield Case(
             f"{name}, layer-normalized", "RidgeClassifier", fits(estimator("ridge"), x, y), fit("other", x, y), 1.2
         )
+
+
+def tables(ours: Ours) -> Iterator[Case]:
+    """A whole process, beside a peer whose imports are done."""
+    for levels, forms in (((5, 12, 50), (False, True)), ((5, 12, 2000), (True,))):
+        path = mixed.write(ours.scratch / "table.csv", 1_000_000, levels)
+        theirs = best_of(*(calls(partial(mixed.train_and_score, path, sparse=sparse)) for sparse in forms))
+        name = f"1,000,000 rows, {sum(levels):,} levels"
+        yield Case(name, "pandas and scikit-learn", theirs, ours.command("train", path), 8)
+
+        tenth = ours.command("train", mixed.write(ours.scratch / "tenth.csv", 100_000, levels))
+        yield Case(name, "our own, on a tenth of the rows", tenth, ours.command("train", path), 0.091)

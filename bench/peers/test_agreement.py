@@ -3,15 +3,18 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_test_split
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, PolynomialFeatures, StandardScaler
 
 
 @pytest.fixture(autouse=True)
@@ -95,3 +98,45 @@ def test_splits_and_folds():
     held_out = cross_val_predict(model, x, y, cv=StratifiedKFold(4, shuffle=True, random_state=5))
     report = json.loads(run(f"cv {data} --scale standard --lambda 50 --folds 4 --seed 5 --json"))
     assert np.ravel(report["runs"][0]["confusion"]).tolist() == np.bincount(3 * y + held_out, minlength=9).tolist()
+
+
+def mixed_table():
+    """Writes rows.csv, with gaps, a rare level and a missing level. Returns its rows, and their encoder."""
+    random = np.random.default_rng(1)
+    numbers, y = random.normal(size=(400, 3)) * [1, 5, 20] + 50, random.integers(0, 3, 400)
+    numbers[:, 0] += y
+    numbers[:, :2][random.random((400, 2)) < 0.1] = np.nan
+    text = np.array(["ash", "elm", "oak", "yew", ""])[(y[:, None] + random.integers(0, 3, (400, 2))) % 5]
+    text[7, 0] = "fir"
+    x = np.c_[numbers.astype(object), text.astype(object)]
+    lines = [",".join(map(str, [*row, label])) for row, label in zip(x, y, strict=True)]
+    Path("rows.csv").write_text("\n".join(["a,b,c,tree,wood,label", *lines]))
+    encoder = make_column_transformer(
+        (make_pipeline(SimpleImputer(), StandardScaler()), [0, 1, 2]),
+        (make_pipeline(FunctionTransformer(np.float64), MissingIndicator(error_on_new=False)), [0, 1, 2]),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), [3, 4]),
+    )
+    return x, y, encoder
+
+
+@pytest.mark.parametrize(
+    ("flags", "estimator", "tolerance"),
+    [
+        ("--model qda --reg 0.2", QuadraticDiscriminantAnalysis(reg_param=0.2), 1e-9),
+        ("--model lda", LinearDiscriminantAnalysis(solver="lsqr"), 1e-7),
+        ("--model softmax --lambda 2", LogisticRegression(C=0.25, tol=1e-12, solver="newton-cholesky"), 1e-5),
+    ],
+)
+def test_probabilities_of_a_mixed_table(flags, estimator, tolerance):
+    x, y, encoder = mixed_table()
+    got = predictions(f"rows.csv --scale standard {flags}", "--proba")[:, 1:]
+    assert_close(got, make_pipeline(encoder, estimator).fit(x, y).predict_proba(x), tolerance)
+
+
+def test_folds_of_a_mixed_table():
+    x, y, encoder = mixed_table()
+    model = make_pipeline(encoder, RidgeClassifier(3))
+    held_out = cross_val_predict(model, x, y, cv=StratifiedKFold(5, shuffle=True, random_state=0))
+    report = json.loads(run("cv rows.csv --scale standard --lambda 3 --json -o m.npz"))
+    assert np.ravel(report["runs"][0]["confusion"]).tolist() == np.bincount(3 * y + held_out, minlength=9).tolist()
+    assert_close(2 * np.load("m.npz")["weights"].T, model.fit(x, y)[-1].coef_)

@@ -102,7 +102,8 @@ type result struct {
 	Gap                            *float64
 	Dropped                        int
 	DroppedColumns                 []string `json:"dropped_columns"`
-	Classes                        []string
+	Classes, Ignored               []string
+	Skipped                        int
 	Train, Test                    *score
 	Seconds                        map[string]float64
 	BestOrder                      int `json:"best_order"`

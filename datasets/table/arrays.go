@@ -37,8 +37,14 @@ func (a *arrays) reserve(rows, expected int, f *File) {
 	if len(a.codes) != len(f.texts) {
 		a.codes = make([][]int32, len(f.texts))
 	}
+	var slab []int32 // one allocation serves them all, since each would be rounded up to huge pages
 	for t := range a.codes {
-		resize(&a.codes[t], 1, g, memory.Aligned)
+		resize(&a.codes[t], 1, g, func(n int) []int32 {
+			if slab == nil {
+				slab = memory.Aligned[int32](n * len(a.codes))
+			}
+			return slab[t*n:][:n:n]
+		})
 	}
 	if f.roles.ID != roles.None {
 		resize(&a.ids, 1, g, func(n int) []string { return make([]string, n) })

@@ -16,6 +16,7 @@ type chunk struct {
 	scanner
 	file   *File
 	out    *arrays
+	point  byte   // the decimal mark, for the quick paths
 	padded string // the text and the [slack] after it
 
 	lines     int // newlines in the text
@@ -33,7 +34,11 @@ type chunk struct {
 }
 
 func newChunk(f *File, out *arrays) *chunk {
-	return &chunk{file: f, out: out, novelties: make([][]novelty, len(f.texts)), oddities: map[int]*oddities{}}
+	c := &chunk{file: f, out: out, novelties: make([][]novelty, len(f.texts)), oddities: map[int]*oddities{}}
+	if c.point = f.format.Point; c.point == f.delimiter {
+		c.point = '0' // never matches after the last digit, which leaves "1,5" to the slow path
+	}
+	return c
 }
 
 // A fault is a mistake in the text of a chunk that ends the reading.
@@ -181,37 +186,25 @@ func (c *chunk) bytes(dst []uint8, column int) bool {
 }
 
 func (c *chunk) floats(dst []float64, column int) bool {
-	text, point := c.padded, c.file.format.Point
-	if point == c.delimiter {
-		point = '0' // never matches after the last digit, which leaves "1,5" to the slow path
-	}
+	text, point, delimiter := c.padded, c.point, c.delimiter
+	pos, ended := c.pos, c.rowEnded
 	for j := range dst {
-		if c.rowEnded {
+		if ended {
+			c.pos, c.rowEnded = pos, true
 			return false
 		}
-		start := c.pos
-		for text[start] == ' ' {
-			start++
+		if c.file.areShort {
+			if x, end, ok := scanShort(text, pos, point); ok && (text[end] == delimiter || text[end] == '\n') {
+				dst[j] = x
+				pos, ended = end+1, text[end] == '\n'
+				continue
+			}
 		}
-		quoted := text[start] == '"'
-		if quoted {
-			start++
-		}
-		x, end, ok := scanDecimal(text, start, point)
-		if ok && quoted {
-			ok = text[end] == '"'
-			end++
-		}
-		if ok && text[end] == '\r' {
-			end++
-		}
-		if ok && (text[end] == c.delimiter || text[end] == '\n') {
-			c.pos, c.rowEnded = end+1, text[end] == '\n'
-		} else {
-			x = c.oddNumber(column + j)
-		}
-		dst[j] = x
+		c.pos = pos
+		dst[j] = c.number(column + j)
+		pos, ended = c.pos, c.rowEnded
 	}
+	c.pos, c.rowEnded = pos, ended
 	if c.file.missingNumbers != nil {
 		for j, x := range dst {
 			if c.file.isMissingNumber(x) {
@@ -223,7 +216,32 @@ func (c *chunk) floats(dst []float64, column int) bool {
 	return true
 }
 
-// oddNumber parses the next cell, which is not a plain decimal. If it is no number at all, the result is NaN.
+// number parses the next cell. If it is no number, the result is NaN.
+func (c *chunk) number(column int) float64 {
+	text, start := c.padded, c.pos
+	for text[start] == ' ' {
+		start++
+	}
+	quoted := text[start] == '"'
+	if quoted {
+		start++
+	}
+	x, end, ok := scanDecimal(text, start, c.point)
+	if ok && quoted {
+		ok = text[end] == '"'
+		end++
+	}
+	if ok && text[end] == '\r' {
+		end++
+	}
+	if !ok || text[end] != c.delimiter && text[end] != '\n' {
+		return c.oddNumber(column)
+	}
+	c.pos, c.rowEnded = end+1, text[end] == '\n'
+	return x
+}
+
+// oddNumber is [chunk.number] for a cell that is not a plain decimal.
 func (c *chunk) oddNumber(column int) float64 {
 	m := mention{at: c.pos}
 	m.text = c.cell()

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math/bits"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -14,9 +15,9 @@ type dictionary struct {
 	column  int
 	feature int // the column's place among the parsed features, or roles.None for the class
 
-	codes   map[string]int32
-	entries []entry // by code
-	room    dictionaryRoom
+	spellings spellingSet // of cells as they are in the file, with any quotes and padding
+	entries   []entry     // by code
+	room      dictionaryRoom
 	// closed means that cells are skipped: there were too many spellings, or the column is left out.
 	closed     bool
 	overflowed bool
@@ -24,54 +25,56 @@ type dictionary struct {
 
 // An entry is one spelling.
 type entry struct {
-	text  string
-	line  int // where it first is
+	text  string // without quotes and padding
+	line  int    // where it first is
 	count int
 }
 
 // dictionaryRoom is how much more a dictionary can take.
 type dictionaryRoom struct{ entries, bytes int }
 
-// add returns the code for a spelling, which may be new. If there is no room for it, it closes the dictionary.
-func (d *dictionary) add(text string, line func() int) (code int32, ok bool) {
-	if code, ok := d.codes[text]; ok {
-		return code, true
-	}
-	if d.room.entries == 0 || d.room.bytes < len(text) {
-		d.closed, d.overflowed = true, true
-		return 0, false
-	}
-	d.room.entries--
-	d.room.bytes -= len(text)
-	text = strings.Clone(text) // it points into the reader's buffer
-	code = int32(len(d.entries))
-	d.codes[text] = code
-	d.entries = append(d.entries, entry{text: text, line: line()})
-	return code, true
-}
-
 // A novelty is a cell whose spelling was not in the dictionary when its chunk was parsed.
-type novelty struct {
-	text     string
-	row, pos int
-}
+type novelty struct{ row, pos, length int32 }
 
-// readText parses the next cell into row i of a dictionary's codes.
+// readText parses the next cell into row i of dictionary t's codes.
 func (c *chunk) readText(t, i int) {
 	start := c.pos
-	text := c.cell()
+	first := c.padded[start]
+	if first == ' ' {
+		first = c.padded[start+1]
+	}
+	if mayBeQuoted := first <= '"'; !mayBeQuoted && c.delimiter != whiteSpace {
+		end := cellEnd(c.padded, start, c.delimiter)
+		c.pos, c.rowEnded = end+1, c.padded[end] == '\n'
+	} else {
+		c.cell()
+	}
 	d := c.file.texts[t]
 	if d.closed {
 		return
 	}
-	code, known := d.codes[text]
-	if !known {
-		c.novelties[t] = append(c.novelties[t], novelty{text, i, start})
+	length := c.pos - 1 - start
+	code := d.spellings.find(c.padded, start, length)
+	if code < 0 {
+		c.novelties[t] = append(c.novelties[t], novelty{int32(i), int32(start), int32(length)})
 	}
 	c.out.codes[t][i] = code
 }
 
+// cellEnd returns the position of the first delimiter or newline from pos on. The text must have [slack].
+func cellEnd(text string, pos int, delimiter byte) int {
+	// The lowest bit that this sets is in the first byte that is zero.
+	zeros := func(w uint64) uint64 { return (w - eachByte) &^ w & (0x80 * eachByte) }
+	for ; ; pos += 8 {
+		w := word(text, pos)
+		if ends := zeros(w^uint64(delimiter)*eachByte) | zeros(w^'\n'*eachByte); ends != 0 {
+			return pos + bits.TrailingZeros64(ends)/8
+		}
+	}
+}
+
 // learn adds a chunk's new spellings to dictionary t, gives their cells codes, and counts every cell.
+// If there is no room for a spelling, it closes the dictionary.
 func (c *chunk) learn(t int) {
 	d, codes := c.file.texts[t], c.out.codes[t]
 	if d.closed {
@@ -80,20 +83,37 @@ func (c *chunk) learn(t int) {
 	line, counted := c.firstLine, 0
 	end := c.firstRow + c.rows
 	for _, n := range c.novelties[t] {
-		code, ok := d.add(n.text, func() int {
-			line += strings.Count(c.text[counted:n.pos], "\n")
-			counted = n.pos
-			return line
-		})
-		if !ok {
-			end = n.row
+		pos, length := int(n.pos), int(n.length)
+		if codes[n.row] = d.spellings.find(c.padded, pos, length); codes[n.row] >= 0 {
+			continue
+		}
+		if d.room.entries == 0 || d.room.bytes < length {
+			d.closed, d.overflowed = true, true
+			end = int(n.row)
 			break
 		}
-		codes[n.row] = code
+		line += strings.Count(c.text[counted:pos], "\n")
+		counted = pos
+		s := scanner{dialect: c.dialect, text: c.text, pos: pos}
+		codes[n.row] = d.add(c.text[pos:][:length], s.cell(), line)
 	}
 	for _, code := range codes[c.firstRow:end] {
 		d.entries[code].count++
 	}
+}
+
+// add returns the code for a new spelling. Both forms of it may point into the reader's buffer.
+func (d *dictionary) add(asWritten, text string, line int) int32 {
+	d.room.entries--
+	d.room.bytes -= len(asWritten)
+	own := d.spellings.add(asWritten)
+	if at := strings.Index(own, text); at >= 0 {
+		text = own[at:][:len(text)]
+	} else {
+		text = strings.Clone(text)
+	}
+	d.entries = append(d.entries, entry{text: text, line: line})
+	return int32(len(d.entries) - 1)
 }
 
 // nameOf returns the class or level that a cell spells, which is empty if the cell is missing.

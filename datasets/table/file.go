@@ -40,6 +40,7 @@ type File struct {
 	texts              []*dictionary // the class's is last
 	plan               []run
 	mayBeBytes         bool
+	areShort           bool // most numbers suit scanShort
 
 	// What all the rows show.
 	survey    survey

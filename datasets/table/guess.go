@@ -3,6 +3,7 @@ package table
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/roles"
@@ -76,18 +77,11 @@ func (f *File) preparePlan() {
 	}
 	f.plan = f.planRow()
 	f.mayBeBytes = f.startsWithBytes()
+	f.areShort = f.startsWithShortNumbers()
 }
 
-// addDictionary starts one with the spellings of the first rows, so that workers find most of theirs in it.
 func (f *File) addDictionary(column, feature int, room dictionaryRoom) {
-	d := &dictionary{column: column, feature: feature, codes: map[string]int32{}, room: room}
-	line, counted := f.head.line(f.head.rows[0].start), f.head.rows[0].start
-	for _, row := range f.head.rows {
-		line += f.head.linesBetween(counted, row.start)
-		counted = row.start
-		d.add(row.at(column), func() int { return line })
-	}
-	f.texts = append(f.texts, d)
+	f.texts = append(f.texts, &dictionary{column: column, feature: feature, spellings: newSpellingSet(), room: room})
 }
 
 // startsWithBytes reports whether the numbers among the first row's features are all integers in 0..255.
@@ -102,6 +96,23 @@ func (f *File) startsWithBytes() bool {
 		}
 	}
 	return !slices.ContainsFunc(f.missingNumbers, isByte) // the quickest parser of bytes would not see them
+}
+
+// startsWithShortNumbers reports whether most numbers in the first few rows have under eight characters.
+func (f *File) startsWithShortNumbers() bool {
+	lead := 0
+	for _, row := range f.head.rows[:min(len(f.head.rows), minHeadRows)] {
+		for j, column := range f.roles.Features {
+			if length := len(strings.TrimPrefix(row.at(column), "-")); f.asText[j] || length == 0 {
+				continue
+			} else if length < 8 {
+				lead++
+			} else {
+				lead--
+			}
+		}
+	}
+	return lead >= 0
 }
 
 func isByte(x float64) bool { return x >= 0 && x <= math.MaxUint8 && x == math.Trunc(x) }

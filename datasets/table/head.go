@@ -130,8 +130,5 @@ func (h *head) isWord(text string) bool {
 	return !isMissing && !cell.IsInfinite(text)
 }
 
-// linesBetween returns the number of lines that end between two positions in the text.
-func (h *head) linesBetween(from, to int) int { return strings.Count(h.text[from:to], "\n") }
-
 // line returns the number of the line that holds a position in the text.
-func (h *head) line(pos int) int { return 1 + h.linesBetween(0, pos) }
+func (h *head) line(pos int) int { return 1 + strings.Count(h.text[:pos], "\n") }

@@ -47,6 +47,39 @@ func scanBytes(dst []uint8, text string, pos int, delimiter byte) (n, end int) {
 	return n, pos
 }
 
+// scanShort reads the number at pos, if it has at most seven characters after any minus sign, and no
+// exponent. Most cells are so short, and their lengths vary at random, so it takes no branch on them.
+// The caller must check what follows the number. The text must have [slack].
+func scanShort(text string, pos int, point byte) (x float64, end int, ok bool) {
+	negative := isZero(text[pos] ^ '-')
+	pos += int(negative)
+	w := word(text, pos) ^ '0'*eachByte
+	others := (w | (w + 0x76*eachByte)) & (0x80 * eachByte) // marks the bytes that are no digits
+
+	wholeBits := uint(bits.TrailingZeros64(others)) & 0x38
+	hasPoint := isZero(uint8(w>>wholeBits) ^ '0' ^ point)
+	others &= others - hasPoint
+	endBits := uint(bits.TrailingZeros64(others)) & 0x38
+	digitBits := endBits - 8*uint(hasPoint)
+
+	whole := uint64(1)<<wholeBits - 1
+	digits := (w&whole | w>>8&^whole) << ((64 - digitBits) & 63)
+	x = float64(int64(eightDigits(digits))) / powersOfTen[(digitBits-wholeBits)/8&7] // both are exact
+	return math.Float64frombits(math.Float64bits(x) | negative<<63), pos + int(endBits/8), others != 0 && wholeBits > 0
+}
+
+var powersOfTen = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+// isZero returns 1 or 0.
+func isZero(c byte) uint64 { return (uint64(c) - 1) >> 63 }
+
+// eightDigits returns the number whose digits are the bytes of a word, the highest digit in the lowest byte.
+func eightDigits(digits uint64) uint64 {
+	digits = digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	digits = digits * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return digits * (10000<<32 + 1) >> 32
+}
+
 // scanDecimal reads the number at pos, if it is one that [exactDecimal] can
 // round. The text must have [slack].
 func scanDecimal(text string, pos int, point byte) (x float64, end int, ok bool) {
@@ -73,9 +106,7 @@ func scanDecimal(text string, pos int, point byte) (x float64, end int, ok bool)
 			if mantissa >= powersOfFive[19-n]<<(19-n) {
 				return 0, 0, false
 			}
-			digits = digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-			digits = digits * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-			mantissa = mantissa*powersOfFive[n]<<n + digits*(10000<<32+1)>>32
+			mantissa = mantissa*powersOfFive[n]<<n + eightDigits(digits)
 			pos, exponent = pos+n, exponent-n
 		}
 	}

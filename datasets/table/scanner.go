@@ -28,9 +28,9 @@ func (d dialect) endsCell(c byte) bool {
 	return c == d.delimiter || c == '\n' || c == '\t' && d.delimiter == whiteSpace
 }
 
-// slack is the room that a buffer needs after its text: a last newline, and a
-// word that the number scanners may load past it.
-const slack = 1 + 8
+// slack is the room that a buffer needs after its text: a last newline, and
+// two words that may be loaded past it.
+const slack = 1 + 16
 
 // asText returns the first n bytes of buf, without copying them, and with every
 // line ending in a newline. The text is valid until buf is next written.

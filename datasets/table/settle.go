@@ -176,7 +176,7 @@ func (f *File) tallyClasses(spellings classname.Tally) error {
 	}
 	areNumbers := p.Numbers > 0 && p.Words == 0
 	for _, e := range d.entries {
-		if !areNumbers && e.count > 0 && f.missing.MayBeName(e.text) {
+		if !areNumbers && f.missing.MayBeName(e.text) {
 			err := f.head.ErrorAt(e.line, d.column, "%s may be a class, or mark a missing label", phrase.Quote(e.text))
 			return option.Mends(err, option.MissingOrName)
 		}

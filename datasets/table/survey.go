@@ -82,6 +82,7 @@ func (f *File) runSurvey(ctx context.Context, g *Group) error {
 	f.preparePlan()
 	f.survey = survey{oddities: map[int]*oddities{}, counter: counter{feature: f.mayCount()}}
 	r := f.newReader(ctx, &reader{file: f, surveying: true}, f.start)
+	r.prime()
 	f.rest = f.start
 	for keeping := true; r.offset < f.input.size; {
 		if err := r.next(ctx); err != nil {
@@ -103,6 +104,26 @@ func (f *File) runSurvey(ctx context.Context, g *Group) error {
 		f.idle.Store(r)
 	}
 	return nil
+}
+
+// prime gives the dictionaries the spellings of the first chunk, so that workers find most of theirs there.
+// The reader is left where it was, and meets any fault again.
+func (r *reader) prime() {
+	f := r.file
+	if len(f.texts) == 0 || f.input.size-r.offset <= 2*chunkBytes {
+		return
+	}
+	if r.load(chunkBytes) == nil && len(r.chunks) == 1 && r.parse(false, 0) && r.chunks[0].fault == nil {
+		r.chunks[0].firstLine = r.line
+		for t, d := range f.texts {
+			r.chunks[0].learn(t)
+			for code := range d.entries {
+				d.entries[code].count = 0
+			}
+		}
+	}
+	r.place = f.start
+	r.out = arrays{}
 }
 
 // mayCount returns the feature that is the file's first column, if that is read as numbers, or else roles.None.
@@ -145,9 +166,6 @@ func (f *File) numberProfile(column int) roles.Profile {
 func (f *File) textProfile(d *dictionary) roles.Profile {
 	p := roles.Profile{Texts: make(classname.Tally, len(d.entries)), Overflowed: d.overflowed}
 	for _, e := range d.entries {
-		if e.count == 0 {
-			continue // the head may end within a row
-		}
 		name := f.nameOf(e.text)
 		p.Texts[name] += float64(e.count)
 		if name == "" {
@@ -155,6 +173,10 @@ func (f *File) textProfile(d *dictionary) roles.Profile {
 			continue
 		}
 		p.Repeats += e.count - 1
+		if isDigits(e.text) && len(e.text) < 20 {
+			p.Numbers += e.count
+			continue
+		}
 		if _, ok := f.format.Number(e.text); ok {
 			p.Numbers += e.count
 			continue

@@ -11,16 +11,18 @@ type Missing []string
 
 var usuallyMissing = Missing{"NA", "N/A", "<NA>", "NaN", "-NaN", "null", "?", "#N/A", "#NV"}
 
+const longestUsual = 4
+
 // Has reports whether a cell is missing.
 func (m Missing) Has(text string) bool {
 	if text == "" {
 		return true
 	}
 	if len(m) == 0 {
-		m = usuallyMissing
-		if isSpreadsheetError(text) {
-			return true
+		if len(text) > longestUsual {
+			return isSpreadsheetError(text)
 		}
+		m = usuallyMissing
 	}
 	return slices.ContainsFunc(m, func(spelling string) bool {
 		return strings.EqualFold(strings.TrimSpace(spelling), text)

@@ -24,7 +24,7 @@ func (f Format) Number(text string) (float64, bool) {
 	if x, ok := plain(text, f.Point); ok {
 		return x, true
 	}
-	if !strings.ContainsAny(text, "0123456789") {
+	if text == "" || isLetter(text[0]) {
 		return 0, false
 	}
 	a := undress(text)
@@ -42,6 +42,8 @@ func (f Format) Number(text string) (float64, bool) {
 	return x, ok
 }
 
+func isLetter(c byte) bool { return (c|0x20)-'a' <= 'z'-'a' }
+
 // plain reads a number that has nothing around it, or a truth value.
 func plain(text string, point byte) (float64, bool) {
 	if strings.EqualFold(text, "true") {
@@ -49,6 +51,9 @@ func plain(text string, point byte) (float64, bool) {
 	}
 	if strings.EqualFold(text, "false") {
 		return 0, true
+	}
+	if text == "" || isLetter(text[0]) {
+		return 0, false
 	}
 	var buf [32]byte
 	ascii := buf[:0]
@@ -117,7 +122,7 @@ func (a *amount) cutSign(text string) string {
 // ungroup takes the thousands separators out of a number with no sign, if they are in their right places.
 func (f Format) ungroup(text string) (digits string, ok bool) {
 	whole, fraction, hasPoint := strings.Cut(text, string(f.Point))
-	if !allDigits(fraction) {
+	if !allDigits(fraction) || whole+fraction == "" {
 		return "", false
 	}
 	at := strings.IndexFunc(whole, func(c rune) bool { return c < '0' || c > '9' })
@@ -189,9 +194,9 @@ func Currency(text string) rune { return undress(text).currency }
 
 // IsInfinite reports whether a cell spells an infinity, or a number beyond the range of float64.
 func IsInfinite(text string) bool {
-	word := strings.ToLower(strings.TrimLeft(text, "+-"))
-	if word == "inf" || word == "infinity" {
-		return true
+	word := strings.TrimLeft(text, "+-")
+	if word == "" || isLetter(word[0]) {
+		return strings.EqualFold(word, "inf") || strings.EqualFold(word, "infinity")
 	}
 	// Codes such as 12E456 have no sign or point.
 	x, err := strconv.ParseFloat(word, 64)

@@ -45,10 +45,8 @@ var printedNumber = sync.OnceValue(func() *regexp.Regexp {
 // Of returns the name for a label in a file. 1, 1.0 and 1.000e+00 are one name. Whatever else
 // is kept as it was typed, since 02134, 12E4 and 3.10 may be codes.
 func Of(label string) string {
-	if strings.Trim(label, "0123456789") == "" {
-		return label // the usual case needs no arithmetic
-	}
-	if !strings.Contains("+-0123456789", label[:1]) || !printedNumber().MatchString(label) {
+	isText := label == "" || !strings.Contains("+-0123456789", label[:1])
+	if isText || !strings.ContainsAny(label, "+-.") || !printedNumber().MatchString(label) {
 		return label
 	}
 	return ByValue(label)

@@ -59,7 +59,9 @@ func (f *fitting) decompose(ctx context.Context, s *sums.Sums) spectrum {
 		origin:   make([]float64, size),
 	}
 	if f.Intercept == FreeIntercept {
-		result.origin = s.Standardization().Mean
+		for j, mean := range s.Mean(0) {
+			result.origin[j] = mean.Hi
+		}
 	}
 	if len(varying) > 0 {
 		result.noise = backwardError(values, sys.Summed, divisors)

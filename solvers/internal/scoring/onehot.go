@@ -38,10 +38,7 @@ func (s *oneHotScorer) score(e linalg.Engine, scores linalg.Dense, x linalg.View
 	split := stage.BorrowSplit(s.encoder, x)
 	defer split.Release()
 	groups, width := s.encoder.Groups(), scores.Cols
-	fillRows(scores, s.intercept)
-	if dense := groups[0]; dense > 0 {
-		e.MulAdd(scores, 1, split.Dense.View(), s.weights.Slice(0, dense, 0, width).View(), 1)
-	}
+	s.scoreDense(e, scores, split.Dense)
 	for n, levels := range split.Levels {
 		weights := s.weights.Data[groups[n]*width : groups[n+1]*width]
 		for i, level := range levels {
@@ -52,6 +49,26 @@ func (s *oneHotScorer) score(e linalg.Engine, scores linalg.Dense, x linalg.View
 			for k, weight := range weights[int(level)*width:][:width] {
 				row[k] += weight
 			}
+		}
+	}
+}
+
+// scoreDense sets the scores to the intercepts, plus the part of the dense features x.
+func (s *oneHotScorer) scoreDense(e linalg.Engine, scores, x linalg.Dense) {
+	const fewProducts = 40 // in a row, for which packing and unpacking would cost more than they do
+	width := scores.Cols
+	if x.Cols*width > fewProducts {
+		Affine(e, scores, x.View(), s.weights.Slice(0, x.Cols, 0, width).View().T(), s.intercept)
+		return
+	}
+	weights := s.weights.Data
+	for i := range x.Rows {
+		row, out := x.Data[i*x.Stride:][:x.Cols], scores.Data[i*scores.Stride:][:width]
+		for k, score := range s.intercept {
+			for j, feature := range row {
+				score += feature * weights[j*width+k]
+			}
+			out[k] = score
 		}
 	}
 }
