@@ -45,8 +45,9 @@ func (o *occupancy) count() int { return o.countWith(o) }
 
 // chooseOrder returns the column of x to put in each place, or nil if the stored order is about as good.
 // Columns stay within their blocks of the given side.
-func chooseOrder(team parallel.Team, x *micro.Matrix, groups []int32, side, tile int) (order []int32) {
-	if x.Kind != micro.Uint8 || x.Rows < minOrderedRows || x.Cols < 2*reorderCost || x.Cols > maxOrderedCols {
+func chooseOrder(team parallel.Team, x *byteRows, groups []int32, side, tile int) (order []int32) {
+	cols := x.stored.Cols
+	if x.stored.Kind != micro.Uint8 || x.len() < minOrderedRows || cols < 2*reorderCost || cols > maxOrderedCols {
 		return nil
 	}
 	if isDense(x) {
@@ -54,38 +55,43 @@ func chooseOrder(team parallel.Team, x *micro.Matrix, groups []int32, side, tile
 	}
 	var sorter rowSorter
 	columns := occupancies(team, x, sorter.sort(groups, 0, 4*sampleGroups))
-	stored := make([]int32, x.Cols)
+	stored := make([]int32, cols)
 	for j := range stored {
 		stored[j] = int32(j)
 	}
 	for block := range slices.Chunk(stored, side) {
 		order = append(order, cluster(columns, block, tile)...)
 	}
-	if productsPerRow(columns, order, tile)+reorderCost*x.Cols > productsPerRow(columns, stored, tile) {
+	if productsPerRow(columns, order, tile)+reorderCost*cols > productsPerRow(columns, stored, tile) {
 		return nil
 	}
 	return order
 }
 
 // isDense reports whether so few of the first bytes are zero that no order could skip much.
-func isDense(x *micro.Matrix) bool {
+func isDense(x *byteRows) bool {
 	const rows = 32
 	zeros := 0
 	for i := range rows {
-		zeros += bytes.Count(x.Data[i*x.Stride:][:x.Cols], []byte{0})
+		zeros += bytes.Count(x.row(i), []byte{0})
 	}
-	return 4*zeros < rows*x.Cols
+	return 4*zeros < rows*x.stored.Cols
 }
 
 // occupancies returns that of each column, in the listed rows.
-func occupancies(team parallel.Team, x *micro.Matrix, rows []int32) []occupancy {
-	const span = 256 // columns in a task
-	columns := make([]occupancy, x.Cols)
-	team.Batches(x.Cols, span, func(from, to int) {
+func occupancies(team parallel.Team, x *byteRows, rows []int32) []occupancy {
+	const span = 64 // columns in a task
+	cols := x.stored.Cols
+	starts := make([]int, len(rows))
+	for n, i := range rows {
+		starts[n] = x.start(int(i))
+	}
+	columns := make([]occupancy, cols)
+	team.Batches(cols, span, func(from, to int) {
 		for octet := range sampleGroups / 8 { // eight groups, which fill one byte of an occupancy
 			for j := from; j < to; j += 8 {
-				first := min(j, x.Cols-8) // the last eight may overlap those before
-				flags := occupiedGroups(x.Data[first:], x.Stride, (*[32]int32)(rows[32*octet:]))
+				first := min(j, cols-8) // the last eight may overlap those before
+				flags := occupiedGroups(x.stored.Data[first:], (*[32]int)(starts[32*octet:]))
 				for n := j - first; n < 8; n++ {
 					columns[first+n][octet/8] |= flags >> (8 * n) & 0xff << (octet % 8 * 8)
 				}
@@ -96,10 +102,10 @@ func occupancies(team parallel.Team, x *micro.Matrix, rows []int32) []occupancy 
 }
 
 // occupiedGroups returns a byte for each of eight columns, with a bit for each of eight groups that is not all zero.
-func occupiedGroups(data []byte, stride int, rows *[32]int32) (flags uint64) {
+func occupiedGroups(data []byte, starts *[32]int) (flags uint64) {
 	const low7, top = 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
-	row := func(n int) uint64 { return binary.LittleEndian.Uint64(data[int(rows[n])*stride:]) }
-	for n := 0; n < len(rows); n += 4 {
+	row := func(n int) uint64 { return binary.LittleEndian.Uint64(data[starts[n]:]) }
+	for n := 0; n < len(starts); n += 4 {
 		union := row(n) | row(n+1) | row(n+2) | row(n+3)
 		nonzero := (union&low7 + low7 | union) & top // the carry from any lower bit reaches the top one
 		flags = flags>>1 | nonzero

@@ -42,7 +42,8 @@ func TestOrderedByteSumsAreExact(t *testing.T) {
 			}
 		}
 		kerneltest.EachBackend(t, func(t *testing.T, backend *kernels.Backend) {
-			if chooseOrder(parallel.Team{}, &x.stored, labels, cols, backend.Sizes().ByteTileRows) == nil {
+			tile := backend.Sizes().ByteTileRows
+			if chooseOrder(parallel.Team{}, &byteRows{stored: x.stored}, labels, cols, tile) == nil {
 				t.Fatal("the stored order was kept")
 			}
 			e := Engine{Backend: backend, Threads: 3}
@@ -66,14 +67,14 @@ func TestTheOrderSkipsMoreOrIsNotUsed(t *testing.T) {
 	const cols, tile = 400, 8
 	x, labels := patchyBytes(minOrderedRows, cols, 5)
 	var sorter rowSorter
-	columns := occupancies(parallel.Team{}, &x.stored, sorter.sort(labels, 0, 4*sampleGroups))
+	columns := occupancies(parallel.Team{}, &byteRows{stored: x.stored}, sorter.sort(labels, 0, 4*sampleGroups))
 	// Half of the columns are all but empty, and the rest are in use a fifth of the time.
-	order := chooseOrder(parallel.Team{}, &x.stored, labels, cols, tile)
+	order := chooseOrder(parallel.Team{}, &byteRows{stored: x.stored}, labels, cols, tile)
 	if left := productsPerRow(columns, order, tile); order == nil || left > cols*cols/2/10 {
 		t.Errorf("%d products of %d are left", left, cols*cols/2)
 	}
 	dense := NewView(kerneltest.Fill(rand.New(rand.NewPCG(1, 2)), make([]uint8, len(labels)*cols)), len(labels), cols)
-	if chooseOrder(parallel.Team{}, &dense.stored, labels, cols, tile) != nil {
+	if chooseOrder(parallel.Team{}, &byteRows{stored: dense.stored}, labels, cols, tile) != nil {
 		t.Error("dense bytes were put in order")
 	}
 }

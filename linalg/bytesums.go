@@ -25,7 +25,25 @@ const (
 // [Engine.AddRows] does, in one pass on the integer units. X must satisfy
 // [View.IsBytes]. Sums that start as integers stay exact below 2⁵³.
 func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups []int32) {
-	rows, cols := checkGroups(totals, x, groups)
+	checkGroups(totals, x, groups)
+	e.addByteSums(gram, half, totals, x, nil, groups)
+}
+
+// AddListedByteSums is [Engine.AddByteSums] for the listed rows of X. Groups, unless it is nil,
+// has an element for each of those.
+func (e Engine) AddListedByteSums(gram Dense, half Half, totals Dense, x View, rows []int, groups []int32) {
+	checkListedGroups(totals, x, len(rows), groups)
+	if len(rows) == 0 {
+		return
+	}
+	checkRows(rows, x.stored.Rows)
+	e.addByteSums(gram, half, totals, x, rows, groups)
+}
+
+// addByteSums sums the listed rows of x, or all of them if the list is nil.
+func (e Engine) addByteSums(gram Dense, half Half, totals Dense, x View, listed []int, groups []int32) {
+	source := byteRows{stored: x.stored, listed: listed}
+	rows, cols := source.len(), x.stored.Cols
 	gram.mustBeSquare()
 	if !x.IsBytes() {
 		panic(errNotBytes)
@@ -38,9 +56,12 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 	}
 	backend := e.micro()
 	sizes := backend.Sizes()
+	ownTotals := memory.Borrow(totals.Rows * cols)
+	defer ownTotals.Release()
+	clear(ownTotals.Data)
 	job := &byteJob{
-		backend: backend, x: x.stored, groups: groups, band: half.band(),
-		gram: gram, totals: NewDense(totals.Rows, cols),
+		backend: backend, x: source, groups: groups, band: half.band(),
+		gram: gram, totals: Dense{Rows: totals.Rows, Cols: cols, Stride: cols, Data: ownTotals.Data},
 		side:    tiling.EvenSize(cols, maxByteBlock, sizes.ByteTileCols),
 		stripes: make([]parallel.Mutex, tiling.CeilDiv(cols, stripeRows)),
 	}
@@ -68,8 +89,8 @@ func (e Engine) AddByteSums(gram Dense, half Half, totals Dense, x View, groups 
 
 // run sums every block.
 func (job *byteJob) run(team parallel.Team) {
-	rows, sizes := job.x.Rows, job.backend.Sizes()
-	blocks := tiling.Cut(job.x.Cols, job.x.Cols, job.side, job.side, job.band)
+	rows, cols, sizes := job.x.len(), job.x.stored.Cols, job.backend.Sizes()
+	blocks := tiling.Cut(cols, cols, job.side, job.side, job.band)
 
 	// Each worker that visits a block must drain it, so short data is shared
 	// out by block, and long data by chunk of rows.
@@ -104,7 +125,7 @@ func (job *byteJob) run(team parallel.Team) {
 // A byteJob is what the workers of one AddByteSums share.
 type byteJob struct {
 	backend *micro.Backend
-	x       micro.Matrix
+	x       byteRows
 	groups  []int32
 	band    micro.Band
 	side    int     // of a block
@@ -136,7 +157,7 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 		}
 	}
 	bias := float64(job.backend.ByteBias())
-	offset := float64(job.x.Kind.ByteOffset())
+	offset := float64(job.x.stored.Kind.ByteOffset())
 	if bias == 0 && offset == 0 {
 		return
 	}
@@ -146,7 +167,7 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 			from, to := job.band.Span(i, i+1, job.gram.Cols)
 			row := job.gram.Row(i)[from:to]
 			if bias != offset {
-				packedSum := columnSums[i] + offset*float64(job.x.Rows)
+				packedSum := columnSums[i] + offset*float64(job.x.len())
 				floats.AddScaled(row, (bias-offset)*packedSum, ones[from:to])
 			}
 			if offset != 0 {
@@ -184,7 +205,6 @@ func (e Engine) addByteRows(totals Dense, x *micro.Matrix, groups []int32) {
 type byteWorker struct {
 	*byteJob
 	*byteBuffers
-	rowSums *micro.ByteTotals
 	block   tiling.Block
 	rows    int // summed since the last drain
 	sorter  rowSorter
@@ -197,13 +217,16 @@ type byteBuffers struct {
 	size, depth int
 	a, b        *micro.BytePanel
 	sums        *micro.ByteSums
+	totalRows   int // of rowSums
+	rowSums     *micro.ByteTotals
+	gathered    []byte // listed rows, on their way to a panel
 }
 
 var idleByteBuffers sync.Pool
 
 func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
-	backend, size := job.backend, min(job.side, job.x.Cols)
-	depth := min(backend.Sizes().ByteDepth, job.x.Rows)
+	backend, size := job.backend, min(job.side, job.x.stored.Cols)
+	depth := min(backend.Sizes().ByteDepth, job.x.len())
 	buffers, _ := idleByteBuffers.Get().(*byteBuffers)
 	reusable := buffers != nil && buffers.owner == backend && buffers.size == size && buffers.depth >= depth
 	if !reusable {
@@ -215,7 +238,11 @@ func (job *byteJob) newWorker(offDiagonal bool) *byteWorker {
 	if offDiagonal && buffers.b == nil {
 		buffers.b = backend.NewBytePanel(buffers.depth, size)
 	}
-	return &byteWorker{byteJob: job, byteBuffers: buffers, rowSums: backend.NewByteTotals(job.totals.Rows, size)}
+	if buffers.totalRows != job.totals.Rows {
+		buffers.totalRows = job.totals.Rows
+		buffers.rowSums = backend.NewByteTotals(job.totals.Rows, size)
+	}
+	return &byteWorker{byteJob: job, byteBuffers: buffers}
 }
 
 // add sums rows [from, to), which fit one panel, for block b.
@@ -244,7 +271,7 @@ func (w *byteWorker) pack(panel *micro.BytePanel, from, to, j0, j1 int, addRows 
 	batch := max((16<<10)/(j1-j0)&^7, 8)
 	panel.Reset()
 	for i := from; i < to; i += batch {
-		part := w.x.Slice(i, min(i+batch, to), j0, j1)
+		part := w.x.slice(w.backend, &w.gathered, i, min(i+batch, to), j0, j1)
 		if addRows {
 			w.rowSums.Add(&part, w.groups[min(i, len(w.groups)):])
 		}
@@ -253,7 +280,7 @@ func (w *byteWorker) pack(panel *micro.BytePanel, from, to, j0, j1 int, addRows 
 }
 
 func (w *byteWorker) packInOrder(panel *micro.BytePanel, from, to, j0, j1 int, addRows bool) {
-	part := w.x.Slice(from, to, j0, j1)
+	part := w.x.slice(w.backend, &w.gathered, from, to, j0, j1)
 	if addRows { // this reads the rows in turn, and leaves them in the cache
 		w.rowSums.Add(&part, w.groups[min(from, len(w.groups)):])
 	}

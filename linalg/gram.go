@@ -117,8 +117,15 @@ func addColumns(backend *micro.Backend, totals Dense, x micro.Matrix, groups []i
 }
 
 func checkGroups(totals Dense, x View, groups []int32) (rows, cols int) {
-	totals.mustBeValid()
 	rows, cols = x.Dims()
+	checkListedGroups(totals, x, rows, groups)
+	return rows, cols
+}
+
+// checkListedGroups checks the groups of so many rows of x.
+func checkListedGroups(totals Dense, x View, rows int, groups []int32) {
+	totals.mustBeValid()
+	_, cols := x.Dims()
 	switch {
 	case x.transposed:
 		panic(errTransposed)
@@ -135,5 +142,4 @@ func checkGroups(totals Dense, x View, groups []int32) (rows, cols int) {
 	if rows > 0 && uint(last) >= uint(totals.Rows) {
 		panic(errGroup)
 	}
-	return rows, cols
 }

@@ -106,14 +106,19 @@ func (e Engine) gatherRows(dst []byte, src micro.Matrix, rows []int) {
 		backend.GatherRows(dst, &src, rows)
 		return
 	}
-	// No caller could recover from a panic on another goroutine.
-	if slices.Min(rows) < 0 || slices.Max(rows) >= src.Rows {
-		panic(errRow)
-	}
+	checkRows(rows, src.Rows)
 	width, shared := len(dst)/len(rows), src // only this copy need be on the heap
 	team.Batches(len(rows), max(batchBytes/width, 1), func(from, to int) {
 		backend.GatherRows(dst[from*width:], &shared, rows[from:to])
 	})
+}
+
+// checkRows panics unless the listed rows are among so many. It comes before any tasks, since
+// no caller could recover from a panic on another goroutine.
+func checkRows(listed []int, rows int) {
+	if slices.Min(listed) < 0 || slices.Max(listed) >= rows {
+		panic(errRow)
+	}
 }
 
 // View returns the rows. It is valid until the buffer changes.

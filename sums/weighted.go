@@ -64,11 +64,8 @@ func sortByWeight(block datasets.Block) (groups []weightGroup) {
 	places := map[float64]int{}
 	// A row usually has the weight of the last row of its class, which spares a look in the map.
 	latest := make([]int, max(len(block.Classes), 1))
-	for i, weight := range block.Weights {
-		if weight == 0 {
-			continue
-		}
-		place := &latest[0]
+	placeOf := func(i int) int {
+		place, weight := &latest[0], block.Weights[i]
 		if block.Labels != nil {
 			place = &latest[block.Labels[i]]
 		}
@@ -77,12 +74,33 @@ func sortByWeight(block datasets.Block) (groups []weightGroup) {
 				places[weight] = len(groups)
 				groups = append(groups, weightGroup{weight: weight})
 			}
-			if len(groups) > mostGroups {
-				return nil
-			}
 			*place = places[weight]
 		}
-		groups[*place].rows = append(groups[*place].rows, i)
+		return *place
+	}
+
+	// Counting first lets the lists share one buffer.
+	counts := make([]int, mostGroups)
+	for i, weight := range block.Weights {
+		if weight == 0 {
+			continue
+		}
+		place := placeOf(i)
+		if place >= mostGroups {
+			return nil
+		}
+		counts[place]++
+	}
+	free := memory.Aligned[int](block.Len())
+	for place := range groups {
+		groups[place].rows = free[:0:counts[place]]
+		free = free[counts[place]:]
+	}
+	for i, weight := range block.Weights {
+		if weight != 0 {
+			group := &groups[placeOf(i)]
+			group.rows = append(group.rows, i)
+		}
 	}
 	return groups
 }
@@ -97,10 +115,8 @@ func (s *Sums) addGroups(e linalg.Engine, block datasets.Block, groups []weightG
 			s.Shift[j] = math.Round(shift)
 		}
 	}
-	batchRows := max(groupBatchBytes/len(s.Shift), 16*leastGroupRows)
 	p := idlePickers.Get().(*picker)
 	defer idlePickers.Put(p)
-	p.x.Expect(min(batchRows, block.Len()))
 	if rest != nil { // first, since the first rows on the float kernels overwrite the matrix
 		if err := s.addOnFloats(e, p.pickWeighted(e, block, rest)); err != nil {
 			return err
@@ -112,20 +128,15 @@ func (s *Sums) addGroups(e linalg.Engine, block datasets.Block, groups []weightG
 	defer scratch.Release()
 	gram := ddmat.Over(scratch.Data, size, size, false)
 	gram.ClearUpper(e)
+	if block.Labels != nil {
+		return s.addClassGroups(e, block, groups, gram)
+	}
 	for _, group := range groups {
-		plain := newSums(s.Schema, s.Features, s.Precision, false)
-		plain.TargetShift = s.TargetShift
-		plain.Gram = gram
-		for rows := range slices.Chunk(group.rows, tiling.EvenSize(len(group.rows), batchRows, 1)) {
-			if err := plain.addOnIntegers(e, p.pick(e, block, rows)); err != nil {
-				return err
-			}
-		}
-		if err := s.absorbWeighted(e, plain, group.weight); err != nil {
-			return err
-		}
 		if workers.Of(e).Cancelled() {
 			break
+		}
+		if err := s.addTargetGroup(e, block, group, gram, p); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -139,28 +150,92 @@ func (s *Sums) addOnFloats(e linalg.Engine, block datasets.Block) error {
 	return s.addPrecisely(e, block, stage.NewList(len(s.Shift), nil), s.hasGram())
 }
 
-// addOnIntegers adds unweighted bytes to sums with no shift. Only targets' sums have the precision of s.
-func (s *Sums) addOnIntegers(e linalg.Engine, block datasets.Block) error {
-	if block.Labels != nil || s.Precision == Float64 {
-		return s.add(e, block)
+// addClassGroups adds groups of rows that have classes. Each group's Gram matrix passes through gram, which is zero.
+func (s *Sums) addClassGroups(e linalg.Engine, block datasets.Block, groups []weightGroup, gram ddmat.Matrix) error {
+	backend, size := workers.Kernels(e), len(s.Shift)
+	sh := s.newShare(block.Slice(0, 0))
+	totals, counts := linalg.NewDense(len(block.Classes), size), make([]float64, len(block.Classes))
+	sum, shifted := make([]float64, size), ddmat.NewVector(size)
+	// shift returns Σ(x − c), given Σx over so many rows.
+	shift := func(total []float64, rows float64) ddvec.Vector {
+		backend.ScaleAddDD(shifted, ddvec.Vector{Hi: total}, ddvec.Vector{Hi: s.Shift}, dd.Of(-rows))
+		return shifted
 	}
-	return s.addBytesPrecisely(e, block)
+	for _, group := range groups {
+		if workers.Of(e).Cancelled() {
+			break
+		}
+		labels := indices.Pick(block.Labels, group.rows)
+		e.AddListedByteSums(gram.Hi, linalg.Upper, totals, block.X, group.rows, labels)
+		clear(counts)
+		for _, label := range labels {
+			counts[label]++
+		}
+		clear(sum)
+		for k, count := range counts {
+			if count == 0 {
+				continue
+			}
+			cross := sh.cross.Row(1 + k)
+			backend.ScaleAddDD(cross, cross, shift(totals.Row(k), count), dd.Of(group.weight))
+			sh.addClassWeight(k, dd.Product(group.weight, count))
+			floats.Add(sum, totals.Row(k))
+			clear(totals.Row(k))
+		}
+		s.absorbGram(e, gram, sum, shift(sum, float64(len(labels))), group.weight)
+	}
+	return s.addShare(e, block, sh)
 }
 
-// absorbWeighted adds the sums of unweighted bytes as if each row had the given weight,
-// and clears their Gram matrix. It does not count their rows.
-func (s *Sums) absorbWeighted(e linalg.Engine, plain *Sums, weight float64) error {
-	backend, size := workers.Kernels(e), len(s.Shift)
-	origin := Origin{ddvec.Floats(s.Shift), ddvec.Floats(s.TargetShift)}
-	cross, outputs := plain.CrossAbout(e, origin)
+// addClassWeight counts rows of class k. Their outputs are ones, so Σ w·y and Σ w·y² are both their weight.
+func (sh share) addClassWeight(k int, weight dd.Float) {
+	for _, output := range []int{0, 1 + k} {
+		total := sh.outputs.At(output, 0).Add(weight)
+		sh.outputs.Set(output, 0, total)
+		sh.outputs.Set(output, 1, total)
+	}
+}
 
-	// With the shift c, Σ(x − c)(x − c)ᵀ = Σxxᵀ − (Σx)cᵀ − c·Σ(x − c)ᵀ. Float64 holds every term
+// addTargetGroup adds a group of rows that have targets. Its Gram matrix passes through gram, which is zero.
+func (s *Sums) addTargetGroup(
+	e linalg.Engine, block datasets.Block, group weightGroup, gram ddmat.Matrix, p *picker,
+) error {
+	plain := newSums(s.Schema, s.Features, s.Precision, false) // with no weights, and no shift of the features
+	plain.TargetShift = s.TargetShift
+	plain.Gram = gram
+	add := plain.addBytesPrecisely
+	if s.Precision == Float64 {
+		add = plain.add
+	}
+	// The product with the targets needs the rows side by side.
+	batchRows := max(groupBatchBytes/len(s.Shift), 16*leastGroupRows)
+	p.x.Expect(min(batchRows, block.Len()))
+	for rows := range slices.Chunk(group.rows, tiling.EvenSize(len(group.rows), batchRows, 1)) {
+		if err := add(e, p.pick(e, block, rows)); err != nil {
+			return err
+		}
+	}
+
+	cross, outputs := plain.CrossAbout(e, Origin{ddvec.Floats(s.Shift), ddvec.Floats(s.TargetShift)})
+	s.absorbGram(e, gram, plain.Cross.Hi.Row(0), cross.Row(0), group.weight)
+	backend, weight := workers.Kernels(e), dd.Of(group.weight)
+	for k := range cross.Hi.Rows {
+		backend.ScaleAddDD(cross.Row(k), ddvec.Vector{}, cross.Row(k), weight)
+		backend.ScaleAddDD(outputs.Row(k), ddvec.Vector{}, outputs.Row(k), weight)
+	}
+	return s.addOutputs(e, nil, cross, outputs)
+}
+
+// absorbGram adds Σxxᵀ of unweighted bytes as if each row had the given weight, and then clears it.
+// It needs Σx and, for the shift c, Σ(x − c).
+func (s *Sums) absorbGram(e linalg.Engine, gram ddmat.Matrix, sum []float64, shiftedSum ddvec.Vector, weight float64) {
+	backend, size := workers.Kernels(e), len(s.Shift)
+	// Σ(x − c)(x − c)ᵀ = Σxxᵀ − (Σx)cᵀ − c·Σ(x − c)ᵀ. Float64 holds every term
 	// exactly if c is bytes too. Otherwise they need double-double.
-	sum, shiftedSum := plain.Cross.Row(0), cross.Row(0)
 	isExact := !slices.ContainsFunc(s.Shift, func(c float64) bool { return c != math.Round(c) || math.Abs(c) > 255 })
 	// With rows Σx, c and Σ(x − c), what is subtracted is the transpose of the first two times the last two.
 	terms := linalg.NewDense(3, size)
-	copy(terms.Row(0), sum.Hi)
+	copy(terms.Row(0), sum)
 	copy(terms.Row(1), s.Shift)
 	copy(terms.Row(2), shiftedSum.Hi)
 	workers.Of(e).Worth(32*float64(size)*float64(size)).Batches(size, max(1<<15/size, 16), func(first, end int) {
@@ -168,16 +243,16 @@ func (s *Sums) absorbWeighted(e linalg.Engine, plain *Sums, weight float64) erro
 		if isExact {
 			from := first &^ 7
 			left, right := terms.Slice(0, 2, first, end).View().T(), terms.Slice(1, 3, from, size).View()
-			workers.Alone(e).MulAdd(plain.Gram.Hi.Slice(first, end, from, size), -1, left, right, 1)
+			workers.Alone(e).MulAdd(gram.Hi.Slice(first, end, from, size), -1, left, right, 1)
 		} else {
 			scratch = ddmat.NewVector(size)
 		}
 		for i := first; i < end; i++ {
 			from := i &^ 7 // where a vector starts
-			row, out := plain.Gram.Row(i).Slice(from, size), s.Gram.Row(i).Slice(from, size)
+			row, out := gram.Row(i).Slice(from, size), s.Gram.Row(i).Slice(from, size)
 			if !isExact {
 				moved := scratch.Slice(from, size)
-				backend.ScaleAddDD(moved, row, ddvec.Vector{Hi: s.Shift[from:]}, dd.Of(-sum.Hi[i]))
+				backend.ScaleAddDD(moved, row, ddvec.Vector{Hi: s.Shift[from:]}, dd.Of(-sum[i]))
 				backend.ScaleAddDD(moved, moved, shiftedSum.Slice(from, size), dd.Of(-s.Shift[i]))
 				row = moved
 			}
@@ -186,15 +261,9 @@ func (s *Sums) absorbWeighted(e linalg.Engine, plain *Sums, weight float64) erro
 			} else {
 				backend.ScaleAddDD(out, out, row, dd.Of(weight))
 			}
-			clear(plain.Gram.Hi.Row(i)[from:]) // while it is in the cache
+			clear(gram.Hi.Row(i)[from:]) // while it is in the cache
 		}
 	})
-
-	for k := range cross.Hi.Rows {
-		backend.ScaleAddDD(cross.Row(k), ddvec.Vector{}, cross.Row(k), dd.Of(weight))
-		backend.ScaleAddDD(outputs.Row(k), ddvec.Vector{}, outputs.Row(k), dd.Of(weight))
-	}
-	return s.addOutputs(e, plain.Classes, cross, outputs)
 }
 
 // A picker copies some of a block's rows. Each copy is valid until the next.
