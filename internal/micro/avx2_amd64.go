@@ -5,7 +5,7 @@
 package micro
 
 func interleaveAVX2(args *interleaveArgs)
-func reorderAVX2(args *reorderArgs)
+func transposeLanesAVX2(args *transposeLanesArgs)
 func totalUint8AVX2(args *totalArgs)
 func totalInt8AVX2(args *totalArgs)
 func drainAVX2(args *drainArgs)
@@ -132,12 +132,12 @@ func multiplyDDAVX2(args *ddMultiplyArgs)
 func mulAddDDAVX2(args *ddArgs)
 
 var bytesAVX2 = byteKernels{
-	width:      8,
-	tileRows:   4,
-	group:      2,
-	bias:       0,
-	interleave: interleaveAVX2,
-	reorder:    reorderAVX2,
+	width:          8,
+	tileRows:       4,
+	group:          2,
+	bias:           0,
+	interleave:     interleaveAVX2,
+	transposeLanes: transposeLanesAVX2,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8AVX2,
 		totalInt8AVX2,

@@ -46,45 +46,70 @@ strip:
 	VZEROUPPER
 	RET
 
-// func reorderAVX2(args *reorderArgs)
+// func transposeLanesAVX2(args *transposeLanesArgs)
 // Requires: AVX
-TEXT ·reorderAVX2(SB), NOSPLIT, $0-8
+TEXT ·transposeLanesAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ reorderArgs_src+0(AX), CX
-	MOVQ reorderArgs_dst+0(AX), DX
-	MOVQ reorderArgs_offsets+0(AX), BX
-	MOVQ reorderArgs_strips+0(AX), SI
+	MOVQ transposeLanesArgs_src+0(AX), CX
+	MOVQ transposeLanesArgs_dst+0(AX), DX
+	MOVQ transposeLanesArgs_offsets+0(AX), BX
+	MOVQ transposeLanesArgs_strips+0(AX), DI
 
 strip:
-	MOVQ DX, DI
-	ADDQ reorderArgs_dstStrip+0(AX), DX
-	MOVQ $0x00000008, R8
+	MOVL    (BX), SI
+	VMOVUPD (CX)(SI*1), Y0
+	MOVL    4(BX), SI
+	VMOVUPD (CX)(SI*1), Y1
+	MOVL    8(BX), SI
+	VMOVUPD (CX)(SI*1), Y2
+	MOVL    12(BX), SI
+	VMOVUPD (CX)(SI*1), Y3
+	MOVL    16(BX), SI
+	VMOVUPD (CX)(SI*1), Y4
+	MOVL    20(BX), SI
+	VMOVUPD (CX)(SI*1), Y5
+	MOVL    24(BX), SI
+	VMOVUPD (CX)(SI*1), Y6
+	MOVL    28(BX), SI
+	VMOVUPD (CX)(SI*1), Y7
 
-column:
-	MOVL (BX), R9
-	ADDQ CX, R9
-	MOVL (R9), R10
-	MOVL R10, (DI)
-	MOVL 32(R9), R10
-	MOVL R10, 32(DI)
-	MOVL 64(R9), R10
-	MOVL R10, 64(DI)
-	MOVL 96(R9), R10
-	MOVL R10, 96(DI)
-	MOVL 128(R9), R10
-	MOVL R10, 128(DI)
-	MOVL 160(R9), R10
-	MOVL R10, 160(DI)
-	MOVL 192(R9), R10
-	MOVL R10, 192(DI)
-	MOVL 224(R9), R10
-	MOVL R10, 224(DI)
-	ADDQ $0x04, BX
-	ADDQ $0x04, DI
-	DECQ R8
-	JNE  column
-	DECQ SI
-	JNE  strip
+	// Transpose.
+	VSHUFPS    $0x88, Y1, Y0, Y8
+	VSHUFPS    $0xdd, Y1, Y0, Y9
+	VSHUFPS    $0x88, Y3, Y2, Y10
+	VSHUFPS    $0xdd, Y3, Y2, Y11
+	VSHUFPS    $0x88, Y5, Y4, Y12
+	VSHUFPS    $0xdd, Y5, Y4, Y13
+	VSHUFPS    $0x88, Y7, Y6, Y14
+	VSHUFPS    $0xdd, Y7, Y6, Y15
+	VSHUFPS    $0x88, Y10, Y8, Y0
+	VSHUFPS    $0xdd, Y10, Y8, Y2
+	VSHUFPS    $0x88, Y11, Y9, Y1
+	VSHUFPS    $0xdd, Y11, Y9, Y3
+	VSHUFPS    $0x88, Y14, Y12, Y4
+	VSHUFPS    $0xdd, Y14, Y12, Y6
+	VSHUFPS    $0x88, Y15, Y13, Y5
+	VSHUFPS    $0xdd, Y15, Y13, Y7
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y12
+	VPERM2F128 $0x20, Y5, Y1, Y9
+	VPERM2F128 $0x31, Y5, Y1, Y13
+	VPERM2F128 $0x20, Y6, Y2, Y10
+	VPERM2F128 $0x31, Y6, Y2, Y14
+	VPERM2F128 $0x20, Y7, Y3, Y11
+	VPERM2F128 $0x31, Y7, Y3, Y15
+	VMOVUPD    Y8, (DX)
+	VMOVUPD    Y9, 32(DX)
+	VMOVUPD    Y10, 64(DX)
+	VMOVUPD    Y11, 96(DX)
+	VMOVUPD    Y12, 128(DX)
+	VMOVUPD    Y13, 160(DX)
+	VMOVUPD    Y14, 192(DX)
+	VMOVUPD    Y15, 224(DX)
+	ADDQ       $0x20, BX
+	ADDQ       transposeLanesArgs_dstStrip+0(AX), DX
+	DECQ       DI
+	JNE        strip
 	VZEROUPPER
 	RET
 

@@ -5,7 +5,7 @@
 package micro
 
 func interleaveAVX512(args *interleaveArgs)
-func reorderAVX512(args *reorderArgs)
+func transposeLanesAVX512(args *transposeLanesArgs)
 func totalUint8AVX512(args *totalArgs)
 func totalInt8AVX512(args *totalArgs)
 func drainAVX512(args *drainArgs)
@@ -140,12 +140,12 @@ func multiplyPairedMixed8x16AVX512(args *multiplyArgs)
 func multiplyPairedMixed8x32AVX512(args *multiplyArgs)
 
 var bytesAVX512 = byteKernels{
-	width:      16,
-	tileRows:   8,
-	group:      4,
-	bias:       128,
-	interleave: interleaveAVX512,
-	reorder:    reorderAVX512,
+	width:          16,
+	tileRows:       8,
+	group:          4,
+	bias:           128,
+	interleave:     interleaveAVX512,
+	transposeLanes: transposeLanesAVX512,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8AVX512,
 		totalInt8AVX512,

@@ -5,7 +5,7 @@
 package micro
 
 func interleaveAVXVNNI(args *interleaveArgs)
-func reorderAVXVNNI(args *reorderArgs)
+func transposeLanesAVXVNNI(args *transposeLanesArgs)
 func totalUint8AVXVNNI(args *totalArgs)
 func totalInt8AVXVNNI(args *totalArgs)
 func drainAVXVNNI(args *drainArgs)
@@ -20,12 +20,12 @@ func pool4AVXVNNI(args *poolArgs)
 func pool5AVXVNNI(args *poolArgs)
 
 var bytesAVXVNNI = byteKernels{
-	width:      8,
-	tileRows:   4,
-	group:      4,
-	bias:       128,
-	interleave: interleaveAVXVNNI,
-	reorder:    reorderAVXVNNI,
+	width:          8,
+	tileRows:       4,
+	group:          4,
+	bias:           128,
+	interleave:     interleaveAVXVNNI,
+	transposeLanes: transposeLanesAVXVNNI,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8AVXVNNI,
 		totalInt8AVXVNNI,

@@ -44,7 +44,7 @@ func newBackend(name string, floats *floatKernels, bytes *byteKernels) *Backend 
 		ByteTileCols: bytes.width * tileStrips,
 	}
 	s.BlockCols = min(max(l2/2/(8*s.Depth*s.TileCols), 2), 32) * s.TileCols
-	s.ByteDepth = min(max(l1*2/3/(4*s.ByteTileCols), 64), 256) / 8 * 8 * bytes.group
+	s.ByteDepth = min(max(l1*2/3/(4*s.ByteTileCols), 64), 256) / 16 * 16 * bytes.group // in whole squares of lanes
 	return &Backend{name: name, floats: floats, bytes: bytes, sizes: s}
 }
 

@@ -179,9 +179,13 @@ func (s *ByteSums) Add(a, b *BytePanel, band Band) {
 		first = (roundUp(b.cols, w)>>log%tileStrips - tileStrips) * w
 	}
 	for j := first; j < b.cols; j += tileStrips * w {
+		end := min(j+tileStrips*w, b.cols)
 		for tile, count := range a.counts {
 			i := tile * k.tileRows
-			from, to := band.Span(i, i+k.tileRows, min(j+tileStrips*w, b.cols))
+			from, to := band.Span(i, i+k.tileRows, end)
+			if from >= end {
+				break // the band only moves on to the right
+			}
 			from = max(from, j)
 			if count == 0 || from >= to {
 				continue

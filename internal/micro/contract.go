@@ -13,7 +13,6 @@ const (
 	maxDotRows   = 4
 	dotOutputs   = 5 // with 4 rows, 20 sums in registers
 	ddRows       = 4 // in a double-double tile, which is one strip wide
-	stagedGroups = 8 // of bytes, that are put in order at a time; they fit the L1 cache
 
 	panelKinds = Float32 + 1   // the kinds that kernels write
 	byteKinds  = kinds - Uint8 // the kinds that the integer kernels read
@@ -70,17 +69,17 @@ type pairedKernels struct {
 // byteKernels is one instruction set's integer kernels. They work on 32-bit
 // lanes, each of which holds a group of consecutive rows of one column.
 type byteKernels struct {
-	width      int // lanes in a strip
-	tileRows   int // lanes of A in a tile
-	group      int // rows in a lane: four bytes, two int16s or one int32
-	bias       int // multiply takes this from each byte of B
-	interleave func(*interleaveArgs)
-	reorder    func(*reorderArgs)
-	total      [byteKinds]func(*totalArgs) // by the kind that they read, less Uint8
-	drain      func(*drainArgs)
-	occupied   func(*occupiedArgs)
-	multiply   [tileStrips]func(*byteMultiplyArgs)
-	pool       [MaxCells]func(*poolArgs) // by cells, less one
+	width          int // lanes in a strip
+	tileRows       int // lanes of A in a tile
+	group          int // rows in a lane: four bytes, two int16s or one int32
+	bias           int // multiply takes this from each byte of B
+	interleave     func(*interleaveArgs)
+	transposeLanes func(*transposeLanesArgs)
+	total          [byteKinds]func(*totalArgs) // by the kind that they read, less Uint8
+	drain          func(*drainArgs)
+	occupied       func(*occupiedArgs)
+	multiply       [tileStrips]func(*byteMultiplyArgs)
+	pool           [MaxCells]func(*poolArgs) // by cells, less one
 }
 
 // multiplyArgs describes C = alpha·AᵀB + beta·C for one tile.
@@ -235,10 +234,9 @@ type interleaveArgs struct {
 	flip               uint32 // the bits to invert in each lane
 }
 
-// reorderArgs describes filling stagedGroups groups of each strip of dst, a column at a time, from
-// the columns of src at the listed offsets. A lane holds several rows, so this moves far fewer
-// elements than ordering the bytes would.
-type reorderArgs struct {
+// transposeLanesArgs describes filling a square in each strip of dst. It is the transpose of the
+// vectors of src at the next width offsets. A square may replace its own vectors.
+type transposeLanesArgs struct {
 	src, dst, offsets unsafe.Pointer
 	dstStrip, strips  int
 }

@@ -5,7 +5,7 @@
 package micro
 
 func interleaveNEON(args *interleaveArgs)
-func reorderNEON(args *reorderArgs)
+func transposeLanesNEON(args *transposeLanesArgs)
 func totalUint8NEON(args *totalArgs)
 func totalInt8NEON(args *totalArgs)
 func drainNEON(args *drainArgs)
@@ -132,12 +132,12 @@ func multiplyDDNEON(args *ddMultiplyArgs)
 func mulAddDDNEON(args *ddArgs)
 
 var bytesNEON = byteKernels{
-	width:      8,
-	tileRows:   4,
-	group:      2,
-	bias:       0,
-	interleave: interleaveNEON,
-	reorder:    reorderNEON,
+	width:          8,
+	tileRows:       4,
+	group:          2,
+	bias:           0,
+	interleave:     interleaveNEON,
+	transposeLanes: transposeLanesNEON,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8NEON,
 		totalInt8NEON,

@@ -52,43 +52,83 @@ strip:
 	BNE group
 	RET
 
-// func reorderNEON(args *reorderArgs)
-TEXT ·reorderNEON(SB), NOSPLIT, $0-8
+// func transposeLanesNEON(args *transposeLanesArgs)
+TEXT ·transposeLanesNEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD (reorderArgs_src+0)(R0), R1
-	MOVD (reorderArgs_dst+0)(R0), R2
-	MOVD (reorderArgs_offsets+0)(R0), R3
-	MOVD (reorderArgs_strips+0)(R0), R4
+	MOVD (transposeLanesArgs_src+0)(R0), R1
+	MOVD (transposeLanesArgs_dst+0)(R0), R2
+	MOVD (transposeLanesArgs_offsets+0)(R0), R3
+	MOVD (transposeLanesArgs_strips+0)(R0), R4
 
 strip:
-	MOVD R2, R5
-	MOVD (reorderArgs_dstStrip+0)(R0), R6
-	ADD R6, R2
-	MOVD $8, R6
-
-column:
-	MOVWU (R3), R7
-	ADD R1, R7
-	MOVWU (R7), R8
-	MOVW R8, (R5)
-	MOVWU 32(R7), R8
-	MOVW R8, 32(R5)
-	MOVWU 64(R7), R8
-	MOVW R8, 64(R5)
-	MOVWU 96(R7), R8
-	MOVW R8, 96(R5)
-	MOVWU 128(R7), R8
-	MOVW R8, 128(R5)
-	MOVWU 160(R7), R8
-	MOVW R8, 160(R5)
-	MOVWU 192(R7), R8
-	MOVW R8, 192(R5)
-	MOVWU 224(R7), R8
-	MOVW R8, 224(R5)
-	ADD $4, R3
-	ADD $4, R5
-	SUBS $1, R6
-	BNE column
+	MOVWU (R3), R5
+	ADD R5<<0, R1, R6
+	FLDPQ (R6), (F0, F1)
+	MOVWU 4(R3), R5
+	ADD R5<<0, R1, R6
+	FLDPQ (R6), (F2, F3)
+	MOVWU 8(R3), R5
+	ADD R5<<0, R1, R6
+	FLDPQ (R6), (F4, F5)
+	MOVWU 12(R3), R5
+	ADD R5<<0, R1, R6
+	FLDPQ (R6), (F6, F7)
+	MOVWU 16(R3), R5
+	ADD R5<<0, R1, R6
+	FLDPQ (R6), (F8, F9)
+	MOVWU 20(R3), R5
+	ADD R5<<0, R1, R6
+	FLDPQ (R6), (F10, F11)
+	MOVWU 24(R3), R5
+	ADD R5<<0, R1, R6
+	FLDPQ (R6), (F12, F13)
+	MOVWU 28(R3), R5
+	ADD R5<<0, R1, R6
+	FLDPQ (R6), (F14, F15)
+	// Transpose.
+	VZIP1 V4.S4, V0.S4, V16.S4
+	VZIP1 V5.S4, V1.S4, V17.S4
+	VZIP2 V4.S4, V0.S4, V18.S4
+	VZIP2 V5.S4, V1.S4, V19.S4
+	VZIP1 V6.S4, V2.S4, V20.S4
+	VZIP1 V7.S4, V3.S4, V21.S4
+	VZIP2 V6.S4, V2.S4, V22.S4
+	VZIP2 V7.S4, V3.S4, V23.S4
+	VZIP1 V12.S4, V8.S4, V24.S4
+	VZIP1 V13.S4, V9.S4, V25.S4
+	VZIP2 V12.S4, V8.S4, V26.S4
+	VZIP2 V13.S4, V9.S4, V27.S4
+	VZIP1 V14.S4, V10.S4, V28.S4
+	VZIP1 V15.S4, V11.S4, V29.S4
+	VZIP2 V14.S4, V10.S4, V30.S4
+	VZIP2 V15.S4, V11.S4, V31.S4
+	VZIP1 V20.S4, V16.S4, V0.S4
+	VZIP1 V28.S4, V24.S4, V1.S4
+	VZIP2 V20.S4, V16.S4, V2.S4
+	VZIP2 V28.S4, V24.S4, V3.S4
+	VZIP1 V22.S4, V18.S4, V4.S4
+	VZIP1 V30.S4, V26.S4, V5.S4
+	VZIP2 V22.S4, V18.S4, V6.S4
+	VZIP2 V30.S4, V26.S4, V7.S4
+	VZIP1 V21.S4, V17.S4, V8.S4
+	VZIP1 V29.S4, V25.S4, V9.S4
+	VZIP2 V21.S4, V17.S4, V10.S4
+	VZIP2 V29.S4, V25.S4, V11.S4
+	VZIP1 V23.S4, V19.S4, V12.S4
+	VZIP1 V31.S4, V27.S4, V13.S4
+	VZIP2 V23.S4, V19.S4, V14.S4
+	VZIP2 V31.S4, V27.S4, V15.S4
+	FSTPQ (F0, F1), (R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 128(R2)
+	FSTPQ (F10, F11), 160(R2)
+	FSTPQ (F12, F13), 192(R2)
+	FSTPQ (F14, F15), 224(R2)
+	ADD $32, R3
+	MOVD (transposeLanesArgs_dstStrip+0)(R0), R5
+	ADD R5, R2
 	SUBS $1, R4
 	BNE strip
 	RET

@@ -5,7 +5,7 @@
 package micro
 
 func interleaveNEONDot(args *interleaveArgs)
-func reorderNEONDot(args *reorderArgs)
+func transposeLanesNEONDot(args *transposeLanesArgs)
 func totalUint8NEONDot(args *totalArgs)
 func totalInt8NEONDot(args *totalArgs)
 func drainNEONDot(args *drainArgs)
@@ -20,12 +20,12 @@ func pool4NEONDot(args *poolArgs)
 func pool5NEONDot(args *poolArgs)
 
 var bytesNEONDot = byteKernels{
-	width:      8,
-	tileRows:   4,
-	group:      4,
-	bias:       0,
-	interleave: interleaveNEONDot,
-	reorder:    reorderNEONDot,
+	width:          8,
+	tileRows:       4,
+	group:          4,
+	bias:           0,
+	interleave:     interleaveNEONDot,
+	transposeLanes: transposeLanesNEONDot,
 	total: [byteKinds]func(*totalArgs){
 		totalUint8NEONDot,
 		totalInt8NEONDot,

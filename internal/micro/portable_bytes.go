@@ -6,12 +6,12 @@ import "unsafe"
 // multiplication serves two lanes. No sum is large enough to carry between them.
 var portableBytes = byteKernels{
 	width: portableWidth, tileRows: portableWidth, group: 1,
-	interleave: interleavePortable,
-	reorder:    reorderPortable,
-	occupied:   occupiedPortable,
-	total:      [byteKinds]func(*totalArgs){totalPortable[uint8], totalPortable[int8]},
-	drain:      drainPortable,
-	pool:       portablePools(),
+	interleave:     interleavePortable,
+	transposeLanes: transposeLanesPortable,
+	occupied:       occupiedPortable,
+	total:          [byteKinds]func(*totalArgs){totalPortable[uint8], totalPortable[int8]},
+	drain:          drainPortable,
+	pool:           portablePools(),
 	multiply: [tileStrips]func(*byteMultiplyArgs){
 		func(args *byteMultiplyArgs) { multiplyBytesPortable(args, 1) },
 		func(args *byteMultiplyArgs) { multiplyBytesPortable(args, 2) },
@@ -31,13 +31,16 @@ func interleavePortable(args *interleaveArgs) {
 	}
 }
 
-func reorderPortable(args *reorderArgs) {
-	for j, offset := range unsafe.Slice((*uint32)(args.offsets), args.strips*portableWidth) {
-		column := j/portableWidth*args.dstStrip + 4*(j%portableWidth)
-		for group := range stagedGroups {
-			down := 4 * portableWidth * group
-			*at[uint32](args.dst, column+down) = *at[uint32](args.src, int(offset)+down)
+func transposeLanesPortable(args *transposeLanesArgs) {
+	type vector = [portableWidth]uint32
+	for strip, offsets := range unsafe.Slice((*vector)(args.offsets), args.strips) {
+		var square [portableWidth]vector
+		for j, offset := range offsets {
+			for i, lane := range at[vector](args.src, int(offset)) {
+				square[i][j] = lane
+			}
 		}
+		*at[[portableWidth]vector](args.dst, strip*args.dstStrip) = square
 	}
 }
 

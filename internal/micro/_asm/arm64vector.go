@@ -208,10 +208,29 @@ func (m *arm64) zip(half int, arrangement string, dst, x, y int) {
 // transpose turns each 2 × 2 block on its side, on the way to its new place.
 func (m *arm64) transpose(in, out []vector) (square, spare []vector) {
 	m.comment("Transpose.")
+	if in[0].element.size == 4 {
+		m.transposeWords(in, out)
+		return in, out
+	}
 	for j, column := range out {
 		column.halves(func(h int) { m.zip(j%2, "D2", column.part(h), in[2*h].part(j/2), in[2*h+1].part(j/2)) })
 	}
 	return out, in
+}
+
+// transposeWords transposes a square of four-byte lanes in place. Two rounds of zips turn each
+// 4 × 4 block on its side, and the second takes it to its new place.
+func (m *arm64) transposeWords(square, spare []vector) {
+	for i, row := range spare {
+		first := i&^3 + i%4/2
+		row.halves(func(h int) { m.zip(i%2, "S4", row.part(h), square[first].part(h), square[first+2].part(h)) })
+	}
+	for j, column := range square {
+		column.halves(func(h int) {
+			first := 4*h + j%4/2
+			m.zip(j%2, "S4", column.part(h), spare[first].part(j/4), spare[first+2].part(j/4))
+		})
+	}
 }
 
 func (m *arm64) storeTotals(dst address, x, y, _ vector) {

@@ -32,25 +32,23 @@ func (g *generator) interleave() string {
 	})
 }
 
-// reorder writes the kernel that moves packed columns to their places. It needs no vectors, since a
-// gather would be slower than these loads and stores.
-func (g *generator) reorder() string {
-	return g.kernel("reorder", "reorderArgs", int32s, func() {
+// transposeLanes writes the kernel that gathers listed vectors into squares, and turns those on their sides.
+func (g *generator) transposeLanes() string {
+	return g.kernel("transposeLanes", "transposeLanesArgs", int32s, func() {
 		src, dst, offsets := g.get(g.field("src")), g.get(g.field("dst")), g.get(g.field("offsets"))
+		width, offset := g.lanes(int32s), g.newRegister()
+		in, out := g.vectors(width), g.vectors(width)
 		g.repeat("strip", g.get(g.field("strips")), func() {
-			to := g.get(dst)
+			for n, v := range in {
+				g.setUint32(offset, at(offsets).plus(4*n))
+				g.load(v, indexed(src, offset, 1))
+			}
+			square, _ := g.transpose(in, out)
+			for n, v := range square {
+				g.store(at(dst).plus(n*g.vectorBytes), v)
+			}
+			g.increase(offsets, 4*width)
 			g.increase(dst, g.field("dstStrip"))
-			g.repeat("column", g.get(g.lanes(int32s)), func() {
-				from, lane := g.newRegister(), g.newRegister()
-				g.setUint32(from, at(offsets))
-				g.increase(from, src)
-				for group := range stagedGroups {
-					g.setUint32(lane, at(from).plus(group*g.vectorBytes))
-					g.saveUint32(at(to).plus(group*g.vectorBytes), lane)
-				}
-				g.increase(offsets, 4)
-				g.increase(to, 4)
-			})
 		})
 	})
 }

@@ -109,7 +109,7 @@ func (g *generator) byteTable() string {
 		"group", g.byteGroup,
 		"bias", g.byteBias,
 		"interleave", g.interleave(),
-		"reorder", g.reorder(),
+		"transposeLanes", g.transposeLanes(),
 		"total", "[byteKinds]func(*totalArgs)"+list(byteKinds, g.total),
 		"drain", g.drain(),
 		"occupied", g.occupied(),

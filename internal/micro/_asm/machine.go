@@ -75,8 +75,8 @@ type vectors interface {
 	// copyWhereGreater copies the lanes of src in which x > y.
 	copyWhereGreater(dst, src, x, y, spare vector)
 
-	// transpose turns a square of float64 on its side. The square moves between the two sets
-	// of vectors, and the set where it ends is returned first.
+	// transpose turns a square on its side. The square moves between the two sets of
+	// vectors, and the set where it ends is returned first.
 	transpose(in, out []vector) (square, spare []vector)
 	// storeTotals stores the sum of x's float64 lanes and then that of y's. It spoils both.
 	storeTotals(dst address, x, y, spare vector)

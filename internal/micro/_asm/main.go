@@ -50,7 +50,6 @@ const (
 	dotOutputs   = 5
 	maxCells     = 5
 	ddRows       = 4
-	stagedGroups = 8
 
 	unitRow       = -1
 	correctionRow = -2

@@ -194,6 +194,9 @@ func (m *x86) transpose(in, out []vector) (square, spare []vector) {
 			x, y := m.full(in[i]), m.full(in[i+span])
 			low, high := m.full(out[i]), m.full(out[i+span])
 			switch {
+			case in[i].element.size == 4 && span < 4: // the even lanes of each 128 bits, and the odd ones
+				m.VSHUFPS(operand.U8(0x88), y, x, low)
+				m.VSHUFPS(operand.U8(0xdd), y, x, high)
 			case span == 1:
 				m.VUNPCKLPD(y, x, low)
 				m.VUNPCKHPD(y, x, high)
