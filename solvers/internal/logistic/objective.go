@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -38,31 +37,37 @@ type objective struct {
 	outliers         outliers // if there are any, rows.X is shifted
 }
 
-// newObjective holds the rows' features in memory.
-func newObjective(ctx context.Context, t *training.Run, l loss) (*objective, error) {
+// withObjective reads the rows once, and holds their features in memory until fit returns.
+func withObjective(
+	ctx context.Context, t *training.Run, l loss, fit func(*objective) (*Result, error),
+) (*Result, error) {
 	size := t.Map.Size()
 	o := &objective{Run: t, loss: l, origin: make([]float64, size), divisors: make([]float64, size)}
-	if err := o.holdFeatures(ctx); err != nil {
-		return nil, err
-	}
-	o.stored = o.rows.Block
 	for j := range size {
 		o.origin[j], o.divisors[j] = t.Map.Pending().At(j)
 	}
-	o.setOrigin(o.origin, rescale.CentresFarFromZero(t.Map.Pending()))
-	return o, nil
-}
-
-// holdFeatures reads the rows, once.
-func (o *objective) holdFeatures(ctx context.Context) error {
 	source := o.Data
 	if o.Map.Stages().Costly() {
 		source = o.Map.Expanded(o.Engine, source)
 	}
-	rows, err := datasets.Load(ctx, o.withinMemory(source), math.MaxInt)
-	if err != nil {
+	var result *Result
+	err := withRows(ctx, o.withinMemory(source), func(rows *datasets.Memory) (err error) {
+		if err := o.holdFeatures(ctx, rows); err != nil {
+			return err
+		}
+		o.stored = o.rows.Block
+		o.setOrigin(o.origin, rescale.CentresFarFromZero(t.Map.Pending()))
+		result, err = fit(o)
 		return err
+	})
+	if err != nil {
+		return nil, err
 	}
+	return result, nil
+}
+
+// holdFeatures checks the rows, and forms any powers of them.
+func (o *objective) holdFeatures(ctx context.Context, rows *datasets.Memory) (err error) {
 	o.rows, err = training.Hold(ctx, o.Engine, rows)
 	if err != nil || !o.Map.Stages().Rounds() {
 		return err

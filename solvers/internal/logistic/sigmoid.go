@@ -10,10 +10,10 @@ import (
 
 // Sigmoid descends on ½ Σ w·(y − ŷ)², with a sigmoid ŷ for each class.
 func (d Descent) Sigmoid(ctx context.Context, t *training.Run) (*Result, error) {
-	o, err := newObjective(ctx, t, squaredSigmoidLoss)
-	if err != nil {
-		return nil, err
-	}
+	return withObjective(ctx, t, squaredSigmoidLoss, func(o *objective) (*Result, error) { return d.sigmoid(ctx, o) })
+}
+
+func (d Descent) sigmoid(ctx context.Context, o *objective) (*Result, error) {
 	if d.Eta == 0 {
 		// The curvature is near a sixteenth of the Gram matrix, whose trace bounds it.
 		const usualEta, etaTimesTrace = 0.01, 40

@@ -11,10 +11,10 @@ import (
 
 // Softmax minimizes Σ −w·log p + λ‖W‖² or, if there is a step, descends on the first term alone.
 func (d Descent) Softmax(ctx context.Context, t *training.Run, lambda float64) (*Result, error) {
-	o, err := newObjective(ctx, t, crossEntropy)
-	if err != nil {
-		return nil, err
-	}
+	return withObjective(ctx, t, crossEntropy, func(o *objective) (*Result, error) { return d.softmax(ctx, o, lambda) })
+}
+
+func (d Descent) softmax(ctx context.Context, o *objective, lambda float64) (*Result, error) {
 	if d.Eta > 0 {
 		return d.descend(ctx, scoring.LogOdds, o)
 	}
