@@ -9,6 +9,8 @@ import (
 const (
 	// smallOperand is how many elements are as quick to read in place as packed.
 	smallOperand = 16 << 10
+	// cachedOperand is how many elements stay in the L2 cache.
+	cachedOperand = 64 << 10
 	// streams is how many rows the CPU can prefetch side by side.
 	streams = 16
 	// fewTiles is how many tiles may each read a row of A in place, before packing it pays.
@@ -27,7 +29,7 @@ type layout struct {
 
 // layout lets only the shape of the whole product choose the depth, packA and sparse, since they change results.
 func (p *product) layout(b tiling.Block, depth int) layout {
-	sizes := p.backend.SizesOf(p.kind)
+	sizes := p.sizes()
 	l := layout{depth: tiling.EvenSize(depth, sizes.Depth, sizes.Strip), sharedB: p.symmetric && b.OnDiagonal()}
 	// A shallow block of B can be wider, in the same room.
 	room := sizes.BlockCols * sizes.Depth / max(l.depth, sizes.Depth/2)
@@ -54,12 +56,26 @@ func (p *product) layout(b tiling.Block, depth int) layout {
 	if short {
 		l.depth = streams
 		l.packA = true
+		if p.depth*p.c.Cols <= cachedOperand { // no prefetching is needed, and deeper steps store C less often
+			l.depth = tiling.EvenSize(depth, 4*streams, sizes.Strip)
+		}
 	}
 	if short || small {
 		l.sparse = false
 		l.inPlaceCols = b.Cols() &^ (sizes.Strip - 1)
 	}
 	return l
+}
+
+// sizes returns the back end's tile shapes and cache blocks for this product.
+func (p *product) sizes() micro.Sizes {
+	sizes := p.backend.SizesOf(p.kind)
+	// Paired float32 tiles are so quick that draining them into float64 counts, so they go twice as deep.
+	if p.symmetric && p.kind != p.c.Kind && p.backend.HasPairedTiles() {
+		sizes.Depth *= 2
+		sizes.BlockCols /= 2
+	}
+	return sizes
 }
 
 // isOftenZero reports whether A holds bytes, which are mostly pixels or counts.

@@ -43,7 +43,7 @@ func (e Engine) MulAddMixed(c Dense, alpha float64, a, b View, beta float64) {
 	p.multiply(e)
 }
 
-// GramAddMixed is [Engine.GramAdd] in the arithmetic of [Engine.MulAddMixed].
+// GramAddMixed is [Engine.GramAdd] in the arithmetic of [Engine.MulAddMixed], with up to 768 terms in float32.
 func (e Engine) GramAddMixed(c Dense, half Half, alpha float64, x View, beta float64) {
 	p := product{c: c.result(), a: x, b: x, alpha: alpha, beta: beta, kind: micro.Float32}
 	p.gram(e, half)

@@ -62,7 +62,8 @@ func (p *product) depthParts() int {
 		return 1
 	}
 	// Each run costs a pass over C, so once there are plenty they grow longer.
-	parts := min(p.depth/1024, max(p.depth/2048, 16), int(p.work()/parallel.WorkPerThread))
+	longRun := 2048 * 8 / p.kind.Size() // float32 sums twice the rows in the same time
+	parts := min(p.depth/1024, max(p.depth/longRun, 16), int(p.work()/parallel.WorkPerThread))
 	if parts < 2 {
 		return 1
 	}
