@@ -17,6 +17,7 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/solvers/internal/training"
+	"github.com/mnistridge/mnistridge/sums"
 )
 
 // dual is the system (XXᵀ + λ/weights)A = Y. Each order of a sweep only adds its own
@@ -93,6 +94,11 @@ func (d *dual) system(ctx context.Context, fit *Fit, precise bool) (*ladder.Syst
 
 	sys := &ladder.System{B: k.centredOutputs()}
 	k.setMatrix(sys)
+	if !precise && d.Intercept != FreeIntercept { // double-double has digits to spare, and no rung above it
+		// The outputs' means give A a large part, which may cancel in the weights XᵀA.
+		_, totals := d.rows.Sums.CrossAbout(d.Engine, sums.Origin{})
+		sys.Dwarfed = targetDistance(totals)
+	}
 	outputSize := math.Sqrt(ladder.Dot(sys.B, sys.B).Hi / float64(n*outputs))
 	sys.GrowthAfter = func(a ddmat.Matrix) (float64, int) { return k.cancellationInWeights(a.Hi, outputs, outputSize) }
 	sys.Use = func(solved ladder.Solution) *ladder.Failure {

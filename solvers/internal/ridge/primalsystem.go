@@ -74,9 +74,13 @@ func (q *normalEquations) unpenalized(precise bool) *ladder.System {
 		for k := range outputs {
 			sys.B.Set(0, k, totals.At(1+k, 0))
 		}
-		if !precise { // double-double has digits to spare, and no rung above it
-			sys.Dwarfed = q.targetDistance(totals)
-		}
+	}
+	switch {
+	case precise: // double-double has digits to spare, and no rung above it
+	case q.Intercept == PenalizedIntercept:
+		sys.Dwarfed = targetDistance(totals)
+	case q.Intercept == NoIntercept: // a far mean does harm only where it cancels
+		sys.Dwarfed = min(targetDistance(totals), crossCancellation(sys, totals))
 	}
 	for k := range outputs {
 		q.squares = q.squares.Add(totals.At(1+k, 1))
@@ -102,12 +106,32 @@ func (q *normalEquations) targetCancellation(totals ddmat.Matrix) (ratio float64
 
 // targetDistance returns the largest ratio of an output's root mean square to its spread. A penalized
 // intercept is one of the unknowns, and is about so much larger than the rest.
-func (q *normalEquations) targetDistance(totals ddmat.Matrix) (ratio float64) {
+func targetDistance(totals ddmat.Matrix) (ratio float64) {
+	weight := totals.At(0, 0)
 	for k := 1; k < totals.Hi.Rows; k++ {
 		sum, squares := totals.At(k, 0), totals.At(k, 1)
 		if squares.Hi > 0 {
-			scatter := squares.Sub(sum.Mul(sum.Div(q.sums.Weight()))).Hi
+			scatter := squares.Sub(sum.Mul(sum.Div(weight))).Hi
 			ratio = max(ratio, math.Sqrt(squares.Hi/max(scatter, ladder.DoubleUnit*squares.Hi)))
+		}
+	}
+	return ratio
+}
+
+// crossCancellation returns by how much XᵀY falls short of the terms that it sums. That is the
+// largest ratio of an output's norm ‖y‖ to its longest projection on a column, |xᵀy|/‖x‖.
+func crossCancellation(sys *ladder.System, totals ddmat.Matrix) (ratio float64) {
+	longest := make([]float64, sys.B.Hi.Cols)
+	for j := range sys.B.Hi.Rows {
+		if norm := math.Sqrt(sys.A.Hi.At(j, j)); norm > 0 {
+			for k, product := range sys.B.Hi.Row(j) {
+				longest[k] = max(longest[k], math.Abs(product)/norm)
+			}
+		}
+	}
+	for k, projection := range longest {
+		if squares := totals.Hi.At(1+k, 1); squares > 0 {
+			ratio = max(ratio, math.Sqrt(squares)/projection)
 		}
 	}
 	return ratio
