@@ -115,18 +115,23 @@ type Failure struct {
 // Climb solves the leading part of the system for each of sizes, which ascend.
 // One factor serves them all. A size that was solved has a nil failure.
 func (l *Ladder) Climb(sizes ...int) ([]*Failure, error) {
-	if l.SkipFloat64 {
-		return l.solvePrecisely(sizes)
-	}
-	failures, err := l.trySingle()
-	if failures == nil && err == nil {
-		failures, err = l.tryFloat64(sizes)
-	}
-	if failures != nil || err != nil {
-		return failures, err
+	if !l.SkipFloat64 {
+		failures, err := l.ClimbCheaply(sizes...)
+		if failures != nil || err != nil {
+			return failures, err
+		}
 	}
 	l.SkipFloat64 = true
 	return l.solvePrecisely(sizes)
+}
+
+// ClimbCheaply is [Ladder.Climb] on the rungs below double-double. It returns nil if they are not enough.
+func (l *Ladder) ClimbCheaply(sizes ...int) ([]*Failure, error) {
+	failures, err := l.trySingle()
+	if failures != nil || err != nil {
+		return failures, err
+	}
+	return l.tryFloat64(sizes)
 }
 
 // solvePrecisely is the last rung.

@@ -36,22 +36,23 @@ func (f *fitting) leaveOutDual(ctx context.Context, foldOf []int32, lambdas []fl
 	all := f.rows.All()
 	weightless := stream.Filter(f.rows, all.Len(), func(i int) bool { return all.Weight(i) == 0 })
 	wantModel := v.rows.Len() < all.Len()
-	err = v.eachLambda(ctx, lambdas, budget.DualFolds(v.rows.Len()), func(rung dualRung, setting int) error {
+	solve := func(rung dualRung, setting int) (settled bool, err error) {
 		own := *v
 		own.dual = rung.dual
 		fit := f.fits[0]
-		err := rung.try(&fit, func() (*ladder.System, error) {
-			return own.foldSystem(ctx, &fit, setting, rung.precise, wantModel)
+		settled, err = rung.try(&fit, func(precise bool) (*ladder.System, error) {
+			return own.foldSystem(ctx, &fit, setting, precise, wantModel)
 		})
-		if err != nil {
-			return err
+		if !settled || err != nil {
+			return false, err
 		}
 		v.results[setting].Err = fit.Err
 		if fit.Model == nil {
-			return nil
+			return true, nil
 		}
-		return v.addByModel(ctx, setting, fit.Model, weightless)
-	})
+		return true, v.addByModel(ctx, setting, fit.Model, weightless)
+	}
+	err = v.eachLambda(ctx, lambdas, budget.DualFolds(v.rows.Len()), solve)
 	return v.results, err
 }
 

@@ -3,7 +3,6 @@ package ridge
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/internal/budget"
@@ -13,9 +12,6 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 )
 
-// errNextRung puts off a λ that float64 cannot resolve.
-var errNextRung = errors.New("the system needs double-double")
-
 // A dualRung is one λ's own view of a dual form whose XXᵀ is complete, in one precision.
 type dualRung struct {
 	*dual
@@ -24,11 +20,12 @@ type dualRung struct {
 
 // eachLambda calls solve for each λ, side by side. Every λ tries float64 before any tries double-double,
 // so that each XXᵀ is formed on all the threads, and the few λs that are costly share all of them too.
-// Each solve takes so many bytes in float64, and twice as many in double-double.
+// Each solve takes so many bytes in float64, and twice as many in double-double. It reports whether
+// it settled its λ, as [dualRung.try] does.
 func (d *dual) eachLambda(
-	ctx context.Context, lambdas []float64, bytes float64, solve func(rung dualRung, setting int) error,
+	ctx context.Context, lambdas []float64, bytes float64, solve func(rung dualRung, setting int) (bool, error),
 ) error {
-	failures := make([]error, len(lambdas))
+	settled, failures := make([]bool, len(lambdas)), make([]error, len(lambdas))
 	waiting := indices.Sequence(len(lambdas))
 	precise := d.newLadder().SkipFloat64
 	for len(waiting) > 0 {
@@ -43,12 +40,12 @@ func (d *dual) eachLambda(
 		}
 		workers.SideBySide(d.Engine, len(waiting), d.spareBytes()/each, func(e linalg.Engine, i int) {
 			setting := waiting[i]
-			failures[setting] = solve(k.rung(e, lambdas[setting]), setting)
+			settled[setting], failures[setting] = solve(k.rung(e, lambdas[setting]), setting)
 		})
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		isDone := func(setting int) bool { return !errors.Is(failures[setting], errNextRung) }
+		isDone := func(setting int) bool { return settled[setting] || failures[setting] != nil }
 		waiting = slices.DeleteFunc(waiting, isDone)
 		precise = true
 	}
@@ -72,15 +69,13 @@ func (k *dualKernel) rung(e linalg.Engine, lambda float64) dualRung {
 	return dualRung{dual: &d, precise: k.precise}
 }
 
-// try solves a system, and leaves any failure in the fit. It returns [errNextRung] if the precision is too low.
-func (r dualRung) try(fit *Fit, build func() (*ladder.System, error)) error {
-	l := r.newLadder()
-	l.SkipFloat64 = r.precise
-	l.Build = func(precise bool) (*ladder.System, error) {
-		if precise != r.precise {
-			return nil, errNextRung
-		}
-		return build()
+// try solves a system in the rung's precision, and leaves any failure in the fit. It reports whether
+// that settles the fit, which it does unless float64 was not enough.
+func (r dualRung) try(fit *Fit, build func(precise bool) (*ladder.System, error)) (settled bool, err error) {
+	l := ladder.Ladder{Engine: r.Engine, Build: build, SkipFloat64: r.precise}
+	if r.precise {
+		return true, r.climb(&l, fit)
 	}
-	return r.climb(&l, fit)
+	failures, err := l.ClimbCheaply(r.rows.Len())
+	return failures != nil, err
 }

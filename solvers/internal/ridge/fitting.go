@@ -87,13 +87,14 @@ func (f *fitting) solveDuals(ctx context.Context, fits []Fit, lambdas []float64)
 	if err != nil {
 		return err
 	}
-	return d.eachLambda(ctx, lambdas, budget.System(d.rows.Len()), func(rung dualRung, setting int) error {
+	return d.eachLambda(ctx, lambdas, budget.System(d.rows.Len()), func(rung dualRung, setting int) (bool, error) {
 		fit := &fits[setting]
-		err := rung.try(fit, func() (*ladder.System, error) { return rung.system(ctx, fit, rung.precise) })
+		build := func(precise bool) (*ladder.System, error) { return rung.system(ctx, fit, precise) }
+		settled, err := rung.try(fit, build)
 		if fit.Model != nil {
 			fit.Model = fit.Model.On(f.Engine) // it scores on all the threads, not on its share
 		}
-		return err
+		return settled, err
 	})
 }
 
