@@ -62,6 +62,14 @@ func (c *result) copyByPanels(v View, top, from, to int) {
 func (c *result) copyThin(v View) {
 	src, stride := v.stored.Float64s(), v.stored.Stride
 	dst := c.Float64s()
+	if v.transposed && c.Cols < c.Rows { // the inner loop takes the long side
+		for j := range c.Cols {
+			for i, x := range src[j*stride:][:c.Rows] {
+				dst[i*c.Stride+j] = x
+			}
+		}
+		return
+	}
 	for i := 0; i < c.Rows && c.Cols > 0; i++ {
 		row := dst[i*c.Stride:][:c.Cols]
 		if !v.transposed {

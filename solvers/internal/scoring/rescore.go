@@ -66,37 +66,42 @@ func (m *Model) decideAtOnce(
 	if again != nil {
 		fixed, relative = again.errorBound(radii.largest)
 	}
-	share, leastLead := m.allowance(classes != nil)
-	rule := m.Rule
-
-	var leaders micro.Leaders // of the current group of rows
-	for i := range scores.Rows {
-		var top, allowed float64
-		if m.Classes == nil {
-			allowed = allowedInPredictions(scores.Row(i))
-		} else {
-			n := uint(i) % micro.LeadersRows
-			if n == 0 {
-				group := scores.Data[i*scores.Stride:]
-				count := min(micro.LeadersRows, scores.Rows-i)
-				workers.Kernels(e).FindLeaders(&leaders, group, count, scores.Cols, scores.Stride)
-			}
-			top = leaders.Top[n]
-			class, lead := rule.pick(leaders.Best[n], top, leaders.Second[n])
-			if classes != nil {
-				classes[i] = class
-			}
-			allowed = share * lead
-			if lead < leastLead {
-				allowed = share * leastLead
+	// The bound for the largest row clears most rows. Only the others are checked against their own.
+	check := func(i int, top, allowed float64) {
+		if ownFixed, _ := again.errorBound(radii.ofRows[i]); ownFixed+relative*math.Abs(top) >= allowed {
+			doubtful = append(doubtful, i)
+		}
+	}
+	if m.Classes == nil {
+		for i := range scores.Rows {
+			if allowed := allowedInPredictions(scores.Row(i)); fixed >= allowed {
+				check(i, 0, allowed)
 			}
 		}
-		// The bound for the largest row clears most rows, and spares finding their own.
-		if fixed+relative*math.Abs(top) >= allowed {
-			ownFixed, _ := again.errorBound(radii.ofRows[i])
-			if ownFixed+relative*math.Abs(top) >= allowed {
-				doubtful = append(doubtful, i)
+		return doubtful
+	}
+
+	share, leastLead := m.allowance(classes != nil)
+	backend := workers.Kernels(e)
+	bestWins := m.Rule == "" || m.Rule == Max
+	var leaders micro.Leaders
+	for first := 0; first < scores.Rows; first += micro.LeadersRows {
+		count := min(micro.LeadersRows, scores.Rows-first)
+		backend.FindLeaders(&leaders, scores.Data[first*scores.Stride:], count, scores.Cols, scores.Stride)
+		for n, top := range leaders.Top[:count] {
+			lead := top - leaders.Second[n]
+			if !bestWins {
+				leaders.Best[n], lead = m.Rule.pick(leaders.Best[n], top, leaders.Second[n])
 			}
+			if lead < leastLead {
+				lead = leastLead
+			}
+			if fixed+relative*math.Abs(top) >= share*lead {
+				check(first+n, top, share*lead)
+			}
+		}
+		if classes != nil {
+			copy(classes[first:], leaders.Best[:count])
 		}
 	}
 	return doubtful
