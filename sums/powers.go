@@ -171,6 +171,7 @@ func (p *powerSums) fillGram(e linalg.Engine, gram ddmat.Matrix) {
 	const batch = 32
 	size, stride := gram.Hi.Rows, p.moments.Hi.Stride
 	hi, lo := p.moments.Hi.Data, p.moments.Lo.Data
+	gram.MapPages(e)
 	workers.Of(e).Batches(size, batch, func(from, to int) {
 		all := make([]int, size)
 		for i := from; i < to; i++ {

@@ -144,6 +144,9 @@ func (d Matrix) SetView(v linalg.View) {
 	d.clearLow()
 }
 
+// MapPages is [memory.MapPages] for a matrix that the engine's threads are about to fill.
+func (d Matrix) MapPages(e linalg.Engine) { memory.MapPages(workers.Of(e), d.Hi.Data, d.Lo.Data) }
+
 // ClearUpper sets the upper half to zero.
 func (d Matrix) ClearUpper(e linalg.Engine) {
 	const batch = 64

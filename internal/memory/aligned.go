@@ -5,12 +5,17 @@ import "unsafe"
 
 const (
 	cacheLine = 64
+	smallPage = 4 << 10
 	hugePage  = 2 << 20
 )
 
+type element interface {
+	float64 | float32 | int | int32 | uint32 | uint8
+}
+
 // Aligned returns n zeros that start on a cache line. Large buffers ask for
 // huge pages, which saves most of their page faults and TLB misses.
-func Aligned[T float64 | float32 | int | int32 | uint32 | uint8](n int) []T {
+func Aligned[T element](n int) []T {
 	size := int(unsafe.Sizeof(T(0)))
 	alignment, length := cacheLine, n*size
 	if shared := early(length); shared != nil {
@@ -24,6 +29,9 @@ func Aligned[T float64 | float32 | int | int32 | uint32 | uint8](n int) []T {
 	skip := int(-uintptr(start) & uintptr(alignment-1))
 	if alignment == hugePage {
 		adviseHugePages(unsafe.Slice((*byte)(unsafe.Add(start, skip)), length))
+	}
+	if length < hugePage/4 {
+		touch(buffer)
 	}
 	return buffer[skip/size:][: n : length/size]
 }

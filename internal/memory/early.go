@@ -11,7 +11,7 @@ const (
 	leastEarly = 2 << 10 // bytes in a buffer that is worth it
 	mostEarly  = hugePage * 3 / 4
 	earlyFrom  = 128 << 10    // bytes in such buffers before any is; a tiny job never touches a huge page
-	earlyBytes = 2 * hugePage // which the process keeps
+	earlyBytes = 3 * hugePage // which the process keeps
 )
 
 var (
