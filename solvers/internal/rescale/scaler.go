@@ -8,6 +8,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
+	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -87,7 +88,7 @@ func CentresFarFromZero(scaling features.Scaling) bool {
 
 // ColumnExtents returns the largest magnitude in each column.
 func ColumnExtents(a linalg.Dense) []float64 {
-	largest := make([]float64, a.Cols)
+	largest := memory.Aligned[float64](a.Cols)
 	for k := range a.Rows {
 		for j, x := range a.Row(k) {
 			if size := math.Abs(x); size > largest[j] {

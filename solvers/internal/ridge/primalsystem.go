@@ -66,6 +66,7 @@ func (q *normalEquations) unpenalized(precise bool) *ladder.System {
 		Refinable: q.sums.Precision > sums.Float64,
 	}
 	sys.A, sys.Release = scratchSquare(n, precise)
+	sys.A.MapPages(q.Engine)
 	q.sums.GramAbout(q.Engine, sys.A.Slice(first, n, first, n), q.origin.Features, false)
 	sys.B.Slice(first, n, 0, outputs).CopyFrom(cross.Slice(1, 1+outputs, 0, size), true)
 	if q.Intercept == PenalizedIntercept {
