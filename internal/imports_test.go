@@ -17,7 +17,8 @@ const (
 
 // A package may import only those in the rows above its own.
 var layers = []string{
-	"internal/parallel internal/budget internal/memory internal/mapped internal/atomicfile",
+	"internal/parallel",
+	"internal/budget internal/memory internal/mapped internal/atomicfile",
 	"internal/legacyrand internal/finite internal/terminal linalg/dd linalg/internal/tiny",
 	"internal/ddvec",
 	"internal/option internal/indices internal/phrase",
