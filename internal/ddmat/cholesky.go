@@ -122,35 +122,53 @@ func (d Matrix) padded() Matrix {
 // solveWidth is how many columns of B are solved together.
 const solveWidth = 16
 
-// Forward replaces B with U⁻ᵀB, for U from [Cholesky].
+// Forward replaces B with U⁻ᵀB, for U from [Cholesky]. By blocks of rows,
+//
+//	Uᵢᵢᵀ Xᵢ = Bᵢ − Σ Uₖᵢᵀ Xₖ, over k < i.
 func Forward(e linalg.Engine, u, b Matrix) {
-	solvingTeam(e, u, b).Batches(b.Hi.Cols, solveWidth, func(from, to int) {
-		substitute(workers.Kernels(e), u, b.Slice(0, b.Hi.Rows, from, to), divide)
+	backend, n := workers.Kernels(e), b.Hi.Rows
+	eachBlock(e, u, b, func(x Matrix, step int, await func(step int)) {
+		top := step * blockSide
+		end := min(top+blockSide, n)
+		for earlier := range step {
+			await(earlier)
+			k := earlier * blockSide
+			backend.MultiplyDD(x.panel(top, 0, false), u.panel(k, top, false), x.panel(k, 0, false),
+				end-top, x.Hi.Cols, blockSide, -1, micro.Everything())
+		}
+		substitute(backend, u.Slice(top, end, top, end), x.Slice(top, end, 0, x.Hi.Cols), divide)
 	})
 }
 
 // Backward replaces B with U⁻¹B, for U from [Cholesky]. By blocks of rows, from the last,
 //
 //	Uᵢᵢ Xᵢ = Bᵢ − Σ Uᵢₖ Xₖ, over k > i.
-//
-// Each block takes its terms as they are finished, so threads can share even a few columns.
 func Backward(e linalg.Engine, u, b Matrix) {
-	backend, team, n := workers.Kernels(e), solvingTeam(e, u, b), b.Hi.Rows
+	backend, n := workers.Kernels(e), b.Hi.Rows
+	eachBlock(e, u, b, func(x Matrix, step int, await func(step int)) {
+		end := n - step*blockSide
+		top := max(end-blockSide, 0)
+		for earlier := range step {
+			await(earlier)
+			k := n - (earlier+1)*blockSide
+			backend.MultiplyDD(x.panel(top, 0, false), u.panel(k, top, true), x.panel(k, 0, false),
+				end-top, x.Hi.Cols, blockSide, -1, micro.Everything())
+		}
+		substituteBack(backend, u.Slice(top, end, top, end), x.Slice(top, end, 0, x.Hi.Cols))
+	})
+}
+
+// eachBlock schedules a triangular solve, in which each step finishes a block of rows of a few columns x.
+// A step takes its terms as the earlier ones finish, so threads can share even a few columns.
+func eachBlock(e linalg.Engine, u, b Matrix, solve func(x Matrix, step int, await func(step int))) {
+	team, n := solvingTeam(e, u, b), b.Hi.Rows
 	panels := tiling.CeilDiv(b.Hi.Cols, solveWidth)
 	solved := make([]parallel.Flag, tiling.CeilDiv(n, blockSide)*panels)
 	team.For(len(solved), func(task int) {
 		defer solved[task].Set()
 		step, panel := task/panels, task%panels
 		x := b.Slice(0, n, panel*solveWidth, min((panel+1)*solveWidth, b.Hi.Cols))
-		end := n - step*blockSide
-		top := max(end-blockSide, 0)
-		for earlier := range step {
-			solved[earlier*panels+panel].Await()
-			k := n - (earlier+1)*blockSide
-			backend.MultiplyDD(x.panel(top, 0, false), u.panel(k, top, true), x.panel(k, 0, false),
-				end-top, x.Hi.Cols, blockSide, -1, micro.Everything())
-		}
-		substituteBack(backend, u.Slice(top, end, top, end), x.Slice(top, end, 0, x.Hi.Cols))
+		solve(x, step, func(earlier int) { solved[earlier*panels+panel].Await() })
 	})
 }
 
@@ -180,5 +198,6 @@ func solvingTeam(e linalg.Engine, u, b Matrix) parallel.Team {
 	if u.Hi.Rows != n {
 		panic(errRightSide)
 	}
-	return workers.Of(e).Worth(cost * float64(n) * float64(n) * float64(cols) / 2)
+	// A few columns fill whole vectors, and their n²/2 products run at about half of a wide product's speed.
+	return workers.Of(e).Worth(cost * float64(n) * float64(n) * float64(tiling.RoundUp(cols, 8)))
 }

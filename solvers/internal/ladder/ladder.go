@@ -220,14 +220,17 @@ func (l *Ladder) finish(s *System, sizes []int, n int, rung Rung) []*Failure {
 	perGroup := max(groupColumns/s.B.Hi.Cols, 1)
 	groups := (solvable + perGroup - 1) / perGroup
 
-	failures := make([]*Failure, len(sizes))
-	workers.Of(l.Engine).Worth(float64(groups)*solveWork(n)).For(groups, func(group int) {
+	team := workers.Of(l.Engine).Worth(float64(groups) * solveWork(n))
+	solutions := make([]ddmat.Matrix, solvable)
+	team.For(groups, func(group int) {
 		end := solvable - group*perGroup // the largest first
 		first := max(end-perGroup, 0)
-		for i, w := range s.backSubstitute(workers.Share(l.Engine, groups), sizes[first:end]) {
-			place := first + i
-			failures[place] = s.offer(Solution{Place: place, W: w, Explained: explained[place], Rung: rung})
-		}
+		copy(solutions[first:], s.backSubstitute(workers.Share(l.Engine, groups), sizes[first:end]))
+	})
+	failures := make([]*Failure, len(sizes))
+	team.For(solvable, func(task int) {
+		place := solvable - 1 - task
+		failures[place] = s.offer(Solution{Place: place, W: solutions[place], Explained: explained[place], Rung: rung})
 	})
 	return failures
 }
