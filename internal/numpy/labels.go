@@ -24,6 +24,12 @@ type labeller struct {
 	labels  []int32
 	index   classname.Index
 	known   map[string]int32 // classes by stored bytes, so that each label is spelled once
+	latest  [256]knownLabel  // by the first stored byte, which spares most looks in the map
+}
+
+type knownLabel struct {
+	stored string
+	class  int32
 }
 
 // checkLabelShape refuses an array that cannot hold classes, or else targets.
@@ -96,6 +102,10 @@ func (l *labeller) readNames(from, to int) error {
 	data := l.arranged(from, to)
 	for i := range l.labels {
 		element := data[i*l.size:][:l.size]
+		if latest := &l.latest[element[0]]; latest.stored == string(element) {
+			l.labels[i] = latest.class
+			continue
+		}
 		class, ok := l.known[string(element)]
 		if !ok {
 			name, err := l.spell(element, from+i)
@@ -108,7 +118,9 @@ func (l *labeller) readNames(from, to int) error {
 			} else if err != nil {
 				return fmt.Errorf("row %d: %w", from+i+1, err)
 			}
-			l.known[string(element)] = class
+			stored := string(element)
+			l.known[stored] = class
+			l.latest[element[0]] = knownLabel{stored, class}
 		}
 		l.labels[i] = class
 	}
