@@ -142,13 +142,15 @@ type byteJob struct {
 //
 //	Σ x·y = Σ a·(b − bias) + (bias − offset)·Σ a − offset·Σ y.
 func (job *byteJob) finish(team parallel.Team, totals Dense) {
-	columnSums := make([]float64, totals.Cols)
+	scratch := memory.Borrow(2 * totals.Cols)
+	defer scratch.Release()
+	columnSums, ones := scratch.Data[:totals.Cols], scratch.Data[totals.Cols:]
+	for j := range ones {
+		columnSums[j], ones[j] = 0, 1
+	}
 	for group := range totals.Rows {
-		row := totals.Row(group)
-		for j, sum := range job.totals.Row(group) {
-			row[j] += sum
-			columnSums[j] += sum
-		}
+		floats.Add(totals.Row(group), job.totals.Row(group))
+		floats.Add(columnSums, job.totals.Row(group))
 	}
 	if job.order != nil {
 		stored := slices.Clone(columnSums)
@@ -161,7 +163,6 @@ func (job *byteJob) finish(team parallel.Team, totals Dense) {
 	if bias == 0 && offset == 0 {
 		return
 	}
-	ones := onesIfNil(nil, len(columnSums))
 	team.Batches(len(columnSums), stripeRows, func(first, end int) {
 		for i := first; i < end; i++ {
 			from, to := job.band.Span(i, i+1, job.gram.Cols)

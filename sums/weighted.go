@@ -154,11 +154,11 @@ func (s *Sums) addOnFloats(e linalg.Engine, block datasets.Block) error {
 func (s *Sums) addClassGroups(e linalg.Engine, block datasets.Block, groups []weightGroup, gram ddmat.Matrix) error {
 	backend, size := workers.Kernels(e), len(s.Shift)
 	sh := s.newShare(block.Slice(0, 0))
-	totals, counts := linalg.NewDense(len(block.Classes), size), make([]float64, len(block.Classes))
+	totals, counts := ddmat.New(len(block.Classes), size, false).Hi, make([]int, len(block.Classes))
 	sum, shifted := make([]float64, size), ddmat.NewVector(size)
 	// shift returns Σ(x − c), given Σx over so many rows.
-	shift := func(total []float64, rows float64) ddvec.Vector {
-		backend.ScaleAddDD(shifted, ddvec.Vector{Hi: total}, ddvec.Vector{Hi: s.Shift}, dd.Of(-rows))
+	shift := func(total []float64, rows int) ddvec.Vector {
+		backend.ScaleAddDD(shifted, ddvec.Vector{Hi: total}, ddvec.Vector{Hi: s.Shift}, dd.Of(-float64(rows)))
 		return shifted
 	}
 	for _, group := range groups {
@@ -178,11 +178,11 @@ func (s *Sums) addClassGroups(e linalg.Engine, block datasets.Block, groups []we
 			}
 			cross := sh.cross.Row(1 + k)
 			backend.ScaleAddDD(cross, cross, shift(totals.Row(k), count), dd.Of(group.weight))
-			sh.addClassWeight(k, dd.Product(group.weight, count))
+			sh.addClassWeight(k, dd.Product(group.weight, float64(count)))
 			floats.Add(sum, totals.Row(k))
 			clear(totals.Row(k))
 		}
-		s.absorbGram(e, gram, sum, shift(sum, float64(len(labels))), group.weight)
+		s.absorbGram(e, gram, sum, shift(sum, len(labels)), group.weight)
 	}
 	return s.addShare(e, block, sh)
 }
@@ -234,7 +234,9 @@ func (s *Sums) absorbGram(e linalg.Engine, gram ddmat.Matrix, sum []float64, shi
 	// exactly if c is bytes too. Otherwise they need double-double.
 	isExact := !slices.ContainsFunc(s.Shift, func(c float64) bool { return c != math.Round(c) || math.Abs(c) > 255 })
 	// With rows Σx, c and Σ(x − c), what is subtracted is the transpose of the first two times the last two.
-	terms := linalg.NewDense(3, size)
+	room := memory.Borrow(3 * size)
+	defer room.Release()
+	terms := linalg.Dense{Rows: 3, Cols: size, Stride: size, Data: room.Data}
 	copy(terms.Row(0), sum)
 	copy(terms.Row(1), s.Shift)
 	copy(terms.Row(2), shiftedSum.Hi)
