@@ -14,8 +14,9 @@ import (
 	"github.com/mnistridge/mnistridge/linalg/dd"
 )
 
-// shiftRows is how many rows a shift is the mean of.
-const shiftRows = 1024
+// A shift is the mean of shiftRows rows. Wide rows are costly to read twice, so of those it takes
+// about shiftCells cells, but at least leastShiftRows rows.
+const shiftRows, shiftCells, leastShiftRows = 1024, 1 << 21, 64
 
 // shiftTo takes the shift from the first rows that have any weight.
 func (s *Sums) shiftTo(e linalg.Engine, block datasets.Block, featuresToo bool) {
@@ -26,7 +27,8 @@ func (s *Sums) shiftTo(e linalg.Engine, block datasets.Block, featuresToo bool) 
 	if s.Weight().Hi > 0 || first == block.Len() {
 		return
 	}
-	block = block.Slice(first, min(first+shiftRows, block.Len()))
+	rows := min(max(shiftCells/max(len(s.Shift), 1), leastShiftRows), shiftRows)
+	block = block.Slice(first, min(first+rows, block.Len()))
 	if featuresToo {
 		s.Shift = weightedMean(e, block.X, block.Weights)
 	}
