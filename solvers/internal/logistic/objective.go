@@ -43,8 +43,9 @@ func withObjective(
 ) (*Result, error) {
 	size := t.Map.Size()
 	o := &objective{Run: t, loss: l, origin: make([]float64, size), divisors: make([]float64, size)}
+	scaling := t.Map.Pending()
 	for j := range size {
-		o.origin[j], o.divisors[j] = t.Map.Pending().At(j)
+		o.origin[j], o.divisors[j] = scaling.At(j)
 	}
 	source := o.Data
 	if o.Map.Stages().Costly() {
@@ -56,7 +57,7 @@ func withObjective(
 			return err
 		}
 		o.stored = o.rows.Block
-		o.setOrigin(o.origin, rescale.CentresFarFromZero(t.Map.Pending()))
+		o.setOrigin(o.origin, rescale.CentresFarFromZero(scaling))
 		result, err = fit(o)
 		return err
 	})
@@ -199,13 +200,12 @@ func (o *objective) model(kind *scoring.Kind, at ddmat.Matrix, summary Result) (
 	copy(origin.Hi, o.origin)
 	scaler := rescale.New(backend, o.Map.Pending(), size)
 	scaler.Apply(origin)
-	weights, intercept := ddmat.New(classes, size, true), ddmat.NewVector(classes)
-	weights.CopyFrom(at.Slice(0, classes, 0, size), false)
+	found, intercept := at.Slice(0, classes, 0, size), ddmat.NewVector(classes)
 	for k := range classes {
-		intercept.Set(k, at.At(k, size).Sub(backend.DotDD(weights.Row(k), origin)))
+		intercept.Set(k, at.At(k, size).Sub(backend.DotDD(found.Row(k), origin)))
 	}
 
-	cancelled := scoring.LargestAbsoluteDot(weights.Hi, scaler.Extents(scoring.AsRow(origin.Hi)))
+	cancelled := scoring.LargestAbsoluteDot(found.Hi, scaler.Extents(scoring.AsRow(origin.Hi)))
 	roundedPowers := o.inputs != nil && !at.Precise()
 	if roundedPowers && cancelled*ladder.Float64Unit > gapShare {
 		err := fmt.Errorf("the powers of the numbers in %s lie so far from zero, beside their spread, that their "+
@@ -213,7 +213,9 @@ func (o *objective) model(kind *scoring.Kind, at ddmat.Matrix, summary Result) (
 		return nil, option.Mends(err, option.Standardize)
 	}
 	p := scoring.Define(kind, o.Data.Schema(), o.Map, o.rows.ClassNames)
-	p.SetWeights(weights, intercept, at.Precise() || scoring.ScoresMayCancel(cancelled, size))
+	weights := ddmat.New(classes, size, at.Precise() || scoring.ScoresMayCancel(cancelled, size))
+	weights.CopyFrom(found, false)
+	p.SetWeights(weights, intercept, weights.Precise())
 	model, err := scoring.New(p, o.Engine)
 	summary.Model = model
 	summary.Rows = o.rows.Len()
