@@ -115,18 +115,23 @@ type Failure struct {
 // Climb solves the leading part of the system for each of sizes, which ascend.
 // One factor serves them all. A size that was solved has a nil failure.
 func (l *Ladder) Climb(sizes ...int) ([]*Failure, error) {
-	if l.SkipFloat64 {
-		return l.solvePrecisely(sizes)
-	}
-	failures, err := l.trySingle()
-	if failures == nil && err == nil {
-		failures, err = l.tryFloat64(sizes)
-	}
-	if failures != nil || err != nil {
-		return failures, err
+	if !l.SkipFloat64 {
+		failures, err := l.ClimbCheaply(sizes...)
+		if failures != nil || err != nil {
+			return failures, err
+		}
 	}
 	l.SkipFloat64 = true
 	return l.solvePrecisely(sizes)
+}
+
+// ClimbCheaply is [Ladder.Climb] on the rungs below double-double. It returns nil if they are not enough.
+func (l *Ladder) ClimbCheaply(sizes ...int) ([]*Failure, error) {
+	failures, err := l.trySingle()
+	if failures != nil || err != nil {
+		return failures, err
+	}
+	return l.tryFloat64(sizes)
 }
 
 // solvePrecisely is the last rung.
@@ -215,14 +220,17 @@ func (l *Ladder) finish(s *System, sizes []int, n int, rung Rung) []*Failure {
 	perGroup := max(groupColumns/s.B.Hi.Cols, 1)
 	groups := (solvable + perGroup - 1) / perGroup
 
-	failures := make([]*Failure, len(sizes))
-	workers.Of(l.Engine).Worth(float64(groups)*solveWork(n)).For(groups, func(group int) {
+	team := workers.Of(l.Engine).Worth(float64(groups) * solveWork(n))
+	solutions := make([]ddmat.Matrix, solvable)
+	team.For(groups, func(group int) {
 		end := solvable - group*perGroup // the largest first
 		first := max(end-perGroup, 0)
-		for i, w := range s.backSubstitute(workers.Share(l.Engine, groups), sizes[first:end]) {
-			place := first + i
-			failures[place] = s.offer(Solution{Place: place, W: w, Explained: explained[place], Rung: rung})
-		}
+		copy(solutions[first:], s.backSubstitute(workers.Share(l.Engine, groups), sizes[first:end]))
+	})
+	failures := make([]*Failure, len(sizes))
+	team.For(solvable, func(task int) {
+		place := solvable - 1 - task
+		failures[place] = s.offer(Solution{Place: place, W: solutions[place], Explained: explained[place], Rung: rung})
 	})
 	return failures
 }

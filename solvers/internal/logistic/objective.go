@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -38,31 +37,38 @@ type objective struct {
 	outliers         outliers // if there are any, rows.X is shifted
 }
 
-// newObjective holds the rows' features in memory.
-func newObjective(ctx context.Context, t *training.Run, l loss) (*objective, error) {
+// withObjective reads the rows once, and holds their features in memory until fit returns.
+func withObjective(
+	ctx context.Context, t *training.Run, l loss, fit func(*objective) (*Result, error),
+) (*Result, error) {
 	size := t.Map.Size()
 	o := &objective{Run: t, loss: l, origin: make([]float64, size), divisors: make([]float64, size)}
-	if err := o.holdFeatures(ctx); err != nil {
-		return nil, err
-	}
-	o.stored = o.rows.Block
+	scaling := t.Map.Pending()
 	for j := range size {
-		o.origin[j], o.divisors[j] = t.Map.Pending().At(j)
+		o.origin[j], o.divisors[j] = scaling.At(j)
 	}
-	o.setOrigin(o.origin, rescale.CentresFarFromZero(t.Map.Pending()))
-	return o, nil
-}
-
-// holdFeatures reads the rows, once.
-func (o *objective) holdFeatures(ctx context.Context) error {
 	source := o.Data
 	if stages := o.Map.Stages(); stages.Costly() || stages.OneHot() != nil {
 		source = o.Map.Expanded(o.Engine, source)
 	}
-	rows, err := datasets.Load(ctx, o.withinMemory(source), math.MaxInt)
-	if err != nil {
+	var result *Result
+	err := withRows(ctx, o.withinMemory(source), func(rows *datasets.Memory) (err error) {
+		if err := o.holdFeatures(ctx, rows); err != nil {
+			return err
+		}
+		o.stored = o.rows.Block
+		o.setOrigin(o.origin, rescale.CentresFarFromZero(scaling))
+		result, err = fit(o)
 		return err
+	})
+	if err != nil {
+		return nil, err
 	}
+	return result, nil
+}
+
+// holdFeatures checks the rows, and forms any powers of them.
+func (o *objective) holdFeatures(ctx context.Context, rows *datasets.Memory) (err error) {
 	o.rows, err = training.Hold(ctx, o.Engine, rows)
 	if err != nil || !o.Map.Stages().Rounds() {
 		return err
@@ -194,13 +200,12 @@ func (o *objective) model(kind *scoring.Kind, at ddmat.Matrix, summary Result) (
 	copy(origin.Hi, o.origin)
 	scaler := rescale.New(backend, o.Map.Pending(), size)
 	scaler.Apply(origin)
-	weights, intercept := ddmat.New(classes, size, true), ddmat.NewVector(classes)
-	weights.CopyFrom(at.Slice(0, classes, 0, size), false)
+	found, intercept := at.Slice(0, classes, 0, size), ddmat.NewVector(classes)
 	for k := range classes {
-		intercept.Set(k, at.At(k, size).Sub(backend.DotDD(weights.Row(k), origin)))
+		intercept.Set(k, at.At(k, size).Sub(backend.DotDD(found.Row(k), origin)))
 	}
 
-	cancelled := scoring.LargestAbsoluteDot(weights.Hi, scaler.Extents(scoring.AsRow(origin.Hi)))
+	cancelled := scoring.LargestAbsoluteDot(found.Hi, scaler.Extents(scoring.AsRow(origin.Hi)))
 	roundedPowers := o.inputs != nil && !at.Precise()
 	if roundedPowers && cancelled*ladder.Float64Unit > gapShare {
 		err := fmt.Errorf("the powers of the numbers in %s lie so far from zero, beside their spread, that their "+
@@ -208,7 +213,9 @@ func (o *objective) model(kind *scoring.Kind, at ddmat.Matrix, summary Result) (
 		return nil, option.Mends(err, option.Standardize)
 	}
 	p := scoring.Define(kind, o.Data.Schema(), o.Map, o.rows.ClassNames)
-	p.SetWeights(weights, intercept, at.Precise() || scoring.ScoresMayCancel(cancelled, size))
+	weights := ddmat.New(classes, size, at.Precise() || scoring.ScoresMayCancel(cancelled, size))
+	weights.CopyFrom(found, false)
+	p.SetWeights(weights, intercept, weights.Precise())
 	model, err := scoring.New(p, o.Engine)
 	summary.Model = model
 	summary.Rows = o.rows.Len()
