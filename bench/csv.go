@@ -13,7 +13,8 @@ import (
 func fitCSV(t task) error {
 	text := asCSV(t.train.All())
 	t.ways[Ours] = func() error {
-		file, err := table.Read(t.ctx, "the workload", bytes.NewReader(text), table.Options{Threads: t.setup.Engine.Threads})
+		options := table.Options{Threads: t.setup.Engine.Threads}
+		file, err := table.Read(t.ctx, "the workload", bytes.NewReader(text), options)
 		if err != nil {
 			return err
 		}

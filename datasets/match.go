@@ -59,7 +59,8 @@ func CheckPool(schemas ...Schema) error {
 	}
 	for _, schema := range schemas {
 		for _, witness := range witnesses {
-			if err := cmp.Or(witness.matchIgnored(schema), witness.Match(schema), witness.matchLabels(schema)); err != nil {
+			err := cmp.Or(witness.matchIgnored(schema), witness.Match(schema), witness.matchLabels(schema))
+			if err != nil {
 				return err
 			}
 		}
@@ -76,7 +77,8 @@ func (s Schema) matchIgnored(other Schema) error {
 		}
 		for _, name := range leaves.Layout.Ignored {
 			if uses.hasFeature(name) && !leaves.hasFeature(name) {
-				err := fmt.Errorf("%s leaves out the column %s, and %s uses it", leaves.Name, phrase.Quote(name), uses.Name)
+				err := fmt.Errorf("%s leaves out the column %s, and %s uses it",
+					leaves.Name, phrase.Quote(name), uses.Name)
 				return option.Mends(err, option.SameDrop, option.SameCategorical)
 			}
 		}

@@ -114,8 +114,8 @@ func (m Map) Clone() Map {
 // A Buffer is memory that [Map.Expand] uses again, for the same map. Its zero value is ready.
 type Buffer stage.Buffer
 
-// Expand returns the features of the rows x, but for any [Map.Pending] scaling. Levels are numbered as the encoding has them.
-// They are valid until the buffer is used again. It may be nil.
+// Expand returns the features of the rows x, but for any [Map.Pending] scaling. The rows' levels must
+// be numbered as in the encoding. The features are valid until the buffer is used again. It may be nil.
 func (m Map) Expand(e linalg.Engine, x linalg.View, buffer *Buffer) linalg.View {
 	if !m.Expands() {
 		return x

@@ -94,7 +94,8 @@ func TestDamagedEncodingsAreRefused(t *testing.T) {
 		{"metadata", changed(`"input":0`, `"input":-1`)},
 		{"metadata", changed(`"levels":3`, `"levels":2000000000`)},
 	} {
-		_, err := modelfile.Decode(rewritten(original, func(arrays map[string]numpy.Array) { arrays[c.name] = c.array }))
+		damaged := rewritten(original, func(arrays map[string]numpy.Array) { arrays[c.name] = c.array })
+		_, err := modelfile.Decode(damaged)
 		if err == nil || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("with %s as %v: got %v", c.name, c.array, err)
 		}

@@ -18,7 +18,8 @@ import (
 func (m *Model) Row(cells ...string) ([]float64, error) {
 	schema := &m.core.Schema
 	if len(cells) != schema.Features {
-		return nil, fmt.Errorf("there are %s, but the model takes %d", phrase.Plural(len(cells), "cell"), schema.Features)
+		return nil, fmt.Errorf("there are %s, but the model takes %d",
+			phrase.Plural(len(cells), "cell"), schema.Features)
 	}
 	var missing cell.Missing
 	if schema.Layout != nil {

@@ -136,10 +136,13 @@ func wantNear(t *testing.T, what string, got, want linalg.Dense) {
 	if len(got.Data) != len(want.Data) {
 		t.Fatalf("%s: got %d numbers, want %d", what, len(got.Data), len(want.Data))
 	}
-	if worst := floats.Distance(got.Data, want.Data, math.Inf(1)); !(worst <= 2e-6*floats.Norm(want.Data, math.Inf(1))) {
+	worst := floats.Distance(got.Data, want.Data, math.Inf(1))
+	if !(worst <= 2e-6*floats.Norm(want.Data, math.Inf(1))) {
 		t.Errorf("%s: they differ by %g, in numbers up to %g", what, worst, floats.Norm(want.Data, math.Inf(1)))
 	}
 }
+
+var everyIntercept = []solvers.Intercept{solvers.FreeIntercept, solvers.NoIntercept, solvers.PenalizedIntercept}
 
 var tableShapes = []tableShape{
 	{rows: 40, numbers: 3, levels: []int{4, 60}},
@@ -155,18 +158,20 @@ func TestATableGivesTheFitOfItsEncodedRows(t *testing.T) {
 		for _, standardize := range []bool{false, true} {
 			methods := func(setup solvers.Setup) map[string]solvers.Method {
 				all := map[string]solvers.Method{}
-				for _, intercept := range []solvers.Intercept{solvers.FreeIntercept, solvers.NoIntercept, solvers.PenalizedIntercept} {
+				for _, intercept := range everyIntercept {
 					all[string(intercept)] = solvers.Ridge{Setup: setup, Intercept: intercept}
 				}
 				if !shape.regress {
 					all["means"] = solvers.NearestMeans{Setup: setup}
 					all["lda"] = solvers.LDA{Setup: setup, Reg: 0.1}
 					all["qda"] = solvers.QDA{Setup: setup, Reg: 0.1}
-					all["sigmoid"] = solvers.Sigmoid{Setup: setup, Descent: solvers.Descent{Eta: 1e-4, MaxIterations: 5}}
+					descent := solvers.Descent{Eta: 1e-4, MaxIterations: 5}
+					all["sigmoid"] = solvers.Sigmoid{Setup: setup, Descent: descent}
 				}
 				return all
 			}
-			plain, encoded, encodedTest := methods(solvers.Setup{}), byHand(train, train, standardize), byHand(train, test, standardize)
+			plain := methods(solvers.Setup{})
+			encoded, encodedTest := byHand(train, train, standardize), byHand(train, test, standardize)
 			for name, method := range methods(solvers.Setup{Features: features.Spec{Standardize: standardize}}) {
 				got := fixture.Must(method.Fit(t.Context(), fixture.Streamed(train, 1700)))
 				want := fixture.Must(plain[name].Fit(t.Context(), encoded))
@@ -234,7 +239,7 @@ func TestEachFoldLearnsItsOwnEncoding(t *testing.T) {
 func TestOneHotColumnsNeedNoDoubleDouble(t *testing.T) {
 	data := tableShape{rows: 200_000, numbers: 2, levels: []int{2, 5, 300}}.make(1)
 	heavy := data.Weighted(slices.Repeat([]float64{1000}, 200_000)) // as 200 million rows
-	for _, intercept := range []solvers.Intercept{solvers.FreeIntercept, solvers.NoIntercept, solvers.PenalizedIntercept} {
+	for _, intercept := range everyIntercept {
 		model := fixture.Must(solvers.Ridge{Intercept: intercept}.Fit(t.Context(), heavy))
 		if rung := model.Summary().Rung; rung != "float64" {
 			t.Errorf("with the intercept %s, the rung is %s", intercept, rung)
@@ -259,7 +264,8 @@ func TestThreadsChangeNoBitOfATablesFit(t *testing.T) {
 	data := tableShape{rows: 70_000, numbers: 4, levels: []int{3, 50}, weighted: true, regress: true}.make(2)
 	var weights [2][]float64
 	for n, threads := range []int{1, 5} {
-		model := fixture.Must(solvers.Ridge{Setup: solvers.Setup{Engine: linalg.Engine{Threads: threads}}}.Fit(t.Context(), data))
+		setup := solvers.Setup{Engine: linalg.Engine{Threads: threads}}
+		model := fixture.Must(solvers.Ridge{Setup: setup}.Fit(t.Context(), data))
 		weights[n] = append(model.Parameters().Weights.Data, model.Parameters().Features.Encoding.Means...)
 	}
 	if !slices.Equal(weights[0], weights[1]) {

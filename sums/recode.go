@@ -174,7 +174,9 @@ func (s *Sums) recode(e linalg.Engine, to features.Encoding, joins map[int]class
 }
 
 // termsOf returns the terms of each new feature, and its shift.
-func (s *Sums) termsOf(to features.Encoding, joins map[int]classname.Joins) (terms [][]term, shift []float64, err error) {
+func (s *Sums) termsOf(
+	to features.Encoding, joins map[int]classname.Joins,
+) (terms [][]term, shift []float64, err error) {
 	size := s.Features.WithEncoding(to).Size()
 	terms, shift = make([][]term, size), make([]float64, size)
 	add := func(feature, from int, factor dd.Float) {

@@ -16,7 +16,9 @@ TEXTS = ["plan", "region", "town"]
 def write(path: Path, rows: int, levels: tuple[int, int, int]) -> Path:
     """Writes seven numbers with up to two decimals, one of them often missing, three categories and a class."""
     random = np.random.default_rng(0)
-    table = pd.DataFrame({name: random.normal(10 * (j % 3), 3 + j, rows).round(j % 3) for j, name in enumerate(NUMBERS)})
+    table = pd.DataFrame(
+        {name: random.normal(10 * (j % 3), 3 + j, rows).round(j % 3) for j, name in enumerate(NUMBERS)}
+    )
     signal = 0.3 * table["x0"] + 0.1 * table["x1"]
     for name, count in zip(TEXTS, levels, strict=True):
         codes = random.integers(0, count, rows)

@@ -25,7 +25,8 @@ func TestPublicTablesAsDownloaded(t *testing.T) {
 		{path("adult-train.csv.gz") + " --test " + path("adult-test.csv.gz"), "108 [] 27370/32561 13716/16281"},
 	} {
 		r := newSession(t).json("train --lambda 1 --scale standard " + c.data)
-		got := fmt.Sprintf("%d %v %d/%d %d/%d", r.Features, r.Ignored, r.Train.Correct, r.Train.Total, r.Test.Correct, r.Test.Total)
+		got := fmt.Sprintf("%d %v %d/%d %d/%d",
+			r.Features, r.Ignored, r.Train.Correct, r.Train.Total, r.Test.Correct, r.Test.Total)
 		if r.Classes == nil {
 			got = fmt.Sprintf("%d %v %.6f", r.Features, r.Ignored, r.Test.R2)
 		}
@@ -143,7 +144,8 @@ func TestAWordAmongNumbersIsNamed(t *testing.T) {
 			return fmt.Sprint(i % 3)
 		}))
 		for column, name := range []string{"b", "c"} { // one run names both
-			s.fails("train t.csv", fmt.Sprintf(`line %d, column %d (%q): "about 5.1" is not a number`, at+2, column+2, name))
+			place := fmt.Sprintf("line %d, column %d (%q)", at+2, column+2, name)
+			s.fails("train t.csv", place+`: "about 5.1" is not a number`)
 		}
 		s.run("train t.csv --categorical b --drop c", "b (4)")
 	}
@@ -250,7 +252,8 @@ func TestDoubtfulLabelsAsk(t *testing.T) {
 }
 
 func TestLabelsAreKeptAsTyped(t *testing.T) {
-	s := newSession(t, "codes.csv", rows("a,y / 1,02134 / 5,12E4 / 9,2134"), "versions.csv", rows("a,y / 1,3.1 / 9,3.10"),
+	s := newSession(t, "codes.csv", rows("a,y / 1,02134 / 5,12E4 / 9,2134"),
+		"versions.csv", rows("a,y / 1,3.1 / 9,3.10"),
 		"ones.csv", rows("a,y / 1,1 / 2,1.0 / 3,1.000e+00 / 9,2"))
 	s.hasClasses("train codes.csv --model nearest-means -o m.npz", "02134", "2134", "12E4")
 	s.run("predict m.npz codes.csv", "prediction\n02134\n12E4\n2134\n")
@@ -259,8 +262,10 @@ func TestLabelsAreKeptAsTyped(t *testing.T) {
 }
 
 func TestLookalikesAreJoined(t *testing.T) {
-	s := newSession(t, "clean.csv", rows("c,y / Red,Spam / Red,Spam / Red,Spam / blue,Spam / blue,ham / Red,ham / blue,Spam"),
-		"1.csv", rows("c,y / RED,SPAM / Red,spam. / Red,Spam"), "2.csv", rows("c,y / blue,Ｓｐａｍ / blue,ham / red.,ham / blue,Spam"),
+	s := newSession(t,
+		"clean.csv", rows("c,y / Red,Spam / Red,Spam / Red,Spam / blue,Spam / blue,ham / Red,ham / blue,Spam"),
+		"1.csv", rows("c,y / RED,SPAM / Red,spam. / Red,Spam"),
+		"2.csv", rows("c,y / blue,Ｓｐａｍ / blue,ham / red.,ham / blue,Spam"),
 		"letters.csv", rows("x,y / 1,a / 2,A / 3,b"), "levels.csv", rows("c,y / m,0 / M,1 / f,1"))
 	s.run("train clean.csv -o want.npz")
 	s.run("sums 1.csv -o 1.npz")
@@ -280,7 +285,8 @@ func TestLookalikesAreJoined(t *testing.T) {
 }
 
 func TestTestLabelsMatchByValueOrLikeness(t *testing.T) {
-	s := newSession(t, "t.csv", rows("a,y / 1,2134 / 2,2134 / 8,big / 9,big"), "test.csv", rows("a,y / 1,02134 / 9,BIG."))
+	s := newSession(t, "t.csv", rows("a,y / 1,2134 / 2,2134 / 8,big / 9,big"),
+		"test.csv", rows("a,y / 1,02134 / 9,BIG."))
 	s.run("train t.csv -o m.npz")
 	s.run("eval m.npz test.csv", "2 right")
 	s.run("train t.csv --exact-text -o m.npz")
@@ -288,7 +294,8 @@ func TestTestLabelsMatchByValueOrLikeness(t *testing.T) {
 }
 
 func TestTabsWinOverSpacesInCells(t *testing.T) {
-	s := newSession(t, "t.tsv", "kind of thing\tthe town\ty\nType 1\tNew York\tgrade 1\nType 2\tLa Paz\tgrade 2\nType 1\tLa Paz\tgrade 1\n")
+	s := newSession(t, "t.tsv", "kind of thing\tthe town\ty\n"+
+		"Type 1\tNew York\tgrade 1\nType 2\tLa Paz\tgrade 2\nType 1\tLa Paz\tgrade 1\n")
 	for _, flags := range []string{"--header", ""} {
 		s.run("train t.tsv "+flags, "kind of thing (2), the town (2)", "3 right")
 	}
@@ -310,7 +317,8 @@ func TestALateLevelOrGap(t *testing.T) {
 		return fmt.Sprintf("%d.5,%d,%c,,%d", i%13, i%7, 'p'+i%3, (i%13+i%3)/8)
 	}
 	const last = "2.5,,new,word,1\n"
-	s := newSession(t, "whole.csv", lines(header, count, row)+last, "first.csv", lines(header, count, row), "last.csv", header+"\n"+last)
+	s := newSession(t, "whole.csv", lines(header, count, row)+last,
+		"first.csv", lines(header, count, row), "last.csv", header+"\n"+last)
 	s.run("train whole.csv --lambda 1 -o want.npz", "c (4), late (2)", "filled       b,")
 	s.run("sums first.csv -o first.npz")
 	s.run("sums last.csv -o last.npz")
@@ -328,8 +336,9 @@ func TestEveryCommandTakesATable(t *testing.T) {
 		return fmt.Sprintf("%s,%c,%d", []string{"", fmt.Sprint(i%11, ".5")}[min(i%9, 1)], 'p'+i%4, (i%11+i%4)/7)
 	}))
 	for _, command := range []string{
-		"train --verify --plots p", "train --order 2 --scale standard --lambda 1 --verify", "train --model nearest-means --plots p",
-		"train --model lda --plots p", "train --model qda --reg 0.1", "train --model softmax --order 2", "train --model sigmoid",
+		"train --verify --plots p", "train --order 2 --scale standard --lambda 1 --verify",
+		"train --model nearest-means --plots p", "train --model lda --plots p", "train --model qda --reg 0.1",
+		"train --model softmax --order 2", "train --model sigmoid",
 		"cv --plots p", "cv --folds loo", "cv --model softmax", "sweep --orders 1..3 --plots p --arrays a.npz",
 	} {
 		s.run(command + " t.csv -o m.npz")
@@ -344,7 +353,8 @@ func TestEveryCommandTakesATable(t *testing.T) {
 
 // The first release wrote these files from the rows "x,z,zip / 1,5,02134 / 2,4,02134 / 8,1,NA / 9,9,EU".
 func TestVersion1FilesTakeTodaysRows(t *testing.T) {
-	model, summed := fixture.Must(filepath.Abs("testdata/v1-zip.npz")), fixture.Must(filepath.Abs("testdata/v1-zip-sums.npz"))
+	model := fixture.Must(filepath.Abs("testdata/v1-zip.npz"))
+	summed := fixture.Must(filepath.Abs("testdata/v1-zip-sums.npz"))
 	const old, added = "1,5,02134 / 2,4,02134 / 8,1,NA / 9,9,EU", "3,,02134 / 7,6,NA / 5,1,00501"
 	s := newSession(t, "old.csv", rows("x,z,zip / "+old), "new.csv", rows("x,z,zip / "+added),
 		"all.csv", rows(strings.ReplaceAll("x,z,zip / "+old+" / "+added, "02134", "2134")))

@@ -216,7 +216,8 @@ func (r *reader) gather() error {
 		}
 	}
 	if r.surveying {
-		parallel.Team{Workers: r.team.Workers}.Worth(float64(8*len(r.chunks)*chunkBytes)).For(len(f.texts), func(t int) {
+		team := parallel.Team{Workers: r.team.Workers}.Worth(float64(8 * len(r.chunks) * chunkBytes))
+		team.For(len(f.texts), func(t int) {
 			for _, c := range r.chunks {
 				c.learn(t)
 			}

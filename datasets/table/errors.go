@@ -47,7 +47,8 @@ func (f *File) errNotNumber(m mention, column int) error {
 	case mark != 0 && !sure:
 		return f.head.errDoubtfulMark(m, column)
 	case mark != 0:
-		err := at("has a decimal %s, but the file's mark is a %s; write them alike", markName(mark), markName(f.format.Point))
+		err := at("has a decimal %s, but the file's mark is a %s; write them alike",
+			markName(mark), markName(f.format.Point))
 		return option.AlsoMends(err, option.Decimal)
 	case cell.IsInfinite(m.text):
 		return option.AlsoMends(at("is not a finite number; replace it"), option.Missing)

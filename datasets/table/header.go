@@ -161,7 +161,8 @@ func (h *head) isHeader(row record, below []record) (header, sure bool) {
 // isAllText reports whether no column is numeric, so that numbers cannot show where the data starts.
 func (h *head) isAllText() bool { return !slices.Contains(h.numeric, true) }
 
-// isHeaderOfText is [head.isHeader] for a table with no numbers. A level comes again in its column, and a name does not.
+// isHeaderOfText is [head.isHeader] for a table with no numbers.
+// A level comes again in its column, and a name does not.
 func isHeaderOfText(row record, below []record) (header, sure bool) {
 	recurring, lone := 0, 0
 	for column, text := range row.cells {

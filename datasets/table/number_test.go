@@ -13,7 +13,8 @@ import (
 func checkDecimal(t *testing.T, cell string) bool {
 	text := cell + "\n" + strings.Repeat("7", slack)
 	if got, end, ok := scanShort(text, 0, '.'); ok {
-		if want, err := strconv.ParseFloat(text[:end], 64); err != nil || math.Float64bits(got) != math.Float64bits(want) {
+		want, err := strconv.ParseFloat(text[:end], 64)
+		if err != nil || math.Float64bits(got) != math.Float64bits(want) {
 			t.Fatalf("%q: the short path gives %v; want %v, %v", text[:end], got, want, err)
 		}
 	}
@@ -48,7 +49,8 @@ func TestScanDecimalRoundsCorrectly(t *testing.T) {
 
 func FuzzScanDecimal(f *testing.F) {
 	for _, cell := range []string{
-		"-0", "0.1", "5.", "1234567", "12345678", "1.2.3", "1234567.", "-.5", "1\xff", "9007199254740993", "9999999999999999999", "1.5e-07", "0.000000000000000000000000",
+		"-0", "0.1", "5.", "1234567", "12345678", "1.2.3", "1234567.", "-.5", "1\xff",
+		"9007199254740993", "9999999999999999999", "1.5e-07", "0.000000000000000000000000",
 	} {
 		f.Add(cell)
 	}

@@ -40,7 +40,8 @@ type mention struct {
 func (o *oddities) add(later oddities) {
 	o.gaps += later.gaps
 	o.words += later.words
-	if o.priced.text != "" && later.priced.text != "" && cell.Currency(o.priced.text) != cell.Currency(later.priced.text) {
+	bothPriced := o.priced.text != "" && later.priced.text != ""
+	if bothPriced && cell.Currency(o.priced.text) != cell.Currency(later.priced.text) {
 		o.stray = cmp.Or(o.stray, later.priced)
 	}
 	o.stray = cmp.Or(o.stray, later.stray)

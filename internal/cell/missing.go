@@ -44,7 +44,7 @@ func (m Missing) HasByValue(text string) bool {
 
 // isSpreadsheetError reports whether a cell is like #DIV/0! or #NAME?, in any language.
 func isSpreadsheetError(text string) bool {
-	return text[0] == '#' && strings.ContainsAny(text[len(text)-1:], "!?") && text == strings.Join(strings.Fields(text), "")
+	return text[0] == '#' && strings.ContainsAny(text[len(text)-1:], "!?") && !strings.Contains(text, " ")
 }
 
 // Numbers returns the spellings that are numbers, such as -999. They are missing however they are written.

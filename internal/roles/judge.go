@@ -153,7 +153,12 @@ func areWhole(p *Profile) bool {
 
 // identifierName matches id, as a word at either end of a name, and the names that tools give to a row index.
 var identifierName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[a-z](Id|ID)$|(?i:(^|[ _.-])id$|^id[ _.-]|^(index|idx|\.\.\.1|row[ _.]?(id|names?|number|num|no)?)$)`)
+	const (
+		camelCase = `[a-z](Id|ID)$`
+		asWord    = `(^|[ _.-])id$|^id[ _.-]`
+		rowIndex  = `^(index|idx|\.\.\.1|row[ _.]?(id|names?|number|num|no)?)$`
+	)
+	return regexp.MustCompile(camelCase + `|(?i:` + asWord + `|` + rowIndex + `)`)
 })
 
 // MayIdentify reports whether a column is named like one that identifies the rows. A reader must then read it as text.

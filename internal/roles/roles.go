@@ -152,7 +152,8 @@ func (h *Header) applyKinds(a *Assignment, request Request) (err error) {
 		return err
 	}
 	if others := without(a.Categorical, a.Features); len(others) > 0 {
-		return option.Mends(h.Errorf("%s is no feature, so it cannot be a category", h.Describe(others[0])), option.Categorical)
+		err := h.Errorf("%s is no feature, so it cannot be a category", h.Describe(others[0]))
+		return option.Mends(err, option.Categorical)
 	}
 	if request.Like == nil && request.Columns == nil {
 		inUse := slices.Concat(h.DataColumns(), a.Labels(), []int{a.Weight, a.ID})
@@ -207,7 +208,8 @@ func (h *Header) choose(chosen *choice, request Request, free []int) error {
 			label = free[len(free)-1]
 		}
 		if h.isCoordinate(label) && label != rest[len(rest)-1] {
-			return option.Mends(h.ErrorAt(h.Line, label, "this follows x, so it may be a coordinate and not the label"), option.Label)
+			err := h.ErrorAt(h.Line, label, "this follows x, so it may be a coordinate and not the label")
+			return option.Mends(err, option.Label)
 		}
 		chosen.labels = []int{label}
 	}

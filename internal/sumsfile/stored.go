@@ -155,7 +155,8 @@ func MergeBytes(stored []Stored, fresh *sums.Sums) float64 {
 	return gram + 16*size*(outputs+2*mostOutputs)
 }
 
-// pooledSize returns the number of features with the levels and gaps of all the parts. It is zero if they do not fit together.
+// pooledSize returns the number of features with the levels and gaps of all the parts.
+// It is zero if they do not fit together.
 func pooledSize(parts []*sums.Sums) float64 {
 	schemas := make([]datasets.Schema, len(parts))
 	for i, part := range parts {
