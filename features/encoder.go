@@ -112,27 +112,32 @@ func (s *encoder) otherLevel(n int, cell float64) int {
 }
 
 // writeDense writes the numbers of some rows, and their indicators of missing ones.
-func (s *encoder) writeDense(out, x linalg.Dense) {
-	for n, j := range s.numbers {
-		mean := math.NaN()
-		if s.Means != nil {
-			mean = s.Means[j]
+func (s *encoder) writeDense(dst, x linalg.Dense) {
+	for i := range x.Rows {
+		row, out := x.Data[i*x.Stride:][:x.Cols], dst.Data[i*dst.Stride:][:dst.Cols]
+		var total float64 // which is NaN if any cell is
+		for n, j := range s.numbers {
+			out[n] = row[j]
+			total += row[j]
 		}
-		for i := range x.Rows {
-			cell := x.Data[i*x.Stride+j]
-			if math.IsNaN(cell) {
-				cell = mean
-			}
-			out.Data[i*out.Stride+n] = cell
+		for n := len(s.numbers); n < len(out); n++ {
+			out[n] = 0
+		}
+		if math.IsNaN(total) && s.Means != nil {
+			s.fillGaps(out, row)
+		}
+	}
+}
+
+func (s *encoder) fillGaps(out, row []float64) {
+	for n, j := range s.numbers {
+		if math.IsNaN(row[j]) {
+			out[n] = s.Means[j]
 		}
 	}
 	for n, j := range s.Gaps {
-		for i := range x.Rows {
-			isMissing := 0
-			if math.IsNaN(x.Data[i*x.Stride+j]) {
-				isMissing = 1
-			}
-			out.Data[i*out.Stride+len(s.numbers)+n] = float64(isMissing)
+		if math.IsNaN(row[j]) {
+			out[len(s.numbers)+n] = 1
 		}
 	}
 }

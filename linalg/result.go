@@ -19,6 +19,11 @@ func (c *result) copyFrom(v View) {
 	if rows != c.Rows || cols != c.Cols {
 		panic(errCopy)
 	}
+	areUnbroken := !v.transposed && v.stored.Stride == cols && c.Stride == cols
+	if areUnbroken && v.inPlace() && c.Kind == micro.Float64 {
+		copy(c.Data[:8*rows*cols], v.stored.Data)
+		return
+	}
 	if min(rows, cols) < 8 && v.inPlace() && c.Kind == micro.Float64 {
 		c.copyThin(v)
 		return

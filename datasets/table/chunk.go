@@ -186,25 +186,20 @@ func (c *chunk) bytes(dst []uint8, column int) bool {
 }
 
 func (c *chunk) floats(dst []float64, column int) bool {
-	text, point, delimiter := c.padded, c.point, c.delimiter
-	pos, ended := c.pos, c.rowEnded
-	for j := range dst {
-		if ended {
-			c.pos, c.rowEnded = pos, true
+	for j := 0; j < len(dst); {
+		if c.rowEnded {
 			return false
 		}
 		if c.file.areShort {
-			if x, end, ok := scanShort(text, pos, point); ok && (text[end] == delimiter || text[end] == '\n') {
-				dst[j] = x
-				pos, ended = end+1, text[end] == '\n'
+			if n, end := scanShort(dst[j:], c.padded, c.pos, c.delimiter, c.point); n > 0 {
+				c.pos, c.rowEnded = end, c.padded[end-1] == '\n'
+				j += n
 				continue
 			}
 		}
-		c.pos = pos
 		dst[j] = c.number(column + j)
-		pos, ended = c.pos, c.rowEnded
+		j++
 	}
-	c.pos, c.rowEnded = pos, ended
 	if c.file.missingNumbers != nil {
 		for j, x := range dst {
 			if c.file.isMissingNumber(x) {

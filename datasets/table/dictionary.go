@@ -63,11 +63,8 @@ func (c *chunk) readText(t, i int) {
 
 // cellEnd returns the position of the first delimiter or newline from pos on. The text must have [slack].
 func cellEnd(text string, pos int, delimiter byte) int {
-	// The lowest bit that this sets is in the first byte that is zero.
-	zeros := func(w uint64) uint64 { return (w - eachByte) &^ w & (0x80 * eachByte) }
 	for ; ; pos += 8 {
-		w := word(text, pos)
-		if ends := zeros(w^uint64(delimiter)*eachByte) | zeros(w^'\n'*eachByte); ends != 0 {
+		if ends := cellEnds(word(text, pos), delimiter); ends != 0 {
 			return pos + bits.TrailingZeros64(ends)/8
 		}
 	}

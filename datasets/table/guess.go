@@ -3,7 +3,6 @@ package table
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/roles"
@@ -103,11 +102,11 @@ func (f *File) startsWithShortNumbers() bool {
 	lead := 0
 	for _, row := range f.head.rows[:min(len(f.head.rows), minHeadRows)] {
 		for j, column := range f.roles.Features {
-			if length := len(strings.TrimPrefix(row.at(column), "-")); f.asText[j] || length == 0 {
-				continue
-			} else if length < 8 {
+			switch length := len(row.at(column)); {
+			case f.asText[j] || length == 0:
+			case length < 8:
 				lead++
-			} else {
+			default:
 				lead--
 			}
 		}

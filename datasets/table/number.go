@@ -47,25 +47,43 @@ func scanBytes(dst []uint8, text string, pos int, delimiter byte) (n, end int) {
 	return n, pos
 }
 
-// scanShort reads the number at pos, if it has at most seven characters after any minus sign, and no
-// exponent. Most cells are so short, and their lengths vary at random, so it takes no branch on them.
-// The caller must check what follows the number. The text must have [slack].
-func scanShort(text string, pos int, point byte) (x float64, end int, ok bool) {
-	negative := isZero(text[pos] ^ '-')
-	pos += int(negative)
-	w := word(text, pos) ^ '0'*eachByte
-	others := (w | (w + 0x76*eachByte)) & (0x80 * eachByte) // marks the bytes that are no digits
+// cellEnds marks the top bit of a word's first byte that is a delimiter or a newline. It may mark later ones too.
+func cellEnds(w uint64, delimiter byte) uint64 {
+	isDelimiter, isNewline := w^uint64(delimiter)*eachByte, w^'\n'*eachByte
+	return ((isDelimiter-eachByte)&^isDelimiter | (isNewline-eachByte)&^isNewline) & (0x80 * eachByte)
+}
 
-	wholeBits := uint(bits.TrailingZeros64(others)) & 0x38
-	hasPoint := isZero(uint8(w>>wholeBits) ^ '0' ^ point)
-	others &= others - hasPoint
-	endBits := uint(bits.TrailingZeros64(others)) & 0x38
-	digitBits := endBits - 8*uint(hasPoint)
+// scanShort fills dst with the cells at pos, to the end of the row, for as long as they are decimals of at most
+// seven characters. Most cells are so short, and their lengths vary at random, so it takes no branch on them.
+// It finds where a cell ends before it reads the digits, so the next cell need not wait for those.
+// The text must have [slack].
+func scanShort(dst []float64, text string, pos int, delimiter, point byte) (n, end int) {
+	for n < len(dst) {
+		w := word(text, pos)
+		ends := cellEnds(w, delimiter)
+		length := uint(bits.TrailingZeros64(ends)) / 8
+		negative := isZero(uint8(w) ^ '-')
+		characters := length - uint(negative)
 
-	whole := uint64(1)<<wholeBits - 1
-	digits := (w&whole | w>>8&^whole) << ((64 - digitBits) & 63)
-	x = float64(int64(eightDigits(digits))) / powersOfTen[(digitBits-wholeBits)/8&7] // both are exact
-	return math.Float64frombits(math.Float64bits(x) | negative<<63), pos + int(endBits/8), others != 0 && wholeBits > 0
+		// With the characters in the highest bytes, the rest are leading zeros.
+		w = (w ^ '0'*eachByte) >> (8 * negative & 63) << ((64 - 8*characters) & 63)
+		others := (w | (w + 0x76*eachByte)) & (0x80 * eachByte) // marks the bytes that are no digits
+		at := others >> 7
+		hasPoint := (others | -others) >> 63
+		isPlain := others&(others-1) == 0 && w&(at*0xff) == at*uint64(point^'0')
+		if ends == 0 || !isPlain || characters <= uint(hasPoint) {
+			break
+		}
+		whole := at - hasPoint
+		digits := (w&whole)<<8 | w&^(whole|at*0xff)
+		x := float64(int64(eightDigits(digits))) / powersOfTen[(64-bits.TrailingZeros64(others))/8&7] // both are exact
+		dst[n] = math.Float64frombits(math.Float64bits(x) | negative<<63)
+		n, pos = n+1, pos+int(length)+1
+		if text[pos-1] == '\n' {
+			break
+		}
+	}
+	return n, pos
 }
 
 var powersOfTen = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}

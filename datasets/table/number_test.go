@@ -12,10 +12,11 @@ import (
 // checkDecimal holds the fast path to strconv, and reports whether it took the cell.
 func checkDecimal(t *testing.T, cell string) bool {
 	text := cell + "\n" + strings.Repeat("7", slack)
-	if got, end, ok := scanShort(text, 0, '.'); ok {
-		want, err := strconv.ParseFloat(text[:end], 64)
-		if err != nil || math.Float64bits(got) != math.Float64bits(want) {
-			t.Fatalf("%q: the short path gives %v; want %v, %v", text[:end], got, want, err)
+	var short [1]float64
+	if n, end := scanShort(short[:], text, 0, ',', '.'); n > 0 {
+		want, err := strconv.ParseFloat(text[:end-1], 64)
+		if err != nil || math.Float64bits(short[0]) != math.Float64bits(want) {
+			t.Fatalf("%q: the short path gives %v; want %v, %v", text[:end-1], short[0], want, err)
 		}
 	}
 	got, end, ok := scanDecimal(text, 0, '.')
@@ -49,7 +50,7 @@ func TestScanDecimalRoundsCorrectly(t *testing.T) {
 
 func FuzzScanDecimal(f *testing.F) {
 	for _, cell := range []string{
-		"-0", "0.1", "5.", "1234567", "12345678", "1.2.3", "1234567.", "-.5", "1\xff",
+		"-0", "0.1", "5.", "1234567", "12345678", "1.2.3", "1234567.", "-.5", "-", ".", "-.", "1-", "1\xff",
 		"9007199254740993", "9999999999999999999", "1.5e-07", "0.000000000000000000000000",
 	} {
 		f.Add(cell)
