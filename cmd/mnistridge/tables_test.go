@@ -370,3 +370,17 @@ func TestVersion1FilesTakeTodaysRows(t *testing.T) {
 	}
 	s.hasClasses("train both.npz old.csv", "00501", "2134", "EU", "NA")
 }
+
+func TestWhatIsNotDataIsNamed(t *testing.T) {
+	const body = "kind,cost / a,1 / b,2 / a,3"
+	s := newSession(t, "total.csv", rows(body+" / Total,6"), "twice.csv", rows("c,label / u,a / v,b / c,label / u,a"),
+		"units.csv", lines("length,y", 50, func(i int) string { return fmt.Sprintf("%d.5 mm,%d", i%12, i%2) }),
+		"terms.csv", lines("term,y", 50, func(i int) string { return fmt.Sprintf("%d months,%d", 12+i%3*12, i%2) }))
+	for _, flags := range []string{"--regress", "--label kind"} {
+		s.fails("train total.csv "+flags, `line 5, column 1 ("kind"): "Total" ends the table`)
+		s.run("train total.csv --exact-text "+flags, "4 rows")
+	}
+	s.fails("train twice.csv", "line 4: this row repeats the header")
+	s.fails("train units.csv", `the numbers have a unit, as "0.5 mm" does`)
+	s.run("train terms.csv", "term (3)")
+}

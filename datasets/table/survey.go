@@ -90,13 +90,18 @@ func (f *File) runSurvey(ctx context.Context, g *Group) error {
 			return err
 		}
 		f.survey.observe(&r.out)
+		if d := f.classes(); d != nil && d.overflowed {
+			return f.errTooManyClasses()
+		}
+		if r.offset == f.input.size {
+			if err := cmp.Or(f.checkTotal(&r.out), f.checkRepeatedHeader()); err != nil {
+				return err
+			}
+		}
 		if keeping = keeping && g.reserve(f, r.out.size()); keeping {
 			f.parsed = append(f.parsed, r.out)
 			r.out = arrays{}
 			f.rest = r.place
-		}
-		if d := f.classes(); d != nil && d.overflowed {
-			return f.errTooManyClasses()
 		}
 		r.report()
 	}

@@ -202,3 +202,14 @@ func IsInfinite(text string) bool {
 	x, err := strconv.ParseFloat(word, 64)
 	return err != nil && x > 0 && (strings.ContainsAny(word, ".+") || strings.HasPrefix(word, "1e"))
 }
+
+// CutUnit splits a cell such as "39.1 mm" or "12km/h" into its number and its unit.
+func CutUnit(text string) (x float64, unit string, ok bool) {
+	end := strings.LastIndexAny(text, "0123456789") + 1
+	unit = strings.TrimSpace(text[end:])
+	if end == 0 || unit == "" || strings.Contains(unit, " ") {
+		return 0, "", false
+	}
+	x, ok = AnyNumber(text[:end])
+	return x, unit, ok
+}

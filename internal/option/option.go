@@ -43,6 +43,8 @@ const (
 	RegInRange     Name = "RegInRange"
 	EpsilonInRange Name = "EpsilonInRange"
 
+	// AsData is ExactText, set to say that a word is data like any other.
+	AsData Name = "AsData"
 	// MissingOrName is Missing, set to say whether NA is a name.
 	MissingOrName Name = "MissingOrName"
 )

@@ -11,6 +11,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/cell"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 )
 
 // This file has the rules that say, from a feature's [Profile], what it holds.
@@ -82,6 +83,9 @@ func (h *Header) Judge(a Assignment, j int, request Request, p *Profile, othersM
 		return NeedsText, nil
 	case hasStrays(p):
 		return 0, errStray(p)
+	case hasUnits(p):
+		err := h.ErrorAt(0, column, "the numbers have a unit, as %s does; remove it", phrase.Quote(p.commonest()))
+		return 0, option.AlsoMends(err, option.Categorical, option.Drop)
 	case p.Overflowed || IsMostlyDistinct(p.distinct(), p.filled()):
 		return Distinct, nil
 	}
@@ -117,6 +121,23 @@ func hasStrays(p *Profile) bool {
 	mostlyNumbers := p.Numbers >= p.Words
 	areMeasured := hasFractions || numbers > FewRows
 	return mostlyNumbers && (p.Words == 1 || hasFractions) || areMeasured && words <= fewMarks
+}
+
+// hasUnits reports whether a column of text is measurements with a unit or two, and not levels such as "36 months".
+func hasUnits(p *Profile) bool {
+	const mostUnits = 2
+	units := map[string]bool{}
+	measured, hasFractions := 0, false
+	for text := range p.Texts {
+		if x, unit, ok := cell.CutUnit(text); ok {
+			measured++
+			units[strings.ToLower(unit)] = true
+			hasFractions = hasFractions || x != math.Trunc(x)
+		}
+	}
+	// A few sizes, such as 1.6L and 2.0L, are levels.
+	areMany := measured > FewRows || hasFractions && 2*measured > min(p.filled(), FewRows)
+	return areMany && len(units) <= mostUnits && IsNearlyAllNumbers(measured, p.distinct()-measured)
 }
 
 // judgeNumbers tells a feature from a column that only numbers the rows. Where they are sorted by class, such

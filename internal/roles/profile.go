@@ -3,6 +3,7 @@ package roles
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/internal/classname"
 )
@@ -56,6 +57,16 @@ func (p *Profile) distinct() int {
 		return len(p.Texts) - 1
 	}
 	return len(p.Texts)
+}
+
+// commonest returns the commonest spelling in those cells, or in a tie the first in sorted order.
+func (p *Profile) commonest() (spelling string) {
+	for _, text := range slices.Sorted(maps.Keys(p.Texts)) {
+		if spelling == "" || p.Texts[text] > p.Texts[spelling] {
+			spelling = text
+		}
+	}
+	return spelling
 }
 
 // IsNearlyAllNumbers reports whether nine in ten cells are numbers, so that the rest are mistakes.

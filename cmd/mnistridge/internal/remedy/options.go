@@ -34,6 +34,7 @@ var optionRemedies = map[option.Name]string{
 	option.Missing:         "list the spellings of a missing cell with --missing",
 	option.MissingOrName:   `pass --missing NA if it is missing, or --missing "" if it is a class`,
 	option.ExactText:       "pass --exact-text to keep them apart",
+	option.AsData:          "pass --exact-text if it is data",
 	option.SameDrop:        "read them all with the column in --drop",
 	option.SameCategorical: "all with it in --categorical",
 	option.SameLabel:       "choose the same --label",
