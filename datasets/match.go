@@ -79,7 +79,7 @@ func (s Schema) matchIgnored(other Schema) error {
 			if uses.hasFeature(name) && !leaves.hasFeature(name) {
 				err := fmt.Errorf("%s leaves out the column %s, and %s uses it",
 					leaves.Name, phrase.Quote(name), uses.Name)
-				return option.Mends(err, option.SameDrop, option.SameCategorical)
+				return option.Mends(err, option.SameDrop, option.SameCategorical, option.JoinRows)
 			}
 		}
 	}

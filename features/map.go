@@ -8,6 +8,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/stage"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -128,7 +129,8 @@ func (m Map) Expanded(e linalg.Engine, source datasets.Source) datasets.Source {
 	return m.Stages().Expanded(e, m.Conform(source))
 }
 
-// Conform returns a source's rows with their levels numbered as the encoding has them.
+// Conform returns a source's rows with their levels numbered as the encoding has them. If the encoding
+// has no stage to fill missing cells, as when only rows of no weight have any, they are filled here.
 func (m Map) Conform(source datasets.Source) datasets.Source {
 	if source == nil || source.Schema().Features != m.Inputs {
 		return source
@@ -136,5 +138,9 @@ func (m Map) Conform(source datasets.Source) datasets.Source {
 	like := source.Schema()
 	like.Name = "the feature map"
 	like.Kinds = m.Encoding.Kinds(m.Inputs)
-	return datasets.Conform(source, like)
+	source = datasets.Conform(source, like)
+	if m.Encoding.IsPlain() && m.Encoding.Means != nil && source.Schema().HasGaps() {
+		return stream.FillGaps(source, m.Encoding.Means)
+	}
+	return source
 }

@@ -198,13 +198,40 @@ func TestATablesSumsMergeAndGiveTheirOwnMeans(t *testing.T) {
 					parts = append(parts, fixture.Must(part, err))
 				}
 			}
-			got, err := ridge.FitSums(t.Context(), fixture.Must(sums.Merge(linalg.Engine{}, parts...)))
+			var total *sums.Sums
+			for _, part := range parts {
+				total = fixture.Must(sums.Merge(linalg.Engine{}, total, part))
+			}
+			got, err := ridge.FitSums(t.Context(), total)
 			if err != nil && precision == sums.Float64 && shape.offset > 0 {
 				continue // they may be too coarse, but never wrong
 			}
 			what := fmt.Sprintf("%+v in %v", shape, precision)
 			wantNear(t, what, fixture.Must(got, err).Parameters().Weights, want.Parameters().Weights)
 			wantNear(t, what, scoresOn(got, all), scoresOn(want, all))
+		}
+	}
+}
+
+// The first part fills its gap with 1e8, which swamps float64 sums once all parts share a mean near 0.
+func TestAPartWhoseMeanIsAnOutlierGivesSixDigitsOrARefusal(t *testing.T) {
+	all := tableShape{rows: 2000, numbers: 2, regress: true, weighted: true}.make(1)
+	block := all.All()
+	x := block.X.Clone()
+	x.Row(0)[0], x.Row(1)[0] = 1e8, math.NaN()
+	block.Weights[0], block.Weights[1] = 1e-16, 1
+	block.X = x.View()
+	all = datasets.InMemory(all.Schema(), block)
+	ridge := solvers.Ridge{Form: solvers.Primal}
+	want := fixture.Must(ridge.Fit(t.Context(), all))
+	numbers := indices.Sequence(block.Len())
+	for _, precision := range []sums.Precision{sums.Float64, sums.DoubleDouble} {
+		options := sums.Options{Precision: precision}
+		first := fixture.Must(sums.Of(t.Context(), all.Pick(numbers[:2]), options))
+		rest := fixture.Must(sums.Of(t.Context(), all.Pick(numbers[2:]), options))
+		got, err := ridge.FitSums(t.Context(), fixture.Must(sums.Merge(linalg.Engine{}, first, rest)))
+		if err == nil || precision == sums.DoubleDouble {
+			wantNear(t, precision.String(), fixture.Must(got, err).Parameters().Weights, want.Parameters().Weights)
 		}
 	}
 }

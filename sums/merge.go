@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
@@ -152,6 +154,12 @@ func (s *Sums) absorb(e linalg.Engine, other *Sums) error {
 	}
 	s.Schema.Rows += other.Schema.Rows
 	s.Rounding = max(s.Rounding, other.Rounding)
+	if other.Peaks != nil {
+		if s.Peaks == nil {
+			s.Peaks = make([]float64, len(other.Peaks))
+		}
+		floats.Add(s.Peaks, other.Peaks)
+	}
 	return nil
 }
 

@@ -161,12 +161,13 @@ func (s *Sums) recode(e linalg.Engine, to features.Encoding, joins map[int]class
 			recoded.Cross.Set(k, j, combine(own, func(i int) dd.Float { return s.Cross.At(k, i) }))
 		}
 	}
+	recoded.Peaks = nil
 	if s.hasGram() {
 		recoded.Gram = s.recodeGram(e, terms, recoded.Precision == DoubleDouble)
-		recoded.summed = make([]float64, len(terms))
+		recoded.Peaks = make([]float64, len(terms))
 		for j, own := range terms {
 			if len(own) > 0 {
-				recoded.summed[j] = s.Summed(own[0].feature)
+				recoded.Peaks[j] = max(s.peak(own[0].feature), recoded.Gram.Hi.At(j, j))
 			}
 		}
 	}
@@ -263,13 +264,11 @@ func (s *Sums) recodeGram(e linalg.Engine, terms [][]term, precise bool) ddmat.M
 	return gram
 }
 
-// Summed returns the largest that feature j's sum of squares was while it was rounded. It exceeds the element
-// of Gram if missing cells were first filled with a number far from the feature's mean.
-func (s *Sums) Summed(j int) float64 {
-	if s.summed == nil {
+func (s *Sums) peak(j int) float64 {
+	if s.Peaks == nil {
 		return s.Gram.Hi.At(j, j)
 	}
-	return max(s.Gram.Hi.At(j, j), s.summed[j])
+	return max(s.Gram.Hi.At(j, j), s.Peaks[j])
 }
 
 // inOneEncoding returns the parts recoded so that each has the levels and the gaps of all.
@@ -286,14 +285,16 @@ func inOneEncoding(e linalg.Engine, parts []*Sums) ([]*Sums, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Any number serves to fill the gaps for now, but one near the rows keeps the sums small.
+	// Any number serves to fill the gaps for now, but the heaviest part's mean keeps the sums small.
 	common := features.EncodingOf(kinds)
 	common.Means = make([]float64, len(kinds))
-	for _, part := range slices.Backward(parts) {
+	weights := make([]float64, len(kinds))
+	for _, part := range parts {
 		own := part.Encoding()
+		places := placesOf(own, len(kinds))
 		for j, mean := range own.Means {
-			if !kinds[j].Category && mean != 0 {
-				common.Means[j] = mean
+			if places[j].number >= 0 && part.Weight().Hi > weights[j] {
+				common.Means[j], weights[j] = mean, part.Weight().Hi
 			}
 		}
 	}

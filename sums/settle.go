@@ -94,8 +94,12 @@ func (s *Sums) isNoCategory(spellings classname.Tally) bool {
 	if hasGaps {
 		distinct--
 	}
-	cells := float64(s.Schema.Rows) * (1 - missing/s.Weight().Hi)
-	return distinct == 0 || roles.IsMostlyDistinct(distinct, int(cells+0.5))
+	// Weighted sums do not say how many cells are missing, so all rows count. That never leaves out more.
+	cells := s.Schema.Rows
+	if s.Weight().Hi == float64(cells) {
+		cells -= int(missing)
+	}
+	return distinct == 0 || roles.IsMostlyDistinct(distinct, cells)
 }
 
 // classesByValue returns the parts with each class under the name that a part which is ByValue has for its number.

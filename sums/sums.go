@@ -55,9 +55,11 @@ type Sums struct {
 	Gram    ddmat.Matrix // Σ w·xxᵀ, upper half; low words only for DoubleDouble
 	Cross   ddmat.Matrix // Σ w·yxᵀ, a row for each output
 	Outputs ddmat.Matrix // Σ w·y and Σ w·y², a row for each output
+	// Peaks, if not nil, has the largest that each feature's sum of squares has been. That exceeds Gram's
+	// if missing cells were once filled with a number far from the mean, and its rounding error remains.
+	Peaks []float64
 
-	recoded bool      // the encoding is final
-	summed  []float64 // see [Sums.Summed]
+	recoded bool // the encoding is final
 }
 
 func newSums(schema datasets.Schema, m features.Map, precision Precision, gram bool) *Sums {
@@ -96,7 +98,7 @@ func (s *Sums) Check() error {
 		return errors.New("the sums have neither classes nor targets")
 	case targets > 0 && classes > 0:
 		return errors.New("the sums have both classes and targets")
-	case len(s.Shift) != size || len(s.TargetShift) != targets:
+	case s.Peaks != nil && len(s.Peaks) != size || len(s.Shift) != size || len(s.TargetShift) != targets:
 		return errors.New("the shifts of the sums do not fit their features and targets")
 	case !hasShape(s.Gram, size, size, s.Precision == DoubleDouble):
 		return errors.New("the Gram matrix of the sums does not fit their features and precision")

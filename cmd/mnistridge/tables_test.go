@@ -125,9 +125,12 @@ func TestSpellingsOfMissing(t *testing.T) {
 	s.hasClasses("train t.csv --missing NA", "AS", "EU")
 
 	s.write("x.csv", rows("1 / 2 / 5 / 8 / 9"))
-	s.write("y.txt", rows("a / a / ? / b / b"))
-	if r := s.json("train x.csv --labels y.txt"); r.Skipped != 1 || r.Train.Correct != 4 {
-		t.Errorf("with a file of labels it skipped %d rows, and got %d right", r.Skipped, r.Train.Correct)
+	for _, mark := range []string{"?", "", `""`} {
+		s.write("y.txt", rows("a / a / "+mark+" / b / b"))
+		if r := s.json("train x.csv --labels y.txt"); r.Skipped != 1 || r.Train.Correct != 4 {
+			t.Errorf("with %q in a file of labels it skipped %d rows, and got %d right",
+				mark, r.Skipped, r.Train.Correct)
+		}
 	}
 }
 
@@ -151,6 +154,8 @@ func TestAWordAmongNumbersIsNamed(t *testing.T) {
 	}
 	s.write("t.csv", table(60, func(i int) string { return []string{"unknown", fmt.Sprint(i, ".5")}[i%2] }))
 	s.fails("train t.csv", "--missing")
+	s.write("t.csv", table(60, func(i int) string { return []string{"1", "2", "."}[i%3] }))
+	s.fails("train t.csv", `"." is not a number`)
 	s.write("t.csv", table(60, func(i int) string { return []string{"2", "3", "4", "5more"}[i%4] }))
 	s.run("train t.csv", "b (4), c (4)")
 }
@@ -223,6 +228,8 @@ func TestDoubtfulLabelsAsk(t *testing.T) {
 	s := newSession(t, "xy.csv", rows("x,y,price / 1,2,3 / 4,5,6"), "last.csv", rows("x,y / 1,2 / 4,5"),
 		"fractions.csv", labelled(func(i int) string { return fmt.Sprint(i%3, ".5") }),
 		"prices.csv", labelled(func(i int) string { return fmt.Sprint(1000 + 50*(i%25)) }),
+		"money.csv", labelled(func(i int) string { return fmt.Sprintf(`"$%d,000"`, 10+i%25) }),
+		"worded.csv", labelled(func(i int) string { return []string{"unknown", fmt.Sprint(i%9, ".5")}[min(i, 1)] }),
 		"numbered.csv", labelled(func(i int) string { return fmt.Sprint(1 + i%25 + i%25/10) }))
 	s.fails("train xy.csv", "name the label column with --label")
 	s.run("train xy.csv --label price")
@@ -230,7 +237,7 @@ func TestDoubtfulLabelsAsk(t *testing.T) {
 	s.run("train numbered.csv", "25 classes")
 
 	const ask = "pass --regress to predict numbers, or pass --classify"
-	for _, name := range []string{"fractions.csv", "prices.csv"} {
+	for _, name := range []string{"fractions.csv", "prices.csv", "money.csv"} {
 		s.fails("train "+name, ask)
 		s.run("train --regress " + name)
 		s.run("train --classify -o m.npz " + name)
@@ -238,6 +245,7 @@ func TestDoubtfulLabelsAsk(t *testing.T) {
 		s.run("sums --classify -o s.npz " + name)
 		s.run("train s.npz " + name)
 	}
+	s.fails("train worded.csv", `"unknown" may mark a missing one`)
 	s.run("sums prices.csv -o s.npz", "--classify")
 	s.fails("train s.npz", ask)
 	s.run("train s.npz --classify", "25 classes")
@@ -383,4 +391,16 @@ func TestWhatIsNotDataIsNamed(t *testing.T) {
 	s.fails("train twice.csv", "line 4: this row repeats the header")
 	s.fails("train units.csv", `the numbers have a unit, as "0.5 mm" does`)
 	s.run("train terms.csv", "term (3)")
+}
+
+func TestARowOfNoWeightTeachesNoGap(t *testing.T) {
+	const table = "a,b,w,y / 1,7,1,u / 2,3,1,u / 3,4,2,u / 8,4,1,v / 9,6,1,v / 7,6,1,v"
+	s := newSession(t, "clean.csv", rows(table), "t.csv", rows(table+" / ,5,0,u"))
+	for _, model := range []string{"ridge", "lda", "softmax", "nearest-means"} {
+		s.run("train clean.csv --weight w -o want.npz --model " + model)
+		s.run("train t.csv --weight w -o m.npz --model " + model)
+		s.wantWeights("m.npz", weightsOf("want.npz")...)
+	}
+	s.run("cv t.csv --weight w --folds 2")
+	s.run("sums t.csv --weight w -o s.npz", "7 rows × 2 features")
 }

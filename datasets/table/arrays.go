@@ -61,9 +61,9 @@ func resize[T any](s *[]T, width int, g growth, allocate func(int) []T) {
 	*s = (*s)[:g.rows*width]
 }
 
-// size returns about how many bytes the rows take.
-func (a *arrays) size() int64 {
-	size := len(a.bytes) + 8*(len(a.floats)+len(a.targets)+len(a.weights)) + 4*len(a.codes)*a.rows
+// size returns about how many bytes the rows take, if each of their bytes comes to take so many.
+func (a *arrays) size(byteSize int) int64 {
+	size := byteSize*len(a.bytes) + 8*(len(a.floats)+len(a.targets)+len(a.weights)) + 4*len(a.codes)*a.rows
 	for _, id := range a.ids {
 		size += 16 + len(id)
 	}

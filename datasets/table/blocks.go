@@ -156,7 +156,16 @@ func (r *reader) expectedRows() int {
 		return 0
 	}
 	left := (f.input.size - r.offset) / f.rowBytes()
-	return int(min(left+left/4, byteBlockRows, int64(byteBlockCells/max(len(f.roles.Features), 1))))
+	return int(min(left+left/4, byteBlockRows,
+		int64(byteBlockCells/f.byteSize()/max(len(f.roles.Features), 1))))
+}
+
+// byteSize returns the room that a feature which is parsed as a byte may need. Beside a category it becomes a float.
+func (f *File) byteSize() int {
+	if slices.Contains(f.asText, true) {
+		return 8
+	}
+	return 1
 }
 
 // hasRoom reports whether a block with room for so many rows can take another load.

@@ -98,7 +98,7 @@ func detach(texts []string) {
 
 // row parses the next row into row i of the block.
 func (c *chunk) row(i int) bool {
-	c.rowEnded = false
+	c.rowEnded, c.ranOut = false, false
 	for _, run := range c.file.plan {
 		if c.rowEnded {
 			return false
@@ -128,6 +128,9 @@ func (c *chunk) row(i int) bool {
 		if !ok {
 			return false
 		}
+	}
+	if c.ranOut && !c.file.blankIsRow {
+		return false
 	}
 	for column := c.file.cellsPerRow(); !c.rowEnded; column++ {
 		if c.cell() != "" && column >= c.file.head.Count() {

@@ -21,6 +21,8 @@ type dictionary struct {
 	// closed means that cells are skipped: there were too many spellings, or the column is left out.
 	closed     bool
 	overflowed bool
+	// watchesRepeats keeps a dictionary open after it overflows, to count the spellings that it has.
+	watchesRepeats bool
 }
 
 // An entry is one spelling.
@@ -55,7 +57,7 @@ func (c *chunk) readText(t, i int) {
 	}
 	length := c.pos - 1 - start
 	code := d.spellings.find(c.padded, start, length)
-	if code < 0 {
+	if code < 0 && !d.overflowed {
 		c.novelties[t] = append(c.novelties[t], novelty{int32(i), int32(start), int32(length)})
 	}
 	c.out.codes[t][i] = code
@@ -71,32 +73,33 @@ func cellEnd(text string, pos int, delimiter byte) int {
 }
 
 // learn adds a chunk's new spellings to dictionary t, gives their cells codes, and counts every cell.
-// If there is no room for a spelling, it closes the dictionary.
+// A spelling for which there is no room keeps the code −1.
 func (c *chunk) learn(t int) {
 	d, codes := c.file.texts[t], c.out.codes[t]
 	if d.closed {
 		return
 	}
 	line, counted := c.firstLine, 0
-	end := c.firstRow + c.rows
 	for _, n := range c.novelties[t] {
 		pos, length := int(n.pos), int(n.length)
 		if codes[n.row] = d.spellings.find(c.padded, pos, length); codes[n.row] >= 0 {
 			continue
 		}
 		if d.room.entries == 0 || d.room.bytes < length {
-			d.closed, d.overflowed = true, true
-			end = int(n.row)
-			break
+			d.overflowed = true
+			continue
 		}
 		line += strings.Count(c.text[counted:pos], "\n")
 		counted = pos
 		s := scanner{dialect: c.dialect, text: c.text, pos: pos}
 		codes[n.row] = d.add(c.text[pos:][:length], s.cell(), line)
 	}
-	for _, code := range codes[c.firstRow:end] {
-		d.entries[code].count++
+	for _, code := range codes[c.firstRow:][:c.rows] {
+		if code >= 0 {
+			d.entries[code].count++
+		}
 	}
+	d.closed = d.overflowed && !d.watchesRepeats
 }
 
 // add returns the code for a new spelling. Both forms of it may point into the reader's buffer.

@@ -36,6 +36,7 @@ type File struct {
 
 	// How a row is parsed.
 	asText, nextAsText []bool // of each feature, in the last survey and in any next one
+	tooMany            []bool // of each feature: it had too many spellings when it was read as text
 	textRoom           dictionaryRoom
 	texts              []*dictionary // the class's is last
 	plan               []run
@@ -75,10 +76,11 @@ func Read(ctx context.Context, name string, r io.Reader, opts Options) (*File, e
 // FromRecords opens rows of text that a program holds, by the rules for a file. The first
 // record names the columns, unless the options say otherwise.
 func FromRecords(ctx context.Context, records [][]string, opts Options) (*File, error) {
-	text := bytes.NewBufferString("sep=,\n")
+	text := new(bytes.Buffer)
 	if err := csv.NewWriter(text).WriteAll(records); err != nil {
 		return nil, err
 	}
+	opts.delimiter = ','
 	opts.Header = cmp.Or(opts.Header, HeaderYes)
 	return Read(ctx, "the records", bytes.NewReader(text.Bytes()), opts)
 }
@@ -112,7 +114,7 @@ func (f *File) prepare() (err error) {
 	f.missingNumbers = f.missing.Numbers()
 
 	// Each line of a lone column gets its prediction, so that the two line up.
-	f.blankIsRow = f.roles.Predicting && h.Count() == 1
+	f.blankIsRow = f.blankIsRow || f.roles.Predicting && h.Count() == 1
 	start := h.rows[0].start
 	if f.blankIsRow {
 		start = h.bodyStart

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/limits"
 )
 
 // A Group opens several tables that are one data set, so that each column is judged on all their rows. After the
@@ -18,7 +19,9 @@ type Group struct {
 	MaxMemory int64
 
 	files []*File // that are not yet settled
-	kept  int64   // bytes of parsed rows, in every file that was opened
+	// spellings has those of each feature in the files, up to the limit on levels. Later files keep no more.
+	spellings map[int]map[string]bool
+	kept      int64 // bytes of parsed rows, in every file that was opened
 }
 
 // keptShare is the part of the limit on memory that parsed rows may take.
@@ -49,6 +52,7 @@ func (g *Group) add(ctx context.Context, f *File, examine func(*File) error) (*F
 		first := f
 		if len(g.files) > 0 {
 			first = g.files[0]
+			g.countSpellings(g.files[len(g.files)-1])
 		}
 		err = f.follow(first, g.Unfinished)
 	}
@@ -62,6 +66,23 @@ func (g *Group) add(ctx context.Context, f *File, examine func(*File) error) (*F
 	}
 	g.files = append(g.files, f)
 	return f, nil
+}
+
+// countSpellings adds a file's to the group's.
+func (g *Group) countSpellings(f *File) {
+	if g.spellings == nil {
+		g.spellings = map[int]map[string]bool{}
+	}
+	for _, d := range f.texts {
+		if g.spellings[d.feature] == nil {
+			g.spellings[d.feature] = map[string]bool{}
+		}
+		for _, e := range d.entries {
+			if seen := g.spellings[d.feature]; len(seen) <= limits.MaxLevels {
+				seen[f.nameOf(e.text)] = true
+			}
+		}
+	}
 }
 
 // alone returns the group for a file that is opened by itself.

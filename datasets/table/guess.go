@@ -30,6 +30,7 @@ func (f *File) follow(first *File, unfinished bool) error {
 		}
 	}
 	f.nextAsText = slices.Clone(f.asText)
+	f.tooMany = make([]bool, len(f.asText))
 
 	// Spellings beyond the limit show that a training column is no category. Rows to score may have any number.
 	const mostBytes = 32 << 20
@@ -57,16 +58,31 @@ func (f *File) hasText(column int) bool {
 	return !roles.IsNearlyAllNumbers(numbers, words)
 }
 
-// mustReread changes how the next survey reads a feature.
-func (f *File) mustReread(feature int) { f.nextAsText[feature] = !f.asText[feature] }
+// misread reports whether a verdict needs a feature to be read in the other way, as the next survey then will.
+func (f *File) misread(feature int, verdict roles.Verdict) bool {
+	switch {
+	case verdict == roles.NeedsText && !f.asText[feature]:
+		f.nextAsText[feature] = true
+	case verdict == roles.Numeric && f.asText[feature] && f.dictionaryOf(feature).overflowed:
+		f.nextAsText[feature] = false
+		f.tooMany[feature] = true
+	default:
+		return false
+	}
+	return true
+}
 
 // preparePlan settles how to parse a row, and starts the dictionaries.
-func (f *File) preparePlan() {
+func (f *File) preparePlan(g *Group) {
 	copy(f.asText, f.nextAsText)
 	f.texts = nil
 	f.idle.Store(nil)
 	for j, column := range f.roles.Features {
-		if f.asText[j] {
+		switch {
+		case !f.asText[j]:
+		case len(g.spellings[j]) > limits.MaxLevels: // in the earlier files
+			f.addDictionary(column, j, dictionaryRoom{})
+		default:
 			f.addDictionary(column, j, f.textRoom)
 		}
 	}
@@ -80,7 +96,9 @@ func (f *File) preparePlan() {
 }
 
 func (f *File) addDictionary(column, feature int, room dictionaryRoom) {
-	f.texts = append(f.texts, &dictionary{column: column, feature: feature, spellings: newSpellingSet(), room: room})
+	d := &dictionary{column: column, feature: feature, spellings: newSpellingSet(), room: room}
+	d.watchesRepeats = feature != roles.None && f.head.MayIdentify(column)
+	f.texts = append(f.texts, d)
 }
 
 // startsWithBytes reports whether the numbers among the first row's features are all integers in 0..255.

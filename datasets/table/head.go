@@ -43,7 +43,7 @@ func readHead(in *input, opts Options, spaced bool) (*head, error) {
 		}
 		h.text = text[:strings.LastIndexByte(text, '\n')+1]
 		h.whole = size == in.size
-		h.findDelimiter(spaced, opts.Like)
+		h.findDelimiter(spaced, opts)
 		if len(h.rows) >= minHeadRows || h.whole {
 			break
 		}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,18 +139,7 @@ func (h *head) isHeader(row record, below []record) (header, sure bool) {
 		return false, count < 2 || count == 2 && !fractions
 	}
 	if words == 0 {
-		// Ascending numbers, such as wavelengths, may be names. It is a sign of that if
-		// the word beside them is the only label that never comes again.
-		last := len(row.cells) - 1
-		counts := map[string]int{}
-		for _, r := range below {
-			counts[r.at(last)]++
-		}
-		distinct := len(slices.Compact(slices.Clone(numbers))) == len(numbers)
-		ascending := len(numbers) > 1 && slices.IsSorted(numbers) && distinct
-		othersRecur := len(counts) > 1 && slices.Min(slices.Collect(maps.Values(counts))) > 1
-		lone := othersRecur && !h.isNumeric(last) && !recurs(last)
-		return false, !ascending || !lone
+		return h.isHeaderOfNumbers(row, below, numbers)
 	}
 	// Names such as years come in order. Otherwise this may be data with a typo.
 	ordered := slices.IsSorted(numbers)
@@ -158,12 +148,50 @@ func (h *head) isHeader(row record, below []record) (header, sure bool) {
 	return true, ordered && !recurs(len(row.cells)-1)
 }
 
+// isHeaderOfNumbers is [head.isHeader] for a row with only numbers in the numeric columns. They may be names
+// if they are years above other numbers, or if they ascend, as wavelengths do, beside a word that is no level.
+func (h *head) isHeaderOfNumbers(row record, below []record, numbers []float64) (header, sure bool) {
+	hasName, hasLoneName := false, false
+	for column, text := range row.cells {
+		if h.isNumeric(column) {
+			continue
+		}
+		counts := map[string]int{}
+		for _, r := range below {
+			counts[r.at(column)]++
+		}
+		if counts[text] == 0 && len(counts) > 0 && text != "" {
+			hasName = true
+			hasLoneName = hasLoneName || len(counts) > 1 && slices.Min(slices.Collect(maps.Values(counts))) > 1
+		}
+	}
+	hasYears := func(r record) bool {
+		numbers, _ := h.contents(r)
+		return areYears(numbers)
+	}
+	distinct := len(numbers) > 1 && len(slices.Compact(slices.Clone(numbers))) == len(numbers)
+	if distinct && areYears(numbers) && len(below) > 0 && !slices.ContainsFunc(below, hasYears) {
+		return hasName, hasName
+	}
+	return false, !distinct || !slices.IsSorted(numbers) || !hasLoneName
+}
+
+func areYears(numbers []float64) bool {
+	isOther := func(x float64) bool { return x < 1800 || x > 2200 || x != math.Trunc(x) }
+	return len(numbers) > 0 && !slices.ContainsFunc(numbers, isOther)
+}
+
 // isAllText reports whether no column is numeric, so that numbers cannot show where the data starts.
 func (h *head) isAllText() bool { return !slices.Contains(h.numeric, true) }
 
 // isHeaderOfText is [head.isHeader] for a table with no numbers.
 // A level comes again in its column, and a name does not.
 func isHeaderOfText(row record, below []record) (header, sure bool) {
+	// A header comes again only as a whole, and seldom: where files were pasted together.
+	others := slices.DeleteFunc(slices.Clone(below), func(r record) bool { return slices.Equal(r.cells, row.cells) })
+	if len(row.cells) > 1 && 4*len(others) >= 3*len(below) {
+		below = others
+	}
 	recurring, lone := 0, 0
 	for column, text := range row.cells {
 		seen := map[string]bool{}

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/phrase"
@@ -89,6 +90,12 @@ func (f *File) headerByCount(rows int) (Header, error) {
 	}
 	first := h.rows[0]
 	lines := countRows(scanner{dialect: dialect{delimiter: h.delimiter}, text: text, pos: first.start})
+	// If those are too few, the blank lines of a lone column may be its missing labels.
+	withBlanks := strings.Count(text[h.bodyStart:], "\n")
+	if h.Width == 1 && lines < rows && (withBlanks == rows || withBlanks == rows+1) {
+		f.blankIsRow = true
+		lines = withBlanks
+	}
 	numbered := countsFromZero(first.cells) == len(first.cells) || first.at(0) == ""
 	recurs := slices.ContainsFunc(h.rows[1:], func(row record) bool { return slices.Equal(row.cells, first.cells) })
 	switch {

@@ -68,6 +68,8 @@ type Options struct {
 	// Progress, if not nil, is told after each block how many bytes of
 	// uncompressed text this pass has read.
 	Progress func(done, total int64)
+
+	delimiter byte // if it is known
 }
 
 // request returns the options that give the columns their roles.

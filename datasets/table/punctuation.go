@@ -3,7 +3,6 @@ package table
 import (
 	"strings"
 
-	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/cell"
 	"github.com/mnistridge/mnistridge/internal/roles"
 )
@@ -16,10 +15,16 @@ const delimiters = "\t;,| "
 func isDelimiter(c byte) bool { return strings.IndexByte(delimiters, c) >= 0 }
 
 // findDelimiter picks the delimiter that suits the first rows best, and splits them with it.
-// White space is one only if spaced is set. Like may be nil.
-func (h *head) findDelimiter(spaced bool, like *datasets.Layout) {
+// White space is one only if spaced is set.
+func (h *head) findDelimiter(spaced bool, opts Options) {
 	start := len(h.text) - len(strings.TrimPrefix(h.text, "\ufeff"))
 	line, _, _ := strings.Cut(h.text[start:], "\n")
+	h.bodyStart = start
+	if opts.delimiter != 0 {
+		h.delimiter = opts.delimiter
+		h.rows = h.split(start, h.delimiter)
+		return
+	}
 	hint, hasHint := strings.CutPrefix(strings.Trim(line, "\"\r"), "sep=") // as Excel reads it
 	if hasHint && len(hint) == 1 && isDelimiter(hint[0]) {
 		h.bodyStart = start + len(line) + 1
@@ -28,7 +33,7 @@ func (h *head) findDelimiter(spaced bool, like *datasets.Layout) {
 		return
 	}
 
-	h.bodyStart = start
+	like := opts.Like
 	h.delimiter = noDelimiter
 	h.rows = h.split(start, noDelimiter)
 	if len(h.rows) > 0 && like != nil && len(like.Names) == 1 && strings.EqualFold(h.rows[0].at(0), like.Names[0]) {

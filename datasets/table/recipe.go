@@ -84,7 +84,10 @@ func (f *File) numbersOf(d *dictionary) []float64 {
 // finishKept turns the rows that the survey kept into blocks.
 func (f *File) finishKept() {
 	f.kept = make([]datasets.Block, len(f.parsed))
-	parallel.Team{Workers: f.opts.Threads}.For(len(f.parsed), func(n int) { f.kept[n] = f.finish(&f.parsed[n]) })
+	parallel.Team{Workers: f.opts.Threads}.For(len(f.parsed), func(n int) {
+		f.kept[n] = f.finish(&f.parsed[n])
+		f.parsed[n] = arrays{}
+	})
 	f.parsed = nil
 }
 

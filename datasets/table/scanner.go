@@ -58,6 +58,7 @@ type scanner struct {
 	text     string
 	pos      int
 	rowEnded bool // the last cell ended its row
+	ranOut   bool // a cell was asked for after the last, where white space is the delimiter
 	badQuote bool // some cell's quotes were not in order
 }
 
@@ -82,6 +83,7 @@ func (s *scanner) cell() string {
 		s.badQuote = s.badQuote || text[start] == '"'
 	}
 	if s.delimiter == whiteSpace {
+		s.ranOut = s.ranOut || text[start] == '\n'
 		if next := s.skipPadding(end); text[next] == '\n' {
 			end = next
 		}

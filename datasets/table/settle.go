@@ -8,6 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/limits"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/phrase"
@@ -41,7 +42,7 @@ func (g *Group) Settle(ctx context.Context) error {
 		return nil
 	}
 	s := &settlement{Group: g, files: g.files, first: g.files[0]}
-	g.files = nil
+	g.files, g.spellings = nil, nil
 	s.isWhole = !g.Unfinished && s.first.opts.Like == nil
 
 	features, err := s.ruleOnFeatures(ctx)
@@ -73,24 +74,19 @@ func (g *Group) Settle(ctx context.Context) error {
 // ruleOnFeatures judges each feature. A file that guessed wrongly how to read some column is surveyed again.
 func (s *settlement) ruleOnFeatures(ctx context.Context) ([]ruling, error) {
 	rulings := make([]ruling, len(s.first.roles.Features))
-	open := make([]int, len(rulings))
-	for j := range open {
-		open[j] = j
-	}
+	open := indices.Sequence(len(rulings))
 	for len(open) > 0 {
 		misread := map[*File]bool{}
 		var still []int
 		for _, j := range open {
 			rulings[j] = s.ruleOnFeature(j)
-			needsText := rulings[j].verdict == roles.NeedsText
-			if needsText {
-				still = append(still, j)
-			}
 			for _, f := range s.files {
-				lacksNumbers := rulings[j].verdict == roles.Numeric && f.asText[j] && f.dictionaryOf(j).overflowed
-				if needsText && !f.asText[j] || lacksNumbers {
-					f.mustReread(j)
-					misread[f] = true
+				if !f.misread(j, rulings[j].verdict) {
+					continue
+				}
+				misread[f] = true
+				if !slices.Contains(still, j) {
+					still = append(still, j)
 				}
 			}
 		}

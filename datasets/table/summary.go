@@ -21,7 +21,7 @@ func (f *File) checkTotal(a *arrays) error {
 		return nil
 	}
 	for t, d := range f.texts {
-		if d.closed {
+		if d.overflowed {
 			continue
 		}
 		e := d.entries[a.codes[t][last]]
@@ -55,5 +55,5 @@ func (f *File) checkRepeatedHeader() error {
 		}
 		line = d.entries[code].line
 	}
-	return f.head.ErrorAt(line, roles.None, "this row repeats the header; remove it")
+	return option.AlsoMends(f.head.ErrorAt(line, roles.None, "this row repeats the header; remove it"), option.Header)
 }

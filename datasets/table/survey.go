@@ -80,7 +80,7 @@ func (s *survey) observe(a *arrays) {
 // runSurvey parses the whole file, and keeps its first blocks for as long as they fit in the group's memory.
 func (f *File) runSurvey(ctx context.Context, g *Group) error {
 	g.release(f)
-	f.preparePlan()
+	f.preparePlan(g)
 	f.survey = survey{oddities: map[int]*oddities{}, counter: counter{feature: f.mayCount()}}
 	r := f.newReader(ctx, &reader{file: f, surveying: true}, f.start)
 	r.prime()
@@ -98,7 +98,7 @@ func (f *File) runSurvey(ctx context.Context, g *Group) error {
 				return err
 			}
 		}
-		if keeping = keeping && g.reserve(f, r.out.size()); keeping {
+		if keeping = keeping && g.reserve(f, r.out.size(f.byteSize())); keeping {
 			f.parsed = append(f.parsed, r.out)
 			r.out = arrays{}
 			f.rest = r.place
@@ -108,6 +108,10 @@ func (f *File) runSurvey(ctx context.Context, g *Group) error {
 	if f.rest.offset < f.input.size {
 		r.surveying = false
 		f.idle.Store(r)
+		return nil
+	}
+	for _, d := range f.texts {
+		d.spellings = spellingSet{} // nothing will be parsed again
 	}
 	return nil
 }
@@ -147,6 +151,7 @@ func (f *File) featureProfile(j int) roles.Profile {
 		return f.textProfile(f.dictionaryOf(j))
 	}
 	p := f.numberProfile(f.roles.Features[j])
+	p.Overflowed = f.tooMany[j]
 	p.Counter = f.survey.counter.feature == j && f.survey.rows > roles.FewRows
 	return p
 }

@@ -205,6 +205,11 @@ var cases = []struct {
 	{"a\x00,\x00b\x00", Options{}, "!binary data"},
 	{gzipped(clean)[:20], Options{}, "!cannot read t.csv"},
 
+	{"place,2019,2020\nu,1.5,2\nv,2.5,3\n", Options{Regress: true}, "place 2019|u 1.5>[2]|v 2.5>[3]"},
+	{"u,2019,2020\nv,2001,2003\n", Options{Regress: true}, "|u 2019>[2020]|v 2001>[2003]"},
+	{"2019,2020\n1.5,2\n", Options{Regress: true}, "![Header]"},
+	{"kind,400,410\nu,9,2\nv,8,3\nu,7,1\nv,6,2\n", Options{Regress: true}, "![Header]"},
+
 	// Columns.
 	{"y,Class,a\n1,u,2\n", Options{}, "y a|1 2>u"},
 	{"a,b,c\n1,2,3\n", Options{Label: []string{"1"}}, "b c|2 3>1"},
@@ -220,6 +225,7 @@ var cases = []struct {
 	{"1\n2\n", Options{}, "!no column for features"},
 
 	// Cells.
+	{"a b c y\n1 2 3 0\n5 6 1 \n7 8 9 1\n4 4 4 1\n", Options{}, "!line 3, column 4 (\"y\"): the row has 3 cells"},
 	{"a,b,y\nTRUE,false,True\n", Options{}, "a b|1 0>True"},
 	{"a,y\n1,1\n2,1.0\n3,10\n", Options{}, "a|1>1|2>1|3>10"},
 	{"a;y\n1;1,0\n2;2,5\n", Options{Classify: true}, "a|1>1|2>2.5"},

@@ -22,6 +22,7 @@ func TestNumbersAsSpreadsheetsShowThem(t *testing.T) {
 		{unsure, "1,234", none}, {point, "1,23", none}, {point, "0,123", none}, {point, "1,2345", none},
 		{point, "(1)", none}, {point, "--5", none}, {point, "$", none}, {point, "%", none}, {point, "-", none},
 		{point, "$.", none}, {point, "5 kg", none}, {point, "$5%", none}, {point, "2020-01-02", none},
+		{comma, "192.168.100.100", none},
 		{point, "1.2.3", none}, {point, "NaN", none}, {point, "0x10", none}, {point, "1e999", none}, {point, "", none},
 	} {
 		got, ok := c.format.Number(c.text)

@@ -2,6 +2,7 @@
 package cell
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -134,7 +135,8 @@ func (f Format) ungroup(text string) (digits string, ok bool) {
 	isMark := separator == rune(OtherMark(f.Point))
 	isSeparator := isMark || strings.ContainsRune("'’ \u00a0\u202f", separator)
 	mayBeFraction := isMark && len(groups) == 2 && !hasPoint && !f.Sure
-	if !isSeparator || mayBeFraction || !areThousands(groups) {
+	isAddress := separator == '.' && !hasPoint && len(groups) == 4 && slices.Max(groups) <= "255" // as 192.168.100.100
+	if !isSeparator || mayBeFraction || isAddress || !areThousands(groups) {
 		return "", false
 	}
 	return strings.Join(groups, "") + string(f.Point) + fraction, true

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +101,7 @@ func (r *Reader) noteUnseen(schema, training datasets.Schema) {
 		var unseen []string
 		for n, place := range classname.Match(kind.Levels, training.Kind(j).Levels, training.ExactText()) {
 			if place < 0 {
-				unseen = append(unseen, kind.Levels[n])
+				unseen = append(unseen, cmp.Or(kind.Levels[n], "(missing)"))
 			}
 		}
 		if unseen != nil {

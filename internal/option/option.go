@@ -43,6 +43,8 @@ const (
 	RegInRange     Name = "RegInRange"
 	EpsilonInRange Name = "EpsilonInRange"
 
+	// JoinRows is no option, but giving rows in place of their sums, so that they follow the other sums.
+	JoinRows Name = "JoinRows"
 	// AsData is ExactText, set to say that a word is data like any other.
 	AsData Name = "AsData"
 	// MissingOrName is Missing, set to say whether NA is a name.

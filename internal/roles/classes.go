@@ -1,13 +1,12 @@
 package roles
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
+	"unicode"
 
-	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/cell"
 	"github.com/mnistridge/mnistridge/internal/option"
 	"github.com/mnistridge/mnistridge/internal/phrase"
 )
@@ -20,9 +19,9 @@ func CheckClasses(classes []string, rows int, fromColumn bool) error {
 	if err := CheckFractions(classes); err != nil {
 		return err
 	}
-	if values, ok := quantities(classes); ok && len(values) > FewRows && !areNumbered(values) {
-		const message = "the labels are %d different whole numbers, such as %s, so they may be amounts and not classes"
-		return option.Mends(fmt.Errorf(message, len(classes), classes[len(classes)/2]), option.Regress, option.Classify)
+	if a := amountsIn(classes); len(a.values) > FewRows && !areNumbered(a.values) {
+		example := phrase.Quote(a.numbers[len(a.numbers)/2])
+		return a.doubt(fmt.Sprintf("are %d different whole numbers, such as %s", len(a.values), example))
 	}
 	if fromColumn && IsMostlyDistinct(len(classes), rows) {
 		err := fmt.Errorf("the %d labels have %d distinct values, too many for classes", rows, len(classes))
@@ -33,36 +32,54 @@ func CheckClasses(classes []string, rows int, fromColumn bool) error {
 
 // CheckFractions is the part of [CheckClasses] that no further rows can put right.
 func CheckFractions(classes []string) error {
-	values, ok := quantities(classes)
-	if !ok {
-		return nil
-	}
+	a := amountsIn(classes)
 	// A few labels that tell 3.1 from 3.10 are versions or codes.
-	if len(classes) <= FewRows && len(values) < len(classes) {
+	if len(classes) <= FewRows && len(a.values) < len(a.numbers) {
 		return nil
 	}
-	for _, class := range classes {
-		if x, _ := strconv.ParseFloat(class, 64); x != math.Trunc(x) {
-			err := errors.New("the labels have fractions, such as " + phrase.Quote(class) +
-				", so they may be amounts and not classes")
-			return option.Mends(err, option.Regress, option.Classify)
+	for _, class := range a.numbers {
+		if x, _ := cell.AnyNumber(class); x != math.Trunc(x) {
+			return a.doubt("have fractions, such as " + phrase.Quote(class))
 		}
 	}
 	return nil
 }
 
-// quantities returns the distinct values of the classes, unless one is text or a code such as 02134 or 12E4.
-func quantities(classes []string) (values map[float64]bool, ok bool) {
-	values = map[float64]bool{}
+// amounts are classes that are numbers, but for a few words that may mark a missing one.
+type amounts struct {
+	numbers, words []string
+	values         map[float64]bool
+}
+
+// amountsIn returns none if the classes are mostly text, or if one is a code such as 02134 or 12E4.
+func amountsIn(classes []string) amounts {
+	a := amounts{values: map[float64]bool{}}
 	for _, class := range classes {
-		isPadded := len(class) > 1 && class[0] == '0' && class[1] != '.'
-		if !classname.IsNumber(class) || isPadded || strings.ContainsAny(class, "eE") {
-			return nil, false
+		x, isNumber := cell.AnyNumber(class)
+		if !isNumber {
+			a.words = append(a.words, class)
+			continue
 		}
-		x, _ := strconv.ParseFloat(class, 64)
-		values[x] = true
+		isPadded := len(class) > 1 && class[0] == '0' && unicode.IsDigit(rune(class[1]))
+		if isPadded || strings.ContainsAny(class, "eE") {
+			return amounts{}
+		}
+		a.numbers = append(a.numbers, class)
+		a.values[x] = true
 	}
-	return values, true
+	if len(a.words) > fewMarks || len(a.words) >= len(a.numbers) {
+		return amounts{}
+	}
+	return a
+}
+
+func (a amounts) doubt(finding string) error {
+	err := fmt.Errorf("the labels %s, so they may be amounts and not classes", finding)
+	if a.words != nil {
+		err = fmt.Errorf("%w, and %s may mark a missing one", err, phrase.List(a.words))
+		return option.Mends(err, option.Regress, option.Classify, option.Missing)
+	}
+	return option.Mends(err, option.Regress, option.Classify)
 }
 
 // areNumbered reports whether whole numbers run from 0 or 1, with at most one in five left out.

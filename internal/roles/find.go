@@ -91,7 +91,11 @@ func (h *Header) find(spec string, of option.Name) ([]int, error) {
 		err := h.Errorf("no column is named %s; the names are %s", phrase.Quote(spec), phrase.List(h.Names))
 		return nil, option.Mends(err, of)
 	case first < 1 || first > last || last > h.Count():
-		return nil, option.Mends(h.Errorf("%s is out of range; the columns run from 1 to %d", spec, h.Count()), of)
+		err := h.Errorf("%s is out of range; the columns run from 1 to %d", spec, h.Count())
+		if h.Names == nil {
+			return nil, option.Mends(err, of, option.Header)
+		}
+		return nil, option.Mends(err, of)
 	}
 	var columns []int
 	for column := first - 1; column < last; column++ {

@@ -19,6 +19,9 @@ import (
 // FewRows is the most rows, or values, that are too few to show a pattern.
 const FewRows = 20
 
+// fewMarks is the most words that may all be marks for a missing number.
+const fewMarks = 3
+
 // A Verdict says what to make of a feature's column.
 type Verdict int
 
@@ -71,13 +74,13 @@ func (h *Header) Judge(a Assignment, j int, request Request, p *Profile, othersM
 	switch {
 	case isForced, p.filled() == 0 && othersMayJoin:
 		return h.asCategory(column, p)
-	case p.filled() == 0:
+	case p.filled() == 0 && !p.Overflowed:
 		return Empty, nil
 	case p.Words == 0 && p.Stray == nil:
 		return h.judgeNumbers(a, column, request, p)
 	case p.Words == 0:
 		return 0, p.Stray
-	case IsNearlyAllNumbers(p.Numbers, p.Words):
+	case IsNearlyAllNumbers(p.Numbers, p.Words), p.Texts == nil && p.Overflowed:
 		return 0, errStray(p)
 	case p.Texts == nil:
 		return NeedsText, nil
@@ -98,10 +101,10 @@ func errStray(p *Profile) error {
 
 func (h *Header) asCategory(column int, p *Profile) (Verdict, error) {
 	switch {
-	case p.Texts == nil:
-		return NeedsText, nil
 	case p.Overflowed:
 		return 0, h.ErrorAt(0, column, "%w", limits.ErrTooManyLevels)
+	case p.Texts == nil:
+		return NeedsText, nil
 	}
 	return Category, p.Unreadable
 }
@@ -109,17 +112,18 @@ func (h *Header) asCategory(column int, p *Profile) (Verdict, error) {
 // hasStrays reports whether a column of numbers and words is more likely to be measurements, with some mistakes
 // or some marks for a missing one, than levels such as 2, 3, 4 and "more".
 func hasStrays(p *Profile) bool {
-	const fewMarks = 3
-	numbers, hasFractions := 0, false
+	numbers, hasFractions, hasLetters := 0, false, false
 	for text := range p.Texts {
 		if x, ok := cell.AnyNumber(text); ok {
 			numbers++
 			hasFractions = hasFractions || x != math.Trunc(x)
+		} else {
+			hasLetters = hasLetters || strings.Trim(text, ".-–—_*/ ") != ""
 		}
 	}
 	words := p.distinct() - numbers
 	mostlyNumbers := p.Numbers >= p.Words
-	areMeasured := hasFractions || numbers > FewRows
+	areMeasured := hasFractions || numbers > FewRows || numbers > 0 && !hasLetters
 	return mostlyNumbers && (p.Words == 1 || hasFractions) || areMeasured && words <= fewMarks
 }
 

@@ -17,7 +17,8 @@ type Profile struct {
 
 	// Texts has every spelling, with "" for a missing cell. It is nil unless the column was read as text.
 	Texts classname.Tally
-	// Overflowed means that there were too many spellings to keep. The profile is then of the first rows only.
+	// Overflowed means that there were too many spellings to keep. If there are Texts, the
+	// profile is then only of the cells that have those.
 	Overflowed bool
 	// Unreadable is the error for the first cell that would not do as a name.
 	Unreadable error
@@ -33,7 +34,6 @@ func (p *Profile) Add(other Profile) {
 	if p.Texts == nil || other.Texts == nil {
 		p.Texts = nil
 	} else {
-		p.Texts = maps.Clone(p.Texts)
 		for text, count := range other.Texts {
 			p.Texts[text] += count
 		}

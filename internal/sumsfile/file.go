@@ -24,6 +24,7 @@ func Write(w io.Writer, s *sums.Sums) error {
 	a.Table, a.Skipped = s.Schema.Kinds != nil, s.Schema.Skipped
 	a.AsTyped, a.ByValue = s.AsTyped, s.ByValue
 	a.PutVector("shift", s.Shift)
+	a.PutVector("peaks", s.Peaks)
 	a.PutVector("target_shift", s.TargetShift)
 	for name, m := range map[string]ddmat.Matrix{"gram": s.Gram, "cross": s.Cross, "outputs": s.Outputs} {
 		upper := name == "gram" // its lower half is arbitrary
@@ -88,6 +89,7 @@ func read(r *archive.Reader, path string) (Stored, error) {
 		s.Schema.Kinds = make([]datasets.Kind, r.Inputs)
 	}
 	s.Shift = r.Numbers("shift", size)
+	s.Peaks = r.Numbers("peaks", size)
 	s.TargetShift = r.Numbers("target_shift", targets)
 	s.Cross = readWithLowWords(r, "cross", outputs, size)
 	s.Outputs = readWithLowWords(r, "outputs", outputs, 2)

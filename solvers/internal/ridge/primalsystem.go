@@ -170,7 +170,10 @@ func (q *normalEquations) penalize(sys *ladder.System, precise bool) {
 			j := i - first
 			_, divisor := q.scaling.At(j)
 			penalty = penalty.Mul(dd.Product(divisor, divisor))
-			sys.Summed[i] = excess * q.sums.Summed(j)
+			sys.Summed[i] = excess * q.sums.Gram.Hi.At(j, j)
+			if q.sums.Peaks != nil {
+				sys.Summed[i] = max(sys.Summed[i], excess*q.sums.Peaks[j])
+			}
 		}
 		sys.A.Set(i, i, sys.A.At(i, i).Add(penalty))
 		sys.Penalty[i] = penalty.Hi

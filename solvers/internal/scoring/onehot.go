@@ -1,11 +1,11 @@
 package scoring
 
 import (
-	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/stage"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -108,19 +108,12 @@ func (b *Batch) scoreFilled(
 		if means == nil {
 			return false
 		}
-		filled := x.Clone()
-		for i := range filled.Rows {
-			for j, cell := range filled.Row(i) {
-				if math.IsNaN(cell) && !m.Schema.Kind(j).Category {
-					filled.Row(i)[j] = means[j]
-				}
-			}
-		}
+		filled := stream.Filled(x, m.Schema, means)
 		own := scores
 		if scores.Rows > 0 {
 			own = scores.Slice(0, scores.Rows, b.Starts[n], b.Starts[n+1])
 		}
-		if !m.alone.scoreAsGiven(e, filled.View(), buffer, own, classes[min(n*stride, len(classes)):], stride) {
+		if !m.alone.scoreAsGiven(e, filled, buffer, own, classes[min(n*stride, len(classes)):], stride) {
 			return false
 		}
 	}

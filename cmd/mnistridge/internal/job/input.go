@@ -168,15 +168,12 @@ func (j *Job) keepChoices(s *sums.Sums) {
 	}
 }
 
-// judgeClasses returns an error if the classes of sums that are about to be solved may be measurements.
-func judgeClasses(s *sums.Sums) error {
+// checkClasses returns an error if the classes of sums may be measurements.
+func checkClasses(s *sums.Sums) error {
 	layout := s.Schema.Like()
 	if layout.Classify || s.Classes == nil {
 		return nil
 	}
 	fromColumn := s.Schema.Label != "" || len(layout.LabelAt) > 0
-	if err := roles.CheckClasses(s.Classes, s.Schema.Rows, fromColumn); err != nil {
-		return fmt.Errorf("the rows in %s may have to be summed again: %w", s.Schema.Name, err)
-	}
-	return nil
+	return roles.CheckClasses(s.Classes, s.Schema.Rows, fromColumn)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/remedy"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/sumsfile"
@@ -30,7 +31,10 @@ func (j *Job) summer(ctx context.Context, data *loaded, m features.Map) func(sum
 			return nil, err
 		}
 		data.solved = &total.Schema
-		return total, judgeClasses(total)
+		if err := checkClasses(total); err != nil {
+			return nil, fmt.Errorf("the rows in %s may have to be summed again: %w", total.Schema.Name, err)
+		}
+		return total, nil
 	}
 }
 
@@ -124,10 +128,9 @@ func (j *Job) Sums(ctx context.Context, s Settings, precision *sums.Precision, p
 // noteUnsolvable says what would keep sums from being solved, unless more rows join them.
 func (j *Job) noteUnsolvable(s *sums.Sums) {
 	rows, size := s.Schema.Rows, s.Features.Size()
-	if judgeClasses(s) != nil {
-		j.notef("%d rows have %d classes, too many to solve unless more rows are added; "+
-			"check --label, --regress and --classify",
-			rows, len(s.Classes))
+	if err := checkClasses(s); err != nil {
+		j.notef("%d rows have %d classes, and cannot be solved as they are: %s",
+			rows, len(s.Classes), remedy.Explain(err))
 	}
 	if rows <= size {
 		j.notef("%d rows have %d features; keep the rows, "+

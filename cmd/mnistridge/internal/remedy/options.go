@@ -35,6 +35,7 @@ var optionRemedies = map[option.Name]string{
 	option.MissingOrName:   `pass --missing NA if it is missing, or --missing "" if it is a class`,
 	option.ExactText:       "pass --exact-text to keep them apart",
 	option.AsData:          "pass --exact-text if it is data",
+	option.JoinRows:        "give one part as rows, which then follow the sums",
 	option.SameDrop:        "read them all with the column in --drop",
 	option.SameCategorical: "all with it in --categorical",
 	option.SameLabel:       "choose the same --label",
