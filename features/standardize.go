@@ -44,13 +44,19 @@ func constantDivisor(size, deviation float64) float64 {
 	return 1
 }
 
-// standardization finds each input's weighted mean and variance.
 func standardization(ctx context.Context, e linalg.Engine, data datasets.Source) (Scaling, error) {
+	means, variances, stored, err := meansAndVariances(ctx, e, data)
+	return Standard(means, variances, stored), err
+}
+
+// meansAndVariances finds each input's weighted mean and variance, and the coarsest rounding of any block.
+func meansAndVariances(
+	ctx context.Context, e linalg.Engine, data datasets.Source,
+) (means []dd.Float, variances []float64, stored float64, err error) {
 	e.Cancel = ctx.Done()
 	schema := data.Schema()
-	var stored float64 // the coarsest rounding of any block
 	m := newMoments(e, schema.Features)
-	err := datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
+	err = datasets.Each(ctx, data, func(block datasets.Block, firstRow int) error {
 		stored = max(stored, rounding.Of(block.X))
 		m.addBlock(e, block)
 		if j := slices.IndexFunc(m.scatters, finite.Not); j >= 0 {
@@ -58,12 +64,12 @@ func standardization(ctx context.Context, e linalg.Engine, data datasets.Source)
 		}
 		return nil
 	})
-	means, variances := make([]dd.Float, schema.Features), make([]float64, schema.Features)
+	means, variances = make([]dd.Float, schema.Features), make([]float64, schema.Features)
 	if m.weight.Hi > 0 {
 		for j := range means {
 			means[j] = m.means.At(j)
 			variances[j] = m.scatters[j] / m.weight.Hi
 		}
 	}
-	return Standard(means, variances, stored), err
+	return means, variances, stored, err
 }

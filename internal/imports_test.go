@@ -43,7 +43,7 @@ var layers = []string{
 
 	"features",
 	"metrics",
-	"sums internal/reference internal/archive",
+	"sums internal/folding internal/reference internal/archive",
 	"internal/sumsfile",
 
 	"solvers/internal/ladder solvers/internal/rescale solvers/internal/training",

@@ -37,7 +37,10 @@ func ExampleScore() {
 	score.AddClass(0, 0)
 	score.AddClass(1, 0)
 	score.AddClass(1, metrics.Indeterminate)
-	text, _ := json.Marshal(score)
+	fmt.Println(score.Confusion, score.Indeterminate, score.BalancedAccuracy(), score.Majority().Support)
+	text, _ := json.Marshal(score.PerClass[0])
 	fmt.Println(string(text))
-	// Output: {"confusion":[[1,0],[1,0]],"correct":1,"indeterminate":1,"total":3}
+	// Output:
+	// [[1 0] [1 0]] 1 0.5 2
+	// {"class":"0","precision":0.5,"recall":1,"f1":0.6666666666666666,"support":1}
 }

@@ -24,6 +24,7 @@ func Write(w io.Writer, model *solvers.Model) error {
 	a := archive.NewWriter(archive.ModelKind, p.Schema, p.Features, p.Classes)
 	a.Model = p.Method
 	a.Rule = string(p.Rule)
+	a.Temperature = p.Temperature
 	a.PutMatrix("weights", p.Weights.View().T())
 	a.PutMatrix("weights_low", p.WeightsLow.View().T())
 	a.PutVector("intercept", p.Intercept)
@@ -32,6 +33,7 @@ func Write(w io.Writer, model *solvers.Model) error {
 	a.PutMatrix("means_low", p.MeansLow.View())
 	a.PutMatrices("factors", p.Factors)
 	a.PutMatrices("factors_low", p.FactorsLow)
+	putSummary(a, model.Summary())
 	return a.Finish(w)
 }
 
@@ -61,6 +63,8 @@ func readModel(r *archive.Reader) (*solvers.Model, error) {
 		Schema:   r.Schema("the model"),
 		Features: r.Features(),
 		Classes:  r.Classes(),
+
+		Temperature: r.Temperature,
 	}
 	if err := r.Err(); err != nil {
 		return nil, err
@@ -78,10 +82,14 @@ func readModel(r *archive.Reader) (*solvers.Model, error) {
 	p.MeansLow = r.Matrix("means_low", outputs, size)
 	p.Factors = r.Squares("factors", factors, size)
 	p.FactorsLow = r.Squares("factors_low", factors, size)
+	summary := readSummary(r, size)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
 	model, err := solvers.NewModel(p)
+	if err == nil {
+		model, err = model.WithSummary(summary)
+	}
 	if err != nil {
 		return nil, r.Damaged(err)
 	}

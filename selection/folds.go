@@ -3,9 +3,12 @@ package selection
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -15,15 +18,21 @@ const LeaveOneOut = -1
 // DefaultFolds is the number of folds if none is given.
 const DefaultFolds = 5
 
-// maxRefits limits leave-one-out where it has no closed form.
-const maxRefits = 10_000
-
 // CrossValidation scores each row with a model that was fitted without its fold.
 // Scaling and all else that is learned from rows is learned inside each fold.
-// The folds are those of [datasets.Folds].
+// The folds are those of [datasets.Folds], unless they are by group or in order.
 type CrossValidation struct {
 	Folds int // zero means [DefaultFolds]
 	Seed  uint32
+	// Groups, if not nil, has each row's group, such as its patient. The folds are then [datasets.GroupFolds],
+	// and [LeaveOneOut] leaves out one group at a time.
+	Groups []string
+	// Ordered scores later rows by models of earlier ones, with [datasets.OrderedFolds].
+	Ordered bool
+	// Keep is the details that scores have, beyond their confusion matrices.
+	Keep metrics.Keep
+
+	calibrating bool // no confusion matrix is needed
 }
 
 // A Run is one setting's results, pooled over the folds. Its confusion matrix has
@@ -37,23 +46,37 @@ type Run struct {
 
 var errNoSettings = errors.New("there are no settings to compare")
 
-// Best returns the place of the run with the best score; a tie goes to the first.
+// Best returns the place of the run with the most rows right, or the least RMSE; a tie goes to the first.
 // If every run failed, it returns the first's error.
 func Best(runs []Run) (int, error) {
+	if slices.ContainsFunc(runs, func(run Run) bool { return run.Score.Errors != nil }) {
+		return BestBy(runs, metrics.RMSE)
+	}
+	return BestBy(runs, metrics.Accuracy)
+}
+
+// BestBy is [Best] by a metric of the pooled scores. For [metrics.AUC], they need [metrics.KeepAUC].
+func BestBy(runs []Run, metric metrics.Metric) (int, error) {
 	if len(runs) == 0 {
 		return 0, errNoSettings
 	}
-	best := -1
+	best, bestValue := -1, math.NaN()
 	for i, run := range runs {
 		if run.Err != nil {
 			continue
 		}
-		if best < 0 || run.Score.Beats(runs[best].Score) {
-			best = i
+		if err := metric.Check(run.Score.Errors != nil); err != nil {
+			return 0, err
+		}
+		if value := metric.Of(run.Score); best < 0 || metric.Beats(value, bestValue) {
+			best, bestValue = i, value
 		}
 	}
 	if best < 0 {
 		return 0, runs[0].Err
+	}
+	if metric == metrics.AUC && math.IsNaN(bestValue) {
+		return 0, errors.New("there is no AUC to compare; it needs held-out rows of exactly two classes, and their ranks")
 	}
 	return best, nil
 }

@@ -40,8 +40,8 @@ func (c CrossValidation) Ridge(
 func (c CrossValidation) ridge(
 	ctx context.Context, data datasets.Source, ridge solvers.Ridge, lambdas []float64,
 ) ([]Run, error) {
-	if c.Folds == LeaveOneOut {
-		results, err := ridge.LeaveOut(ctx, data, nil, nil, lambdas)
+	if c.Folds == LeaveOneOut && c.Groups == nil && !c.Ordered {
+		results, err := ridge.LeaveOut(ctx, data, solvers.Folds{Keep: c.keep()}, lambdas)
 		if !errors.Is(err, errors.ErrUnsupported) {
 			return runsOf(results), err
 		}
@@ -50,7 +50,7 @@ func (c CrossValidation) ridge(
 	if err != nil {
 		return nil, err
 	}
-	results, err := ridge.LeaveOut(ctx, v.data, v.fold, v.classes, lambdas)
+	results, err := ridge.LeaveOut(ctx, v.data, solvers.Folds(v.Plan), lambdas)
 	if !errors.Is(err, errors.ErrUnsupported) {
 		return runsOf(results), err
 	}
@@ -70,8 +70,8 @@ func (v *validation) roomForRefits(ridge solvers.Ridge) int {
 	if err != nil || !inMemory || ridge.Features.Conv > 0 {
 		return 1
 	}
-	rows, columns := len(v.fold), m.Size()+1
-	leastRows := rows - (rows+v.folds-1)/v.folds
+	rows, columns := len(v.Of), m.Size()+1
+	leastRows, _ := v.Sizes()
 	order := columns
 	var dualRows float64
 	if ridge.Form == solvers.Dual || ridge.Form != solvers.Primal && leastRows <= columns {
@@ -80,7 +80,7 @@ func (v *validation) roomForRefits(ridge solvers.Ridge) int {
 	}
 	// Each thread may solve a system of its own. Each fold has its sums, its models and a batch of rows.
 	solving := float64(workers.Of(ridge.Engine).Size()) * budget.PreciseSystem(order)
-	outputs := len(v.runs) * (len(v.classes) + len(schema.Targets))
+	outputs := len(v.runs) * (len(v.Classes) + len(schema.Targets))
 	batchRows := min(rows, limits.BatchRows(8*schema.Features))
 	models := budget.Primal(columns, outputs) - budget.System(columns)
 	each := budget.PreciseSystem(order) + models + dualRows + budget.Dense(batchRows, schema.Features)

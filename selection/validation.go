@@ -7,22 +7,21 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
-	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/folding"
 	"github.com/mnistridge/mnistridge/internal/reread"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
 // A validation is one cross-validation under way.
 type validation struct {
-	data    datasets.Source
-	fold    []int32 // of each row
-	folds   int
-	classes []string
-	runs    []Run
+	folding.Plan
+	data   datasets.Source
+	folds  int
+	runs   []Run
+	scores []folding.Scores // of each run, until it is finished
 }
 
 const (
@@ -50,32 +49,14 @@ func (c CrossValidation) begin(
 	if held != nil {
 		data = held
 	}
-	folds, err := c.countFolds(ctx, data)
+	plan, err := c.plan(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	fold, classes, err := datasets.Folds(ctx, data, folds, c.Seed)
-	if err != nil {
+	if err := plan.CheckMemory(budget.Limit(setup.MaxMemory), settings, len(plan.Of)); err != nil {
 		return nil, err
 	}
-	if err := budget.Limit(setup.MaxMemory).CheckScores(settings, len(classes)); err != nil {
-		return nil, err
-	}
-	return &validation{data: data, fold: fold, folds: folds, classes: classes, runs: make([]Run, settings)}, nil
-}
-
-// countFolds returns the number of folds, which for leave-one-out is that of the rows.
-func (c CrossValidation) countFolds(ctx context.Context, data datasets.Source) (int, error) {
-	if c.Folds != LeaveOneOut {
-		return cmp.Or(c.Folds, DefaultFolds), nil
-	}
-	rows, err := datasets.Count(ctx, data)
-	if rows > maxRefits {
-		err := fmt.Errorf("leave-one-out would refit %d times, and the limit is %d; it has a closed form only for "+
-			"ridge with no standardizing, convolution or class weights", rows, maxRefits)
-		return 0, option.Mends(err, option.FewerFolds)
-	}
-	return rows, err
+	return &validation{Plan: plan, data: data, folds: plan.Count(), runs: make([]Run, settings)}, nil
 }
 
 // A refit fits every setting to some rows. It may use the engine in place of its own.
@@ -84,18 +65,16 @@ type refit func(e linalg.Engine, train datasets.Source) ([]solvers.Fit, error)
 // eachFold fits every setting without each fold, and scores it on that fold. There is room in memory
 // for so many folds at once. They are scored in order, so that errors add up the same way on any threads.
 func (v *validation) eachFold(ctx context.Context, e linalg.Engine, room int, fit refit) ([]Run, error) {
-	for i := range v.runs {
-		v.runs[i].Score = metrics.Empty(len(v.classes), len(v.data.Schema().Targets))
-	}
+	v.scores = v.NewScores(len(v.runs), len(v.data.Schema().Targets))
 	team := workers.Of(e)
-	if len(v.fold)*v.data.Schema().Features > tinyCells {
+	if len(v.Of)*v.data.Schema().Features > tinyCells {
 		team.Workers = min(team.Size(), room)
 	}
-	for first := 0; first < v.folds; first += team.Size() {
+	for first := v.First(); first < v.folds; first += team.Size() {
 		count := min(team.Size(), v.folds-first)
 		share := workers.Share(e, count)
 		fits, failures := make([][]solvers.Fit, count), make([]error, count)
-		team.For(count, func(n int) { fits[n], failures[n] = fit(share, v.rows(share, first+n, false)) })
+		team.For(count, func(n int) { fits[n], failures[n] = fit(share, v.training(share, first+n)) })
 		for n := range count {
 			if err := cmp.Or(ctx.Err(), failures[n]); err != nil {
 				return nil, v.explain(ctx, err)
@@ -104,6 +83,9 @@ func (v *validation) eachFold(ctx context.Context, e linalg.Engine, room int, fi
 				return nil, v.explain(ctx, err)
 			}
 		}
+	}
+	for i := range v.runs {
+		v.runs[i].Score, v.runs[i].Folds = v.scores[i].Finish()
 	}
 	return v.runs, nil
 }
@@ -119,7 +101,7 @@ func (v *validation) score(ctx context.Context, e linalg.Engine, fold int, fits 
 			continue
 		}
 		summary := fit.Model.Summary()
-		run.Iterations += float64(summary.Iterations()) / float64(v.folds)
+		run.Iterations += float64(summary.Iterations()) / float64(v.folds-v.First())
 		if summary.Capped {
 			run.Capped++
 		}
@@ -128,7 +110,7 @@ func (v *validation) score(ctx context.Context, e linalg.Engine, fold int, fits 
 	if settings == nil {
 		return nil
 	}
-	rows := v.rows(e, fold, true)
+	rows := stream.FilterOn(e, v.data, len(v.Of), func(row int) bool { return int(v.Of[row]) == fold })
 	return datasets.Each(ctx, rows, func(block datasets.Block, _ int) error {
 		held := datasets.InMemory(rows.Schema(), block)
 		// A scored row costs at least its features for each output.
@@ -137,18 +119,15 @@ func (v *validation) score(ctx context.Context, e linalg.Engine, fold int, fits 
 		failures := make([]error, len(settings))
 		workers.SideBySide(e, len(settings), float64(worth.Size()), func(share linalg.Engine, n int) {
 			model := fits[settings[n]].Model.On(share)
-			failures[n] = model.EvaluateInto(ctx, &v.runs[settings[n]].Score, v.classes, held)
+			failures[n] = model.EvaluateInto(ctx, v.scores[settings[n]].Of(fold), v.Classes, held)
 		})
 		return cmp.Or(failures...)
 	})
 }
 
-// rows returns a fold, or all the rows outside it.
-func (v *validation) rows(e linalg.Engine, fold int, inside bool) datasets.Source {
-	return stream.FilterOn(e, v.data, len(v.fold), func(row int) bool {
-		inFold := int(v.fold[row]) == fold
-		return inFold == inside
-	})
+// training returns the rows that a fold's models are fitted to.
+func (v *validation) training(e linalg.Engine, fold int) datasets.Source {
+	return stream.FilterOn(e, v.data, len(v.Of), func(row int) bool { return v.Trains(fold, int(v.Of[row])) })
 }
 
 func (v *validation) explain(ctx context.Context, err error) error {

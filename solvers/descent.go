@@ -43,9 +43,9 @@ func (d Descent) check() error {
 }
 
 // iteratedModel returns the model that an iterative method found.
-func iteratedModel(method *Descriptor, r *logistic.Result) *Model {
+func (s Setup) iteratedModel(method *Descriptor, r *logistic.Result) *Model {
 	summary := Summary{
-		Rows: r.Rows, Objective: new(r.History[r.Iterations()]),
+		Rows: r.Rows, Balanced: s.BalanceClasses, Objective: new(r.History[r.Iterations()]),
 		History: r.History, Eta: r.Eta, Capped: r.Capped, Gap: r.Gap,
 	}
 	return &Model{method: method, core: r.Model, summary: summary}

@@ -79,7 +79,7 @@ func (s Setup) fitCovariances(
 		return nil, publicError(err)
 	}
 	summary := Summary{
-		Rows: fitted.Rows, Precision: precisionName(fitted.Precise),
+		Rows: fitted.Rows, Precision: precisionName(fitted.Precise), Reg: &reg, Balanced: run.BalanceClasses,
 		Dropped: len(fitted.Dropped), DroppedNames: fitted.Dropped,
 	}
 	return &Model{method: method, core: fitted.Model, summary: summary}, nil

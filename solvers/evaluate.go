@@ -9,14 +9,15 @@ import (
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 )
 
-// Evaluate scores the model on labelled rows.
+// Evaluate scores the model on labelled rows, with the details of [metrics.KeepUsual].
 func (m *Model) Evaluate(ctx context.Context, data datasets.Source) (metrics.Score, error) {
-	return only(EvaluateAll(ctx, []*Model{m}, data))
+	return m.EvaluateWith(ctx, data, metrics.KeepUsual)
 }
 
-// EvaluateTotals is [Model.Evaluate] with no confusion matrix, which for K classes takes 8K² bytes.
-func (m *Model) EvaluateTotals(ctx context.Context, data datasets.Source) (metrics.Score, error) {
-	return only(scoring.Evaluate(ctx, []*scoring.Model{m.core}, data, false))
+// EvaluateWith is [Model.Evaluate] with other details. With none it is quickest, and its memory does not grow with
+// the rows.
+func (m *Model) EvaluateWith(ctx context.Context, data datasets.Source, keep metrics.Keep) (metrics.Score, error) {
+	return only(scoring.Evaluate(ctx, []*scoring.Model{m.core}, data, keep))
 }
 
 func only(scores []metrics.Score, err error) (metrics.Score, error) {
@@ -46,5 +47,5 @@ func EvaluateAll(ctx context.Context, models []*Model, data datasets.Source) ([]
 		}
 		cores[i] = m.core
 	}
-	return scoring.Evaluate(ctx, cores, data, true)
+	return scoring.Evaluate(ctx, cores, data, metrics.KeepUsual)
 }

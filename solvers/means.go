@@ -36,7 +36,8 @@ func (n NearestMeans) Fit(ctx context.Context, data datasets.Source) (*Model, er
 	if err != nil {
 		return nil, err
 	}
-	return &Model{method: &meansMethod, core: fitted.Model, summary: Summary{Rows: fitted.Rows}}, nil
+	summary := Summary{Rows: fitted.Rows, Balanced: n.BalanceClasses}
+	return &Model{method: &meansMethod, core: fitted.Model, summary: summary}, nil
 }
 
 // FromMeans returns the nearest-means classifier for the given means, a row for

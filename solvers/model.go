@@ -14,12 +14,16 @@ type Model struct {
 	method  *Descriptor
 	core    *scoring.Model
 	summary Summary
+	// temperature divides the scores to give log-odds, if it is not zero.
+	temperature float64
 }
 
 // On returns the same model, scoring on another engine. A server that already has a goroutine for
 // each request does best with one thread: m.On(linalg.Engine{Threads: 1}).
 func (m *Model) On(e linalg.Engine) *Model {
-	return &Model{method: m.method, core: m.core.On(e), summary: m.summary}
+	moved := *m
+	moved.core = m.core.On(e)
+	return &moved
 }
 
 // Method returns the name of the method that made the model.

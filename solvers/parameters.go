@@ -20,6 +20,8 @@ type Parameters struct {
 	Features features.Map
 	Classes  []string // nil for a regression, whose outputs are Schema.Targets
 	Rule     Rule
+	// Temperature is that of [Model.Calibrated], or 0.
+	Temperature float64
 
 	// A linear model's outputs are Weights·features + Intercept. Weights has a row
 	// for each class or target or, from [FromPairs], for each pair of classes.
@@ -82,7 +84,11 @@ func NewModel(p Parameters) (*Model, error) {
 	for k, low := range p.FactorsLow {
 		d.Factors[k].Lo = clone(low)
 	}
-	return method.define(d)
+	model, err := method.define(d)
+	if err != nil || p.Temperature == 0 {
+		return model, err
+	}
+	return model.Calibrated(p.Temperature)
 }
 
 // define returns a model that was not fitted to rows.
@@ -107,7 +113,7 @@ func (method *Descriptor) given(classes []string, inputs int, rule Rule) scoring
 func (m *Model) Parameters() Parameters {
 	d := &m.core.Definition
 	p := Parameters{
-		Method: m.Method(), Rule: Rule(d.Rule),
+		Method: m.Method(), Rule: Rule(d.Rule), Temperature: m.temperature,
 		Schema: m.Schema(), Features: d.Features.Clone(), Classes: m.Classes(),
 		Weights: clone(d.Weights.Hi), WeightsLow: clone(d.Weights.Lo),
 		Intercept: slices.Clone(d.Intercept.Hi), InterceptLow: slices.Clone(d.Intercept.Lo),

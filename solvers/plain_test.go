@@ -70,7 +70,7 @@ func TestLeaveOutChecksItsFoldsAndClasses(t *testing.T) {
 	data, classes := datasets.Labelled(x.View(), labels), []string{"0", "1", "2"}
 	folds := append(make([]int32, 15), slices.Repeat([]int32{1}, 15)...)
 	leaveOut := func(data datasets.Source, folds []int32, classes []string) error {
-		_, err := solvers.Ridge{}.LeaveOut(t.Context(), data, folds, classes, []float64{1})
+		_, err := solvers.Ridge{}.LeaveOut(t.Context(), data, solvers.Folds{Of: folds, Classes: classes}, []float64{1})
 		return err
 	}
 	if err := leaveOut(data, folds, classes); err != nil {

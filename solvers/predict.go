@@ -4,10 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/mnistridge/mnistridge/internal/phrase"
-	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
@@ -67,18 +63,6 @@ func (m *Model) PredictValue(row []float64) (float64, error) {
 	return value.Data[0], nil
 }
 
-// PredictProbabilities returns one row's probability of each of the [Model.Classes].
-func (m *Model) PredictProbabilities(row []float64) ([]float64, error) {
-	scores := linalg.NewDense(1, m.Outputs())
-	if err := m.Scores(scores, linalg.NewView(row, 1, len(row))); err != nil {
-		return nil, err
-	}
-	if err := m.Probabilities(scores); err != nil {
-		return nil, err
-	}
-	return scores.Data, nil
-}
-
 // Classify sets classes[i] to the number of row i's class, or to [metrics.Indeterminate].
 func (m *Model) Classify(classes []int, x linalg.View) error {
 	if err := m.checkClassify(len(classes), x); err != nil {
@@ -102,39 +86,6 @@ func (m *Model) Scores(dst linalg.Dense, x linalg.View) error {
 
 // Decide returns the number of the class that a row's scores pick.
 func (m *Model) Decide(scores []float64) int { return m.core.Rule.Decide(scores) }
-
-// HasProbabilities reports whether [Model.Probabilities] applies.
-func (m *Model) HasProbabilities() bool { return m.method.logOdds != nil }
-
-// Probabilities turns the scores from [Model.Scores] into probabilities, in place.
-// The outputs of K sigmoids are divided by their sum.
-func (m *Model) Probabilities(scores linalg.Dense) error {
-	if !m.HasProbabilities() {
-		return m.errNoProbabilities()
-	}
-	if err := m.checkScores(scores); err != nil {
-		return err
-	}
-	for i := range scores.Rows {
-		row := scores.Row(i)
-		m.method.logOdds(row)
-		floats.AddConst(-floats.Max(row), row)
-		workers.Kernels(m.core.Engine).Exp(row)
-		floats.Scale(1/floats.Sum(row), row)
-	}
-	return nil
-}
-
-func (m *Model) errNoProbabilities() error {
-	var others []string
-	for _, d := range methods {
-		if d.logOdds != nil {
-			others = append(others, d.Name)
-		}
-	}
-	return fmt.Errorf("%s gives scores but no probabilities; those come from %s",
-		m.Method(), phrase.And(others))
-}
 
 func (m *Model) checkScores(scores linalg.Dense) error {
 	if err := scores.Check(); err != nil {

@@ -66,7 +66,7 @@ func (r Ridge) settings() ridge.Settings {
 
 // Fit implements [Method].
 func (r Ridge) Fit(ctx context.Context, data datasets.Source) (*Model, error) {
-	return ridgeModel(r.settings().Fit(ctx, data))
+	return r.model(r.settings().Fit(ctx, data))
 }
 
 // FitSums is [Ridge.Fit] in the primal form, for rows that are already summed.
@@ -84,17 +84,18 @@ func (r Ridge) FitSums(ctx context.Context, s *sums.Sums) (*Model, error) {
 // FitSummer is [Ridge.FitSums] for sums that can be made again more precisely. Summer returns them
 // to at least the given precision.
 func (r Ridge) FitSummer(ctx context.Context, summer func(sums.Precision) (*sums.Sums, error)) (*Model, error) {
-	return ridgeModel(r.settings().FitSummer(ctx, summer))
+	return r.model(r.settings().FitSummer(ctx, summer))
 }
 
-func ridgeModel(fit ridge.Fit, err error) (*Model, error) {
+func (r Ridge) model(fit ridge.Fit, err error) (*Model, error) {
 	if err != nil {
 		return nil, publicError(err)
 	}
 	summary := Summary{
 		Rows: fit.Rows, Form: Form(fit.Form), Intercept: Intercept(fit.Intercept),
 		Precision: fit.Rung.Precision().String(), Rung: string(fit.Rung),
-		Lambda: &fit.Lambda, Objective: fit.Objective, Train: fit.Train,
+		Lambda: &fit.Lambda, Objective: fit.Objective, Train: fit.Train, Balanced: r.BalanceClasses,
+		FeatureMeans: fit.Means, FeatureSpreads: fit.Spreads,
 	}
 	return &Model{method: &ridgeMethod, core: fit.Model, summary: summary}, nil
 }

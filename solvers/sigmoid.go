@@ -38,7 +38,7 @@ func (s Sigmoid) Fit(ctx context.Context, data datasets.Source) (*Model, error) 
 	if err != nil {
 		return nil, err
 	}
-	return iteratedModel(&sigmoidMethod, result), nil
+	return s.iteratedModel(&sigmoidMethod, result), nil
 }
 
 // logSigmoids replaces each score z with log σ(z) = −log(1 + e⁻ᶻ), in a form that cannot overflow.

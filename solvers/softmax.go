@@ -49,7 +49,7 @@ func (s Softmax) Fit(ctx context.Context, data datasets.Source) (*Model, error) 
 	if err != nil {
 		return nil, err
 	}
-	model := iteratedModel(&softmaxMethod, result)
+	model := s.iteratedModel(&softmaxMethod, result)
 	if s.Eta == 0 {
 		model.summary.Lambda, model.summary.Precision = &lambda, precisionName(result.Precise)
 	}

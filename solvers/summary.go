@@ -1,14 +1,20 @@
 package solvers
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
-// A Summary says how a model was fitted. Fields that do not apply are zero, and
-// all of them are for a model that was built from its parameters.
+// A Summary says how a model was fitted. Fields that do not apply are zero, and all of them are for a model that was
+// built from its parameters. A model's file keeps all but Train, History and DroppedNames.
 type Summary struct {
 	Rows      int
 	Form      Form
@@ -17,11 +23,22 @@ type Summary struct {
 	// Rung is how ridge got its six digits: "float32, refined", "float64", "float64, refined" or "double-double".
 	Rung      string
 	Lambda    *float64
+	Reg       *float64
+	Balanced  bool     // each class had the same total weight
 	Objective *float64 // what the method minimized; nil if it is lost in rounding
 
 	// Train is the score on the training rows, if the fit had their features at
 	// hand and they would be costly to form again.
 	Train *metrics.Score
+	// Scores has the [metrics.Score.Measures] that were recorded with [Model.WithSummary]. The command line names
+	// them "train", "test" and "held_out".
+	Scores map[string]map[string]float64
+
+	// FeatureMeans and FeatureSpreads are the mean and standard deviation, on the training rows, of each feature of
+	// [Model.FeatureNames]. If the model is linear in its encoded inputs they are in those inputs' own units, as
+	// [Model.Coefficients] is. Otherwise they are of the features that the weights of [Model.Parameters] apply to.
+	// They are nil unless the model is from [Model.Measured], or from sums.
+	FeatureMeans, FeatureSpreads []float64
 
 	Dropped      int      // features that LDA left out, as constant or dependent
 	DroppedNames []string // as [features.Map.Names] has them
@@ -39,10 +56,48 @@ type Summary struct {
 func (s Summary) Iterations() int { return max(len(s.History)-1, 0) }
 
 // Summary returns how the model was fitted.
-func (m *Model) Summary() Summary {
+func (m *Model) Summary() Summary { return m.summary.clone() }
+
+// WithSummary returns the same model with another summary, such as its own with scores added.
+func (m *Model) WithSummary(s Summary) (*Model, error) {
+	if len(s.FeatureMeans) != len(s.FeatureSpreads) || len(s.FeatureMeans) != 0 && len(s.FeatureMeans) != m.Features() {
+		return nil, fmt.Errorf("the summary's means and spreads are not those of %d features", m.Features())
+	}
+	if slices.ContainsFunc(slices.Concat(s.FeatureMeans, s.FeatureSpreads), finite.Not) {
+		return nil, errors.New("one of the summary's means and spreads is not finite")
+	}
+	changed := *m
+	changed.summary = s.clone()
+	return &changed, nil
+}
+
+// Measured returns the same model with its features' means and spreads in its summary, from a pass over its training
+// rows. They let [Model.Influences] compare features in different units. A convolution's features are not measured.
+func (m *Model) Measured(ctx context.Context, training datasets.Source) (_ *Model, err error) {
+	if training == nil {
+		return nil, datasets.ErrNoData
+	}
+	if err := m.core.Schema.Match(training.Schema()); err != nil {
+		return nil, err
+	}
 	s := m.summary
+	if m.core.Features.Conv == nil {
+		s.FeatureMeans, s.FeatureSpreads, err = m.core.Features.Spreads(ctx, m.core.Engine, training)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.WithSummary(s)
+}
+
+func (s Summary) clone() Summary {
 	s.History, s.DroppedNames = slices.Clone(s.History), slices.Clone(s.DroppedNames)
-	s.Lambda, s.Objective, s.Gap = copyOf(s.Lambda), copyOf(s.Objective), copyOf(s.Gap)
+	s.FeatureMeans, s.FeatureSpreads = slices.Clone(s.FeatureMeans), slices.Clone(s.FeatureSpreads)
+	s.Lambda, s.Reg, s.Objective, s.Gap = copyOf(s.Lambda), copyOf(s.Reg), copyOf(s.Objective), copyOf(s.Gap)
+	s.Scores = maps.Clone(s.Scores)
+	for name, measures := range s.Scores {
+		s.Scores[name] = maps.Clone(measures)
+	}
 	return s
 }
 

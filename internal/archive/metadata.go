@@ -36,11 +36,34 @@ type Metadata struct {
 	Width     int              `json:"width,omitempty"`
 	Layout    *datasets.Layout `json:"layout,omitempty"`
 
+	// These are for models.
+	Temperature float64   `json:"temperature,omitempty"`
+	Training    *Training `json:"training,omitempty"`
+
 	// These are for sums.
 	Table   bool `json:"table,omitempty"` // the rows were a table's, whose cells may be missing
 	Skipped int  `json:"skipped,omitempty"`
 	AsTyped bool `json:"as_typed,omitempty"`
 	ByValue bool `json:"by_value,omitempty"`
+}
+
+// Training is what a model's file keeps of a solvers.Summary.
+type Training struct {
+	Rows      int      `json:"rows,omitempty"`
+	Form      string   `json:"form,omitempty"`
+	Intercept string   `json:"intercept,omitempty"`
+	Precision string   `json:"precision,omitempty"`
+	Rung      string   `json:"rung,omitempty"`
+	Lambda    *float64 `json:"lambda,omitempty"`
+	Reg       *float64 `json:"reg,omitempty"`
+	Eta       float64  `json:"eta,omitempty"`
+	Balanced  bool     `json:"balanced,omitempty"`
+	Objective *float64 `json:"objective,omitempty"`
+	Gap       *float64 `json:"gap,omitempty"`
+	Capped    bool     `json:"capped,omitempty"`
+	Dropped   int      `json:"dropped,omitempty"`
+
+	Scores map[string]map[string]float64 `json:"scores,omitempty"`
 }
 
 // firstKeys is the order of the keys in version 1, which keeps a model's bytes the same from one

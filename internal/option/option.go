@@ -39,6 +39,7 @@ const (
 	SmallerEta   Name = "SmallerEta"
 	PreciseSums  Name = "PreciseSums"
 	FewerFolds   Name = "FewerFolds"
+	Calibrate    Name = "Calibrate"
 
 	RegInRange     Name = "RegInRange"
 	EpsilonInRange Name = "EpsilonInRange"

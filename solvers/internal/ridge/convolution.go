@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/reread"
+	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -50,7 +51,7 @@ func (r Settings) fitConvolution(ctx context.Context, data datasets.Source) (Fit
 	}
 	classes := fit.Model.Classes
 	if held && budget.Limit(r.MaxMemory).CheckScores(1, len(classes)) == nil {
-		scores, err := scoring.Evaluate(ctx, []*scoring.Model{fit.Model}, rows, true)
+		scores, err := scoring.Evaluate(ctx, []*scoring.Model{fit.Model}, rows, metrics.KeepUsual)
 		if err != nil {
 			return Fit{}, err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/folding"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
@@ -27,8 +28,8 @@ type dualFolds struct {
 }
 
 // leaveOutDual is [Settings.leaveOut] in the dual form.
-func (f *fitting) leaveOutDual(ctx context.Context, foldOf []int32, lambdas []float64) ([]HeldOut, error) {
-	v, err := f.newDualFolds(ctx, foldOf, len(lambdas))
+func (f *fitting) leaveOutDual(ctx context.Context, plan folding.Plan, lambdas []float64) ([]HeldOut, error) {
+	v, err := f.newDualFolds(ctx, plan, len(lambdas))
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,8 @@ func (f *fitting) leaveOutDual(ctx context.Context, foldOf []int32, lambdas []fl
 }
 
 // newDualFolds groups the rows into folds, and checks that each can be left out.
-func (f *fitting) newDualFolds(ctx context.Context, foldOf []int32, settings int) (*dualFolds, error) {
+func (f *fitting) newDualFolds(ctx context.Context, plan folding.Plan, settings int) (*dualFolds, error) {
+	foldOf := plan.Of
 	d, err := f.newDual(ctx)
 	if err != nil {
 		return nil, err
@@ -70,7 +72,7 @@ func (f *fitting) newDualFolds(ctx context.Context, foldOf []int32, settings int
 	if err := f.CheckMemory(budget.DualFolds(n), fmt.Sprintf("cross-validation on %d rows", n)); err != nil {
 		return nil, err
 	}
-	t, err := f.newTally(ctx, f.rows, d.rows.ClassNames, settings)
+	t, err := f.newTally(ctx, f.rows, plan, d.rows.ClassNames, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +89,7 @@ func (f *fitting) newDualFolds(ctx context.Context, foldOf []int32, settings int
 	}
 	members := map[int32][]int{}
 	for i, fold := range foldOf {
+		v.labels[i].fold = int(fold)
 		members[fold] = append(members[fold], i)
 	}
 	for _, fold := range slices.Sorted(maps.Keys(members)) {
@@ -123,7 +126,7 @@ func (v *dualFolds) foldSystem(
 	makeModel := s.Use
 	s.Use = func(solved ladder.Solution) *ladder.Failure {
 		// An earlier rung may have tallied some folds before it failed.
-		v.results[setting] = emptyResults(1, v.all, v.rows.Schema)[0]
+		v.results[setting] = emptyResults(1, v.plan, v.rows.Schema)[0]
 		a := solved.W.Slice(0, n, 0, outputs)
 		m := solved.W.Slice(0, n, outputs, outputs+n)
 		for _, fold := range v.folds {

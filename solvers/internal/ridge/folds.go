@@ -11,6 +11,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/folding"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
@@ -20,34 +21,33 @@ import (
 	"github.com/mnistridge/mnistridge/sums"
 )
 
-// CrossValidate returns, for each λ, what refitting without each fold in turn would score on that
-// fold. FoldOf has each row's fold, and classes has all the rows' classes, sorted. If foldOf is nil,
-// each row is its own fold. The error is [errors.ErrUnsupported] if no route is quicker than refitting.
+// CrossValidate returns, for each λ, what refitting for each fold in turn would score on that fold.
+// The error is [errors.ErrUnsupported] if no route is quicker than refitting.
 func (r Settings) CrossValidate(
-	ctx context.Context, data datasets.Source, foldOf []int32, classes []string, lambdas []float64,
+	ctx context.Context, data datasets.Source, plan folding.Plan, lambdas []float64,
 ) ([]HeldOut, error) {
-	if foldOf == nil {
+	if plan.Of == nil {
 		if r.LearnsFromRows(data.Schema()) {
 			return nil, errors.ErrUnsupported
 		}
-		return r.leaveOut(ctx, data, nil, lambdas)
+		return r.leaveOut(ctx, data, plan, lambdas)
 	}
 	m, err := r.Features.Fixed(data.Schema())
 	if err != nil {
 		return nil, err
 	}
-	v := &folds{data: data, of: foldOf, count: 1 + int(slices.Max(foldOf)), classes: classes}
+	v := &folds{data: data, Plan: plan, count: plan.Count()}
 	if r.suitsSums(v, m) {
 		fits, err := v.fitFromSums(ctx, r, m, lambdas)
 		if err != nil {
 			return nil, err
 		}
-		v.results = emptyResults(len(lambdas), classes, data.Schema())
+		v.results = emptyResults(len(lambdas), plan, data.Schema())
 		return v.results, v.scoreTogether(ctx, r.Engine, fits)
 	}
 
-	isWide := r.Form != Primal && m.IsLinear() && len(foldOf) < m.Size()
-	if !isWide || r.LearnsFromRows(data.Schema()) || slices.Min(lambdas) == 0 {
+	isWide := r.Form != Primal && m.IsLinear() && len(plan.Of) < m.Size()
+	if !isWide || plan.Ordered || r.LearnsFromRows(data.Schema()) || slices.Min(lambdas) == 0 {
 		return nil, errors.ErrUnsupported
 	}
 	weightless, err := v.hasWeightless(ctx)
@@ -57,16 +57,15 @@ func (r Settings) CrossValidate(
 	if weightless {
 		return nil, errors.ErrUnsupported
 	}
-	return r.leaveOut(ctx, data, foldOf, lambdas)
+	return r.leaveOut(ctx, data, plan, lambdas)
 }
 
 // folds is a cross-validation in which one pass sums each fold, a fold's models come from the
-// merge of the other folds' sums, and one more pass scores them all.
+// merge of other folds' sums, and one more pass scores them all.
 type folds struct {
+	folding.Plan
 	data    datasets.Source
-	of      []int32 // each row's fold
 	count   int
-	classes []string
 	results []HeldOut
 }
 
@@ -75,8 +74,7 @@ func (r Settings) suitsSums(v *folds, m features.Map) bool {
 	const maxFolds = 32
 	// Of what is learned from rows, sums can give only an encoding and a scaling that no stage follows.
 	sumsSuffice := !r.BalanceClasses && (m.IsLinear() || !r.Features.Learned() && m.Encoding.IsPlain())
-	largestFold := (len(v.of) + v.count - 1) / v.count
-	leastRows := len(v.of) - largestFold
+	leastRows, _ := v.Sizes()
 	isPrimal := r.Form == Primal || r.Form != Dual && leastRows > m.Size()+1
 	return sumsSuffice && isPrimal && v.count <= maxFolds && budget.FoldSums(m.Size(), v.count) <= r.MemoryLimit()
 }
@@ -92,11 +90,11 @@ func (v *folds) hasWeightless(ctx context.Context) (found bool, err error) {
 
 // byFold returns the rows of a block that are in each fold.
 func (v *folds) byFold(block datasets.Block, firstRow int) (map[int][]int, error) {
-	if firstRow+block.Len() > len(v.of) {
+	if firstRow+block.Len() > len(v.Of) {
 		return nil, stream.Changed(v.data.Schema())
 	}
 	rows := make([][]int, v.count) // quicker than a map, for each row
-	for i, fold := range v.of[firstRow:][:block.Len()] {
+	for i, fold := range v.Of[firstRow:][:block.Len()] {
 		rows[fold] = append(rows[fold], i)
 	}
 	return maps.Collect(slices.All(rows)), nil
@@ -116,31 +114,33 @@ func (v *folds) newFoldSums(ctx context.Context, e linalg.Engine, m features.Map
 	return passes
 }
 
-// merge returns the sums of the rows outside a fold.
-func (passes foldSums) merge(e linalg.Engine, fold int, precision sums.Precision) (*sums.Sums, error) {
+// merge returns the sums of the rows that a fold's models are fitted to.
+func (v *folds) merge(e linalg.Engine, passes foldSums, fold int, precision sums.Precision) (*sums.Sums, error) {
 	parts, err := passes[precision]()
 	if err != nil {
 		return nil, err
 	}
 	var others []*sums.Sums
 	for _, other := range slices.Sorted(maps.Keys(parts)) {
-		if other != fold && parts[other] != nil {
+		if v.Trains(fold, other) && parts[other] != nil {
 			others = append(others, parts[other])
 		}
 	}
 	return sums.Merge(e, others...)
 }
 
-// summers returns for each fold the summer of the rows outside it. The float64 sums are merged
+// summers returns for each fold the summer of those rows. The float64 sums are merged
 // at once, side by side, since merging within a fit would keep the fold's other fits waiting.
-func (passes foldSums) summers(e linalg.Engine, folds int) []Summer {
-	summers := make([]Summer, folds)
-	workers.SideBySide(e, folds, float64(folds), func(share linalg.Engine, fold int) {
+func (v *folds) summers(e linalg.Engine, passes foldSums) []Summer {
+	summers := make([]Summer, v.count)
+	scored := v.count - v.First()
+	workers.SideBySide(e, scored, float64(scored), func(share linalg.Engine, n int) {
+		fold := v.First() + n
 		summers[fold] = inOwnEncoding(share, func(precision sums.Precision) (*sums.Sums, error) {
 			if precision == sums.Float64 {
-				return passes.merge(share, fold, precision)
+				return v.merge(share, passes, fold, precision)
 			}
-			return passes.merge(e, fold, precision)
+			return v.merge(e, passes, fold, precision)
 		})
 		_, _ = summers[fold](sums.Float64) // any error is kept for the fits
 	})
@@ -155,16 +155,16 @@ func (v *folds) fitFromSums(ctx context.Context, r Settings, m features.Map, lam
 	if _, err := passes[sums.Float64](); err != nil {
 		return nil, err
 	}
-	summers := passes.summers(r.Engine, v.count)
+	summers := v.summers(r.Engine, passes)
 	fits := make([][]Fit, v.count)
 	for fold := range fits {
 		fits[fold] = make([]Fit, len(lambdas))
 	}
 
 	team := parallel.Team{Workers: r.sideBySide(m.Size()), Cancel: ctx.Done()}
-	tasks := v.count * len(lambdas)
+	tasks := (v.count - v.First()) * len(lambdas)
 	team.For(tasks, func(task int) {
-		fold, setting := task/len(lambdas), task%len(lambdas) // a fold's sums stay in the cache
+		fold, setting := v.First()+task/len(lambdas), task%len(lambdas) // a fold's sums stay in the cache
 		one := r
 		one.Lambda = &lambdas[setting]
 		one.Engine = workers.Share(r.Engine, min(team.Size(), tasks))
@@ -188,7 +188,7 @@ func (v *folds) fitFromSums(ctx context.Context, r Settings, m features.Map, lam
 
 // scoreTogether scores every fold and setting in one pass.
 func (v *folds) scoreTogether(ctx context.Context, e linalg.Engine, fits [][]Fit) error {
-	var scores []*metrics.Score
+	scores := make([][]*metrics.Score, v.count)
 	models := make([][]*scoring.Model, v.count)
 	for setting := range v.results {
 		result := &v.results[setting]
@@ -198,24 +198,26 @@ func (v *folds) scoreTogether(ctx context.Context, e linalg.Engine, fits [][]Fit
 		if result.Err != nil {
 			continue // a setting needs all of its folds
 		}
-		scores = append(scores, &result.Score)
-		for fold := range fits {
+		for fold := v.First(); fold < v.count; fold++ {
+			scores[fold] = append(scores[fold], result.Of(fold))
 			models[fold] = append(models[fold], fits[fold][setting].Model)
 		}
 	}
-	if scores == nil {
+	if scores[v.First()] == nil {
 		return nil
 	}
 	e.Cancel = nil // every fold must get its evaluator
 	evaluators := make([]*scoring.Evaluator, v.count)
 	failures := make([]error, v.count)
 	workers.Of(e).For(v.count, func(fold int) {
-		evaluators[fold], failures[fold] = scoring.NewEvaluator(models[fold], v.data.Schema())
+		if fold >= v.First() {
+			evaluators[fold], failures[fold] = scoring.NewEvaluator(models[fold], v.data.Schema())
+		}
 	})
 	if err := cmp.Or(failures...); err != nil {
 		return err
 	}
-	groups := scoring.Groups{Engine: e, Evaluators: evaluators, Scores: scores, Classes: v.classes}
+	groups := scoring.Groups{Engine: e, Evaluators: evaluators, Scores: scores, Classes: v.Classes}
 	return datasets.Each(ctx, v.data, func(block datasets.Block, firstRow int) error {
 		rows, err := v.byFold(block, firstRow)
 		if err != nil {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
+	"github.com/mnistridge/mnistridge/internal/folding"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/stream"
@@ -17,21 +19,20 @@ import (
 
 // A HeldOut is the score of one setting on rows that it was not fitted to.
 type HeldOut struct {
-	Score metrics.Score
-	Err   error // why there is no score: an [*UnresolvedError]
+	folding.Scores
+	Err error // why there is no score: an [*UnresolvedError]
 }
 
 // leaveOut returns, for each λ, what refitting without each fold in turn would score
-// on that fold. FoldOf has each row's fold; nil means that each row is its own. Other
-// folds take the dual form, so they suit only wide data.
+// on that fold. Folds of several rows take the dual form, so they suit only wide data.
 //
 // It refits nothing. A row's residual without itself is its residual divided by
 // 1 − h, where h is its leverage, and the intercept is exact. That holds only if
 // nothing else is learned from the rows; see [training.Setup.LearnsFromRows].
 func (r Settings) leaveOut(
-	ctx context.Context, data datasets.Source, foldOf []int32, lambdas []float64,
+	ctx context.Context, data datasets.Source, plan folding.Plan, lambdas []float64,
 ) ([]HeldOut, error) {
-	if foldOf != nil {
+	if plan.Of != nil {
 		r.Form = Dual
 	}
 	f, err := r.begin(ctx, data, []int{r.Features.Order}, lambdas)
@@ -41,9 +42,9 @@ func (r Settings) leaveOut(
 	defer f.run.Release()
 	var results []HeldOut
 	if f.fits[0].Form == Dual {
-		results, err = f.leaveOutDual(ctx, foldOf, lambdas)
+		results, err = f.leaveOutDual(ctx, plan, lambdas)
 	} else {
-		results, err = f.leaveOutPrimal(ctx, lambdas)
+		results, err = f.leaveOutPrimal(ctx, plan, lambdas)
 	}
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
@@ -53,32 +54,37 @@ func (r Settings) leaveOut(
 
 // A tally scores held-out predictions.
 type tally struct {
-	all     []string // every class, as the scores number them
-	fitted  []int    // the place in all of each class that has weight
-	counts  []int    // of that class's rows that have weight
+	plan    folding.Plan // with every class, as the scores number them
+	fitted  []int        // the place among those of each class that has weight
+	counts  []int        // of that class's rows that have weight
 	results []HeldOut
 }
 
-func (r Settings) newTally(ctx context.Context, data datasets.Source, classes []string, settings int) (*tally, error) {
+func (r Settings) newTally(
+	ctx context.Context, data datasets.Source, plan folding.Plan, classes []string, settings int,
+) (*tally, error) {
 	all, counts, err := stream.Classes(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	if err := budget.Limit(r.MaxMemory).CheckScores(settings, len(all)); err != nil {
-		return nil, err
-	}
-	t := &tally{all: all, fitted: indices.Of(classes, all), counts: make([]int, len(classes))}
+	t := &tally{plan: plan, fitted: indices.Of(classes, all), counts: make([]int, len(classes))}
+	t.plan.Classes = all
+	var rows int
 	for k := range classes {
 		t.counts[k] = counts[t.fitted[k]]
+		rows += t.counts[k]
 	}
-	t.results = emptyResults(settings, all, data.Schema())
+	if err := t.plan.CheckMemory(budget.Limit(r.MaxMemory), settings, rows); err != nil {
+		return nil, err
+	}
+	t.results = emptyResults(settings, t.plan, data.Schema())
 	return t, nil
 }
 
-func emptyResults(settings int, classes []string, schema datasets.Schema) []HeldOut {
+func emptyResults(settings int, plan folding.Plan, schema datasets.Schema) []HeldOut {
 	results := make([]HeldOut, settings)
-	for i := range results {
-		results[i].Score = metrics.Empty(len(classes), len(schema.Targets))
+	for i, scores := range plan.NewScores(settings, len(schema.Targets)) {
+		results[i].Scores = scores
 	}
 	return results
 }
@@ -88,13 +94,14 @@ func emptyResults(settings int, classes []string, schema datasets.Schema) []Held
 type heldRow struct {
 	targets      []float64
 	class, truth int
+	fold         int
 	weight       float64
 }
 
 // rowsOf returns the labels of a block's rows.
 func (t *tally) rowsOf(block datasets.Block, classes []string) []heldRow {
 	fitted := indices.Of(block.Classes, classes)
-	truths := indices.Of(block.Classes, t.all)
+	truths := indices.Of(block.Classes, t.plan.Classes)
 	rows := make([]heldRow, block.Len())
 	for i := range rows {
 		rows[i].weight = block.Weight(i)
@@ -119,10 +126,9 @@ func (r heldRow) output(k int) float64 {
 	return 0
 }
 
-// add records a row's held-out scores, which it may change. For classes, any positive
-// multiple of them will do.
+// add records a row's held-out scores, which it may change.
 func (t *tally) add(setting int, row heldRow, scores []float64) {
-	score := &t.results[setting].Score
+	score := t.results[setting].Of(row.fold)
 	if row.targets != nil {
 		score.AddTargets(row.targets, scores)
 		return
@@ -132,11 +138,27 @@ func (t *tally) add(setting int, row heldRow, scores []float64) {
 	}
 	best, _, _ := micro.BestTwo(scores)
 	score.AddClass(row.truth, t.fitted[best])
+	if score.WantsScores() {
+		score.AddScores(row.truth, t.ofAllClasses(scores), row.weight)
+	}
+}
+
+// ofAllClasses returns the fitted classes' scores, with −Inf for any others.
+func (t *tally) ofAllClasses(scores []float64) []float64 {
+	if len(scores) == len(t.plan.Classes) {
+		return scores
+	}
+	all := slices.Repeat([]float64{math.Inf(-1)}, len(t.plan.Classes))
+	for k, score := range scores {
+		all[t.fitted[k]] = score
+	}
+	return all
 }
 
 // addByModel records the results of a model that was not fitted to the given rows.
 func (t *tally) addByModel(ctx context.Context, setting int, model *scoring.Model, rows datasets.Source) error {
-	return scoring.AddScores(ctx, []*metrics.Score{&t.results[setting].Score}, t.all, []*scoring.Model{model}, rows)
+	score := t.results[setting].Of(0) // each row is a fold, so they are pooled
+	return scoring.AddScores(ctx, []*metrics.Score{score}, t.plan.Classes, []*scoring.Model{model}, rows)
 }
 
 // widen returns a copy of b with more columns, of zeros.

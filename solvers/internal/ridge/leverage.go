@@ -11,10 +11,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/folding"
 	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
+	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/sums"
@@ -55,7 +57,7 @@ type leverages struct {
 }
 
 // leaveOutPrimal is [Settings.leaveOut] for single rows, in the primal form.
-func (f *fitting) leaveOutPrimal(ctx context.Context, lambdas []float64) ([]HeldOut, error) {
+func (f *fitting) leaveOutPrimal(ctx context.Context, plan folding.Plan, lambdas []float64) ([]HeldOut, error) {
 	fits, err := f.eachLambda(ctx, lambdas)
 	if err != nil {
 		return nil, err
@@ -64,7 +66,7 @@ func (f *fitting) leaveOutPrimal(ctx context.Context, lambdas []float64) ([]Held
 	if err != nil {
 		return nil, err
 	}
-	t, err := f.newTally(ctx, f.run.Data, s.Classes, len(lambdas))
+	t, err := f.newTally(ctx, f.run.Data, plan, s.Classes, len(lambdas))
 	if err != nil {
 		return nil, err
 	}
@@ -218,13 +220,16 @@ func (l *leverages) addInFloat64(n int, part *heldPart) (doubtful []int) {
 			doubtful = append(doubtful, i)
 			continue
 		}
-		// The held-out scores are y − (y − ŷ)/(1 − h), or (ŷ − h·y)/(1 − h). A class needs no division.
+		// The held-out scores are y − (y − ŷ)/(1 − h), or (ŷ − h·y)/(1 − h).
 		scores := part.scores.Row(i)[l.batch.Starts[n]:l.batch.Starts[n+1]]
 		for k, y := range row.targets {
 			scores[k] = y - (y-scores[k])/slack
 		}
 		if row.targets == nil && row.weight > 0 {
 			scores[row.class] -= 1 - slack
+			if l.plan.Keep != metrics.KeepConfusion { // the best class alone needs no division
+				floats.Scale(1/slack, scores)
+			}
 		}
 		l.add(l.setting[n], row, scores)
 	}

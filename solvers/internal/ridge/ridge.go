@@ -112,6 +112,8 @@ type Fit struct {
 	Rung      ladder.Rung
 	Objective *float64       // nil if it is lost in rounding
 	Train     *metrics.Score // if the fit had costly features at hand
+	// Means and Spreads are those of the features, if the fit was from sums.
+	Means, Spreads []float64
 }
 
 // FitOrders is [Settings.Fit] for each of some ascending polynomial orders. An

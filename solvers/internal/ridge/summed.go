@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/parallel"
@@ -43,7 +44,19 @@ func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
 	if err := cmp.Or(ctx.Err(), err, fits[0].Err); err != nil {
 		return Fit{}, err
 	}
+	fits[0].Means, fits[0].Spreads = spreadsOf(s)
 	return fits[0], nil
+}
+
+// spreadsOf returns the mean and standard deviation of each feature that was summed.
+func spreadsOf(s *sums.Sums) (means, spreads []float64) {
+	weight := s.Weight()
+	for j, mean := range s.Mean(0) {
+		offset := s.Cross.At(0, j).Div(weight) // of the mean from the sums' shift
+		variance := s.Gram.At(j, j).Div(weight).Sub(offset.Mul(offset)).Hi
+		means, spreads = append(means, mean.Hi), append(spreads, math.Sqrt(max(variance, 0)))
+	}
+	return means, spreads
 }
 
 // inOwnEncoding returns a summer whose sums are settled, and have the encoding that their rows would learn.

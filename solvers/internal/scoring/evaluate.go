@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -29,17 +30,13 @@ const (
 )
 
 // Evaluate returns each model's score on labelled rows, from one pass.
-func Evaluate(ctx context.Context, models []*Model, data datasets.Source, withConfusion bool) ([]metrics.Score, error) {
+func Evaluate(ctx context.Context, models []*Model, data datasets.Source, keep metrics.Keep) ([]metrics.Score, error) {
 	classes := models[0].Classes
 	scores := make([]metrics.Score, len(models))
 	pointers := make([]*metrics.Score, len(models))
 	for i := range scores {
+		scores[i] = metrics.New(classes, len(models[0].Schema.Targets), keep)
 		pointers[i] = &scores[i]
-		if withConfusion || classes == nil {
-			scores[i] = metrics.Empty(len(classes), len(models[0].Schema.Targets))
-		} else {
-			scores[i].Counts = new(metrics.Counts)
-		}
 	}
 	if err := AddScores(ctx, pointers, classes, models, data); err != nil {
 		return nil, err
@@ -79,9 +76,9 @@ type Evaluator struct {
 	levels renumber.Plan // from the schema's numbers to the models'
 	buffer renumber.Buffer
 
-	// One of these has the predictions for the current rows.
+	// These are the predictions for the current rows. A classifier has scores only if they are wanted.
 	classes []int
-	targets linalg.Dense
+	scores  linalg.Dense
 }
 
 // NewEvaluator returns an evaluator for rows with the given schema.
@@ -115,7 +112,7 @@ func (v *Evaluator) Add(
 		rows = min(rows, limits.BatchRows(8*v.schema.Features))
 	}
 	for part := range block.Parts(rows) {
-		finite := v.predict(e, part)
+		finite := v.predict(e, part, scores[0].WantsScores())
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -132,36 +129,83 @@ func (v *Evaluator) Add(
 func (v *Evaluator) tallier(
 	scores []*metrics.Score, classes []string, block datasets.Block,
 ) func(part datasets.Block, n int) {
-	truths := classname.Match(block.Classes, classes, v.batch.Models[0].Schema.ExactText())
-	predictions := indices.Of(v.batch.Models[0].Classes, classes)
-	return func(part datasets.Block, n int) {
-		for i := range v.targets.Rows {
-			scores[n].AddTargets(part.Targets.Row(i), v.targets.Row(i)[v.batch.Starts[n]:])
-		}
-		if part.Labels != nil {
-			scores[n].AddClasses(part.Labels, truths, v.classes[n*part.Len():], predictions)
+	if block.Labels == nil {
+		return func(part datasets.Block, n int) {
+			for i := range part.Len() {
+				scores[n].AddTargets(part.Targets.Row(i), v.scoresOf(i, n))
+			}
 		}
 	}
+	known := classname.Match(block.Classes, classes, v.batch.Models[0].Schema.ExactText())
+	predictions := indices.Of(v.batch.Models[0].Classes, classes)
+	return func(part datasets.Block, n int) {
+		truths := withUnseen(known, part, scores[n])
+		scores[n].AddClasses(part.Labels, truths, v.classes[n*part.Len():], predictions)
+		if !scores[n].WantsScores() {
+			return
+		}
+		all := slices.Repeat([]float64{math.Inf(-1)}, len(classes))
+		for i, label := range part.Labels {
+			for k, score := range v.scoresOf(i, n) {
+				all[predictions[k]] = score
+			}
+			scores[n].AddScores(truths[label], all, part.Weight(i))
+		}
+	}
+}
+
+// withUnseen returns the numbers of a block's classes, with the score's own for any that its rows have and
+// the model lacks.
+func withUnseen(known []int, block datasets.Block, score *metrics.Score) []int {
+	if !slices.Contains(known, metrics.Unknown) {
+		return known
+	}
+	numbers := slices.Clone(known)
+	for _, label := range block.Labels {
+		if numbers[label] == metrics.Unknown {
+			numbers[label] = score.Unseen(block.Classes[label])
+		}
+	}
+	return numbers
+}
+
+// scoresOf returns model n's scores for one of the current rows.
+func (v *Evaluator) scoresOf(row, n int) []float64 {
+	return v.scores.Row(row)[v.batch.Starts[n]:v.batch.Starts[n+1]]
 }
 
 // predict sets the predictions for some rows, and reports whether all their scores were finite.
-func (v *Evaluator) predict(e linalg.Engine, part datasets.Block) bool {
-	v.makeRoom(part)
-	return v.batch.Score(e, v.levels.Apply(part.X, &v.buffer), v.targets, v.classes)
+func (v *Evaluator) predict(e linalg.Engine, part datasets.Block, withScores bool) bool {
+	rows, width := part.Len(), v.batch.Width()
+	x := v.levels.Apply(part.X, &v.buffer)
+	if part.Labels != nil {
+		v.classes = resized(v.classes, rows*len(v.batch.Models))
+		if !withScores {
+			return v.batch.Score(e, x, linalg.Dense{}, v.classes)
+		}
+	}
+	v.scores = linalg.Dense{Rows: rows, Cols: width, Stride: width, Data: resized(v.scores.Data, rows*width)}
+	if !v.batch.Score(e, x, v.scores, nil) {
+		return false
+	}
+	if part.Labels != nil {
+		v.decide(e)
+	}
+	return true
 }
 
-// makeRoom sizes the predictions for some rows.
-func (v *Evaluator) makeRoom(part datasets.Block) {
-	rows := part.Len()
-	if part.Labels != nil {
-		count := rows * len(v.batch.Models)
-		if cap(v.classes) < count {
-			v.classes = memory.Aligned[int](count)
-		}
-		v.classes = v.classes[:count]
-		return
+// decide sets the classes from the scores.
+func (v *Evaluator) decide(e linalg.Engine) {
+	rows := v.scores.Rows
+	for n, m := range v.batch.Models {
+		own := v.scores.Slice(0, rows, v.batch.Starts[n], v.batch.Starts[n+1])
+		m.decideAtOnce(e, nil, v.classes[n*rows:][:rows], own, radii{})
 	}
-	if v.targets.Rows != rows {
-		v.targets = linalg.NewDense(rows, v.batch.Width())
+}
+
+func resized[T int | float64](s []T, size int) []T {
+	if cap(s) < size {
+		return memory.Aligned[T](size)
 	}
+	return s[:size]
 }

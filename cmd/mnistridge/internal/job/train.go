@@ -160,11 +160,11 @@ func (j *Job) save(ctx context.Context, path string, model *solvers.Model) error
 func (j *Job) score(
 	ctx context.Context, model *solvers.Model, data datasets.Source, out Outputs,
 ) (*metrics.Score, error) {
-	evaluate := model.EvaluateTotals
+	var keep metrics.Keep
 	if out.showsMatrices() {
-		evaluate = model.Evaluate
+		keep = metrics.KeepUsual
 	}
-	score, err := evaluate(ctx, data)
+	score, err := model.EvaluateWith(ctx, data, keep)
 	if err == nil && score.Counts != nil && score.Unknown > 0 {
 		j.notef("%d rows of %s are in classes that the model was not trained on, and count as wrong",
 			score.Unknown, data.Schema().Name)

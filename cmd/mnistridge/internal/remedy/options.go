@@ -17,6 +17,7 @@ var optionRemedies = map[option.Name]string{
 	option.SmallerEta:     "use a smaller --eta",
 	option.PreciseSums:    "sum their rows again with sums --precision double-double",
 	option.FewerFolds:     "use --folds 10",
+	option.Calibrate:      "train it with --calibrate",
 	option.RegInRange:     "give --reg such a number",
 	option.EpsilonInRange: "give --epsilon such a number",
 

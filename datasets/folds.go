@@ -1,0 +1,76 @@
+package datasets
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/legacyrand"
+)
+
+// GroupFolds returns each row's fold, given its group, so that no group is in two folds. They are the folds of
+// scikit-learn's GroupKFold(count, shuffle=True, random_state=seed). Groups that are all numbers are compared by value.
+func GroupFolds(groups []string, count int, seed uint32) ([]int32, error) {
+	places, distinct := placeGroups(groups)
+	if count < 2 || count > distinct {
+		const message = "%d groups cannot be put in %d folds; use from 2 folds to one a group"
+		return nil, fmt.Errorf(message, distinct, count)
+	}
+
+	// The shuffled groups are cut into runs, of which the first few have one more.
+	foldOfGroup := make([]int32, distinct)
+	shuffled := legacyrand.New(seed).Permutation(distinct)
+	for i, fold := range deal([]int{distinct}, count)[0] {
+		foldOfGroup[shuffled[i]] = fold
+	}
+	folds := make([]int32, len(groups))
+	for i, group := range groups {
+		folds[i] = foldOfGroup[places[group]]
+	}
+	return folds, nil
+}
+
+// CountGroups returns how many distinct groups [GroupFolds] finds.
+func CountGroups(groups []string) int {
+	_, distinct := placeGroups(groups)
+	return distinct
+}
+
+// placeGroups returns each spelling's place in NumPy's order, and the number of places.
+func placeGroups(groups []string) (places map[string]int, distinct int) {
+	places = map[string]int{}
+	for _, group := range groups {
+		places[group] = 0
+	}
+	spellings := slices.Collect(maps.Keys(places))
+	name := func(spelling string) string { return spelling }
+	if slices.ContainsFunc(spellings, func(spelling string) bool { return !classname.IsNumber(spelling) }) {
+		slices.Sort(spellings)
+	} else {
+		classname.Sort(spellings)
+		name = classname.ByValue
+	}
+	for i, spelling := range spellings {
+		if i == 0 || name(spelling) != name(spellings[i-1]) {
+			distinct++
+		}
+		places[spelling] = distinct - 1
+	}
+	return places, distinct
+}
+
+// OrderedFolds cuts rows into count + 1 runs, and returns each row's. Runs 1 to count are the test rows of
+// scikit-learn's TimeSeriesSplit(count), whose training rows are all those before them.
+func OrderedFolds(rows, count int) ([]int32, error) {
+	if count < 2 || count >= rows {
+		return nil, fmt.Errorf("%d rows cannot be cut into %d ordered folds; use from 2 folds to one fewer than the rows",
+			rows, count)
+	}
+	size := rows / (count + 1)
+	folds := make([]int32, rows)
+	for i := range count * size {
+		folds[rows-count*size+i] = int32(1 + i/size)
+	}
+	return folds, nil
+}

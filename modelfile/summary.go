@@ -1,0 +1,34 @@
+package modelfile
+
+import (
+	"github.com/mnistridge/mnistridge/internal/archive"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// putSummary stores how a model was fitted, if that is known.
+func putSummary(a *archive.Writer, s solvers.Summary) {
+	a.PutVector("feature_mean", s.FeatureMeans)
+	a.PutVector("feature_spread", s.FeatureSpreads)
+	if s.Rows == 0 && s.Scores == nil {
+		return
+	}
+	a.Training = &archive.Training{
+		Rows: s.Rows, Form: string(s.Form), Intercept: string(s.Intercept), Precision: s.Precision, Rung: s.Rung,
+		Lambda: s.Lambda, Reg: s.Reg, Eta: s.Eta, Balanced: s.Balanced,
+		Objective: s.Objective, Gap: s.Gap, Capped: s.Capped, Dropped: s.Dropped, Scores: s.Scores,
+	}
+}
+
+// readSummary returns what [putSummary] stored, for a model of so many features.
+func readSummary(r *archive.Reader, features int) (s solvers.Summary) {
+	if t := r.Training; t != nil {
+		s = solvers.Summary{
+			Rows: t.Rows, Form: solvers.Form(t.Form), Intercept: solvers.Intercept(t.Intercept),
+			Precision: t.Precision, Rung: t.Rung, Lambda: t.Lambda, Reg: t.Reg, Eta: t.Eta, Balanced: t.Balanced,
+			Objective: t.Objective, Gap: t.Gap, Capped: t.Capped, Dropped: t.Dropped, Scores: t.Scores,
+		}
+	}
+	s.FeatureMeans = r.Numbers("feature_mean", features)
+	s.FeatureSpreads = r.Numbers("feature_spread", features)
+	return s
+}
