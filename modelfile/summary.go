@@ -1,6 +1,8 @@
 package modelfile
 
 import (
+	"math"
+
 	"github.com/mnistridge/mnistridge/internal/archive"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -8,7 +10,7 @@ import (
 // putSummary stores how a model was fitted, if that is known.
 func putSummary(a *archive.Writer, s solvers.Summary) {
 	a.PutVector("feature_mean", s.FeatureMeans)
-	a.PutVector("feature_spread", s.FeatureSpreads)
+	a.PutVector("feature_spread", shortened(s.FeatureSpreads))
 	if s.Rows == 0 && s.Scores == nil {
 		return
 	}
@@ -17,6 +19,15 @@ func putSummary(a *archive.Writer, s solvers.Summary) {
 		Lambda: s.Lambda, Reg: s.Reg, Eta: s.Eta, Balanced: s.Balanced,
 		Objective: s.Objective, Gap: s.Gap, Capped: s.Capped, Dropped: s.Dropped, Scores: s.Scores,
 	}
+}
+
+// shortened rounds numbers to float32's digits, so that rows and their sums give the same ones.
+func shortened(numbers []float64) (rounded []float64) {
+	for _, x := range numbers {
+		fraction, exponent := math.Frexp(x)
+		rounded = append(rounded, math.Ldexp(float64(float32(fraction)), exponent))
+	}
+	return rounded
 }
 
 // readSummary returns what [putSummary] stored, for a model of so many features.

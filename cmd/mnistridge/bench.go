@@ -14,6 +14,8 @@ func (a *app) benchCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "bench [WORKLOAD...]",
 		Short: "Time kernels and jobs beside gonum and this CPU's measured peak",
+		Example: `  mnistridge bench
+  mnistridge bench cholesky --threads 1`,
 		Long: "Time kernels and jobs beside gonum and this CPU's measured peak.\n\n" +
 			"A WORKLOAD is KIND/SHAPE, such as gram/5000x300 or ridge/mnist. The kinds are:\n" +
 			strings.Join(bench.Kinds(), ", ") + ".",

@@ -25,19 +25,24 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) showTraining(report *job.Training, err error) error {
-	if err != nil {
-		return err
-	}
-	return a.show(report, func(p *printer) { p.training(report, a.outputs.Confusion) })
+func (a *app) showTraining(c *cobra.Command, report *job.Training) error {
+	return a.show(report, func(p *printer) { p.training(report, a.outputs.Confusion, a.asCV(c)) })
 }
 
 func (a *app) trainCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "train [DATA...]",
 		Short: "Fit one model and report it (default: ridge on mnist)",
+		Example: `  mnistridge train
+  mnistridge train iris --model lda --test-size 0.2
+  mnistridge train sales.csv --label region --calibrate -o model.npz
+  mnistridge train houses.csv --label price --regress --scale standard --plots figures`,
 		RunE: func(c *cobra.Command, _ []string) error {
-			return a.showTraining(a.job.Train(c.Context(), a.settings, a.outputs))
+			report, err := a.job.Train(c.Context(), a.settings, a.outputs)
+			if err != nil {
+				return err
+			}
+			return a.showTraining(c, report)
 		},
 	}
 	a.modelFlags(c)
@@ -46,20 +51,39 @@ func (a *app) trainCommand() *cobra.Command {
 
 func (a *app) cvCommand() *cobra.Command {
 	var folds string
+	var v job.Validation
 	c := &cobra.Command{
 		Use:   "cv DATA...",
 		Short: "Cross-validate a list of --lambda, --eta or --reg, and refit the best",
-		Args:  takes(1, unlimited),
+		Example: `  mnistridge cv sales.csv --label region --scale standard -o model.npz
+  mnistridge cv visits.csv --label sick --group patient --metric auc
+  mnistridge cv houses.csv --label price --regress --ordered --lambda 0.1,1,10`,
+		Args: takes(1, unlimited),
 		RunE: func(c *cobra.Command, _ []string) error {
-			count, err := parseFolds(folds)
+			var err error
+			if v.Folds, err = parseFolds(folds); err != nil {
+				return err
+			}
+			if a.job.Input.TestSize != 0 && (v.Ordered || a.job.Input.Group != "") {
+				return errors.New("--test-size picks rows at random, which would mix groups or times; " +
+					"give later rows, or other groups, with --test")
+			}
+			report, err := a.job.CrossValidate(c.Context(), a.settings, v, a.outputs)
 			if err != nil {
 				return err
 			}
-			return a.showTraining(a.job.CrossValidate(c.Context(), a.settings, count, a.outputs))
+			return a.showTraining(c, report)
 		},
 	}
-	c.Flags().StringVar(&folds, "folds", strconv.Itoa(selection.DefaultFolds),
-		"the number of stratified folds, or loo to leave out one row at a time")
+	f := c.Flags()
+	f.StringVar(&folds, "folds", strconv.Itoa(selection.DefaultFolds),
+		"the number of folds, or loo to leave out one row or group at a time")
+	f.StringVar(&a.job.Input.Group, "group", "", "keep rows with the same `COLUMN`, such as a patient, in one fold")
+	f.BoolVar(&v.Ordered, "ordered", false, "the rows are in time's order, so score each fold by a model of earlier ones")
+	c.MarkFlagsMutuallyExclusive("group", "ordered")
+	f.StringVar((*string)(&v.Metric), "metric", "",
+		"pick the best by accuracy, balanced-accuracy, macro-f1 or auc; or for a regression by rmse, mae or r2 "+
+			"(default: the first, or balanced-accuracy with --class-weight)")
 	a.modelFlags(c)
 	return c
 }
@@ -69,6 +93,8 @@ func (a *app) sweepCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "sweep [DATA...]",
 		Short: "Fit polynomial ridge at each order, and pick the best (default: blobs)",
+		Example: `  mnistridge sweep --plots figures
+  mnistridge sweep iris --orders 1..4 -o model.npz`,
 		RunE: func(c *cobra.Command, _ []string) error {
 			list, err := parseOrders(orders)
 			if err != nil {
@@ -97,9 +123,10 @@ func (a *app) sweepCommand() *cobra.Command {
 
 func (a *app) evalCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "eval MODEL DATA...",
-		Short: "Score a saved model",
-		Args:  takes(2, unlimited),
+		Use:     "eval MODEL DATA...",
+		Short:   "Score a saved model",
+		Example: `  mnistridge eval model.npz sales.csv --confusion`,
+		Args:    takes(2, unlimited),
 		RunE: func(c *cobra.Command, args []string) error {
 			model, score, err := a.job.Evaluate(c.Context(), args[0], a.outputs)
 			if err != nil {
@@ -110,8 +137,9 @@ func (a *app) evalCommand() *cobra.Command {
 			}
 			return a.show(score, func(p *printer) {
 				p.score("error", score, model.Schema().Targets)
+				p.classes("the rows", score, a.outputs.Confusion)
 				if a.outputs.Confusion {
-					p.confusion("the rows", model.Classes(), score)
+					p.confusion("the rows", score)
 				}
 			})
 		},
@@ -129,7 +157,9 @@ func (a *app) predictCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "predict MODEL DATA...",
 		Short: "Write a saved model's predictions as CSV",
-		Args:  takes(2, unlimited),
+		Example: `  mnistridge predict model.npz new.csv --id customer -o predictions.csv
+  mnistridge predict model.npz new.csv --proba`,
+		Args: takes(2, unlimited),
 		RunE: func(c *cobra.Command, args []string) error {
 			if a.outputs.File == "" && isTerminal(a.stdout) {
 				a.job.Progress = nil // the bar would run into the rows
@@ -153,7 +183,9 @@ func (a *app) dataCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "data NAME",
 		Short: "Fetch a built-in set and print its folder, or write it as CSV",
-		Args:  takes(1, 1),
+		Example: `  mnistridge data iris -o iris.csv
+  mnistridge data mnist --part test -o digits.csv`,
+		Args: takes(1, 1),
 		RunE: func(c *cobra.Command, args []string) error {
 			if part != "train" && part != "test" {
 				return errors.New("--part must be train or test")

@@ -22,6 +22,8 @@ func (a *app) prepareFiles(c *cobra.Command, args []string) error {
 	case "eval", "predict":
 		files.Model = args[0]
 		a.job.Input.Data = args[1:]
+	case "show":
+		files.Model = args[0]
 	case "data":
 		files.Builtin = args[0]
 	}

@@ -32,7 +32,7 @@ func (a *app) jsonFlag(c *cobra.Command) {
 }
 
 func (a *app) confusionFlag(c *cobra.Command) {
-	c.Flags().BoolVar(&a.outputs.Confusion, "confusion", false, "print the confusion matrix")
+	c.Flags().BoolVar(&a.outputs.Confusion, "confusion", false, "print the confusion matrix, and each class's scores")
 }
 
 func (a *app) seedFlag(c *cobra.Command) {
@@ -101,7 +101,7 @@ func (a *app) ridgeFlags(c *cobra.Command) {
 		"free, none or penalized (default: free, or penalized with polynomials)")
 	f.StringVar((*string)(&s.Form), "form", "",
 		"auto, primal or dual (default: auto, which is dual when rows ≤ columns)")
-	f.StringVarP(&a.outputs.File, "output", "o", "", "save the model to `FILE`, a NumPy .npz")
+	f.StringVarP(&a.outputs.File, "output", "o", "", "save the model to `FILE`, a NumPy .npz, or ONNX if its name ends in .onnx")
 	f.StringVar(&a.outputs.Plots, "plots", "", "write every figure that applies to `DIR`")
 	f.BoolVar(&a.outputs.Verify, "verify", false, "solve again with gonum alone, and fail if the results differ")
 	a.confusionFlag(c)
@@ -113,6 +113,8 @@ func (a *app) modelFlags(c *cobra.Command) {
 	f.StringVar(&a.model, "model", s.Method.Name, modelNames())
 	a.ridgeFlags(c)
 	a.featureFlags(c)
+	f.BoolVar(&s.Calibrate, "calibrate", false,
+		"for "+modelsWith("calibrate")+": learn probabilities from held-out scores")
 	f.StringVar((*string)(&s.Rule), "multiclass", "",
 		"for "+modelsWith("multiclass")+": max, ovr or ovo (default: max)")
 	f.Var((*numberList)(&s.Regs), "reg",
@@ -128,7 +130,7 @@ func (a *app) modelFlags(c *cobra.Command) {
 // mayGoUnused are the flags that only some data has a use for. A job refuses any that had no effect.
 var mayGoUnused = []string{
 	"label", "columns", "weight", "id", "regress", "header", "no-header", "decimal", "seed", "part",
-	"drop", "categorical", "classify", "missing", "exact-text",
+	"drop", "categorical", "classify", "missing", "exact-text", "group",
 }
 
 func (a *app) checkDataFlags(c *cobra.Command) error {
@@ -152,6 +154,8 @@ func (a *app) checkDataFlags(c *cobra.Command) error {
 		return errors.New("--decimal must be point or comma")
 	case changed("test-size") && !(in.TestSize > 0 && in.TestSize < 1):
 		return errors.New("--test-size must be a fraction between 0 and 1, such as 0.2")
+	case changed("group") && in.Group == "":
+		return errors.New("--group must name a column")
 	case in.Regress && a.outputs.Confusion:
 		return errConfusion
 	}

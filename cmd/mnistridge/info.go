@@ -28,9 +28,10 @@ func cpuName() string { return cmp.Or(strings.TrimSpace(cpuid.CPU.BrandName), ru
 
 func (a *app) infoCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "info",
-		Short: "Show the CPU, its back ends, their block sizes and the cache folder",
-		Args:  takes(0, 0),
+		Use:     "info",
+		Short:   "Show the CPU, its back ends, their block sizes and the cache folder",
+		Example: `  mnistridge info --json`,
+		Args:    takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			e := a.job.Engine
 			i := info{

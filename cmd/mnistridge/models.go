@@ -25,6 +25,7 @@ var appliesTo = map[string]func(solvers.Descriptor) bool{
 	"epsilon":    hasSetting("Descent"),
 	"max-iter":   hasSetting("Descent"),
 	"regress":    func(method solvers.Descriptor) bool { return method.Regresses },
+	"calibrate":  func(method solvers.Descriptor) bool { return !method.HasProbabilities() },
 	"verify":     job.IsRidge,
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,18 +8,21 @@ import (
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
-func (p *printer) training(r *job.Training, confusion bool) {
+// training prints the report of train or cv. The command asCV would score the same model on folds.
+func (p *printer) training(r *job.Training, confusion bool, asCV string) {
 	if r.Runs != nil {
 		p.runs(r)
 		p.gap()
 	}
-	p.field("model", "%s", strings.Join(describe(r), ", "))
-	p.field("data", "%s × %s, %s", plural(r.Rows, "row"), plural(r.Features, "feature"), describeOutputs(r))
+	recipe := job.RecipeOf(r.Fitted)
+	recipe.Rule, recipe.Choice = r.Rule, r.Choice
+	p.field("model", "%s", strings.Join(describe(recipe), ", "))
+	p.field("data", "%s × %s, %s", plural(r.Rows, "row"), plural(r.Features, "feature"),
+		describeOutputs(r.Classes, r.Targets, r.Label))
 	p.encoding(r.Fitted.Schema())
 	p.reading(r.Reading)
 	if r.Dropped > 0 {
@@ -33,7 +35,11 @@ func (p *printer) training(r *job.Training, confusion bool) {
 		p.field("objective", "%.6f after %s", *r.Objective, plural(*r.Iterations, "iteration"))
 	}
 	p.score("train error", r.Train, r.Targets)
+	p.score("cv error", r.HeldOut(), r.Targets)
 	p.score("test error", r.Test, r.Targets)
+	if r.Train != nil && r.Test == nil && r.Runs == nil {
+		p.field("", "That score is not held out. For one that is, run: %s", asCV)
+	}
 	if v := r.Verify; v != nil {
 		p.field("verified", "gonum's %s differs by %.1e in the weights and %.1e in the scores (limit %.1e)",
 			v.Method, v.Weights, v.Scores, v.Limit)
@@ -42,11 +48,17 @@ func (p *printer) training(r *job.Training, confusion bool) {
 	if r.Iterations != nil || r.Classes == nil {
 		p.weights(r.Fitted.Parameters())
 	}
-	if confusion && r.Classes != nil && r.Train != nil {
-		p.confusion("the training rows", r.Classes, r.Train)
+	switch {
+	case r.Test != nil:
+		p.classes("the test rows", r.Test, confusion)
+	case r.Runs != nil:
+		p.classes("the held-out rows", r.HeldOut(), confusion)
+	default:
+		p.classes("the training rows", r.Train, confusion)
 	}
-	if confusion && r.Classes != nil && r.Test != nil {
-		p.confusion("the test rows", r.Classes, r.Test)
+	if confusion {
+		p.confusion("the training rows", r.Train)
+		p.confusion("the test rows", r.Test)
 	}
 }
 
@@ -91,16 +103,16 @@ func (p *printer) reading(r job.Reading) {
 const mostNames = 8
 
 // describeOutputs says what a model predicts.
-func describeOutputs(r *job.Training) string {
+func describeOutputs(classes, targets []string, label string) string {
 	switch {
-	case r.Classes == nil && len(r.Targets) > mostNames:
-		return plural(len(r.Targets), "target")
-	case r.Classes == nil:
-		return "predicting " + strings.Join(r.Targets, ", ")
-	case r.Label == "":
-		return plural(len(r.Classes), "class")
+	case classes == nil && len(targets) > mostNames:
+		return plural(len(targets), "target")
+	case classes == nil:
+		return "predicting " + strings.Join(targets, ", ")
+	case label == "":
+		return plural(len(classes), "class")
 	}
-	return fmt.Sprintf("%s in column %q", plural(len(r.Classes), "class"), r.Label)
+	return fmt.Sprintf("%s in column %q", plural(len(classes), "class"), label)
 }
 
 // firstFew is [someOf] for names that are all in the JSON report.
@@ -120,7 +132,7 @@ func someOf(names []string) string {
 	return list
 }
 
-func describe(r *job.Training) []string {
+func describe(r job.Recipe) []string {
 	parts := []string{r.Model}
 	if r.Rule != "" {
 		parts = append(parts, string(r.Rule)+" rule")
@@ -134,32 +146,18 @@ func describe(r *job.Training) []string {
 	} else if r.Precision == sums.DoubleDouble.String() {
 		parts = append(parts, r.Precision)
 	}
-	return parts
-}
-
-func (p *printer) score(name string, s *metrics.Score, targets []string) {
-	switch {
-	case s == nil:
-	case s.Errors != nil:
-		p.field(name, "RMSE %.6g, R² %.6f, on %s", s.RMSE(), s.R2(), plural(s.Total, "row"))
-		if len(targets) > 1 {
-			for j, target := range targets {
-				p.field("  "+target, "RMSE %.6g, R² %.6f", s.Targets[j].RMSE(), s.Targets[j].R2())
-			}
-		}
-	default:
-		text := fmt.Sprintf("%.2f%%  (%s wrong, %s right, of %s",
-			100-100*s.Accuracy(), count(s.Total-s.Correct), count(s.Correct), count(s.Total))
-		if s.Indeterminate > 0 {
-			text += fmt.Sprintf("; %s indeterminate", count(s.Indeterminate))
-		}
-		p.field(name, "%s)", text)
+	if r.Balanced {
+		parts = append(parts, "balanced classes")
 	}
+	if r.Temperature > 0 {
+		parts = append(parts, fmt.Sprintf("calibrated with T = %.5g", r.Temperature))
+	}
+	return parts
 }
 
 func (p *printer) times(seconds map[string]float64) {
 	var parts []string
-	for _, phase := range []string{"load", "sums", "cv", "fit", "sweep", "score", "verify", "plots"} {
+	for _, phase := range []string{"load", "sums", "cv", "fit", "calibrate", "sweep", "score", "verify", "plots"} {
 		if s, ok := seconds[phase]; ok {
 			parts = append(parts, phase+" "+duration(s))
 		}
@@ -191,71 +189,6 @@ func (p *printer) weights(m solvers.Parameters) {
 	p.table(append(rows, row("w₀", func(k int) float64 { return m.Intercept[k] })))
 }
 
-func (p *printer) confusion(of string, classes []string, s *metrics.Score) {
-	p.gap()
-	p.line("Confusion on %s, with true classes down and predicted ones across:", of)
-	header := append([]string{""}, classes...)
-	var row []string
-	p.tableOf(len(header), func(i int) []string {
-		if i == 0 {
-			return header
-		}
-		row = append(row[:0], header[i])
-		for _, n := range s.Confusion[i-1] {
-			row = append(row, strconv.Itoa(n))
-		}
-		return row
-	})
-}
-
-// cell returns a score for a table.
-func cell(s *metrics.Score) string {
-	switch {
-	case s == nil:
-		return "unresolved"
-	case s.Errors != nil:
-		return fmt.Sprintf("RMSE %.6g", s.RMSE())
-	}
-	return fmt.Sprintf("%.2f%% (%d/%d)", 100*s.Accuracy(), s.Correct, s.Total)
-}
-
-func marker(best bool) string {
-	if best {
-		return "best"
-	}
-	return ""
-}
-
-func (p *printer) runs(r *job.Training) {
-	_, flag := r.Runs[0].Value()
-	rows := [][]string{{cmp.Or(job.Symbols[flag], "model"), "held out", "mean iterations", "folds capped", ""}}
-	for i, run := range r.Runs {
-		row := []string{r.Model, "failed", "", "", marker(i == r.Best)}
-		if value, _ := run.Value(); flag != "" {
-			row[0] = fmt.Sprintf("%.6g", value)
-		}
-		if run.Err == nil {
-			row[1] = cell(&run.Score)
-		}
-		if run.Iterations > 0 {
-			row[2], row[3] = fmt.Sprintf("%.1f", run.Iterations), strconv.Itoa(run.Capped)
-		}
-		rows = append(rows, row)
-	}
-	p.table(rows)
-
-	const mostClassesShown = 30
-	if best := &r.Runs[r.Best].Score; best.Counts != nil {
-		if len(r.RunClasses) <= mostClassesShown {
-			p.confusion("the held-out rows", r.RunClasses, best)
-		}
-		if first, second, n := best.MostConfused(); n > 0 {
-			p.gap()
-			p.line("Most confused: %s and %s, in %s.", r.RunClasses[first], r.RunClasses[second], plural(n, "row"))
-		}
-	}
-}
-
 func (p *printer) sweep(r *job.Swept, confusion bool) {
 	rows := [][]string{{"order", "columns", "form", "precision", "train", "test", "gonum differs by", ""}}
 	for i, o := range r.Orders {
@@ -276,6 +209,6 @@ func (p *printer) sweep(r *job.Swept, confusion bool) {
 	p.field("kernel", "%s", r.Kernel)
 	p.times(r.Seconds)
 	if confusion {
-		p.confusion("the test rows", r.Classes, best.Test)
+		p.confusion("the test rows", best.Test)
 	}
 }

@@ -44,7 +44,8 @@ func (a *app) rootCommand() *cobra.Command {
 DATA is a CSV, TSV or .npy file, a folder of IDX files, - for standard input, or a
 built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 		Example: `  mnistridge train
-  mnistridge train sales.csv --label region --test-size 0.2 -o model.npz
+  mnistridge cv sales.csv --label region -o model.npz
+  mnistridge show model.npz
   mnistridge predict model.npz new.csv`,
 		Version:           version(),
 		SilenceUsage:      true,
@@ -54,11 +55,11 @@ built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, c.CommandPath())
 	})
-	root.AddCommand(a.trainCommand(), a.sweepCommand(), a.cvCommand(), a.evalCommand(), a.predictCommand(),
-		a.sumsCommand(), a.dataCommand(), a.benchCommand(), a.infoCommand())
-	for _, c := range root.Commands() {
-		c.Flags().SortFlags = false
-	}
+	addCommands(root,
+		commandGroup{"Fit a model", []*cobra.Command{a.cvCommand(), a.trainCommand(), a.sweepCommand(), a.sumsCommand()}},
+		commandGroup{"Use a model", []*cobra.Command{a.showCommand(), a.evalCommand(), a.predictCommand()}},
+		commandGroup{"Data and this machine", []*cobra.Command{a.dataCommand(), a.benchCommand(), a.infoCommand()}},
+	)
 	return root
 }
 

@@ -24,7 +24,9 @@ func (a *app) sumsCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "sums DATA... -o FILE",
 		Short: "Save the sums that ridge needs; they are DATA for sums and train",
-		Args:  takes(1, unlimited),
+		Example: `  mnistridge sums jan.csv -o all.npz
+  mnistridge sums all.npz feb.csv -o all.npz`,
+		Args: takes(1, unlimited),
 		RunE: func(c *cobra.Command, _ []string) error {
 			var precision *sums.Precision
 			if c.Flags().Changed("precision") {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -12,6 +13,18 @@ import (
 	"github.com/mnistridge/mnistridge/internal/fixture"
 	"github.com/mnistridge/mnistridge/modelfile"
 )
+
+// unscored returns a model's file without its scores, which sums cannot give.
+func unscored(t *testing.T, path string) []byte {
+	model := fixture.Must(modelfile.Load(path))
+	summary := model.Summary()
+	summary.Scores = nil
+	var file bytes.Buffer
+	if err := modelfile.Write(&file, fixture.Must(model.WithSummary(summary))); err != nil {
+		t.Fatal(err)
+	}
+	return file.Bytes()
+}
 
 func TestSumsStandForTheirRows(t *testing.T) {
 	s := newSession(
@@ -29,7 +42,7 @@ func TestSumsStandForTheirRows(t *testing.T) {
 	s.run("sums jan.csv -o all.npz")
 	s.run("sums all.npz feb.csv -o all.npz", "5 rows")
 	for _, data := range []string{"jan.npz feb.npz", "feb.csv jan.npz", "all.npz"} {
-		if s.run("train -o m.npz " + data); s.read("m.npz") != s.read("rows.npz") {
+		if s.run("train -o m.npz " + data); !bytes.Equal(unscored(t, "m.npz"), unscored(t, "rows.npz")) {
 			t.Errorf("%s gives another model file than the rows do", data)
 		}
 	}

@@ -24,6 +24,13 @@ var ErrForeign = errors.New("it is a .npz archive, but not a model or sums that 
 
 var errMetadata = errors.New("its metadata is unreadable")
 
+// A KindError means that a file is sound, but of another kind than is wanted.
+type KindError struct{ Name, Found, Wanted string }
+
+func (e *KindError) Error() string {
+	return fmt.Sprintf("%s is a %s file, and a %s file is needed here", e.Name, e.Found, e.Wanted)
+}
+
 // A Reader unpacks only the arrays that it is asked for, and only if they have
 // the shape that the metadata implies. An array that is absent reads as empty,
 // and so does every array after the first error.
@@ -97,7 +104,7 @@ func NewReader(name, kind string, contents io.ReaderAt, size int64) (*Reader, er
 		return nil, r.Damaged(errMetadata)
 	}
 	if r.Kind != kind {
-		return nil, fmt.Errorf("%s is a %s file, and a %s file is needed here", name, r.Kind, kind)
+		return nil, &KindError{Name: name, Found: r.Kind, Wanted: kind}
 	}
 	for _, wanted := range r.Arrays {
 		if !archive.Has(wanted) {

@@ -3,6 +3,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type Options struct {
 	Label, Columns    []string
 	Drop, Categorical []string
 	Weight, ID        string
+	Group             string // a column that training rows have as their IDs
 	Regress, Classify bool
 	Missing           []string
 	ExactText         bool
@@ -259,7 +261,7 @@ func (r *Reader) rolesFor(req request) roles.Request {
 		r.uses(option.Label)
 	}
 	if req.purpose == Training {
-		columns.Weight = r.Weight
+		columns.Weight, columns.ID = r.Weight, cmp.Or(r.Group, r.ID)
 		r.uses(option.Weight)
 		if columns.Weight == "" && columns.Like != nil {
 			columns.Weight = columns.Like.Weight // rows that join weighted sums

@@ -16,7 +16,6 @@ import (
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/linalg/dd"
-	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/ladder"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 	"github.com/mnistridge/mnistridge/sums"
@@ -210,6 +209,7 @@ func (l *leverages) addPart(ctx context.Context, block datasets.Block, firstRow 
 // addInFloat64 tallies, for model n, the rows that the eigenvectors settle. It returns the others.
 func (l *leverages) addInFloat64(n int, part *heldPart) (doubtful []int) {
 	fromIntercept := l.interceptLeverage().Hi
+	wantsScores := l.results[l.setting[n]].Of(0).WantsScores()
 	for i, row := range part.labels {
 		form, squaredForm := part.forms.At(i, 2*n), part.forms.At(i, 2*n+1)
 		slack := 1 - row.weight*(form+fromIntercept) // 1 − h
@@ -227,7 +227,7 @@ func (l *leverages) addInFloat64(n int, part *heldPart) (doubtful []int) {
 		}
 		if row.targets == nil && row.weight > 0 {
 			scores[row.class] -= 1 - slack
-			if l.plan.Keep != metrics.KeepConfusion { // the best class alone needs no division
+			if wantsScores { // the best class alone needs no division
 				floats.Scale(1/slack, scores)
 			}
 		}

@@ -60,7 +60,7 @@ func (f figures) ofRuns(report *Training) {
 	best := report.Runs[report.Best]
 	if best.Score.Counts != nil {
 		f["cv_confusion"] = plots.Confusion{
-			Title: "Held-out rows, pooled over the folds", Classes: report.RunClasses, Counts: best.Score.Confusion,
+			Title: "Held-out rows, pooled over the folds", Classes: best.Score.Names(), Counts: best.Score.Confusion,
 		}
 	}
 	value, flag := best.Value()

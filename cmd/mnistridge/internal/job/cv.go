@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/remedy"
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/indices"
-	"github.com/mnistridge/mnistridge/internal/stream"
+	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/selection"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -18,6 +21,7 @@ import (
 type Run struct {
 	Choice
 	selection.Run
+	Metric metrics.Metric
 }
 
 // MarshalJSON writes the setting beside its score, or beside its error.
@@ -27,6 +31,7 @@ func (r Run) MarshalJSON() ([]byte, error) {
 		fields["error"] = remedy.Explain(r.Err)
 	} else {
 		fields = r.Score.Fields()
+		r.addFolds(fields)
 	}
 	if value, flag := r.Value(); flag != "" {
 		fields[flag] = value
@@ -37,50 +42,65 @@ func (r Run) MarshalJSON() ([]byte, error) {
 	return json.Marshal(fields)
 }
 
+// addFolds adds the metric on each fold, which may have no value, and its mean and spread.
+func (r Run) addFolds(fields map[string]any) {
+	mean, deviation := r.Metric.Spread(r.Folds)
+	if finite.Not(mean) || finite.Not(deviation) {
+		return
+	}
+	values := make([]*float64, len(r.Folds))
+	for fold, score := range r.Folds {
+		if value := r.Metric.Of(score); finite.Is(value) {
+			values[fold] = &value
+		}
+	}
+	fields["folds"], fields["mean"], fields["spread"] = values, mean, deviation
+}
+
 // CrossValidate compares settings over folds, and refits the best on all rows.
-func (j *Job) CrossValidate(ctx context.Context, s Settings, folds int, out Outputs) (*Training, error) {
-	if folds != selection.LeaveOneOut {
+func (j *Job) CrossValidate(ctx context.Context, s Settings, v Validation, out Outputs) (*Training, error) {
+	if v.Folds != selection.LeaveOneOut && !v.Ordered {
 		j.uses("seed")
 	}
 	data, setup, err := j.begin(ctx, s, out, false)
 	if err := cmp.Or(err, j.checkFlags()); err != nil {
 		return nil, err
 	}
+	metric, err := v.metricFor(s, data.schema())
+	if err != nil {
+		return nil, err
+	}
+	p := fitting{Settings: s, setup: setup}
 	var runs []Run
+	var best int
 	err = j.phase(ctx, "cv", func(ctx context.Context) (err error) {
-		s, err = s.withGrid(ctx, setup, data.train)
-		if err != nil {
+		if p.folds, err = j.folding(ctx, v, data.train); err != nil {
 			return err
 		}
-		data.train, err = j.limitClasses(data, len(s.choices())+out.matricesOf(data), out)
-		if err != nil {
+		if p.Settings, err = s.withGrid(ctx, setup, data.train); err != nil {
 			return err
 		}
-		cv := selection.CrossValidation{Folds: folds, Seed: j.Input.Seed}
-		runs, err = j.compare(ctx, s, setup, cv, data.train)
+		if data.train, err = j.limitClasses(data, len(p.choices())+out.matricesOf(data), out); err != nil {
+			return err
+		}
+		if runs, err = j.compare(ctx, p, metric, data.train, out); err != nil {
+			return err
+		}
+		best, err = bestRun(runs)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	best, err := bestRun(runs)
-	if err != nil {
-		return nil, err
-	}
 	j.noteRuns(runs, best)
 
-	report, err := j.train(ctx, s, setup, runs[best].Choice, data, out)
+	p.choice, p.heldOut = runs[best].Choice, &runs[best].Score
+	report, err := j.train(ctx, p, data, out)
 	if err != nil {
 		return nil, err
 	}
-	report.Runs = runs
-	report.Best = best
-	report.RunClasses = report.Classes
-	someHaveNoWeight := report.Classes != nil && len(report.Classes) != len(runs[best].Score.Confusion)
-	if someHaveNoWeight {
-		report.RunClasses, _, err = stream.Classes(ctx, data.train)
-	}
-	if out.Plots != "" && err == nil {
+	report.Metric, report.Runs, report.Best = metric, runs, best
+	if out.Plots != "" {
 		err = j.draw(ctx, out.Plots, func(_ context.Context, f figures) error {
 			f.ofRuns(report)
 			return nil
@@ -101,25 +121,35 @@ func (s Settings) withGrid(ctx context.Context, setup solvers.Setup, data datase
 	return s, err
 }
 
-// compare cross-validates each of the settings' choices.
+// compare cross-validates each of the settings' choices. It finds their AUC too, unless memory is short.
 func (j *Job) compare(
-	ctx context.Context, s Settings, setup solvers.Setup, cv selection.CrossValidation, data datasets.Source,
+	ctx context.Context, p fitting, metric metrics.Metric, data datasets.Source, out Outputs,
 ) (runs []Run, err error) {
-	choices := s.choices()
-	var results []selection.Run
-	if IsRidge(s.Method) {
-		results, err = cv.Ridge(ctx, data, j.ridge(s, setup, Choice{}), s.Lambdas)
-	} else {
-		methods := make([]solvers.Method, len(choices))
-		for i, c := range choices {
-			methods[i] = j.method(s, setup, c)
-		}
-		results, err = cv.Run(ctx, setup, data, methods)
+	p.folds.Keep = metrics.KeepAUC
+	if out.JSON {
+		p.folds.Keep |= metrics.KeepTop5
 	}
+	results, err := j.runFolds(ctx, p, data)
+	if errors.As(err, new(*budget.ExceededError)) && metric != metrics.AUC {
+		p.folds.Keep &^= metrics.KeepAUC
+		results, err = j.runFolds(ctx, p, data)
+	}
+	choices := p.choices()
 	for i, result := range results {
-		runs = append(runs, Run{choices[i], result})
+		runs = append(runs, Run{choices[i], result, metric})
 	}
 	return runs, err
+}
+
+func (j *Job) runFolds(ctx context.Context, p fitting, data datasets.Source) ([]selection.Run, error) {
+	if IsRidge(p.Method) {
+		return p.folds.Ridge(ctx, data, j.ridge(p.Settings, p.setup, Choice{}), p.Lambdas)
+	}
+	var methods []solvers.Method
+	for _, c := range p.choices() {
+		methods = append(methods, j.method(p.Settings, p.setup, c))
+	}
+	return p.folds.Run(ctx, p.setup, data, methods)
 }
 
 // bestRun gives a tie to the larger λ or reg, or the smaller η, whatever their order.
@@ -137,7 +167,7 @@ func bestRun(runs []Run) (int, error) {
 	for i, n := range order {
 		results[i] = runs[n].Run
 	}
-	best, err := selection.Best(results)
+	best, err := selection.BestBy(results, runs[0].Metric)
 	return order[best], err
 }
 

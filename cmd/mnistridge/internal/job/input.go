@@ -36,7 +36,7 @@ var flagsOf = map[option.Name][]string{
 	option.Missing:     {"missing"},
 	option.ExactText:   {"exact-text"},
 	option.Weight:      {"weight"},
-	option.ID:          {"id"},
+	option.ID:          {"id", "group"},
 	option.Regress:     {"regress"},
 	option.Header:      {"header", "no-header"},
 	option.Decimal:     {"decimal"},

@@ -28,10 +28,11 @@ func IsRidge(method solvers.Descriptor) bool {
 
 // Settings say which model to fit.
 type Settings struct {
-	Method   solvers.Descriptor
-	Scale    string // "none", "standard" or a divisor; empty for the data's default
-	Features features.Spec
-	Balance  bool
+	Method    solvers.Descriptor
+	Scale     string // "none", "standard" or a divisor; empty for the data's default
+	Features  features.Spec
+	Balance   bool
+	Calibrate bool
 
 	Lambdas, Etas, Regs []float64 // only cv takes more than one
 	Intercept           solvers.Intercept
@@ -115,8 +116,13 @@ func (j *Job) setup(s Settings, data *loaded) (solvers.Setup, error) {
 	if s.Features.Conv > 0 {
 		setup.Features.Seed = j.Input.Seed
 	}
-	if s.Descends() || s.Features.Conv > 0 {
+	if s.Descends() || s.Features.Conv > 0 || s.Calibrate {
 		j.uses("seed")
+	}
+	if s.Calibrate {
+		if err := checkCalibrate(data); err != nil {
+			return setup, err
+		}
 	}
 	if !IsRidge(s.Method) && data.sums != nil {
 		return setup, errors.New("only ridge can be trained from sums; give the rows themselves")

@@ -58,7 +58,7 @@ func (j *Job) Evaluate(
 		}
 	}
 	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
-		score, err = j.score(ctx, model, data, out)
+		score, err = j.score(ctx, model, data, out, true)
 		return err
 	})
 	return model, score, err

@@ -77,7 +77,10 @@ func (j *Job) Sweep(ctx context.Context, s Settings, sweep selection.Sweep, out 
 		j.notef("order %d is the first that is unresolved: %s", orders[i].Order, remedy.Explain(orders[i].Err))
 	}
 
-	err = j.save(ctx, out.File, best.Model)
+	if out.File != "" {
+		scores := map[string]*metrics.Score{"train": &best.Train, "test": &best.Test}
+		err = j.save(ctx, out.File, j.record(ctx, best.Model, data, out, scores))
+	}
 	if out.Arrays != "" && err == nil {
 		err = j.writeArrays(ctx, out.Arrays, best, data)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/modelfile"
+	"github.com/mnistridge/mnistridge/selection"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -36,18 +37,19 @@ func readingOf(schema datasets.Schema) Reading {
 
 // A Training is the report of train, and of cv. What does not apply is left out.
 type Training struct {
-	Model     string            `json:"model"`
-	Kernel    string            `json:"kernel"`
-	Threads   int               `json:"threads"`
-	Form      solvers.Form      `json:"form,omitempty"`
-	Intercept solvers.Intercept `json:"intercept,omitempty"`
-	Precision string            `json:"precision,omitempty"`
-	Rung      string            `json:"rung,omitempty"`
-	Rule      solvers.Rule      `json:"multiclass,omitempty"`
-	Label     string            `json:"label,omitempty"`
-	Choice                      // the λ, η or reg used
-	Rows      int               `json:"rows"`
-	Features  int               `json:"features"`
+	Model       string            `json:"model"`
+	Kernel      string            `json:"kernel"`
+	Threads     int               `json:"threads"`
+	Form        solvers.Form      `json:"form,omitempty"`
+	Intercept   solvers.Intercept `json:"intercept,omitempty"`
+	Precision   string            `json:"precision,omitempty"`
+	Rung        string            `json:"rung,omitempty"`
+	Rule        solvers.Rule      `json:"multiclass,omitempty"`
+	Temperature float64           `json:"temperature,omitempty"`
+	Label       string            `json:"label,omitempty"`
+	Choice                        // the λ, η or reg used
+	Rows        int               `json:"rows"`
+	Features    int               `json:"features"`
 	Reading
 	Dropped        int            `json:"dropped,omitempty"`
 	DroppedColumns []string       `json:"dropped_columns,omitempty"`
@@ -61,12 +63,20 @@ type Training struct {
 	Test           *metrics.Score `json:"test,omitempty"`
 	Verify         *Verification  `json:"verify,omitempty"`
 
-	Runs       []Run    `json:"runs,omitempty"`
-	Best       int      `json:"-"` // of the runs
-	RunClasses []string `json:"-"`
+	Metric metrics.Metric `json:"metric,omitempty"`
+	Runs   []Run          `json:"runs,omitempty"`
+	Best   int            `json:"-"` // of the runs
 
 	Seconds map[string]float64 `json:"seconds"`
 	Fitted  *solvers.Model     `json:"-"`
+}
+
+// HeldOut returns the best run's score, or nil if there are no runs.
+func (t *Training) HeldOut() *metrics.Score {
+	if t.Runs == nil {
+		return nil
+	}
+	return &t.Runs[t.Best].Score
 }
 
 // begin loads the data, and makes the checks that should come before long work.
@@ -88,57 +98,75 @@ func (j *Job) Train(ctx context.Context, s Settings, out Outputs) (*Training, er
 	if err := cmp.Or(err, j.checkFlags()); err != nil {
 		return nil, err
 	}
-	if out.Plots != "" && data.schema().Targets != nil {
-		return nil, errors.New("--plots has no figure for a regression, outside cv and sweep")
-	}
 	data.train, err = j.limitClasses(data, out.matricesOf(data), out)
 	if err != nil {
 		return nil, err
 	}
-	return j.train(ctx, s, setup, s.choices()[0], data, out)
+	folds := selection.CrossValidation{Seed: j.Input.Seed}
+	return j.train(ctx, fitting{Settings: s, setup: setup, choice: s.choices()[0], folds: folds}, data, out)
 }
 
-// train fits one choice of the settings, and produces all the outputs.
-func (j *Job) train(
-	ctx context.Context, s Settings, setup solvers.Setup, c Choice, data *loaded, out Outputs,
-) (*Training, error) {
-	var model *solvers.Model
-	err := j.phase(ctx, "fit", func(ctx context.Context) (err error) {
+// A fitting is one choice of the settings, and the folds that chose it or are to calibrate it.
+type fitting struct {
+	Settings
+	setup   solvers.Setup
+	choice  Choice
+	folds   selection.CrossValidation
+	heldOut *metrics.Score // on those folds, if it is known
+}
+
+// fit returns the model of all the training rows.
+func (j *Job) fit(ctx context.Context, p fitting, data *loaded) (model *solvers.Model, err error) {
+	err = j.phase(ctx, "fit", func(ctx context.Context) (err error) {
 		if data.sums == nil {
-			model, err = j.method(s, setup, c).Fit(ctx, data.train)
+			model, err = j.method(p.Settings, p.setup, p.choice).Fit(ctx, data.train)
 		} else {
-			model, err = j.ridge(s, setup, c).FitSummer(ctx, j.summer(ctx, data, data.sums[0].Features))
+			summer := j.summer(ctx, data, data.sums[0].Features)
+			model, err = j.ridge(p.Settings, p.setup, p.choice).FitSummer(ctx, summer)
 		}
 		return err
 	})
-	// The model is saved first, so that a fault in the test rows cannot lose it.
-	if err == nil {
-		err = j.save(ctx, out.File, model)
+	if err != nil || !p.Calibrate {
+		return model, err
 	}
+	err = j.phase(ctx, "calibrate", func(ctx context.Context) (err error) {
+		model, err = j.calibrate(ctx, model, p, data.train)
+		return err
+	})
+	return model, err
+}
+
+// train fits a model, and produces all the outputs.
+func (j *Job) train(ctx context.Context, p fitting, data *loaded, out Outputs) (*Training, error) {
+	model, err := j.fit(ctx, p, data)
 	if err != nil {
 		return nil, err
 	}
 	report := j.describe(model)
-	report.Reg = c.Reg
+	report.Reg = p.choice.Reg
 	report.Label = data.schema().Label
 	report.Reading = readingOf(*cmp.Or(data.solved, new(data.schema())))
-	if s.Takes("Rule") {
-		report.Rule = cmp.Or(s.Rule, solvers.Max)
+	if p.Takes("Rule") {
+		report.Rule = cmp.Or(p.Rule, solvers.Max)
 	}
 	err = j.phase(ctx, "score", func(ctx context.Context) (err error) {
 		report.Train = model.Summary().Train
 		if report.Train == nil && data.sums == nil {
-			report.Train, err = j.score(ctx, model, data.train, out)
+			report.Train, err = j.score(ctx, model, data.train, out, false)
 		}
 		if data.test != nil && err == nil {
-			report.Test, err = j.score(ctx, model, data.test, out)
+			report.Test, err = j.score(ctx, model, data.test, out, true)
 		}
+		scores := map[string]*metrics.Score{"train": report.Train, "test": report.Test, "held_out": p.heldOut}
+		report.Fitted = j.record(ctx, model, data, out, scores)
 		return err
 	})
+	// The model is saved whatever happened, so that a fault in the test rows cannot lose it.
+	err = cmp.Or(j.save(ctx, out.File, report.Fitted), err)
 	data.conform(model)
 	if out.Verify && err == nil {
 		err = j.phase(ctx, "verify", func(ctx context.Context) (err error) {
-			report.Verify, err = j.verify(ctx, model, data.train, s.Balance)
+			report.Verify, err = j.verify(ctx, model, data.train, p.Balance)
 			return err
 		})
 	}
@@ -157,28 +185,13 @@ func (j *Job) save(ctx context.Context, path string, model *solvers.Model) error
 	return writeFile(ctx, path, func(w io.Writer) error { return modelfile.Write(w, model) })
 }
 
-func (j *Job) score(
-	ctx context.Context, model *solvers.Model, data datasets.Source, out Outputs,
-) (*metrics.Score, error) {
-	var keep metrics.Keep
-	if out.showsMatrices() {
-		keep = metrics.KeepUsual
-	}
-	score, err := model.EvaluateWith(ctx, data, keep)
-	if err == nil && score.Counts != nil && score.Unknown > 0 {
-		j.notef("%d rows of %s are in classes that the model was not trained on, and count as wrong",
-			score.Unknown, data.Schema().Name)
-	}
-	return &score, err
-}
-
 func (j *Job) describe(model *solvers.Model) *Training {
 	summary := model.Summary()
 	report := &Training{
 		Model: model.Method(), Kernel: j.Engine.Kernels().Name(), Threads: workers.Of(j.Engine).Size(),
 		Form: summary.Form, Intercept: summary.Intercept, Precision: summary.Precision, Rung: summary.Rung,
-		Choice: Choice{Lambda: summary.Lambda},
-		Rows:   summary.Rows, Features: model.Features(), Classes: model.Classes(), Targets: model.Schema().Targets,
+		Choice: Choice{Lambda: summary.Lambda}, Temperature: model.Temperature(),
+		Rows: summary.Rows, Features: model.Features(), Classes: model.Classes(), Targets: model.Schema().Targets,
 		Dropped: summary.Dropped, DroppedColumns: summary.DroppedNames,
 		Capped: summary.Capped, Objective: summary.Objective, Gap: summary.Gap, Seconds: j.seconds, Fitted: model,
 	}

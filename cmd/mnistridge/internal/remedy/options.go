@@ -25,7 +25,7 @@ var optionRemedies = map[option.Name]string{
 	option.Labels:          "give a file of labels with --labels, once for each DATA (--test-labels, for --test)",
 	option.Columns:         "choose the features with --columns",
 	option.Weight:          "name the column of weights with --weight",
-	option.ID:              "name the column of identifiers with predict's --id",
+	option.ID:              "name the column of identifiers with predict's --id, or of groups with cv's --group",
 	option.Regress:         "pass --regress to predict numbers",
 	option.Header:          "pass --header or --no-header",
 	option.Decimal:         "give the decimal mark with --decimal point or --decimal comma",

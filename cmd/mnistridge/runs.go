@@ -1,0 +1,91 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
+	"github.com/mnistridge/mnistridge/metrics"
+)
+
+// A metricStyle is how a table of runs names a metric, and writes its value over a unit.
+type metricStyle struct {
+	name, format string
+	unit         float64
+}
+
+var metricStyles = map[metrics.Metric]metricStyle{
+	metrics.Accuracy:         {"accuracy", "%.2f%%", 0.01},
+	metrics.BalancedAccuracy: {"balanced accuracy", "%.2f%%", 0.01},
+	metrics.MacroF1:          {"macro F1", "%.4f", 1},
+	metrics.AUC:              {"AUC", "%.4f", 1},
+	metrics.RMSE:             {"RMSE", "%.6g", 1},
+	metrics.MAE:              {"MAE", "%.6g", 1},
+	metrics.R2:               {"R²", "%.6f", 1},
+}
+
+func (s metricStyle) write(value float64) string {
+	if math.IsNaN(value) {
+		return ""
+	}
+	return fmt.Sprintf(s.format, value/s.unit)
+}
+
+// runs prints cv's table, and what the best setting confuses.
+func (p *printer) runs(r *job.Training) {
+	_, flag := r.Runs[0].Value()
+	chosen := metricStyles[r.Metric]
+	rows := [][]string{{
+		cmp.Or(job.Symbols[flag], "model"), "held out", chosen.name, "± by fold", "R²", "mean iterations", "folds capped", "",
+	}}
+	for i, run := range r.Runs {
+		setting := r.Model
+		if value, _ := run.Value(); flag != "" {
+			setting = fmt.Sprintf("%.6g", value)
+		}
+		var iterations, capped string
+		if run.Iterations > 0 {
+			iterations, capped = fmt.Sprintf("%.1f", run.Iterations), strconv.Itoa(run.Capped)
+		}
+		heldOut, value, spread, r2 := heldOutCells(run)
+		rows = append(rows, []string{setting, heldOut, value, spread, r2, iterations, capped, marker(i == r.Best)})
+	}
+	p.table(rows)
+
+	const mostClassesShown = 30
+	if best := r.HeldOut(); best.Counts != nil {
+		names := best.Names()
+		if len(names) <= mostClassesShown {
+			p.confusion("the held-out rows", best)
+		}
+		if first, second, n := best.MostConfused(); n > 0 {
+			p.gap()
+			p.line("Most confused: %s and %s, in %s.", names[first], names[second], plural(n, "row"))
+		}
+	}
+}
+
+// heldOutCells returns a run's scores. A cell that would repeat another is empty.
+func heldOutCells(run job.Run) (heldOut, value, spread, r2 string) {
+	if run.Err != nil {
+		return "failed", "", "", ""
+	}
+	style := metricStyles[run.Metric]
+	if run.Metric != metrics.Accuracy && run.Metric != metrics.RMSE {
+		value = style.write(run.Metric.Of(run.Score))
+	}
+	if run.Metric != metrics.R2 {
+		r2 = metricStyles[metrics.R2].write(run.Score.R2())
+	}
+	_, deviation := run.Metric.Spread(run.Folds)
+	return cell(&run.Score), value, style.write(deviation), r2
+}
+
+func marker(best bool) string {
+	if best {
+		return "best"
+	}
+	return ""
+}
