@@ -29,6 +29,7 @@ type Options struct {
 	Drop    []string // columns to leave out, written as Columns are
 	Weight  string   // a table's column of row weights
 	ID      string   // a table's column of text that identifies each row
+	Group   string   // in place of ID, a table's column for [datasets.Groups]; it is never a feature
 
 	Categorical []string // a table's columns that are categories, whatever they hold
 	Classify    bool     // labels are classes, however they look
@@ -93,6 +94,7 @@ func (o Options) checkUsed(used []option.Name, data string) error {
 		{option.ExactText, o.ExactText},
 		{option.Weight, o.Weight != ""},
 		{option.ID, o.ID != ""},
+		{option.Group, o.Group != ""},
 		{option.Header, o.Header != table.HeaderAuto},
 		{option.Decimal, o.Decimal != 0},
 	} {
@@ -107,7 +109,7 @@ func (o Options) reader() *input.Reader {
 	return &input.Reader{
 		Options: input.Options{
 			Label: o.Label, Labels: expand(o.Labels), Regress: o.Regress,
-			Columns: o.Columns, Weight: o.Weight, ID: o.ID,
+			Columns: o.Columns, Weight: o.Weight, ID: o.ID, Group: o.Group,
 			Drop: o.Drop, Categorical: o.Categorical, Classify: o.Classify, Missing: o.Missing, ExactText: o.ExactText,
 			Header: o.Header, Decimal: o.Decimal,
 			Test: o.Test, TestLabels: o.TestLabels, TestSize: o.TestSize, Seed: o.Seed,

@@ -1,13 +1,68 @@
 package datasets
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/mnistridge/mnistridge/internal/cell"
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
+	"github.com/mnistridge/mnistridge/internal/option"
 )
+
+// Groups returns each row's group, from rows whose IDs are a group column's cells. Unless the rows were read as exact
+// text, look-alike spellings are one group, and joined has a phrase for each such group. No cell may be missing.
+func Groups(ctx context.Context, source Source) (groups, joined []string, err error) {
+	if source == nil {
+		return nil, nil, ErrNoData
+	}
+	schema, spellings := source.Schema(), classname.Tally{}
+	err = Each(ctx, source, func(block Block, _ int) error {
+		if block.IDs == nil {
+			return fmt.Errorf("%s has no column of groups", schema.Name)
+		}
+		for _, id := range block.IDs {
+			group := norm.NFC.String(strings.TrimSpace(id))
+			spellings[group]++
+			groups = append(groups, group)
+		}
+		return nil
+	})
+	if err := cmp.Or(err, checkGroups(spellings, schema)); err != nil {
+		return nil, nil, err
+	}
+	if schema.ExactText() {
+		return groups, nil, nil
+	}
+	joins, err := spellings.Join()
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, group := range groups {
+		groups[i] = joins.Name(group)
+	}
+	return groups, joins.Describe("the groups"), nil
+}
+
+func checkGroups(spellings classname.Tally, schema Schema) error {
+	missing := cell.Missing(schema.Like().Missing)
+	var ungrouped float64
+	for spelling, rows := range spellings {
+		if missing.Has(spelling) {
+			ungrouped += rows
+		}
+	}
+	if ungrouped > 0 {
+		return option.AlsoMends(fmt.Errorf("the group is missing in %.0f of the rows; fill it in", ungrouped), option.Missing)
+	}
+	return nil
+}
 
 // GroupFolds returns each row's fold, given its group, so that no group is in two folds. They are the folds of
 // scikit-learn's GroupKFold(count, shuffle=True, random_state=seed). Groups that are all numbers are compared by value.

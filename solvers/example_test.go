@@ -6,10 +6,12 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/datasets/classic"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/plots"
@@ -114,4 +116,21 @@ func ExampleFromMeans() {
 	// [0.4 -0.6] 1
 	// [0.4 -0.4] 2
 	// [0.6 -0.5] 3
+}
+
+// Influence compares features that are in different units.
+func ExampleModel_Influences() {
+	ctx, data := context.Background(), classic.Wine()
+	model, err := solvers.Ridge{}.Fit(ctx, data)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if model, err = model.Measured(ctx, data); err != nil {
+		log.Fatal(err)
+	}
+	influences := model.Influences()
+	most := slices.Index(influences, slices.Max(influences))
+	fmt.Printf("%s %.2f\n", model.FeatureNames()[most], influences[most])
+	// Output:
+	// INFL
 }

@@ -14,6 +14,7 @@ import polynomial
 import tables as mixed
 from estimator import LAMBDAS, estimator
 from linear import Array
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import log_loss
 from timing import Case, Ours, Timer, Timing, best_of, calls, script
@@ -172,6 +173,14 @@ def cv(ours: Ours) -> Iterator[Case]:
     yield from validations(ours, "MNIST", x / 255, y, "mnist", [60, 12])
     x, y, path = clouds(ours, 100_000, 512, 100)
     yield from validations(ours, "100,000 × 512 float32, 100 classes", x, y, str(path), [1, 1])
+
+
+def calibrate(ours: Ours) -> Iterator[Case]:
+    """A whole process, which also fits and scores, beside a peer that is warm."""
+    x, y = linear.read(mnist_folder(ours), "train")
+    calibrated = CalibratedClassifierCV(RidgeClassifier(1e-4), method="temperature", ensemble=False)
+    mine = ours.command("train", "--calibrate")
+    yield Case("MNIST, calibrated", "CalibratedClassifierCV", fits(calibrated, x / 255, y), mine, 40)
 
 
 def conv(ours: Ours) -> Iterator[Case]:

@@ -36,6 +36,7 @@ type Options struct {
 	Drop       []string // columns to leave out, written as Columns are
 	Weight     string   // a column of row weights
 	ID         string   // a column of text that identifies each row
+	Group      string   // in place of ID, a column for [datasets.Groups]; it is never a feature
 
 	Categorical []string // features that are categories, whatever they hold
 	Classify    bool     // labels are classes, however they look
@@ -75,7 +76,7 @@ type Options struct {
 // request returns the options that give the columns their roles.
 func (o Options) request() roles.Request {
 	return roles.Request{
-		Label: o.Label, Columns: o.Columns, Weight: o.Weight, ID: o.ID,
+		Label: o.Label, Columns: o.Columns, Weight: o.Weight, ID: o.ID, Group: o.Group,
 		Drop: o.Drop, Categorical: o.Categorical, Classify: o.Classify, Missing: o.Missing, ExactText: o.ExactText,
 		Unlabelled: o.Unlabelled, Regress: o.Regress, Like: o.Like, LabelOptional: o.LabelOptional,
 	}

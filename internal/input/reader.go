@@ -3,7 +3,6 @@
 package input
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +26,7 @@ type Options struct {
 	Label, Columns    []string
 	Drop, Categorical []string
 	Weight, ID        string
-	Group             string // a column that training rows have as their IDs
+	Group             string
 	Regress, Classify bool
 	Missing           []string
 	ExactText         bool
@@ -261,7 +260,8 @@ func (r *Reader) rolesFor(req request) roles.Request {
 		r.uses(option.Label)
 	}
 	if req.purpose == Training {
-		columns.Weight, columns.ID = r.Weight, cmp.Or(r.Group, r.ID)
+		columns.Weight, columns.Group = r.Weight, r.Group
+		r.uses(option.Group)
 		r.uses(option.Weight)
 		if columns.Weight == "" && columns.Like != nil {
 			columns.Weight = columns.Like.Weight // rows that join weighted sums

@@ -49,7 +49,8 @@ func tableOptions(r *Reader, req request) table.Options {
 	columns := r.rolesFor(req)
 	options := table.Options{
 		Label: columns.Label, Columns: columns.Columns, Weight: columns.Weight, ID: columns.ID,
-		Drop: columns.Drop, Categorical: columns.Categorical, Missing: columns.Missing,
+		Group: columns.Group,
+		Drop:  columns.Drop, Categorical: columns.Categorical, Missing: columns.Missing,
 		Classify: columns.Classify, ExactText: columns.ExactText,
 		Unlabelled: columns.Unlabelled, Regress: columns.Regress,
 		Like: columns.Like, LabelOptional: columns.LabelOptional,

@@ -12,6 +12,7 @@ const (
 	Columns Name = "Columns"
 	Weight  Name = "Weight"
 	ID      Name = "ID"
+	Group   Name = "Group"
 	Regress Name = "Regress"
 	Header  Name = "Header"
 	Decimal Name = "Decimal"

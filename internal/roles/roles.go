@@ -22,6 +22,7 @@ type Request struct {
 	Missing             []string
 	Classify, ExactText bool
 	Weight, ID          string
+	Group               string
 	Unlabelled          bool
 	Regress             bool
 	Like                *datasets.Layout
@@ -35,6 +36,9 @@ func (r Request) HasTargets() bool { return r.Regress || r.Like != nil && r.Like
 func (r Request) Check() error {
 	if len(r.Label) > 0 && r.Unlabelled {
 		return option.Mends(errors.New("labels cannot come from both a column and a file"), option.Label, option.Labels)
+	}
+	if r.ID != "" && r.Group != "" {
+		return errors.New("rows can have an identifier or a group, but not both")
 	}
 	if r.Classify && r.HasTargets() {
 		return errors.New("labels are classes or real-valued targets, and cannot be both")
@@ -87,13 +91,28 @@ func (a *Assignment) setLabels(columns []int, request Request) {
 // A choice is the features and the labels, as far as they are known. Nil leaves them open.
 type choice struct{ features, labels []int }
 
+func (h *Header) setGroupAside(chosen *choice, group int) error {
+	if slices.Contains(chosen.labels, group) {
+		return option.Mends(h.ErrorAt(h.Line, group, "the label cannot also be the group"), option.Label)
+	}
+	if chosen.features != nil {
+		chosen.features = without(chosen.features, []int{group})
+	}
+	return nil
+}
+
 // Assign gives the columns of a file of rows their roles.
 func (h *Header) Assign(request Request) (a Assignment, err error) {
 	a.Class = None
 	if a.Weight, err = h.findOptional(request.Weight, option.Weight); err != nil {
 		return a, err
 	}
-	if a.ID, err = h.findOptional(request.ID, option.ID); err != nil {
+	if request.Group != "" {
+		a.ID, err = h.findOptional(request.Group, option.Group)
+	} else {
+		a.ID, err = h.findOptional(request.ID, option.ID)
+	}
+	if err != nil {
 		return a, err
 	}
 	var chosen choice
@@ -113,6 +132,11 @@ func (h *Header) Assign(request Request) (a Assignment, err error) {
 	}
 	if chosen.features != nil {
 		chosen.features = without(chosen.features, a.Ignored)
+	}
+	if request.Group != "" {
+		if err := h.setGroupAside(&chosen, a.ID); err != nil {
+			return a, err
+		}
 	}
 
 	free := without(h.DataColumns(), slices.Concat([]int{a.Weight, a.ID}, chosen.labels, a.Ignored))

@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/cell"
-	"github.com/mnistridge/mnistridge/internal/classname"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/selection"
 	"github.com/mnistridge/mnistridge/solvers"
@@ -40,49 +36,18 @@ func (v Validation) metricFor(s Settings, schema datasets.Schema) (metrics.Metri
 // folding returns the folds that a validation asks for.
 func (j *Job) folding(ctx context.Context, v Validation, data datasets.Source) (selection.CrossValidation, error) {
 	cv := selection.CrossValidation{Folds: v.Folds, Seed: j.Input.Seed, Ordered: v.Ordered}
-	var err error
-	if j.Input.Group != "" {
-		cv.Groups, err = j.readGroups(ctx, data)
+	if j.Input.Group == "" {
+		return cv, nil
 	}
-	return cv, err
-}
-
-// readGroups returns each row's group. Look-alike spellings are one group, as they are one level of a category.
-func (j *Job) readGroups(ctx context.Context, data datasets.Source) (groups []string, err error) {
-	spellings := classname.Tally{}
-	missing := cell.Missing(data.Schema().Like().Missing)
-	var ungrouped int
-	err = datasets.Each(ctx, data, func(block datasets.Block, _ int) error {
-		if block.IDs == nil {
-			return fmt.Errorf("--group does not apply to %s", data.Schema().Name)
-		}
-		for _, id := range block.IDs {
-			group := norm.NFC.String(strings.TrimSpace(id))
-			if missing.Has(group) {
-				ungrouped++
-			}
-			spellings[group]++
-			groups = append(groups, group)
-		}
-		return nil
-	})
-	if err == nil && ungrouped > 0 {
-		err = fmt.Errorf("%d of the rows have a missing cell in --group %s; give each row a group", ungrouped, j.Input.Group)
-	}
-	if err != nil || j.Input.ExactText {
-		return groups, err
-	}
-	joins, err := spellings.Join()
+	groups, joined, err := datasets.Groups(ctx, data)
 	if err != nil {
-		return nil, fmt.Errorf("--group %s: %w", j.Input.Group, err)
+		return cv, fmt.Errorf("--group %s: %w", j.Input.Group, err)
 	}
-	if described := joins.Describe("--group"); described != nil {
-		j.notef("%d groups have look-alike spellings, which are joined, such as %s", len(described), described[0])
+	if joined != nil {
+		j.notef("look-alike spellings make %s, such as %s", phrase.Plural(len(joined), "group"), joined[0])
 	}
-	for i, group := range groups {
-		groups[i] = joins.Name(group)
-	}
-	return groups, nil
+	cv.Groups = groups
+	return cv, nil
 }
 
 // checkCalibrate refuses data that has no held-out scores of classes.
