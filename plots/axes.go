@@ -11,6 +11,8 @@ const (
 	tickLength  = 6
 	labelGap    = 12 // from an axis to its ticks' labels
 	labelHeight = 40 // the room for an axis's name
+	// footingHeight is the room that the x axis needs below the data.
+	footingHeight = labelGap + smallSize + labelHeight + margin
 )
 
 // A layout describes a figure with two axes.
@@ -20,6 +22,7 @@ type layout struct {
 	x, y   scale
 	height int
 	grid   bool
+	yTicks []tick // nil means round values
 }
 
 // Axes are a canvas with an area for data.
@@ -29,17 +32,27 @@ type axes struct {
 	x, y scale
 }
 
+func (l layout) verticalTicks() []tick {
+	if l.yTicks != nil {
+		return l.yTicks
+	}
+	return l.y.ticks(9)
+}
+
+// area returns the room that is left for data. It does not depend on the x axis.
+func (l layout) area(t typeface, beside legend) image.Rectangle {
+	left := margin + labelHeight + t.widest(smallSize, tickLabels(l.verticalTicks())...) + labelGap
+	right := figureWidth - margin - max(beside.width(t), margin)
+	return image.Rect(left, headingHeight, right, l.height-footingHeight)
+}
+
 // draw draws the axes, and leaves room for a legend.
 func (l layout) draw(beside legend) (axes, error) {
 	t, err := loadTypeface()
 	if err != nil {
 		return axes{}, err
 	}
-	yTicks := l.y.ticks(9)
-	left := margin + labelHeight + t.widest(smallSize, tickLabels(yTicks)...) + labelGap
-	right := figureWidth - margin - max(beside.width(t), margin)
-	bottom := l.height - margin - labelHeight - labelGap - smallSize
-	area := image.Rect(left, headingHeight, right, bottom)
+	area := l.area(t, beside)
 	xTicks := l.x.ticks(10)
 	crowded := func(ticks []tick) bool {
 		return len(ticks)*(t.widest(smallSize, tickLabels(ticks)...)+margin) > area.Dx()
@@ -57,7 +70,7 @@ func (l layout) draw(beside legend) (axes, error) {
 		a.fill(image.Rect(x, area.Max.Y, x+1, area.Max.Y+tickLength), ink)
 		a.write(tick.label, at(x, area.Max.Y+labelGap+smallSize/2), style{size: smallSize, align: text.XCenter})
 	}
-	for _, tick := range yTicks {
+	for _, tick := range l.verticalTicks() {
 		y := a.place(0, tick.value).pixel().Y
 		if l.grid {
 			a.fill(image.Rect(area.Min.X, y, area.Max.X, y+1), pale)

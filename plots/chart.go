@@ -27,6 +27,8 @@ type Chart struct {
 type Series struct {
 	Name string // empty keeps it out of the legend
 	X, Y []float64
+	// Spread is optional, and gives each point an error bar from Y − Spread to Y + Spread. A NaN gives none.
+	Spread []float64
 }
 
 // A Mark is a point that is ringed, and explained in the legend.
@@ -49,6 +51,11 @@ func (c Chart) WritePNG(w io.Writer) error {
 	}
 	key.draw(a)
 	for i, s := range c.Series {
+		for j := range s.Spread {
+			if lo, hi, ok := s.interval(j); ok {
+				a.errorBar(classColour(i), s.X[j], lo, hi)
+			}
+		}
 		for _, run := range s.runs(a) {
 			a.stroke(pen(classColour(i)), simplify(run)...)
 			if len(s.X) <= maxMarked || len(run) == 1 {
@@ -69,13 +76,11 @@ func bestMarker() marker { return ringAround(chartRadius + 2) }
 func (c Chart) scales() (x, y scale, err error) {
 	var xs, ys []float64
 	for _, s := range c.Series {
-		if len(s.X) != len(s.Y) {
-			return x, y, fmt.Errorf("plots: series %q has %d x values and %d y values", s.Name, len(s.X), len(s.Y))
-		}
-		if !allFinite(s.X...) {
-			return x, y, fmt.Errorf("plots: series %q has an x that is not finite", s.Name)
+		if err := s.check(); err != nil {
+			return x, y, err
 		}
 		xs, ys = append(xs, s.X...), append(ys, s.Y...)
+		ys = append(ys, s.barEnds(c.LogY)...)
 	}
 	if len(xs) == 0 {
 		return x, y, errors.New("plots: a chart needs at least one point")
@@ -106,6 +111,37 @@ func (c Chart) legend() legend {
 		best = []entry{{name: cmp.Or(c.Best.Text, "best"), marker: new(bestMarker())}}
 	}
 	return legend{abridge(curves, 16), best}
+}
+
+func (s Series) check() error {
+	switch {
+	case len(s.X) != len(s.Y):
+		return fmt.Errorf("plots: series %q has %d x values and %d y values", s.Name, len(s.X), len(s.Y))
+	case !allFinite(s.X...):
+		return fmt.Errorf("plots: series %q has an x that is not finite", s.Name)
+	case len(s.Spread) != 0 && len(s.Spread) != len(s.Y):
+		return fmt.Errorf("plots: series %q has %d spreads for %d points", s.Name, len(s.Spread), len(s.Y))
+	case slices.ContainsFunc(s.Spread, func(spread float64) bool { return spread < 0 }):
+		return fmt.Errorf("plots: series %q has a negative spread", s.Name)
+	}
+	return nil
+}
+
+// interval returns the ends of point i's error bar, if it has one.
+func (s Series) interval(i int) (lo, hi float64, ok bool) {
+	lo, hi = s.Y[i]-s.Spread[i], s.Y[i]+s.Spread[i]
+	return lo, hi, allFinite(lo, hi)
+}
+
+// barEnds returns those ends of the error bars that the y axis can show.
+func (s Series) barEnds(log bool) []float64 {
+	var ends []float64
+	for i := range s.Spread {
+		if lo, hi, ok := s.interval(i); ok {
+			ends = append(ends, lo, hi)
+		}
+	}
+	return slices.DeleteFunc(ends, func(end float64) bool { return log && end <= 0 })
 }
 
 // runs returns the stretches of s that a line should join. None leads to zero on

@@ -26,6 +26,23 @@ func TestChartGapsAndBest(t *testing.T) {
 	}
 }
 
+func TestErrorBars(t *testing.T) {
+	barHeight := func(log bool, spreads ...float64) int {
+		series := Series{X: []float64{1, 2}, Y: []float64{1, 5}, Spread: spreads}
+		picture := render(t, Chart{LogY: log, Series: []Series{series}})
+		_, bar := find(crop(picture, image.Rect(0, 0, 160, chartHeight)), errorBarColour(classColour(0)))
+		return bar.Dy()
+	}
+	// The second bar fixes the axis, from −5 to 15.
+	short, long := barHeight(false, 2, 10), barHeight(false, 4, 10)
+	if short < 90 || math.Abs(float64(long-2*short)) > 4 {
+		t.Errorf("spreads of 2 and 4 have bars of %d and %d pixels", short, long)
+	}
+	if height := barHeight(true, 4, math.NaN()); height < 500 || height > chartHeight-headingHeight-footingHeight {
+		t.Errorf("a bar that reaches below zero on a logarithmic axis has %d pixels", height)
+	}
+}
+
 func TestTicks(t *testing.T) {
 	for _, c := range []struct {
 		values []float64

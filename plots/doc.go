@@ -1,8 +1,11 @@
 // Package plots draws a model's results as PNG images: points and decision
-// regions ([Plane]), curves ([Chart]), confusion matrices ([Confusion]) and
-// grids of pictures ([Images]).
+// regions ([Plane]), curves ([Chart]), confusion matrices ([Confusion]), grids
+// of pictures ([Images]), weights by name ([Bars]), a classifier's ranking and
+// probabilities ([ROC], [PrecisionRecall], [Reliability]) and a regression's
+// errors ([Predictions]).
 //
-// A figure is a plain struct. Drawing does not change it and shares no state,
+// A figure is a plain struct; those with an Add method take their rows one at a
+// time, in bounded memory. Drawing does not change a figure and shares no state,
 // so any number of goroutines may draw at once. Bad input is an error.
 //
 // Text is never interpreted as markup. The font covers Latin, Greek, Cyrillic

@@ -7,8 +7,22 @@ import (
 	"log"
 
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/plots"
 )
+
+// printSize draws a figure, and prints its size in pixels.
+func printSize(figure plots.Figure) {
+	var file bytes.Buffer // or plots.Save("figure.png", figure)
+	if err := figure.WritePNG(&file); err != nil {
+		log.Fatal(err)
+	}
+	size, err := png.DecodeConfig(&file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(size.Width, "×", size.Height)
+}
 
 func ExamplePlane() {
 	figure := plots.Plane{
@@ -28,14 +42,53 @@ func ExamplePlane() {
 			return nil
 		},
 	}
-	var file bytes.Buffer // or plots.Save("means.png", figure)
-	if err := figure.WritePNG(&file); err != nil {
-		log.Fatal(err)
-	}
-	size, err := png.DecodeConfig(&file)
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(size.Width, "×", size.Height)
+	printSize(figure)
 	// Output: 1200 × 900
+}
+
+func ExampleBars() {
+	printSize(plots.Bars{
+		Title:  "The effect of one standard deviation",
+		XLabel: "Change in miles per gallon",
+		Names:  []string{"weight", "year", "origin=usa"},
+		Values: linalg.Dense{Rows: 3, Cols: 1, Stride: 1, Data: []float64{-5.9, 2.9, -0.8}},
+	})
+	// Output: 1200 × 269
+}
+
+func ExampleROC() {
+	// A model's Evaluate returns such a score.
+	score := metrics.New([]string{"ham", "spam"}, 0, metrics.KeepAUC)
+	for i, truth := range []int{0, 0, 1, 0, 1} {
+		score.AddClass(truth, 1)
+		score.AddScores(truth, []float64{0, float64(i)}, 1)
+	}
+	printSize(plots.ROC{Title: "The test rows", Counts: score.Counts})
+	printSize(plots.PrecisionRecall{Title: "The test rows", Counts: score.Counts})
+	// Output:
+	// 1200 × 900
+	// 1200 × 900
+}
+
+func ExampleReliability() {
+	figure := plots.Reliability{Title: "Forecasts", XLabel: "Chance of rain"}
+	rained := []bool{false, false, true, true}
+	for day, chance := range []float64{0.1, 0.45, 0.4, 0.9} {
+		figure.Add(chance, rained[day])
+	}
+	printSize(figure)
+	// Output: 1200 × 900
+}
+
+func ExamplePredictions() {
+	figure := plots.Predictions{Title: "The test rows", Target: "price"}
+	figure.Add(210, 198.5)
+	figure.Add(340, 361.2)
+	printSize(figure)
+
+	figure.Residuals = true
+	printSize(figure)
+	// Output:
+	// 1200 × 900
+	// 1200 × 720
 }

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/metrics"
 )
 
 func encode(t *testing.T, f Figure) *bytes.Buffer {
@@ -106,6 +107,14 @@ func TestAwkwardInput(t *testing.T) {
 		"large confusion": {Confusion{Classes: names, Counts: counts}, blues.at(1)},
 		"no counts":       {Confusion{Classes: names[:1], Counts: [][]int{{0}}}, ink},
 		"many images":     {manyImages, blueToRed.at(0.5)},
+		"huge bars":       {Bars{Names: names[:2], Values: matrix(1, 1e300, -1e300)}, signColour(-1)},
+		"tiny bars":       {Bars{Names: names[:2], Values: matrix(1, 1e-200, -1e-200)}, signColour(-1)},
+		"zero bars":       {Bars{Names: names[:1], Values: matrix(1, 0)}, ink},
+		"many series":     {Bars{Names: names, Series: names[:200], Values: matrix(200, noise...)}, signColour(1)},
+		"tied margins":    {PrecisionRecall{Counts: ranked(metrics.KeepAUC, []float64{1, 1}, []float64{1})}, blue},
+		"certainty":       {forecasts(0, 0, 1), blue},
+		"constant target": {predictions(false, 0, 0, 0, 0), blue},
+		"exact fit":       {predictions(true, 1e-200, 1e-200, 1e300, 1e300), blue},
 		"blank image":     {Images{Height: 900, Width: 1, Pixels: linalg.NewDense(1, 900)}, greys.at(0.5)},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -122,30 +131,44 @@ func TestAwkwardInput(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	one, nan, unit := []string{"a"}, math.NaN(), &Bounds{0, 1, 0, 1}
 	for name, f := range map[string]Figure{
-		"nil":            nil,
-		"empty plane":    Plane{},
-		"three columns":  Plane{Classes: one, Points: matrix(3, 1, 2, 3), Labels: []int{0}},
-		"short data":     Plane{Classes: one, Points: linalg.Dense{Rows: 1, Cols: 2, Stride: 2}, Labels: []int{0}},
-		"NaN point":      Plane{Classes: one, Points: matrix(2, 1, nan), Labels: []int{0}},
-		"no labels":      Plane{Classes: one, Points: matrix(2, 1, 2)},
-		"stray label":    Plane{Classes: one, Points: matrix(2, 1, 2), Labels: []int{1}},
-		"stray mean":     Plane{Means: matrix(2, 1, 2)},
-		"stray class":    Plane{Classes: one, Bounds: unit, Classify: byRule(func(_, _ float64) int { return 1 })},
-		"failing model":  Plane{Bounds: unit, Classify: func([]int, linalg.View) error { return io.EOF }},
-		"NaN line":       Plane{Bounds: unit, Lines: []Line{{Offset: nan}}},
-		"reversed":       Plane{Bounds: &Bounds{1, 0, 0, 1}},
-		"overflow":       Plane{Bounds: &Bounds{-1e308, 1e308, 0, 1}},
-		"empty chart":    Chart{},
-		"ragged series":  Chart{Series: curve([]float64{1}, nil)},
-		"NaN x":          Chart{Series: curve([]float64{nan}, []float64{1})},
-		"NaN best":       Chart{Series: curve([]float64{1}, []float64{1}), Best: &Mark{Y: nan}},
-		"negative log":   Chart{LogX: true, Series: curve([]float64{-1}, []float64{1})},
-		"no classes":     Confusion{},
-		"ragged counts":  Confusion{Classes: one, Counts: [][]int{{}}},
-		"negative count": Confusion{Classes: one, Counts: [][]int{{-1}}},
-		"no images":      Images{},
-		"wrong shape":    Images{Height: 1, Width: 1, Pixels: matrix(2, 1, 2)},
-		"stray caption":  Images{Height: 1, Width: 1, Pixels: matrix(1, 1, 2), Captions: one},
+		"nil":             nil,
+		"empty plane":     Plane{},
+		"three columns":   Plane{Classes: one, Points: matrix(3, 1, 2, 3), Labels: []int{0}},
+		"short data":      Plane{Classes: one, Points: linalg.Dense{Rows: 1, Cols: 2, Stride: 2}, Labels: []int{0}},
+		"NaN point":       Plane{Classes: one, Points: matrix(2, 1, nan), Labels: []int{0}},
+		"no labels":       Plane{Classes: one, Points: matrix(2, 1, 2)},
+		"stray label":     Plane{Classes: one, Points: matrix(2, 1, 2), Labels: []int{1}},
+		"stray mean":      Plane{Means: matrix(2, 1, 2)},
+		"stray class":     Plane{Classes: one, Bounds: unit, Classify: byRule(func(_, _ float64) int { return 1 })},
+		"failing model":   Plane{Bounds: unit, Classify: func([]int, linalg.View) error { return io.EOF }},
+		"NaN line":        Plane{Bounds: unit, Lines: []Line{{Offset: nan}}},
+		"reversed":        Plane{Bounds: &Bounds{1, 0, 0, 1}},
+		"overflow":        Plane{Bounds: &Bounds{-1e308, 1e308, 0, 1}},
+		"empty chart":     Chart{},
+		"ragged series":   Chart{Series: curve([]float64{1}, nil)},
+		"NaN x":           Chart{Series: curve([]float64{nan}, []float64{1})},
+		"NaN best":        Chart{Series: curve([]float64{1}, []float64{1}), Best: &Mark{Y: nan}},
+		"negative log":    Chart{LogX: true, Series: curve([]float64{-1}, []float64{1})},
+		"no classes":      Confusion{},
+		"ragged counts":   Confusion{Classes: one, Counts: [][]int{{}}},
+		"negative count":  Confusion{Classes: one, Counts: [][]int{{-1}}},
+		"no images":       Images{},
+		"wrong shape":     Images{Height: 1, Width: 1, Pixels: matrix(2, 1, 2)},
+		"short spread":    Chart{Series: []Series{{X: []float64{1, 2}, Y: []float64{1, 2}, Spread: []float64{1}}}},
+		"negative spread": Chart{Series: []Series{{X: []float64{1}, Y: []float64{1}, Spread: []float64{-1}}}},
+		"no bars":         Bars{},
+		"unnamed bar":     Bars{Values: matrix(1, 1)},
+		"unnamed series":  Bars{Names: one, Values: matrix(2, 1, 2)},
+		"NaN bar":         Bars{Names: one, Values: matrix(1, nan)},
+		"no counts":       ROC{},
+		"one class":       ROC{Counts: ranked(metrics.KeepAUC, []float64{1}, nil)},
+		"no margins":      ROC{Counts: ranked(0, []float64{1}, []float64{2})},
+		"no steps":        PrecisionRecall{Counts: ranked(0, []float64{1}, []float64{2})},
+		"no bins":         Reliability{},
+		"NaN probability": forecasts(nan, 1, 1),
+		"no predictions":  Predictions{},
+		"NaN prediction":  predictions(false, 1, nan),
+		"stray caption":   Images{Height: 1, Width: 1, Pixels: matrix(1, 1, 2), Captions: one},
 	} {
 		path := filepath.Join(t.TempDir(), "figure.png")
 		if Save(path, f) == nil {

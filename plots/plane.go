@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/internal/tiling"
@@ -16,7 +15,6 @@ import (
 
 const (
 	planeHeight = 900
-	maxPoints   = 10_000 // more would only hide each other
 	meanRadius  = 11
 )
 
@@ -74,9 +72,7 @@ func (p Plane) WritePNG(w io.Writer) error {
 		a.stroke(linePen(i), line.crossings(a)...)
 	}
 	p.drawPoints(a, wrong)
-	if p.Points.Rows < total {
-		a.footnote(fmt.Sprintf("An even sample of %d of the %d points", p.Points.Rows, total))
-	}
+	a.noteSample(p.Points.Rows, total)
 	return a.writePNG(w)
 }
 
@@ -234,7 +230,7 @@ func (p Plane) drawPoints(a axes, wrong []int) {
 			a.mark(m, a.place(row[0], row[1]))
 		}
 	}
-	radius := min(max(24/math.Pow(float64(p.Points.Rows), 0.25), 2.5), swatchRadius)
+	radius := pointRadius(p.Points.Rows)
 	for i, class := range p.Labels {
 		mark(classMarker(class, radius), p.Points.Row(i))
 	}
