@@ -182,7 +182,7 @@ func TestCrossValidation(t *testing.T) {
 	s.run("cv iris --model softmax --eta 0.001 --max-iter 5", "mean iterations", "cap of 5")
 	s.run("cv iris --model nearest-means --multiclass ovr --columns 1,2 --folds loo --plots figures", "indeterminate")
 	s.has("figures", "boundary_1_rest.png boundary_2_rest.png boundary_3_rest.png "+
-		"confusion.png cv.png cv_confusion.png decision_regions.png")
+		"confusion.png cv.png cv_confusion.png decision_regions.png reliability.png weights.png")
 }
 
 func TestInfoVersionAndBench(t *testing.T) {

@@ -6,20 +6,39 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/plots"
 )
 
-// height returns what charts show of a score, and its name.
-func height(score *metrics.Score) (value float64, name string) {
-	switch {
-	case score == nil:
-		return math.NaN(), ""
-	case score.Errors != nil:
-		return score.RMSE(), "RMSE"
+// axisOf returns a metric's name on a chart, and the factor to the unit in which it is shown.
+func axisOf(metric metrics.Metric) (name string, factor float64) {
+	switch metric {
+	case metrics.Accuracy:
+		return "Accuracy (%)", 100
+	case metrics.BalancedAccuracy:
+		return "Balanced accuracy (%)", 100
+	case metrics.MacroF1:
+		return "Macro F1", 1
+	case metrics.R2:
+		return "R²", 1
 	}
-	return 100 * score.Accuracy(), "Accuracy (%)"
+	return strings.ToUpper(string(metric)), 1
+}
+
+// height returns what a sweep's chart shows of a score, and its name.
+func height(score *metrics.Score) (value float64, name string) {
+	if score == nil {
+		return math.NaN(), ""
+	}
+	metric := metrics.Accuracy
+	if score.Errors != nil {
+		metric = metrics.RMSE
+	}
+	name, factor := axisOf(metric)
+	return factor * metric.Of(*score), name
 }
 
 func (f figures) ofSweep(ctx context.Context, report *Swept, data *loaded) error {
@@ -64,10 +83,11 @@ func (f figures) ofRuns(report *Training) {
 		}
 	}
 	value, flag := best.Value()
-	if flag == "" {
+	name, factor := axisOf(report.Metric)
+	top := factor * report.Metric.Of(best.Score)
+	if flag == "" || finite.Not(top) {
 		return
 	}
-	top, name := height(&best.Score)
 	symbol := Symbols[flag]
 	ascending := slices.SortedFunc(slices.Values(report.Runs), func(a, b Run) int {
 		first, _ := a.Value()
@@ -75,14 +95,19 @@ func (f figures) ofRuns(report *Training) {
 		return cmp.Compare(first, second)
 	})
 	var series plots.Series
+	if best.Folds != nil {
+		series.Name = "pooled ± SD over the folds"
+	}
 	for _, run := range ascending {
 		x, _ := run.Value()
-		y, _ := height(&run.Score)
+		y := report.Metric.Of(run.Score)
+		_, deviation := report.Metric.Spread(run.Folds)
 		if run.Err != nil {
 			y = math.NaN()
 		}
 		series.X = append(series.X, x)
-		series.Y = append(series.Y, y)
+		series.Y = append(series.Y, factor*y)
+		series.Spread = append(series.Spread, factor*deviation)
 	}
 	f["cv"] = plots.Chart{
 		Title: "Cross-validation of " + report.Model, XLabel: symbol, YLabel: name, LogX: true,

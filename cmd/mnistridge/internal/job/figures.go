@@ -12,7 +12,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/workers"
+	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/plots"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -25,6 +27,7 @@ type figures map[string]plots.Figure
 var figureName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(confusion|decision_regions|boundary_\d+_(\d+|rest)|objective|` +
 		`mistakes|weights|means|filters|cv|cv_confusion|` +
+		`roc|precision_recall|reliability|(predicted|residuals)(_\d+)?|` +
 		`accuracy_by_order|train_set|test_set|decision_boundary_order=\d+)\.png$`)
 })
 
@@ -38,7 +41,7 @@ func (j *Job) draw(ctx context.Context, folder string, collect func(context.Cont
 			return err
 		}
 		if len(f) == 0 {
-			j.notef("no figure of the fitted model applies; most need a classifier, and rows to show")
+			j.notef("no figure of the fitted model applies; most need rows to show")
 			return nil
 		}
 		if err := os.MkdirAll(folder, 0o777); err != nil {
@@ -68,46 +71,80 @@ func (f figures) ofTraining(ctx context.Context, report *Training, data *loaded)
 			Series: []plots.Series{{X: counting(len(history)), Y: history}},
 		}
 	}
-	if p.Classes == nil {
-		return nil
+	if p.Classes != nil {
+		if err := findImages(ctx, &p, data); err != nil {
+			return err
+		}
 	}
-	if err := findImages(ctx, &p, data); err != nil {
+	if err := f.addParameters(ctx, model, p, data); err != nil {
 		return err
 	}
-	if c := p.Features.Conv; c != nil {
-		f["filters"] = filterImages(c.Filters, c.Patch)
-	} else if p.Schema.Height > 0 && !p.Features.Expands() {
-		if err := f.addClassImages(ctx, p, data); err != nil {
-			return err
-		}
+	switch r := resultsOf(report, data); {
+	case r.score == nil:
+		return nil
+	case p.Classes == nil:
+		return f.addPredictions(ctx, r)
+	default:
+		return f.addDecisions(ctx, r, p)
 	}
-	return f.addResults(ctx, report, p, data)
 }
 
-// addResults shows how a classifier does on the test rows, or else on the training rows.
-func (f figures) addResults(ctx context.Context, report *Training, p solvers.Parameters, data *loaded) error {
-	model := report.Fitted
-	title := strings.TrimSpace(p.Method + " " + string(report.Rule))
-	part, rows, score := "test", data.test, report.Test
-	if rows == nil {
-		part, rows, score = "training", data.train, report.Train
+// addParameters shows what a model has learnt.
+func (f figures) addParameters(ctx context.Context, model *solvers.Model, p solvers.Parameters, data *loaded) error {
+	switch conv := p.Features.Conv; {
+	case conv != nil:
+		f["filters"] = filterImages(conv.Filters, conv.Patch)
+	case p.Schema.Height == 0:
+		return f.addWeights(ctx, model, p, data.train)
+	case p.Classes != nil && !p.Features.Expands():
+		return f.addClassImages(ctx, p, data)
 	}
-	if score == nil {
-		return nil
+	return nil
+}
+
+// results are how a model does on the rows that its figures show.
+type results struct {
+	model  *solvers.Model
+	method string
+	part   string // "test" or "training"
+	rows   datasets.Source
+	score  *metrics.Score // nil if there are no rows
+}
+
+// resultsOf returns the results on the test rows, or else on the training rows.
+func resultsOf(report *Training, data *loaded) results {
+	r := results{model: report.Fitted, method: strings.TrimSpace(report.Model + " " + string(report.Rule))}
+	r.part, r.rows, r.score = "test", data.test, report.Test
+	if r.rows == nil {
+		r.part, r.rows, r.score = "training", data.train, report.Train
 	}
+	return r
+}
+
+// title returns a figure's title, which names the method, what is shown of it, and the rows.
+func (r results) title(format string, values ...any) string {
+	return fmt.Sprintf("%s: %s on the %s rows", r.method, fmt.Sprintf(format, values...), r.part)
+}
+
+// addDecisions shows how a classifier does.
+func (f figures) addDecisions(ctx context.Context, r results, p solvers.Parameters) error {
+	model := r.model
 	f["confusion"] = plots.Confusion{
-		Title: fmt.Sprintf("%s on the %s rows", title, part), Classes: p.Classes, Counts: score.Confusion,
+		Title: fmt.Sprintf("%s on the %s rows", r.method, r.part), Classes: p.Classes, Counts: r.score.Confusion,
+	}
+	f.addRanking(r)
+	if err := f.addReliability(ctx, r); err != nil {
+		return err
 	}
 	if p.Schema.Height > 0 {
-		if err := f.addMistakes(ctx, model, p.Schema, rows, part); err != nil {
+		if err := f.addMistakes(ctx, model, p.Schema, r.rows, r.part); err != nil {
 			return err
 		}
 	}
-	if !isPlane(p.Schema) || !isPlane(rows.Schema()) {
+	if !isPlane(p.Schema) || !isPlane(r.rows.Schema()) {
 		return nil
 	}
-	title = fmt.Sprintf("%s: %.1f%% right on the %s rows", title, 100*score.Accuracy(), part)
-	plane, err := newPlane(ctx, rows, p.Classes, title)
+	plane, err := newPlane(ctx, r.rows, p.Classes, r.title("%.1f%% right", 100*r.score.Accuracy()))
 	plane.Classify = model.Classify
 	if p.Means.Rows > 0 && p.Factors == nil && !p.Features.Expands() {
 		f.addBoundaries(&plane, model, p)
