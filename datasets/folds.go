@@ -59,7 +59,8 @@ func checkGroups(spellings classname.Tally, schema Schema) error {
 		}
 	}
 	if ungrouped > 0 {
-		return option.AlsoMends(fmt.Errorf("the group is missing in %.0f of the rows; fill it in", ungrouped), option.Missing)
+		err := fmt.Errorf("the group is missing in %.0f of the rows; fill it in", ungrouped)
+		return option.AlsoMends(err, option.Missing)
 	}
 	return nil
 }
@@ -119,8 +120,8 @@ func placeGroups(groups []string) (places map[string]int, distinct int) {
 // scikit-learn's TimeSeriesSplit(count), whose training rows are all those before them.
 func OrderedFolds(rows, count int) ([]int32, error) {
 	if count < 2 || count >= rows {
-		return nil, fmt.Errorf("%d rows cannot be cut into %d ordered folds; use from 2 folds to one fewer than the rows",
-			rows, count)
+		const message = "%d rows cannot be cut into %d ordered folds; use from 2 folds to one fewer than the rows"
+		return nil, fmt.Errorf(message, rows, count)
 	}
 	size := rows / (count + 1)
 	folds := make([]int32, rows)

@@ -63,7 +63,7 @@ func (s Score) Part() Score {
 func (s *Score) Merge(part Score) {
 	s.Total += part.Total
 	if s.Counts != nil {
-		s.Counts.merge(part.Counts)
+		s.merge(part.Counts)
 		return
 	}
 	for j, errors := range part.Targets {

@@ -76,7 +76,7 @@ func BestBy(runs []Run, metric metrics.Metric) (int, error) {
 		return 0, runs[0].Err
 	}
 	if metric == metrics.AUC && math.IsNaN(bestValue) {
-		return 0, errors.New("there is no AUC to compare; it needs held-out rows of exactly two classes, and their ranks")
+		return 0, errors.New("there is no AUC to compare; it needs ranked, held-out rows of exactly two classes")
 	}
 	return best, nil
 }

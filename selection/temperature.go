@@ -45,7 +45,7 @@ func (c CrossValidation) Temperature(
 	}
 	loss := newLogLoss(setup.Engine, runs[0].Score)
 	if len(loss.weights) == 0 {
-		return 0, errors.New("no held-out row has a class that its fold was trained on, so there is nothing to calibrate by")
+		return 0, errors.New("no held-out row is in a class that its fold's model has")
 	}
 	return loss.scale / loss.minimize(), ctx.Err()
 }

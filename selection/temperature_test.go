@@ -31,7 +31,8 @@ func TestCalibratedProbabilitiesAreFrequencies(t *testing.T) {
 			for wrong, want := range map[int]float64{200: 0.2, 0: 1.0 / 2001} {
 				data := twoPoints(2000, wrong, unit)
 				temperature, err := selection.CrossValidation{}.Temperature(t.Context(), solvers.Setup{}, data, method)
-				model := fixture.Must(fixture.Must(method.Fit(t.Context(), data)).Calibrated(fixture.Must(temperature, err)))
+				model := fixture.Must(method.Fit(t.Context(), data))
+				model = fixture.Must(model.Calibrated(fixture.Must(temperature, err)))
 				if got := fixture.Must(model.PredictProbabilities([]float64{unit}))[0]; math.Abs(got/want-1) > 0.02 {
 					t.Errorf("%T at %g gives %g, want %g", method, unit, got, want)
 				}

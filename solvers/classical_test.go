@@ -123,7 +123,8 @@ func TestIterationsAndLeveragesIgnoreThreads(t *testing.T) {
 	data := fixture.Labelled(1, 3000, 5, 3)
 	results := func(threads int) string {
 		setup := solvers.Setup{Engine: linalg.Engine{Threads: threads}}
-		held := fixture.Must(solvers.Ridge{Setup: setup}.LeaveOut(t.Context(), data, solvers.Folds{}, []float64{1, 1e4}))
+		ridge := solvers.Ridge{Setup: setup}
+		held := fixture.Must(ridge.LeaveOut(t.Context(), data, solvers.Folds{}, []float64{1, 1e4}))
 		weights := fit(t, solvers.Softmax{Setup: setup}, data).Parameters().Weights
 		return fmt.Sprint(weights, held[0].Score.Confusion, held[1].Score.Confusion)
 	}

@@ -132,5 +132,5 @@ func ExampleModel_Influences() {
 	most := slices.Index(influences, slices.Max(influences))
 	fmt.Printf("%s %.2f\n", model.FeatureNames()[most], influences[most])
 	// Output:
-	// INFL
+	// flavanoids 0.37
 }

@@ -9,7 +9,20 @@ import time
 import warnings
 from pathlib import Path
 
-SUITES = ["mnist", "cold", "algebra", "shapes", "files", "tables", "sweep", "classical", "cv", "calibrate", "conv", "untuned"]
+SUITES = [
+    "mnist",
+    "cold",
+    "algebra",
+    "shapes",
+    "files",
+    "tables",
+    "sweep",
+    "classical",
+    "cv",
+    "calibrate",
+    "conv",
+    "untuned",
+]
 
 
 def show(seconds: float) -> str:

@@ -79,7 +79,7 @@ func (a *app) cvCommand() *cobra.Command {
 	f.StringVar(&folds, "folds", strconv.Itoa(selection.DefaultFolds),
 		"the number of folds, or loo to leave out one row or group at a time")
 	f.StringVar(&a.job.Input.Group, "group", "", "keep rows with the same `COLUMN`, such as a patient, in one fold")
-	f.BoolVar(&v.Ordered, "ordered", false, "the rows are in time's order, so score each fold by a model of earlier ones")
+	f.BoolVar(&v.Ordered, "ordered", false, "rows are in time's order: score each fold by a model of earlier ones")
 	c.MarkFlagsMutuallyExclusive("group", "ordered")
 	f.StringVar((*string)(&v.Metric), "metric", "",
 		"pick the best by accuracy, balanced-accuracy, macro-f1 or auc; or for a regression by rmse, mae or r2 "+

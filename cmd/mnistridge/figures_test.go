@@ -52,3 +52,14 @@ func TestWeightsAreTheSameAtAnyScale(t *testing.T) {
 		t.Error("scaling the inputs changes the effects of the same model")
 	}
 }
+
+func TestFiguresAndArraysMatchLookAlikeLabels(t *testing.T) {
+	const rows = "p,q,y\n0,0,cat\n1,0,cat\n0,3,dog\n1,4,dog\n"
+	s := newSession(t, "train.csv", rows, "test.csv", strings.ReplaceAll(rows, "dog", "DOG"))
+	for _, test := range []string{"train", "test"} {
+		s.run("sweep train.csv --orders 1 --test " + test + ".csv --plots " + test + " --arrays " + test + ".npz")
+	}
+	if s.read("train/test_set.png") != s.read("test/test_set.png") || s.read("train.npz") != s.read("test.npz") {
+		t.Error("DOG is not taken for dog")
+	}
+}

@@ -101,7 +101,8 @@ func (a *app) ridgeFlags(c *cobra.Command) {
 		"free, none or penalized (default: free, or penalized with polynomials)")
 	f.StringVar((*string)(&s.Form), "form", "",
 		"auto, primal or dual (default: auto, which is dual when rows ≤ columns)")
-	f.StringVarP(&a.outputs.File, "output", "o", "", "save the model to `FILE`, a NumPy .npz, or ONNX if its name ends in .onnx")
+	f.StringVarP(&a.outputs.File, "output", "o", "",
+		"save the model to `FILE`, a NumPy .npz, or ONNX if its name ends in .onnx")
 	f.StringVar(&a.outputs.Plots, "plots", "", "write every figure that applies to `DIR`")
 	f.BoolVar(&a.outputs.Verify, "verify", false, "solve again with gonum alone, and fail if the results differ")
 	a.confusionFlag(c)

@@ -62,22 +62,14 @@ func groupedFlags(c *cobra.Command) string {
 	return strings.TrimRight(strings.Join(sections, "\n"), "\n")
 }
 
-// A commandGroup is a heading in the list of commands, and the commands under it.
-type commandGroup struct {
-	title    string
-	commands []*cobra.Command
-}
-
-// addCommands adds commands under their headings, with their flags in groups.
-func addCommands(root *cobra.Command, groups ...commandGroup) {
-	for _, group := range groups {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for _, c := range group.commands {
-			c.GroupID = group.title
-			c.Flags().SortFlags = false
-			c.SetUsageFunc(printUsage)
-			root.AddCommand(c)
-		}
+// addCommands adds commands under a heading, with their flags in groups.
+func addCommands(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, c := range commands {
+		c.GroupID = title
+		c.Flags().SortFlags = false
+		c.SetUsageFunc(printUsage)
+		root.AddCommand(c)
 	}
 }
 

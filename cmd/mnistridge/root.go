@@ -55,11 +55,9 @@ built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, c.CommandPath())
 	})
-	addCommands(root,
-		commandGroup{"Fit a model", []*cobra.Command{a.cvCommand(), a.trainCommand(), a.sweepCommand(), a.sumsCommand()}},
-		commandGroup{"Use a model", []*cobra.Command{a.showCommand(), a.evalCommand(), a.predictCommand()}},
-		commandGroup{"Data and this machine", []*cobra.Command{a.dataCommand(), a.benchCommand(), a.infoCommand()}},
-	)
+	addCommands(root, "Fit a model", a.cvCommand(), a.trainCommand(), a.sweepCommand(), a.sumsCommand())
+	addCommands(root, "Use a model", a.showCommand(), a.evalCommand(), a.predictCommand())
+	addCommands(root, "Data and this machine", a.dataCommand(), a.benchCommand(), a.infoCommand())
 	return root
 }
 

@@ -38,7 +38,8 @@ func (p *printer) runs(r *job.Training) {
 	_, flag := r.Runs[0].Value()
 	chosen := metricStyles[r.Metric]
 	rows := [][]string{{
-		cmp.Or(job.Symbols[flag], "model"), "held out", chosen.name, "± by fold", "R²", "mean iterations", "folds capped", "",
+		cmp.Or(job.Symbols[flag], "model"), "held out", "mean iterations", "folds capped",
+		chosen.name, "± by fold", "R²", "",
 	}}
 	for i, run := range r.Runs {
 		setting := r.Model
@@ -50,7 +51,7 @@ func (p *printer) runs(r *job.Training) {
 			iterations, capped = fmt.Sprintf("%.1f", run.Iterations), strconv.Itoa(run.Capped)
 		}
 		heldOut, value, spread, r2 := heldOutCells(run)
-		rows = append(rows, []string{setting, heldOut, value, spread, r2, iterations, capped, marker(i == r.Best)})
+		rows = append(rows, []string{setting, heldOut, iterations, capped, value, spread, r2, marker(i == r.Best)})
 	}
 	p.table(rows)
 

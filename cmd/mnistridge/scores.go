@@ -102,7 +102,8 @@ func (p *printer) classes(of string, s *metrics.Score, asked bool) {
 	for _, c := range classes {
 		rows = append(rows, []string{
 			c.Name, count(c.Support), count(c.Found),
-			fmt.Sprintf("%.2f%%", 100*c.Precision()), fmt.Sprintf("%.2f%%", 100*c.Recall()), fmt.Sprintf("%.4f", c.F1()),
+			fmt.Sprintf("%.2f%%", 100*c.Precision()), fmt.Sprintf("%.2f%%", 100*c.Recall()),
+			fmt.Sprintf("%.4f", c.F1()),
 		})
 	}
 	p.gap()

@@ -74,12 +74,13 @@ func TestGroupsKeepAPatientOutOfTheirOwnTest(t *testing.T) {
 func TestOrderedFoldsScoreOnlyLaterRows(t *testing.T) {
 	s := newSession(t, "trend.csv", "t,y\n0,0\n1,1\n2,2\n3,4\n4,4\n5,5\n6,9\n")
 	// Fitted to the first three rows, the line misses by 1 and 0. Fitted to five, by 0.5 and 2.4.
-	got := decode[validated](s, "cv trend.csv --columns t --regress --ordered --folds 2 --lambda 0 --metric mae").Runs[0]
+	const ordered = "cv trend.csv --columns t --regress --ordered "
+	got := decode[validated](s, ordered+"--folds 2 --lambda 0 --metric mae").Runs[0]
 	if got.Total != 4 || math.Abs(got.Folds[0]-0.5)+math.Abs(got.Folds[1]-1.45)+math.Abs(got.Spread-0.475) > 1e-12 {
 		t.Errorf("got %+v", got)
 	}
-	s.fails("cv trend.csv --columns t --regress --ordered --folds loo", "ordered")
-	s.fails("cv trend.csv --columns t --regress --ordered --seed 1", "--seed")
+	s.fails(ordered+"--folds loo", "ordered")
+	s.fails(ordered+"--seed 1", "--seed")
 }
 
 // screening has one positive in twenty, which overlap the others.
@@ -98,7 +99,8 @@ func screening() string {
 
 func TestARareClassIsReportedUnasked(t *testing.T) {
 	s := newSession(t, "screen.csv", screening())
-	s.run("train screen.csv --test screen.csv", "a majority guess is 5.00% wrong", "balanced accuracy", "AUC 0.88", "recall")
+	s.run("train screen.csv --test screen.csv",
+		"a majority guess is 5.00% wrong", "balanced accuracy", "AUC 0.88", "recall")
 	if out := s.run("train iris --test iris"); strings.Contains(out, "recall") || strings.Contains(out, "held out") {
 		t.Errorf("the report on even classes is\n%s", out)
 	}

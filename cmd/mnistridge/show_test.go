@@ -47,7 +47,8 @@ func TestShowGivesWeightsInTheInputsUnits(t *testing.T) {
 				t.Errorf("%s: number %d is %v, want %v", command, i, values[i], want)
 			}
 		}
-		if out := s.run("show m.npz --top 2", "2 other features"); !regexp.MustCompile(`\ngrams.*\nstars`).MatchString(out) {
+		out := s.run("show m.npz --top 2", "2 other features")
+		if !regexp.MustCompile(`\ngrams.*\nstars`).MatchString(out) {
 			t.Errorf("%s:\n%s", command, out)
 		}
 	}
@@ -75,7 +76,8 @@ func TestShowDescribesEveryKindOfFile(t *testing.T) {
 	}
 	s.run("sums wine --scale 2 -o sums.npz")
 	s.run("show sums.npz", "178 rows", "alcohol")
-	if got := decode[shown](s, "show sums.npz"); !slices.Equal(got.ClassWeights, []float64{59, 71, 48}) || got.Scale != "2" {
+	got := decode[shown](s, "show sums.npz")
+	if !slices.Equal(got.ClassWeights, []float64{59, 71, 48}) || got.Scale != "2" {
 		t.Errorf("the sums give %+v", got)
 	}
 	s.fails("show text.npz", "damaged")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
-	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/numpy"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
@@ -45,11 +45,13 @@ func (j *Job) writeArrays(ctx context.Context, path string, best selection.Order
 		}
 		rows := held.All()
 		expanded, oneHot := linalg.NewDense(count, weights.Rows), linalg.NewDense(count, len(p.Classes))
-		labels, numbers := make([]string, count), indices.Of(rows.Classes, p.Classes)
+		labels := make([]string, count)
+		numbers := classname.Match(rows.Classes, p.Classes, p.Schema.ExactText())
 		for i, label := range rows.Labels {
 			labels[i] = rows.Classes[label]
 			expanded.Row(i)[0] = 1 // the constant, which a feature replaces if there is no intercept
 			if numbers[label] != metrics.Unknown {
+				labels[i] = p.Classes[numbers[label]]
 				oneHot.Row(i)[numbers[label]] = 1
 			}
 		}

@@ -62,7 +62,9 @@ func checkCalibrate(data *loaded) error {
 }
 
 // calibrate returns the model with a temperature from the method's scores on some folds.
-func (j *Job) calibrate(ctx context.Context, model *solvers.Model, p fitting, data datasets.Source) (*solvers.Model, error) {
+func (j *Job) calibrate(
+	ctx context.Context, model *solvers.Model, p fitting, data datasets.Source,
+) (*solvers.Model, error) {
 	cv := p.folds
 	if cv.Folds == 0 {
 		cv.Folds = min(selection.DefaultFolds, model.Summary().Rows)

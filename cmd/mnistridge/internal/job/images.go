@@ -10,7 +10,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/plots"
@@ -89,7 +89,7 @@ func (f figures) addMistakes(
 	var worst []mistake
 	classes := model.Classes()
 	err := eachScored(ctx, model, rows, func(block datasets.Block, scores linalg.Dense) error {
-		numbers := indices.Of(block.Classes, classes)
+		numbers := classname.Match(block.Classes, classes, rows.Schema().ExactText())
 		for i, label := range block.Labels {
 			truth, predicted := numbers[label], floats.MaxIdx(scores.Row(i))
 			if truth == metrics.Unknown || truth == predicted {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/internal/indices"
+	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/plots"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -25,7 +25,7 @@ func newPlane(ctx context.Context, source datasets.Source, classes []string, tit
 	rows := held.All()
 	plane := plots.Plane{Title: title, Axes: [2]string{"x1", "x2"}, Classes: classes, Points: rows.X.Clone()}
 	copy(plane.Axes[:], source.Schema().Columns)
-	numbers := indices.Of(rows.Classes, classes)
+	numbers := classname.Match(rows.Classes, classes, source.Schema().ExactText())
 	for _, label := range rows.Labels {
 		plane.Labels = append(plane.Labels, numbers[label])
 	}
