@@ -52,7 +52,7 @@ var layers = []string{
 	"solvers",
 	"selection",
 
-	"modelfile",
+	"modelfile onnx",
 	"plots",
 	"bench",
 

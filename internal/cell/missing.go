@@ -29,6 +29,19 @@ func (m Missing) Has(text string) bool {
 	})
 }
 
+// Spellings lists the missing cells, each in one letter case. Of spreadsheets' errors it has only the English ones.
+func (m Missing) Spellings() []string {
+	spellings := []string{""}
+	if len(m) == 0 {
+		errors := []string{"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
+		return slices.Concat(spellings, usuallyMissing, errors)
+	}
+	for _, spelling := range m {
+		spellings = append(spellings, strings.TrimSpace(spelling))
+	}
+	return spellings
+}
+
 // HasByValue is [Missing.Has] that also knows the [Missing.Numbers] in any spelling.
 func (m Missing) HasByValue(text string) bool {
 	if m.Has(text) {
