@@ -22,7 +22,7 @@ func (a *app) prepareFiles(c *cobra.Command, args []string) error {
 	case "eval", "predict":
 		files.Model = args[0]
 		a.job.Input.Data = args[1:]
-	case "show":
+	case "show", "export":
 		files.Model = args[0]
 	case "data":
 		files.Builtin = args[0]

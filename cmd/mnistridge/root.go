@@ -56,7 +56,7 @@ built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 		return fmt.Errorf("%w; see %s --help", err, c.CommandPath())
 	})
 	addCommands(root, "Fit a model", a.cvCommand(), a.trainCommand(), a.sweepCommand(), a.sumsCommand())
-	addCommands(root, "Use a model", a.showCommand(), a.evalCommand(), a.predictCommand())
+	addCommands(root, "Use a model", a.showCommand(), a.evalCommand(), a.predictCommand(), a.exportCommand())
 	addCommands(root, "Data and this machine", a.dataCommand(), a.benchCommand(), a.infoCommand())
 	return root
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path/filepath"
 	"strings"
 
 	"github.com/mnistridge/mnistridge/features"
-	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/onnx"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -23,22 +21,11 @@ func (j *Job) Export(ctx context.Context, path, file string) error {
 	if hasExtension(file, ".npz") {
 		return fmt.Errorf("export writes ONNX, and %s is named like a saved model; end its name with .onnx", file)
 	}
-	if err := j.checkModelSize(path); err != nil {
+	model, err := j.loadModel(path)
+	if err != nil {
 		return err
 	}
-	model, err := modelfile.Load(path)
-	if err != nil {
-		return explainONNX(path, err)
-	}
 	return writeONNX(ctx, file, model)
-}
-
-// writeModel writes a model as ONNX if the path ends in .onnx, and otherwise as a model file.
-func writeModel(ctx context.Context, path string, model *solvers.Model) error {
-	if hasExtension(path, ".onnx") {
-		return writeONNX(ctx, path, model)
-	}
-	return writeFile(ctx, path, func(w io.Writer) error { return modelfile.Write(w, model) })
 }
 
 func writeONNX(ctx context.Context, path string, model *solvers.Model) error {
@@ -51,14 +38,6 @@ func checkExportable(path string, spec features.Spec) error {
 		return fmt.Errorf("%w; leave out --conv, or save the model as .npz", onnx.ErrConvolution)
 	}
 	return nil
-}
-
-// explainONNX returns the error from loading a model, or a plainer one if the file is an export.
-func explainONNX(path string, err error) error {
-	if hasExtension(path, ".onnx") && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s is named as an ONNX file, which is for other runtimes; give the model's .npz file", path)
-	}
-	return err
 }
 
 func hasExtension(path, extension string) bool {

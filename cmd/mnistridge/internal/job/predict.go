@@ -18,7 +18,6 @@ import (
 	"github.com/mnistridge/mnistridge/internal/terminal"
 	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
-	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -27,10 +26,7 @@ func (j *Job) openForModel(
 	ctx context.Context, path string, purpose input.Purpose,
 ) (model *solvers.Model, data datasets.Source, err error) {
 	err = j.phase(ctx, "load", func(ctx context.Context) error {
-		if err := j.checkModelSize(path); err != nil {
-			return err
-		}
-		model, err = modelfile.Load(path)
+		model, err = j.loadModel(path)
 		if err != nil {
 			return err
 		}

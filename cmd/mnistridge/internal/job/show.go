@@ -12,7 +12,6 @@ import (
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/sumsfile"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -72,10 +71,7 @@ func RecipeOf(model *solvers.Model) Recipe {
 
 // Show describes a model file or a sums file.
 func (j *Job) Show(path string) (*Contents, error) {
-	if err := j.checkModelSize(path); err != nil {
-		return nil, err
-	}
-	model, err := modelfile.Load(path)
+	model, err := j.loadModel(path)
 	if other, ok := errors.AsType[*archive.KindError](err); ok && other.Found == archive.SumsKind {
 		return showSums(path)
 	}

@@ -79,7 +79,7 @@ func (j *Job) Sweep(ctx context.Context, s Settings, sweep selection.Sweep, out 
 
 	if out.File != "" {
 		scores := map[string]*metrics.Score{"train": &best.Train, "test": &best.Test}
-		err = j.save(ctx, out.File, j.record(ctx, best.Model, data, out, scores))
+		err = writeModel(ctx, out.File, j.record(ctx, best.Model, data, out, scores))
 	}
 	if out.Arrays != "" && err == nil {
 		err = j.writeArrays(ctx, out.Arrays, best, data)

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/metrics"
-	"github.com/mnistridge/mnistridge/modelfile"
 	"github.com/mnistridge/mnistridge/selection"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -81,6 +79,9 @@ func (t *Training) HeldOut() *metrics.Score {
 
 // begin loads the data, and makes the checks that should come before long work.
 func (j *Job) begin(ctx context.Context, s Settings, out Outputs, acceptSums bool) (*loaded, solvers.Setup, error) {
+	if err := checkExportable(out.File, s.Features); err != nil {
+		return nil, solvers.Setup{}, err
+	}
 	data, err := j.load(ctx, acceptSums)
 	if err != nil {
 		return nil, solvers.Setup{}, err
@@ -162,7 +163,7 @@ func (j *Job) train(ctx context.Context, p fitting, data *loaded, out Outputs) (
 		return err
 	})
 	// The model is saved whatever happened, so that a fault in the test rows cannot lose it.
-	err = cmp.Or(j.save(ctx, out.File, report.Fitted), err)
+	err = cmp.Or(writeModel(ctx, out.File, report.Fitted), err)
 	data.conform(model)
 	if out.Verify && err == nil {
 		err = j.phase(ctx, "verify", func(ctx context.Context) (err error) {
@@ -176,13 +177,6 @@ func (j *Job) train(ctx context.Context, p fitting, data *loaded, out Outputs) (
 		})
 	}
 	return report, err
-}
-
-func (j *Job) save(ctx context.Context, path string, model *solvers.Model) error {
-	if path == "" {
-		return nil
-	}
-	return writeFile(ctx, path, func(w io.Writer) error { return modelfile.Write(w, model) })
 }
 
 func (j *Job) describe(model *solvers.Model) *Training {

@@ -1,0 +1,36 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/mnistridge/mnistridge/modelfile"
+	"github.com/mnistridge/mnistridge/solvers"
+)
+
+// loadModel reads a model's file, if it fits in memory.
+func (j *Job) loadModel(path string) (*solvers.Model, error) {
+	if err := j.checkModelSize(path); err != nil {
+		return nil, err
+	}
+	model, err := modelfile.Load(path)
+	if err != nil && hasExtension(path, ".onnx") && !errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%s is named as an ONNX file, which is for other runtimes; give the model's .npz file", path)
+	}
+	return model, err
+}
+
+// writeModel writes a model as ONNX if the path ends in .onnx, and otherwise as a model file. With no path it
+// does nothing.
+func writeModel(ctx context.Context, path string, model *solvers.Model) error {
+	switch {
+	case path == "":
+		return nil
+	case hasExtension(path, ".onnx"):
+		return writeONNX(ctx, path, model)
+	}
+	return writeFile(ctx, path, func(w io.Writer) error { return modelfile.Write(w, model) })
+}
