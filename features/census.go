@@ -98,7 +98,7 @@ func (c *census) addRows(e linalg.Engine, rows datasets.Block) {
 		c.addNumbers(e, rows.X, rows.Weights)
 		return
 	}
-	eachBatch(rows.X, func(batch linalg.Dense, first int) {
+	stream.EachBatch(rows.X, func(batch linalg.Dense, first int) {
 		part := rows.Slice(first, first+batch.Rows)
 		for n, j := range c.irregular {
 			if c.kinds[j].Category {

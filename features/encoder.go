@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mnistridge/mnistridge/internal/memory"
 	"github.com/mnistridge/mnistridge/internal/renumber"
 	"github.com/mnistridge/mnistridge/internal/stage"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/internal/workers"
 	"github.com/mnistridge/mnistridge/linalg"
 )
@@ -68,24 +68,8 @@ func (s *encoder) Names(inputs []string) (names []string) {
 	return names
 }
 
-// cachedCells is how many cells are converted at a time, to be read again from the cache.
-const cachedCells = 2048
-
-// eachBatch calls visit with a float64 copy of each few rows, and the number of the first.
-func eachBatch(x linalg.View, visit func(batch linalg.Dense, first int)) {
-	rows, cols := x.Dims()
-	height := min(max(cachedCells/cols, 8), rows)
-	scratch := memory.Borrow(height * cols)
-	defer scratch.Release()
-	for first := 0; first < rows; first += height {
-		batch := linalg.Dense{Rows: min(height, rows-first), Cols: cols, Stride: cols, Data: scratch.Data}
-		batch.CopyFrom(x.Slice(first, first+batch.Rows, 0, cols))
-		visit(batch, first)
-	}
-}
-
 func (s *encoder) Split(dst stage.Split, x linalg.View) {
-	eachBatch(x, func(batch linalg.Dense, first int) {
+	stream.EachBatch(x, func(batch linalg.Dense, first int) {
 		if s.groups[0] > 0 {
 			s.writeDense(dst.Dense.Slice(first, first+batch.Rows, 0, s.groups[0]), batch)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/renumber"
+	"github.com/mnistridge/mnistridge/internal/stream"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -45,7 +46,7 @@ func (c Encoding) shares(ctx context.Context, data datasets.Source) ([]float64, 
 	var total float64
 	err := datasets.Each(ctx, data, func(block datasets.Block, _ int) error {
 		total += weightOf(block).Hi
-		eachBatch(block.X, func(batch linalg.Dense, first int) {
+		stream.EachBatch(block.X, func(batch linalg.Dense, first int) {
 			for i := range batch.Rows {
 				c.addShares(shares, batch.Row(i), block.Weight(first+i))
 			}

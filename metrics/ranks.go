@@ -111,19 +111,24 @@ type series [][]float64
 
 // extend adds room for so many numbers, side by side, and returns it.
 func (s *series) extend(count int) []float64 {
-	const mostInChunk = 1 << 16
 	last := len(*s) - 1
 	if last < 0 || len((*s)[last])+count > cap((*s)[last]) {
-		size := spare
-		if last >= 0 {
-			size = min(2*cap((*s)[last]), mostInChunk)
-		}
-		*s = append(*s, make([]float64, 0, max(size, count)))
+		s.grow(count)
 		last++
 	}
 	used := len((*s)[last])
 	(*s)[last] = (*s)[last][:used+count]
 	return (*s)[last][used:]
+}
+
+// grow adds an empty chunk, with room for at least so many numbers.
+func (s *series) grow(count int) {
+	const mostInChunk = 1 << 14
+	size := spare
+	if len(*s) > 0 {
+		size = min(2*cap((*s)[len(*s)-1]), mostInChunk)
+	}
+	*s = append(*s, make([]float64, 0, max(size, count)))
 }
 
 func (s series) len() (count int) {

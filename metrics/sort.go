@@ -3,6 +3,8 @@ package metrics
 import (
 	"math"
 	"slices"
+
+	"github.com/mnistridge/mnistridge/internal/memory"
 )
 
 // A radix sort orders numbers by the leading digits of their bits. Few of them share all those digits, and a
@@ -35,7 +37,7 @@ func descending(numbers series) []float64 {
 		return all
 	}
 	starts := digitStarts(numbers)
-	sorted, other := make([]float64, count), make([]float64, count)
+	sorted, other := memory.Aligned[float64](count), memory.Aligned[float64](count)
 	for place := range digits {
 		sorted, other = other, sorted
 		next := &starts[place]

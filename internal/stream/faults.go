@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/linalg"
 )
 
@@ -25,17 +26,18 @@ func CheckFinite(b datasets.Block, schema datasets.Schema, firstRow int) error {
 // findFault is FindNonFinite for a table, from a row on.
 func findFault(x linalg.View, kinds []datasets.Kind, firstRow int) (i, j int, found bool) {
 	rows, cols := x.Dims()
-	row := linalg.NewDense(1, cols)
-	for i := firstRow; i < rows; i++ {
-		row.CopyFrom(x.Slice(i, i+1, 0, cols))
-		for j, cell := range row.Data {
-			mayBeMissing := kinds[j].Gaps || kinds[j].Category
-			if math.IsInf(cell, 0) || math.IsNaN(cell) && !mayBeMissing {
-				return i, j, true
+	EachBatch(x.Slice(firstRow, rows, 0, cols), func(batch linalg.Dense, first int) {
+		for n, cell := range batch.Data[:batch.Rows*cols] {
+			if finite.Is(cell) || found {
+				continue
+			}
+			kind := &kinds[n%cols]
+			if mayBeMissing := kind.Gaps || kind.Category; !mayBeMissing || !math.IsNaN(cell) {
+				i, j, found = firstRow+first+n/cols, n%cols, true
 			}
 		}
-	}
-	return 0, 0, false
+	})
+	return i, j, found
 }
 
 // Overflow explains why a sum of squares of feature j is not finite: either X

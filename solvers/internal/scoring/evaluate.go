@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/indices"
@@ -141,17 +143,36 @@ func (v *Evaluator) tallier(
 	return func(part datasets.Block, n int) {
 		truths := withUnseen(known, part, scores[n])
 		scores[n].AddClasses(part.Labels, truths, v.classes[n*part.Len():], predictions)
-		if !scores[n].WantsScores() {
-			return
-		}
-		all := slices.Repeat([]float64{math.Inf(-1)}, len(classes))
-		for i, label := range part.Labels {
-			for k, score := range v.scoresOf(i, n) {
-				all[predictions[k]] = score
-			}
-			scores[n].AddScores(truths[label], all, part.Weight(i))
+		if scores[n].WantsScores() {
+			own := v.scores.Slice(0, part.Len(), v.batch.Starts[n], v.batch.Starts[n+1])
+			addScores(scores[n].Counts, part, truths, ofAllClasses(own, predictions, len(classes)))
 		}
 	}
+}
+
+func addScores(counts *metrics.Counts, rows datasets.Block, truths []int, scores linalg.Dense) {
+	for i, label := range rows.Labels {
+		weight := 1.0
+		if rows.Weights != nil {
+			weight = rows.Weights[i]
+		}
+		counts.AddScores(truths[label], scores.Data[i*scores.Stride:][:scores.Cols], weight)
+	}
+}
+
+// ofAllClasses moves each column of scores to its place among so many classes. The others score −Inf.
+func ofAllClasses(scores linalg.Dense, places []int, classes int) linalg.Dense {
+	if len(places) == classes && slices.IsSorted(places) {
+		return scores
+	}
+	all := linalg.NewDense(scores.Rows, classes)
+	floats.AddConst(math.Inf(-1), all.Data)
+	for i := range scores.Rows {
+		for k, score := range scores.Row(i) {
+			all.Row(i)[places[k]] = score
+		}
+	}
+	return all
 }
 
 // withUnseen returns the numbers of a block's classes, with the score's own for any that its rows have and
