@@ -14,10 +14,12 @@ import (
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/legacyrand"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 )
 
 // Groups returns each row's group, from rows whose IDs are a group column's cells. Unless the rows were read as exact
-// text, look-alike spellings are one group, and joined has a phrase for each such group. No cell may be missing.
+// text, look-alike spellings are one group, as are numbers of one value: to split a group would flatter a score.
+// Joined has a phrase for each such group. No cell may be missing.
 func Groups(ctx context.Context, source Source) (groups, joined []string, err error) {
 	if source == nil {
 		return nil, nil, ErrNoData
@@ -44,31 +46,53 @@ func Groups(ctx context.Context, source Source) (groups, joined []string, err er
 	if err != nil {
 		return nil, nil, err
 	}
+	joinNumbers(joins, spellings)
 	for i, group := range groups {
 		groups[i] = joins.Name(group)
 	}
-	return groups, joins.Describe("the groups"), nil
+	return groups, joins.Describe("the column of groups"), nil
+}
+
+// joinNumbers joins the names that have one value, such as 7 and 007, to the first of them.
+func joinNumbers(joins classname.Joins, spellings classname.Tally) {
+	firsts, byValue := map[string]string{}, classname.Joins{}
+	for _, name := range joins.Names(spellings) {
+		value := classname.ByValue(name)
+		if first, seen := firsts[value]; seen {
+			byValue[name] = first
+		} else {
+			firsts[value] = name
+		}
+	}
+	for spelling, name := range joins {
+		joins[spelling] = byValue.Name(name)
+	}
+	maps.Copy(joins, byValue)
 }
 
 func checkGroups(spellings classname.Tally, schema Schema) error {
 	missing := cell.Missing(schema.Like().Missing)
-	var ungrouped float64
-	for spelling, rows := range spellings {
+	var marks []string
+	var rows float64
+	for spelling, count := range spellings {
 		if missing.Has(spelling) {
-			ungrouped += rows
+			marks = append(marks, spelling)
+			rows += count
 		}
 	}
-	if ungrouped > 0 {
-		err := fmt.Errorf("the group is missing in %.0f of the rows; fill it in", ungrouped)
-		return option.AlsoMends(err, option.Missing)
+	if marks == nil {
+		return nil
 	}
-	return nil
+	slices.Sort(marks)
+	err := fmt.Errorf("the group is missing in %.0f of the rows, as %s; fill it in", rows, phrase.List(marks))
+	return option.AlsoMends(err, option.Missing)
 }
 
 // GroupFolds returns each row's fold, given its group, so that no group is in two folds. They are the folds of
-// scikit-learn's GroupKFold(count, shuffle=True, random_state=seed). Groups that are all numbers are compared by value.
+// scikit-learn's GroupKFold(count, shuffle=True, random_state=seed).
 func GroupFolds(groups []string, count int, seed uint32) ([]int32, error) {
-	places, distinct := placeGroups(groups)
+	places := placeGroups(groups)
+	distinct := len(places)
 	if count < 2 || count > distinct {
 		const message = "%d groups cannot be put in %d folds; use from 2 folds to one a group"
 		return nil, fmt.Errorf(message, distinct, count)
@@ -87,33 +111,20 @@ func GroupFolds(groups []string, count int, seed uint32) ([]int32, error) {
 	return folds, nil
 }
 
-// CountGroups returns how many distinct groups [GroupFolds] finds.
-func CountGroups(groups []string) int {
-	_, distinct := placeGroups(groups)
-	return distinct
-}
-
-// placeGroups returns each spelling's place in NumPy's order, and the number of places.
-func placeGroups(groups []string) (places map[string]int, distinct int) {
-	places = map[string]int{}
+// placeGroups returns each group's place in NumPy's order: by value if all are numbers, and otherwise as text.
+func placeGroups(groups []string) map[string]int {
+	places := map[string]int{}
 	for _, group := range groups {
 		places[group] = 0
 	}
-	spellings := slices.Collect(maps.Keys(places))
-	name := func(spelling string) string { return spelling }
-	if slices.ContainsFunc(spellings, func(spelling string) bool { return !classname.IsNumber(spelling) }) {
-		slices.Sort(spellings)
-	} else {
-		classname.Sort(spellings)
-		name = classname.ByValue
+	names := slices.Sorted(maps.Keys(places))
+	if !slices.ContainsFunc(names, func(name string) bool { return !classname.IsNumber(name) }) {
+		classname.Sort(names)
 	}
-	for i, spelling := range spellings {
-		if i == 0 || name(spelling) != name(spellings[i-1]) {
-			distinct++
-		}
-		places[spelling] = distinct - 1
+	for place, name := range names {
+		places[name] = place
 	}
-	return places, distinct
+	return places
 }
 
 // OrderedFolds cuts rows into count + 1 runs, and returns each row's. Runs 1 to count are the test rows of

@@ -26,11 +26,10 @@ func (c *Counts) Cuts() iter.Seq[Cut] {
 		positives = descending(c.margins[1])
 		sorting.Wait()
 
-		typical := max(typicalSize(negatives), typicalSize(positives))
 		var cut Cut
 		for cut.FalsePositives < len(negatives) || cut.TruePositives < len(positives) {
 			highest := max(at(negatives, cut.FalsePositives), at(positives, cut.TruePositives))
-			least := leastEqual(highest, typical)
+			least := leastEqual(highest, c.leastSize)
 			for cut.FalsePositives < len(negatives) && !(negatives[cut.FalsePositives] < least) {
 				cut.FalsePositives++
 			}
@@ -52,21 +51,14 @@ func at(margins []float64, i int) float64 {
 }
 
 // leastEqual returns the least margin that ties with a given one. Equal rows are summed in different orders at
-// different places in a product's tiles, and so their margins may differ in the last few bits.
-func leastEqual(margin, typical float64) float64 {
+// different places in a product's tiles, and so their margins may differ in the last few bits: their own, or
+// their scores' if those cancel.
+func leastEqual(margin, leastSize float64) float64 {
 	const rounding = 0x1p-46
 	if math.IsInf(margin, 0) {
 		return margin
 	}
-	return margin - rounding*max(math.Abs(margin), typical)
-}
-
-// typicalSize returns the size of the median of some sorted margins.
-func typicalSize(sorted []float64) float64 {
-	if len(sorted) == 0 || math.IsInf(sorted[len(sorted)/2], 0) {
-		return 0
-	}
-	return math.Abs(sorted[len(sorted)/2])
+	return margin - rounding*max(math.Abs(margin), leastSize)
 }
 
 // AUC returns the area under the ROC curve: the chance that a row of the second class has a higher margin than

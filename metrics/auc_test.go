@@ -71,6 +71,12 @@ func TestRoundingBreaksNoTie(t *testing.T) {
 	}
 }
 
+func TestHugeMarginsTieNoSmallOnes(t *testing.T) {
+	if auc := ranked([]int{0, 0, 0, 0, 1, 1, 1}, []float64{-1e15, -1e15, -1e15, -1, 1, 1e15, 1e15}).AUC(); auc != 1 {
+		t.Errorf("the AUC is %v", auc)
+	}
+}
+
 func TestAUCNeedsBothClassesAndTheirRanks(t *testing.T) {
 	for _, score := range []metrics.Score{ranked([]int{1, 1}, []float64{1, 2}), metrics.Empty(2, 0), {}} {
 		if _, has := score.Fields()["auc"]; has || !math.IsNaN(score.AUC()) {

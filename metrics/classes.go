@@ -68,6 +68,9 @@ func newCounts(names []string, keep Keep) *Counts {
 
 // Names returns the model's classes, as the score numbers them.
 func (c *Counts) Names() []string {
+	if c == nil {
+		return nil
+	}
 	names := make([]string, c.known)
 	for k := range names {
 		names[k] = c.PerClass[k].Name
@@ -144,6 +147,11 @@ func (c *Counts) merge(part *Counts) {
 		c.PerClass[k].Support += class.Support
 		c.PerClass[k].Predicted += class.Predicted
 		c.PerClass[k].Found += class.Found
+	}
+	for truth, row := range part.Confusion[:min(len(part.Confusion), len(c.pooled))] {
+		for predicted, count := range row {
+			c.pooled[truth][predicted] += count
+		}
 	}
 	c.ranks.merge(part.ranks)
 }

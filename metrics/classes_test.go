@@ -47,6 +47,9 @@ func TestPartsMergeToTheWhole(t *testing.T) {
 		whole, merged := metrics.New(names, 1, metrics.KeepUsual), metrics.New(names, 1, metrics.KeepUsual)
 		for _, rows := range []int{0, 40, 1, 300} {
 			part := merged.Part()
+			if rows == 1 {
+				part = metrics.New(names, 1, metrics.KeepUsual)
+			}
 			for range rows {
 				addRandomRow(random, &whole, &part)
 			}

@@ -1,6 +1,9 @@
 package metrics
 
-import "iter"
+import (
+	"iter"
+	"math"
+)
 
 // This file has what needs a classifier's scores, and not only its decisions.
 
@@ -15,7 +18,9 @@ type ranks struct {
 	keep    Keep
 	top5    int
 	margins [2]series // for each class's rows, the second class's score less the first's
-	rows    series    // for each row, its class, its weight and its scores
+	// leastSize is the least size of any row's larger score, or 1 if that is less.
+	leastSize float64
+	rows      series // for each row, its class, its weight and its scores
 }
 
 func newRanks(classes int, keep Keep) ranks {
@@ -25,11 +30,12 @@ func newRanks(classes int, keep Keep) ranks {
 	if classes <= fewClasses {
 		keep &^= KeepTop5
 	}
-	return ranks{keep: keep}
+	return ranks{keep: keep, leastSize: 1}
 }
 
 func (r *ranks) merge(part ranks) {
 	r.top5 += part.top5
+	r.leastSize = min(r.leastSize, part.leastSize)
 	r.rows = append(r.rows, part.rows...)
 	for class := range r.margins {
 		r.margins[class] = append(r.margins[class], part.margins[class]...)
@@ -47,6 +53,9 @@ func (c *Counts) AddScores(truth int, scores []float64, weight float64) {
 	}
 	if c.keep&KeepAUC != 0 {
 		c.margins[truth].extend(1)[0] = scores[1] - scores[0]
+		if size := c.leastSize; math.Abs(scores[0]) < size && math.Abs(scores[1]) < size {
+			c.leastSize = max(math.Abs(scores[0]), math.Abs(scores[1]))
+		}
 	}
 	if c.keep&KeepTop5 != 0 && isInTop(truth, scores) {
 		c.top5++

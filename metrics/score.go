@@ -55,12 +55,15 @@ func (s Score) Part() Score {
 		return New(nil, len(s.Targets), 0)
 	}
 	part := Score{Counts: newCounts(s.Names(), s.keep&^KeepConfusion)}
-	part.pooled = s.Confusion
+	part.pooled = s.pooled
 	return part
 }
 
-// Merge adds a finished [Score.Part] to s.
+// Merge adds a finished [Score.Part] to s, or another score with the same classes or targets and the same details.
 func (s *Score) Merge(part Score) {
+	if part.Total == 0 {
+		return
+	}
 	s.Total += part.Total
 	if s.Counts != nil {
 		s.merge(part.Counts)

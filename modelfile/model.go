@@ -82,7 +82,7 @@ func readModel(r *archive.Reader) (*solvers.Model, error) {
 	p.MeansLow = r.Matrix("means_low", outputs, size)
 	p.Factors = r.Squares("factors", factors, size)
 	p.FactorsLow = r.Squares("factors_low", factors, size)
-	summary := readSummary(r, size)
+	summary := readSummary(r, size, len(p.Schema.Targets))
 	if err := r.Err(); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package onnx
 
 import (
+	"slices"
+
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -19,7 +21,12 @@ func (e *exporter) linearScores(t featureTable) (scoring, error) {
 	weights := ddmat.Matrix{Hi: e.model.Weights, Lo: e.model.WeightsLow}
 	intercept := ddvec.Vector{Hi: e.model.Intercept, Lo: e.model.InterceptLow}
 	cloud := e.trainingCloud()
-	f := e.fold(weights, intercept, cloud.centre(t.width))
+	// With no intercept a row of zeros ties exactly, unless it is centred.
+	f := e.fold(weights, intercept, make([]float64, weights.Hi.Cols))
+	hasIntercept := slices.ContainsFunc(f.intercept, func(b float64) bool { return b != 0 })
+	if hasIntercept || e.checkLinear(f, cloud) != nil {
+		f = e.fold(weights, intercept, cloud.centre(t.width))
+	}
 	if err := e.checkLinear(f, cloud); err != nil {
 		return scoring{}, err
 	}

@@ -238,3 +238,10 @@ def test_real_tables(name, label, model, scale):
     Path("t.csv").symlink_to(Path(os.environ["MNISTRIDGE_TESTDATA"], "tables", f"{name}.csv"))
     run(f"train t.csv --label {label} --model {model} {scale} -o m.npz")
     assert_agrees("t.csv", CLASSIFIERS[model])
+
+
+def test_a_row_of_zeros_ties_with_no_intercept():
+    rows = ["a,b,label", "0,0,p", "9,7,p", "8,9,q", "7,9,q", "9,8,r", "9,9,p", "8,7,r", "9,9,q"]
+    Path("rows.csv").write_text("\n".join(rows + rows[2:] * 9))
+    run("train rows.csv --intercept none -o m.npz")
+    assert not assert_agrees("rows.csv")["scores"][0].any()

@@ -32,7 +32,7 @@ type CrossValidation struct {
 	// Keep is the details that scores have, beyond their confusion matrices.
 	Keep metrics.Keep
 
-	calibrating bool // no confusion matrix is needed
+	noConfusion bool
 }
 
 // A Run is one setting's results, pooled over the folds. Its confusion matrix has
@@ -86,6 +86,9 @@ func BestBy(runs []Run, metric metrics.Metric) (int, error) {
 func (c CrossValidation) Run(
 	ctx context.Context, setup solvers.Setup, data datasets.Source, methods []solvers.Method,
 ) ([]Run, error) {
+	if slices.Contains(methods, nil) {
+		return nil, errors.New("there is no method to fit")
+	}
 	v, err := c.begin(ctx, setup, data, len(methods))
 	if err != nil {
 		return nil, err

@@ -54,7 +54,8 @@ func TestFaultyArgumentsAreErrors(t *testing.T) {
 			stream.WithLabels(data, fewTargets.Schema(), fewTargets.All()))),
 		"another map":    errorOf(sums.Of(ctx, data, sums.Options{Features: &features.Map{Inputs: 9, Order: 2}})),
 		"nil sums":       errorOf(solvers.Ridge{}.FitSums(ctx, nil)),
-		"nil model":      errorOf(solvers.EvaluateAll(ctx, []*solvers.Model{nil}, data)),
+		"nil model":      errorOf(solvers.EvaluateAll(ctx, []*solvers.Model{nil}, data, 0)),
+		"nil method":     errorOf(selection.CrossValidation{}.Temperature(ctx, solvers.Setup{}, data, nil)),
 		"writing nil":    modelfile.Write(io.Discard, nil),
 		"too few scores": model.Probabilities(linalg.NewDense(2, 0)),
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/folding"
@@ -17,7 +18,7 @@ import (
 const maxRefits = 10_000
 
 func (c CrossValidation) keep() metrics.Keep {
-	if c.calibrating {
+	if c.noConfusion {
 		return c.Keep
 	}
 	return c.Keep | metrics.KeepConfusion
@@ -56,7 +57,8 @@ func (c CrossValidation) unstratified(rows int) ([]int32, error) {
 	case len(c.Groups) != rows:
 		return nil, fmt.Errorf("there are %d rows, but groups for %d", rows, len(c.Groups))
 	case count == LeaveOneOut:
-		if count = datasets.CountGroups(c.Groups); count > maxRefits {
+		count = len(slices.Compact(slices.Sorted(slices.Values(c.Groups))))
+		if count > maxRefits {
 			err := fmt.Errorf("leaving out each group would refit %d times, and the limit is %d", count, maxRefits)
 			return nil, option.Mends(err, option.FewerFolds)
 		}

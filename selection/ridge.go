@@ -52,7 +52,7 @@ func (c CrossValidation) ridge(
 	}
 	results, err := ridge.LeaveOut(ctx, v.data, solvers.Folds(v.Plan), lambdas)
 	if !errors.Is(err, errors.ErrUnsupported) {
-		return runsOf(results), err
+		return runsOf(results), v.explainOneClass(err)
 	}
 	refitShare := func(share linalg.Engine, train datasets.Source) ([]solvers.Fit, error) {
 		one := ridge

@@ -23,6 +23,8 @@ type Sweep struct {
 	Orders []int
 	// ByTrain picks by the score on the training rows, not the test rows.
 	ByTrain bool
+	// Keep is the details that scores have, beyond their confusion matrices.
+	Keep metrics.Keep
 }
 
 // An Order is one row of a sweep. It has no scores if it is unresolved.
@@ -64,11 +66,11 @@ func (s Sweep) score(ctx context.Context, fits []solvers.Fit, train, test datase
 	if err := budget.Limit(s.Ridge.MaxMemory).CheckScores(2*len(models), len(models[0].Classes())); err != nil {
 		return nil, err
 	}
-	onTrain, err := solvers.EvaluateAll(ctx, models, train)
+	onTrain, err := solvers.EvaluateAll(ctx, models, train, s.Keep|metrics.KeepConfusion)
 	if err != nil {
 		return nil, err
 	}
-	onTest, err := solvers.EvaluateAll(ctx, models, test)
+	onTest, err := solvers.EvaluateAll(ctx, models, test, s.Keep|metrics.KeepConfusion)
 	if err != nil {
 		return nil, err
 	}

@@ -21,24 +21,33 @@ func (c CrossValidation) Temperature(
 	if data != nil && data.Schema().Targets != nil {
 		return 0, errors.New("a regression has no probabilities to calibrate")
 	}
-	c.Keep, c.calibrating = metrics.KeepScores, true
+	score, err := c.HeldOutScores(ctx, setup, data, method)
+	if err != nil {
+		return 0, err
+	}
+	loss := newLogLoss(setup.Engine, score)
+	if len(loss.weights) == 0 {
+		return 0, errors.New("no held-out row is in a class that its fold's model has")
+	}
+	return loss.scale / loss.minimize(), ctx.Err()
+}
+
+// HeldOutScores returns one classifier's pooled score with [metrics.KeepScores], and with no confusion matrix.
+func (c CrossValidation) HeldOutScores(
+	ctx context.Context, setup solvers.Setup, data datasets.Source, method solvers.Method,
+) (score metrics.Score, err error) {
+	c.Keep, c.noConfusion = metrics.KeepScores, true
 	var runs []Run
-	var err error
+	// A convolution's default λ depends on each fold's rows.
 	if ridge, ok := method.(solvers.Ridge); ok && (ridge.Lambda != nil || ridge.Features.Conv == 0) {
+		ridge.MaxMemory = cmp.Or(ridge.MaxMemory, setup.MaxMemory)
 		lambda := *cmp.Or(ridge.Lambda, new(float64(solvers.DefaultRidgeLambda)))
 		runs, err = c.Ridge(ctx, data, ridge, []float64{lambda})
 	} else {
 		runs, err = c.Run(ctx, setup, data, []solvers.Method{method})
 	}
 	if err != nil {
-		return 0, err
+		return score, err
 	}
-	if runs[0].Err != nil {
-		return 0, runs[0].Err
-	}
-	loss := newLogLoss(setup.Engine, runs[0].Score)
-	if len(loss.weights) == 0 {
-		return 0, errors.New("no held-out row is in a class that its fold's model has")
-	}
-	return loss.scale / loss.minimize(), ctx.Err()
+	return runs[0].Score, runs[0].Err
 }

@@ -3,6 +3,7 @@ package selection
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/mnistridge/mnistridge/datasets"
@@ -131,5 +132,20 @@ func (v *validation) training(e linalg.Engine, fold int) datasets.Source {
 }
 
 func (v *validation) explain(ctx context.Context, err error) error {
-	return cmp.Or(ctx.Err(), fmt.Errorf("in a fold: %w", err))
+	return cmp.Or(ctx.Err(), v.explainOneClass(fmt.Errorf("in a fold: %w", err)))
+}
+
+// explainOneClass says how the folds came to leave a model one class, if that is the error.
+func (v *validation) explainOneClass(err error) error {
+	only, ok := errors.AsType[*stream.OneClassError](err)
+	switch {
+	case !ok || len(v.Classes) < 2:
+		return err
+	case v.Ordered:
+		rows, _ := v.Sizes()
+		return fmt.Errorf("the first fold is fitted to the first %d rows, which have only one class, %q; "+
+			"use fewer folds, or start from a later row", rows, only.Class)
+	}
+	return fmt.Errorf("in a fold: the training rows have only one class, %q, so there is nothing to learn; "+
+		"another class needs more rows, or more groups", only.Class)
 }

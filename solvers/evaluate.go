@@ -30,13 +30,18 @@ func only(scores []metrics.Score, err error) (metrics.Score, error) {
 // EvaluateInto is [Model.Evaluate] that adds to a score, as when pooling folds. The score numbers
 // the classes by their place in classes, which must hold all of the model's.
 func (m *Model) EvaluateInto(ctx context.Context, score *metrics.Score, classes []string, data datasets.Source) error {
+	if score == nil || len(score.Names()) != len(classes) || (classes == nil) != (m.core.Classes == nil) {
+		return errors.New("the score does not have the given classes, or is not of the model's kind")
+	}
 	return scoring.AddScores(ctx, []*metrics.Score{score}, classes, []*scoring.Model{m.core}, data)
 }
 
-// EvaluateAll is [Model.Evaluate] for several models, in one pass over the rows.
+// EvaluateAll is [Model.EvaluateWith] for several models, in one pass over the rows.
 // They must have the same inputs and outputs and, if they expand their inputs,
 // the same feature map but for its order.
-func EvaluateAll(ctx context.Context, models []*Model, data datasets.Source) ([]metrics.Score, error) {
+func EvaluateAll(
+	ctx context.Context, models []*Model, data datasets.Source, keep metrics.Keep,
+) ([]metrics.Score, error) {
 	if len(models) == 0 {
 		return nil, nil
 	}
@@ -47,5 +52,5 @@ func EvaluateAll(ctx context.Context, models []*Model, data datasets.Source) ([]
 		}
 		cores[i] = m.core
 	}
-	return scoring.Evaluate(ctx, cores, data, metrics.KeepUsual)
+	return scoring.Evaluate(ctx, cores, data, keep)
 }

@@ -119,7 +119,7 @@ func TestOnlyLikeModelsAreScoredTogether(t *testing.T) {
 	plain := fit(t, solvers.Ridge{Setup: standard}, data)
 	square := fit(t, solvers.Ridge{Setup: solvers.Setup{Features: features.Spec{Standardize: true, Order: 2}}}, data)
 	for _, models := range [][]*solvers.Model{{plain, square}, {square, plain}} {
-		_, err := solvers.EvaluateAll(t.Context(), models, data)
+		_, err := solvers.EvaluateAll(t.Context(), models, data, 0)
 		wantError(t, err, "differ")
 	}
 }

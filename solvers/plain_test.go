@@ -9,6 +9,7 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/fixture"
+	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -70,7 +71,8 @@ func TestLeaveOutChecksItsFoldsAndClasses(t *testing.T) {
 	data, classes := datasets.Labelled(x.View(), labels), []string{"0", "1", "2"}
 	folds := append(make([]int32, 15), slices.Repeat([]int32{1}, 15)...)
 	leaveOut := func(data datasets.Source, folds []int32, classes []string) error {
-		_, err := solvers.Ridge{}.LeaveOut(t.Context(), data, solvers.Folds{Of: folds, Classes: classes}, []float64{1})
+		plan := solvers.Folds{Of: folds, Classes: classes, Keep: metrics.KeepUsual}
+		_, err := solvers.Ridge{}.LeaveOut(t.Context(), data, plan, []float64{1})
 		return err
 	}
 	if err := leaveOut(data, folds, classes); err != nil {

@@ -95,7 +95,7 @@ func (r Ridge) model(fit ridge.Fit, err error) (*Model, error) {
 		Rows: fit.Rows, Form: Form(fit.Form), Intercept: Intercept(fit.Intercept),
 		Precision: fit.Rung.Precision().String(), Rung: string(fit.Rung),
 		Lambda: &fit.Lambda, Objective: fit.Objective, Train: fit.Train, Balanced: r.BalanceClasses,
-		FeatureMeans: fit.Means, FeatureSpreads: fit.Spreads,
+		FeatureMeans: fit.Means, FeatureSpreads: fit.Spreads, TargetSpreads: fit.TargetSpreads,
 	}
 	return &Model{method: &ridgeMethod, core: fit.Model, summary: summary}, nil
 }

@@ -3,12 +3,14 @@ package solvers
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
+	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/finite"
+	"github.com/mnistridge/mnistridge/internal/stream"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/sums"
 )
@@ -33,12 +35,15 @@ type Summary struct {
 	// Scores has the [metrics.Score.Measures] that were recorded with [Model.WithSummary]. The command line names
 	// them "train", "test" and "held_out".
 	Scores map[string]map[string]float64
+	Folds  string // describes those of "held_out"
 
 	// FeatureMeans and FeatureSpreads are the mean and standard deviation, on the training rows, of each feature of
 	// [Model.FeatureNames]. If the model is linear in its encoded inputs they are in those inputs' own units, as
 	// [Model.Coefficients] is. Otherwise they are of the features that the weights of [Model.Parameters] apply to.
 	// They are nil unless the model is from [Model.Measured], or from sums.
 	FeatureMeans, FeatureSpreads []float64
+	// TargetSpreads has each target's standard deviation, if there are several and FeatureSpreads is known.
+	TargetSpreads []float64
 
 	Dropped      int      // features that LDA left out, as constant or dependent
 	DroppedNames []string // as [features.Map.Names] has them
@@ -60,11 +65,8 @@ func (m *Model) Summary() Summary { return m.summary.clone() }
 
 // WithSummary returns the same model with another summary, such as its own with scores added.
 func (m *Model) WithSummary(s Summary) (*Model, error) {
-	if len(s.FeatureMeans) != len(s.FeatureSpreads) || len(s.FeatureMeans) != 0 && len(s.FeatureMeans) != m.Features() {
-		return nil, fmt.Errorf("the summary's means and spreads are not those of %d features", m.Features())
-	}
-	if slices.ContainsFunc(slices.Concat(s.FeatureMeans, s.FeatureSpreads), finite.Not) {
-		return nil, errors.New("one of the summary's means and spreads is not finite")
+	if err := s.check(m); err != nil {
+		return nil, err
 	}
 	changed := *m
 	changed.summary = s.clone()
@@ -84,15 +86,53 @@ func (m *Model) Measured(ctx context.Context, training datasets.Source) (_ *Mode
 	if m.core.Features.Conv == nil {
 		s.FeatureMeans, s.FeatureSpreads, err = m.core.Features.Spreads(ctx, m.core.Engine, training)
 	}
+	if err == nil && len(m.core.Schema.Targets) > 1 {
+		s.TargetSpreads, err = targetSpreads(ctx, m.core.Engine, training)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return m.WithSummary(s)
 }
 
+func targetSpreads(ctx context.Context, e linalg.Engine, data datasets.Source) ([]float64, error) {
+	schema := datasets.Schema{Name: data.Schema().Name, Features: len(data.Schema().Targets)}
+	if schema.Features == 0 {
+		return nil, stream.NoLabels(schema)
+	}
+	asFeatures := stream.Derive(data, schema, func() stream.Step {
+		return func(block datasets.Block, _ int, emit func(datasets.Block) error) error {
+			return emit(datasets.Block{X: block.Targets.View(), Weights: block.Weights})
+		}
+	})
+	_, spreads, err := features.Map{Inputs: schema.Features}.Spreads(ctx, e, asFeatures)
+	return spreads, err
+}
+
+// check returns an error unless a summary could be that of a model.
+func (s Summary) check(m *Model) error {
+	fits := func(values []float64, count int) bool { return len(values) == 0 || len(values) == count }
+	spreads := slices.Concat(s.FeatureSpreads, s.TargetSpreads)
+	numbers := slices.Concat(spreads, s.FeatureMeans)
+	for _, measures := range s.Scores {
+		numbers = slices.AppendSeq(numbers, maps.Values(measures))
+	}
+	switch {
+	case len(s.FeatureMeans) != len(s.FeatureSpreads), !fits(s.FeatureMeans, m.Features()),
+		!fits(s.TargetSpreads, len(m.core.Schema.Targets)):
+		return errors.New("the summary's means and spreads do not fit the model's features and targets")
+	case slices.ContainsFunc(numbers, finite.Not):
+		return errors.New("one of the summary's means, spreads and scores is not finite")
+	case s.Rows < 0 || len(spreads) > 0 && slices.Min(spreads) < 0:
+		return errors.New("the summary's rows, or one of its spreads, is negative")
+	}
+	return nil
+}
+
 func (s Summary) clone() Summary {
 	s.History, s.DroppedNames = slices.Clone(s.History), slices.Clone(s.DroppedNames)
 	s.FeatureMeans, s.FeatureSpreads = slices.Clone(s.FeatureMeans), slices.Clone(s.FeatureSpreads)
+	s.TargetSpreads = slices.Clone(s.TargetSpreads)
 	s.Lambda, s.Reg, s.Objective, s.Gap = copyOf(s.Lambda), copyOf(s.Reg), copyOf(s.Objective), copyOf(s.Gap)
 	s.Scores = maps.Clone(s.Scores)
 	for name, measures := range s.Scores {

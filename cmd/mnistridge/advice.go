@@ -7,10 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/mnistridge/mnistridge/selection"
 )
 
-// asCV returns the cv command that scores the same rows and settings on folds, and writes no file.
-func (a *app) asCV(c *cobra.Command) string {
+// asCV returns the cv command that scores the same rows and flags on folds, and writes no file.
+func (a *app) asCV(c *cobra.Command, rows int) string {
 	words := []string{"mnistridge", "cv"}
 	for _, name := range a.job.Input.Data {
 		if strings.HasPrefix(name, "-") && name != "-" {
@@ -23,6 +25,9 @@ func (a *app) asCV(c *cobra.Command) string {
 			words = append(words, spell(f)...)
 		}
 	})
+	if rows < selection.DefaultFolds {
+		words = append(words, "--folds", "loo")
+	}
 	return strings.Join(words, " ")
 }
 

@@ -26,7 +26,7 @@ func takes(least, most int) cobra.PositionalArgs {
 }
 
 func (a *app) showTraining(c *cobra.Command, report *job.Training) error {
-	return a.show(report, func(p *printer) { p.training(report, a.outputs.Confusion, a.asCV(c)) })
+	return a.show(report, func(p *printer) { p.training(report, a.outputs.Confusion, a.asCV(c, report.Rows)) })
 }
 
 func (a *app) trainCommand() *cobra.Command {
@@ -64,9 +64,11 @@ func (a *app) cvCommand() *cobra.Command {
 			if v.Folds, err = parseFolds(folds); err != nil {
 				return err
 			}
-			if a.job.Input.TestSize != 0 && (v.Ordered || a.job.Input.Group != "") {
-				return errors.New("--test-size picks rows at random, which would mix groups or times; " +
-					"give later rows, or other groups, with --test")
+			if v.Ordered && a.job.Input.Group != "" {
+				return errors.New("folds can be by --group or --ordered, but not both")
+			}
+			if v.Ordered && a.job.Input.TestSize != 0 {
+				return errors.New("--test-size picks rows at random, and so mixes times; give later rows with --test")
 			}
 			report, err := a.job.CrossValidate(c.Context(), a.settings, v, a.outputs)
 			if err != nil {
@@ -80,7 +82,6 @@ func (a *app) cvCommand() *cobra.Command {
 		"the number of folds, or loo to leave out one row or group at a time")
 	f.StringVar(&a.job.Input.Group, "group", "", "keep rows with the same `COLUMN`, such as a patient, in one fold")
 	f.BoolVar(&v.Ordered, "ordered", false, "rows are in time's order: score each fold by a model of earlier ones")
-	c.MarkFlagsMutuallyExclusive("group", "ordered")
 	f.StringVar((*string)(&v.Metric), "metric", "",
 		"pick the best by accuracy, balanced-accuracy, macro-f1 or auc; or for a regression by rmse, mae or r2 "+
 			"(default: the first, or balanced-accuracy with --class-weight)")
@@ -137,7 +138,7 @@ func (a *app) evalCommand() *cobra.Command {
 			}
 			return a.show(score, func(p *printer) {
 				p.score("error", score, model.Schema().Targets)
-				p.classes("the rows", score, a.outputs.Confusion)
+				p.classes("these rows", score, a.outputs.Confusion)
 				if a.outputs.Confusion {
 					p.confusion("the rows", score)
 				}

@@ -46,3 +46,13 @@ func TestExportRefusesByName(t *testing.T) {
 		t.Errorf("a refused export left %q", got)
 	}
 }
+
+func TestAFitThatONNXRefusesIsKept(t *testing.T) {
+	s := newSession(t)
+	s.fails("train blobs --order 30 -o m.onnx", "saved in m.onnx.npz")
+	s.run("eval m.onnx.npz blobs")
+	kept := s.read("m.onnx.npz")
+	if s.fails("train blobs --order 29 -o m.onnx", "float64"); s.read("m.onnx.npz") != kept {
+		t.Error("the earlier model was replaced")
+	}
+}

@@ -30,6 +30,9 @@ func (p *printer) training(r *job.Training, confusion bool, asCV string) {
 			plural(r.Dropped, "column"), count(r.Features-r.Dropped))
 		p.field("", "%s", firstFew(r.DroppedColumns))
 	}
+	if r.Folds != "" {
+		p.field("folds", "%s", r.Folds)
+	}
 	p.field("kernel", "%s, %s", r.Kernel, plural(r.Threads, "thread"))
 	if r.Iterations != nil {
 		p.field("objective", "%.6f after %s", *r.Objective, plural(*r.Iterations, "iteration"))
@@ -157,7 +160,7 @@ func describe(r job.Recipe) []string {
 
 func (p *printer) times(seconds map[string]float64) {
 	var parts []string
-	for _, phase := range []string{"load", "sums", "cv", "fit", "calibrate", "sweep", "score", "verify", "plots"} {
+	for _, phase := range []string{"load", "sums", "cv", "calibrate", "fit", "sweep", "score", "verify", "plots"} {
 		if s, ok := seconds[phase]; ok {
 			parts = append(parts, phase+" "+duration(s))
 		}

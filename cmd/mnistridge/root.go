@@ -7,9 +7,11 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/internal/budget"
@@ -53,12 +55,19 @@ built-in set: mnist, fashion-mnist, iris, wine, blobs or gaussians.`,
 		PersistentPreRunE: a.prepare,
 	}
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && isForCV(unknown.GetSpecifiedName()) {
+			return fmt.Errorf("%w; it is for mnistridge cv", err)
+		}
 		return fmt.Errorf("%w; see %s --help", err, c.CommandPath())
 	})
 	addCommands(root, "Fit a model", a.cvCommand(), a.trainCommand(), a.sweepCommand(), a.sumsCommand())
 	addCommands(root, "Use a model", a.showCommand(), a.evalCommand(), a.predictCommand(), a.exportCommand())
 	addCommands(root, "Data and this machine", a.dataCommand(), a.benchCommand(), a.infoCommand())
 	return root
+}
+
+func isForCV(flag string) bool {
+	return slices.Contains([]string{"folds", "group", "ordered", "metric"}, flag)
 }
 
 // prepare checks the flags against each other, and turns them into a job.

@@ -59,12 +59,14 @@ func TestGroupsKeepAPatientOutOfTheirOwnTest(t *testing.T) {
 	if plain.Runs[0].Correct < 230 || grouped.Runs[0].Correct > 170 || grouped.Features != 60 {
 		t.Errorf("plain folds give %+v, and groups %+v", plain, grouped)
 	}
+	s.run("show m.npz", `5, by the groups in column "patient"`)
 	s.run("predict m.npz visits.csv --id patient", "100,0")
 	s.run("cv visits.csv --label sick --lambda 1 --group 1 --test visits.csv", "test error")
 
 	s.fails("cv visits.csv --label sick --group patient --folds 41", "40 groups")
 	s.fails("cv visits.csv --label sick --group patient --test-size 0.2", "--test")
-	s.fails("cv visits.csv --label sick --group patient --ordered", "ordered")
+	s.fails("cv visits.csv --label sick --group patient --ordered", "not both")
+	s.fails("train visits.csv --group patient", "mnistridge cv")
 	s.fails("cv visits.csv --label sick --group sick", "cannot also be the group")
 	s.run("cv visits.csv --label sick --lambda 1 --group patient --columns 1,3-5", "3 features")
 	s.fails("cv gap.csv --group g --folds 2", "1 of the rows")
@@ -112,6 +114,9 @@ func TestTheMetricPicksTheSetting(t *testing.T) {
 	if got := decode[validated](s, "cv screen.csv --class-weight balanced"); got.Metric != "balanced-accuracy" {
 		t.Errorf("the metric is %q", got.Metric)
 	}
+	if s.run("cv screen.csv"); !strings.Contains(s.stderr, "no setting beats guessing") {
+		t.Errorf("the note is %q", s.stderr)
+	}
 	const softmax = "cv screen.csv --model softmax --lambda 0.001,1e5 --metric "
 	if got := decode[validated](s, softmax+"balanced-accuracy"); got.Lambda != 0.001 {
 		t.Errorf("the best λ is %v", got.Lambda)
@@ -147,4 +152,45 @@ func TestCalibratingChangesNoScore(t *testing.T) {
 	s.fails("train sums.npz --calibrate", "the rows themselves")
 	s.fails("train wine --calibrate --model lda", "ridge and nearest-means")
 	s.fails("train screen.csv --calibrate --label level --regress", "regression")
+}
+
+func TestGroupsOfOneValueAreJoinedUnlessTextIsExact(t *testing.T) {
+	s := newSession(t, "rows.csv", "g,x,y\n7,1,p\n007,2,q\nAnn,3,p\nann,4,q\n3.1,5,p\n3.10,6,q\n")
+	if s.fails("cv rows.csv --group g --folds 6", "3 groups"); !strings.Contains(s.stderr, `"007"`) {
+		t.Errorf("the note is %q", s.stderr)
+	}
+	s.run("cv rows.csv --group g --folds 6 --exact-text")
+}
+
+func TestAFoldLeftWithOneClassIsExplained(t *testing.T) {
+	s := newSession(t, "rows.csv", "x,y\n1,p\n2,p\n3,p\n4,p\n5,p\n6,p\n7,p\n8,p\n9,p\n3,q\n")
+	for _, model := range []string{"ridge", "nearest-means"} {
+		s.fails("cv rows.csv --ordered --folds 2 --model "+model, "the first 4 rows")
+		s.fails("train rows.csv --calibrate --model "+model, "another class needs more rows")
+	}
+}
+
+func TestRanksKeepWithinTheMemoryLimit(t *testing.T) {
+	_, rows, _ := strings.Cut(screening(), "\n")
+	s := newSession(t, "screen.csv", screening()+strings.Repeat("\n"+rows, 99))
+	for _, command := range []string{"cv screen.csv", "sweep screen.csv --orders 1..9"} {
+		s.run(command+" --json", `"auc"`)
+		if out := s.run(command + " --json --max-memory 2MB"); strings.Contains(out, `"auc"`) {
+			t.Errorf("%s ranks its rows in too little memory", command)
+		}
+	}
+	s.fails("cv screen.csv --metric auc --max-memory 2MB", "--max-memory")
+	s.fails("train screen.csv --calibrate --max-memory 5MB", "held-out scores")
+}
+
+func TestCurvesOfCVAreOfHeldOutRows(t *testing.T) {
+	s := newSession(t, "visits.csv", visits())
+	const command = "cv visits.csv --label sick --lambda 1 --calibrate --plots "
+	s.run(command + "grouped --group patient")
+	s.run(command + "plain --drop patient")
+	// The models have the same weights, so only the folds can make their rankings differ.
+	same := func(figure string) bool { return s.read("grouped/"+figure) == s.read("plain/"+figure) }
+	if same("roc.png") || !same("weights.png") {
+		t.Error("the ROC curve does not follow the folds")
+	}
 }

@@ -57,8 +57,11 @@ func (p *printer) contents(c *job.Contents, top int) {
 	p.field("features", "%s", strings.Join(describeFeatures(c), ", "))
 	p.encoding(c.Schema)
 	p.reading(job.Reading{Ignored: c.Ignored})
+	if c.Folds != "" {
+		p.field("folds", "%s", c.Folds)
+	}
 	for _, score := range [][2]string{{"train", "train"}, {"held_out", "cv"}, {"test", "test"}} {
-		if measures := c.Scores[score[0]]; measures != nil {
+		if measures := c.Scores[score[0]]; measures["total"] > 0 {
 			p.measures(score[1]+" error", measures, true)
 		}
 	}
@@ -127,7 +130,10 @@ func (p *printer) byFeature(c *job.Contents, title string, values [][]float64, t
 }
 
 func whatMoves(c *job.Contents) string {
-	if c.Classes == nil {
+	switch {
+	case len(c.Targets) > 1:
+		return "a target, in that target's standard deviations"
+	case c.Classes == nil:
 		return "a prediction"
 	}
 	return "a gap between classes"

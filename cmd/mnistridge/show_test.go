@@ -101,3 +101,14 @@ func TestEveryCommandsHelpHasExamplesAndEveryFlag(t *testing.T) {
 		}
 	}
 }
+
+func TestEachTargetCountsInItsOwnSpread(t *testing.T) {
+	s := newSession(t, "rows.csv", "a,b,big,small\n1,1,1001,0.5\n-1,1,-999,0.5\n1,-1,999,-0.5\n-1,-1,-1001,-0.5\n")
+	s.run("sums rows.csv --regress --label big,small -o sums.npz")
+	for _, data := range []string{"rows.csv --label big,small", "sums.npz"} {
+		s.run("train --regress --lambda 0 -o m.npz " + data)
+		if got := decode[shown](s, "show m.npz").Influence; math.Abs(got[0]-1)+math.Abs(got[1]-1) > 1e-5 {
+			t.Errorf("%s gives %v", data, got)
+		}
+	}
+}

@@ -64,6 +64,7 @@ type Training struct {
 	Dropped   int      `json:"dropped,omitempty"`
 
 	Scores map[string]map[string]float64 `json:"scores,omitempty"`
+	Folds  string                        `json:"folds,omitempty"`
 }
 
 // firstKeys is the order of the keys in version 1, which keeps a model's bytes the same from one

@@ -55,7 +55,9 @@ func (p Plan) CheckMemory(limit budget.Limit, settings, rows int) error {
 		need += budget.Dense(rows, settings+sorted)
 	}
 	if p.Keep&metrics.KeepScores != 0 {
-		need += budget.Dense(rows, settings*(classes+2))
+		const copies = 2 // as they are kept, and as the log loss needs them
+		need += copies * budget.Dense(rows, settings*(classes+2))
+		return limit.Check(need, fmt.Sprintf("keeping the held-out scores of %d rows for %d classes", rows, classes))
 	}
 	return limit.Check(need, fmt.Sprintf("comparing %d settings on %d classes", settings, classes))
 }

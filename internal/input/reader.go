@@ -51,6 +51,9 @@ func (o Options) check(names []string) error {
 		return errors.New("standard input can be read only once; save it to a file")
 	case o.TestLabels == standardInput || slices.Contains(o.Labels, standardInput):
 		return errors.New("labels cannot come from standard input; save them to a file")
+	case o.Group != "" && o.TestSize != 0:
+		err := errors.New("a random share of test rows would have the same groups as the training rows")
+		return option.Mends(err, option.Test)
 	case o.Regress && o.Classify:
 		return errors.New("labels are classes or real-valued targets, and cannot be both")
 	case len(o.Labels) > 0 && len(o.Labels) != len(names):

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
@@ -13,6 +12,7 @@ import (
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/internal/micro"
 	"github.com/mnistridge/mnistridge/internal/stream"
+	"github.com/mnistridge/mnistridge/linalg"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers/internal/scoring"
 )
@@ -139,20 +139,9 @@ func (t *tally) add(setting int, row heldRow, scores []float64) {
 	best, _, _ := micro.BestTwo(scores)
 	score.AddClass(row.truth, t.fitted[best])
 	if score.WantsScores() {
-		score.AddScores(row.truth, t.ofAllClasses(scores), row.weight)
+		own := linalg.Dense{Rows: 1, Cols: len(scores), Stride: len(scores), Data: scores}
+		score.AddScores(row.truth, scoring.OfAllClasses(own, t.fitted, len(t.plan.Classes)).Data, row.weight)
 	}
-}
-
-// ofAllClasses returns the fitted classes' scores, with −Inf for any others.
-func (t *tally) ofAllClasses(scores []float64) []float64 {
-	if len(scores) == len(t.plan.Classes) {
-		return scores
-	}
-	all := slices.Repeat([]float64{math.Inf(-1)}, len(t.plan.Classes))
-	for k, score := range scores {
-		all[t.fitted[k]] = score
-	}
-	return all
 }
 
 // addByModel records the results of a model that was not fitted to the given rows.

@@ -114,6 +114,7 @@ type Fit struct {
 	Train     *metrics.Score // if the fit had costly features at hand
 	// Means and Spreads are those of the features, if the fit was from sums.
 	Means, Spreads []float64
+	TargetSpreads  []float64 // if there are several targets too
 }
 
 // FitOrders is [Settings.Fit] for each of some ascending polynomial orders. An

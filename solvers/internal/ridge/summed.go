@@ -10,6 +10,7 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/linalg"
+	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -45,18 +46,32 @@ func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
 		return Fit{}, err
 	}
 	fits[0].Means, fits[0].Spreads = spreadsOf(s)
+	if len(s.Schema.Targets) > 1 {
+		fits[0].TargetSpreads = targetSpreadsOf(s)
+	}
 	return fits[0], nil
 }
 
 // spreadsOf returns the mean and standard deviation of each feature that was summed.
 func spreadsOf(s *sums.Sums) (means, spreads []float64) {
-	weight := s.Weight()
 	for j, mean := range s.Mean(0) {
-		offset := s.Cross.At(0, j).Div(weight) // of the mean from the sums' shift
-		variance := s.Gram.At(j, j).Div(weight).Sub(offset.Mul(offset)).Hi
-		means, spreads = append(means, mean.Hi), append(spreads, math.Sqrt(max(variance, 0)))
+		means = append(means, mean.Hi)
+		spreads = append(spreads, deviation(s.Weight(), s.Cross.At(0, j), s.Gram.At(j, j)))
 	}
 	return means, spreads
+}
+
+func targetSpreadsOf(s *sums.Sums) (spreads []float64) {
+	for k := range s.Schema.Targets {
+		spreads = append(spreads, deviation(s.Weight(), s.Outputs.At(1+k, 0), s.Outputs.At(1+k, 1)))
+	}
+	return spreads
+}
+
+// deviation returns the standard deviation of x, given Σ w, Σ w·x and Σ w·x².
+func deviation(weight, sum, squares dd.Float) float64 {
+	mean := sum.Div(weight)
+	return math.Sqrt(max(squares.Div(weight).Sub(mean.Mul(mean)).Hi, 0))
 }
 
 // inOwnEncoding returns a summer whose sums are settled, and have the encoding that their rows would learn.

@@ -145,7 +145,7 @@ func (v *Evaluator) tallier(
 		scores[n].AddClasses(part.Labels, truths, v.classes[n*part.Len():], predictions)
 		if scores[n].WantsScores() {
 			own := v.scores.Slice(0, part.Len(), v.batch.Starts[n], v.batch.Starts[n+1])
-			addScores(scores[n].Counts, part, truths, ofAllClasses(own, predictions, len(classes)))
+			addScores(scores[n].Counts, part, truths, OfAllClasses(own, predictions, len(classes)))
 		}
 	}
 }
@@ -160,16 +160,19 @@ func addScores(counts *metrics.Counts, rows datasets.Block, truths []int, scores
 	}
 }
 
-// ofAllClasses moves each column of scores to its place among so many classes. The others score −Inf.
-func ofAllClasses(scores linalg.Dense, places []int, classes int) linalg.Dense {
-	if len(places) == classes && slices.IsSorted(places) {
+// OfAllClasses moves each column of scores to its place among so many classes, if it has one.
+// The others score −Inf.
+func OfAllClasses(scores linalg.Dense, places []int, classes int) linalg.Dense {
+	if len(places) == classes && slices.IsSorted(places) && places[0] == 0 {
 		return scores
 	}
 	all := linalg.NewDense(scores.Rows, classes)
 	floats.AddConst(math.Inf(-1), all.Data)
 	for i := range scores.Rows {
 		for k, score := range scores.Row(i) {
-			all.Row(i)[places[k]] = score
+			if places[k] >= 0 {
+				all.Row(i)[places[k]] = score
+			}
 		}
 	}
 	return all

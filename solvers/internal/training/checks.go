@@ -6,14 +6,13 @@ import (
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/option"
+	"github.com/mnistridge/mnistridge/internal/stream"
 )
 
 // NeedClasses returns an error unless there are at least two classes to tell apart.
 func NeedClasses(schema datasets.Schema, classes []string) error {
 	if len(classes) == 1 {
-		err := fmt.Errorf("the training rows of %s have only one class, %q, so there is nothing to learn; "+
-			"check any split", schema.Name, classes[0])
-		return option.AlsoMends(err, option.Label)
+		return option.AlsoMends(&stream.OneClassError{Source: schema.Name, Class: classes[0]}, option.Label)
 	}
 	return nil
 }

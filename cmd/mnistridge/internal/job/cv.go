@@ -171,7 +171,8 @@ func bestRun(runs []Run) (int, error) {
 	return order[best], err
 }
 
-// noteRuns points out runs that failed, and a best λ that the grid does not surround.
+// noteRuns points out runs that failed, a best score that a guess would match, and a best λ
+// that the grid does not surround.
 func (j *Job) noteRuns(runs []Run, best int) {
 	value, flag := runs[best].Value()
 	var below, above bool
@@ -184,7 +185,12 @@ func (j *Job) noteRuns(runs []Run, best int) {
 		}
 	}
 	onEdge := below != above
-	if onEdge && value > 0 && flag == "lambda" {
+	score := runs[best].Score
+	switch {
+	case runs[best].Metric == metrics.Accuracy && score.Correct <= score.Majority().Support:
+		j.notef("no setting beats guessing the commonest class; " +
+			"if a class is rare, use --class-weight balanced, or --metric auc for two classes")
+	case onEdge && value > 0 && flag == "lambda":
 		j.notef("the best λ, %g, is on the edge of the grid; a better one may lie beyond it", value)
 	}
 }

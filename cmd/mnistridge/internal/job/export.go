@@ -32,7 +32,7 @@ func writeONNX(ctx context.Context, path string, model *solvers.Model) error {
 	return writeFile(ctx, path, func(w io.Writer) error { return onnx.Write(w, model) })
 }
 
-// checkExportable refuses, before any training, features that [writeModel] could not write to the path.
+// checkExportable refuses, before any training, features that [saveFitted] could not write to the path.
 func checkExportable(path string, spec features.Spec) error {
 	if hasExtension(path, ".onnx") && spec.Conv > 0 {
 		return fmt.Errorf("%w; leave out --conv, or save the model as .npz", onnx.ErrConvolution)

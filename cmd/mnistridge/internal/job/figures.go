@@ -95,7 +95,7 @@ func (f figures) addParameters(ctx context.Context, model *solvers.Model, p solv
 	case conv != nil:
 		f["filters"] = filterImages(conv.Filters, conv.Patch)
 	case p.Schema.Height == 0:
-		return f.addWeights(ctx, model, p, data.train)
+		f.addWeights(model, p)
 	case p.Classes != nil && !p.Features.Expands():
 		return f.addClassImages(ctx, p, data)
 	}
@@ -106,20 +106,22 @@ func (f figures) addParameters(ctx context.Context, model *solvers.Model, p solv
 type results struct {
 	model  *solvers.Model
 	method string
-	part   string // "test" or "training"
+	part   string // "test", "training" or "held-out"
 	rows   datasets.Source
 	score  *metrics.Score // nil if there are no rows
 }
 
 // resultsOf returns the results on the test rows, or else on the training rows.
 func resultsOf(report *Training, data *loaded) results {
-	r := results{model: report.Fitted, method: strings.TrimSpace(report.Model + " " + string(report.Rule))}
+	r := results{model: report.Fitted, method: report.methodName()}
 	r.part, r.rows, r.score = "test", data.test, report.Test
 	if r.rows == nil {
 		r.part, r.rows, r.score = "training", data.train, report.Train
 	}
 	return r
 }
+
+func (t *Training) methodName() string { return strings.TrimSpace(t.Model + " " + string(t.Rule)) }
 
 // title returns a figure's title, which names the method, what is shown of it, and the rows.
 func (r results) title(format string, values ...any) string {

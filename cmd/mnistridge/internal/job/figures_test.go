@@ -22,9 +22,7 @@ func TestWeightsShowTheGapBetweenTwoClasses(t *testing.T) {
 	model := fixture.Must(solvers.Ridge{}.Fit(t.Context(), rows))
 	model = fixture.Must(model.Measured(t.Context(), rows))
 	f := figures{}
-	if err := f.addWeights(t.Context(), model, model.Parameters(), rows); err != nil {
-		t.Fatal(err)
-	}
+	f.addWeights(model, model.Parameters())
 	bars := f["weights"].(plots.Bars)
 	inOrder := slices.Equal(bars.Names, []string{"x2", "x1"})
 	if !inOrder || !floats.EqualApprox(bars.Values.Data, []float64{-1, 0}, 1e-6) {

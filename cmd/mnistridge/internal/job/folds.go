@@ -9,7 +9,6 @@ import (
 	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/selection"
-	"github.com/mnistridge/mnistridge/solvers"
 )
 
 // Validation says how cv draws its folds, beside the input's Group, and how it compares settings.
@@ -44,7 +43,8 @@ func (j *Job) folding(ctx context.Context, v Validation, data datasets.Source) (
 		return cv, fmt.Errorf("--group %s: %w", j.Input.Group, err)
 	}
 	if joined != nil {
-		j.notef("look-alike spellings make %s, such as %s", phrase.Plural(len(joined), "group"), joined[0])
+		j.notef("joined the spellings of %s, such as %s; --exact-text keeps them apart",
+			phrase.Plural(len(joined), "group"), joined[0])
 	}
 	cv.Groups = groups
 	return cv, nil
@@ -61,17 +61,36 @@ func checkCalibrate(data *loaded) error {
 	return nil
 }
 
-// calibrate returns the model with a temperature from the method's scores on some folds.
-func (j *Job) calibrate(
-	ctx context.Context, model *solvers.Model, p fitting, data datasets.Source,
-) (*solvers.Model, error) {
+// temperature returns the one that suits the method's scores on some folds.
+func (j *Job) temperature(ctx context.Context, p fitting, data datasets.Source) (float64, error) {
 	cv := p.folds
 	if cv.Folds == 0 {
-		cv.Folds = min(selection.DefaultFolds, model.Summary().Rows)
+		rows, err := datasets.Count(ctx, data)
+		if err != nil {
+			return 0, err
+		}
+		cv.Folds = min(selection.DefaultFolds, rows)
 	}
 	temperature, err := cv.Temperature(ctx, p.setup, data, j.method(p.Settings, p.setup, p.choice))
 	if err != nil {
-		return nil, fmt.Errorf("--calibrate: %w", err)
+		return 0, fmt.Errorf("--calibrate: %w", err)
 	}
-	return model.Calibrated(temperature)
+	return temperature, nil
+}
+
+// describeFolds says in a few words which rows were held out together.
+func (j *Job) describeFolds(cv selection.CrossValidation, data datasets.Schema) string {
+	switch group := j.Input.Group; {
+	case cv.Ordered:
+		return fmt.Sprintf("%d, in the rows' order; the first rows are not scored", cv.Folds)
+	case cv.Folds == selection.LeaveOneOut && group != "":
+		return fmt.Sprintf("one for each group in column %q", group)
+	case cv.Folds == selection.LeaveOneOut:
+		return "one for each row"
+	case group != "":
+		return fmt.Sprintf("%d, by the groups in column %q", cv.Folds, group)
+	case data.Targets == nil:
+		return fmt.Sprintf("%d, shuffled within each class", cv.Folds)
+	}
+	return fmt.Sprintf("%d, shuffled", cv.Folds)
 }

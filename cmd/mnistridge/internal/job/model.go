@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 
 	"github.com/mnistridge/mnistridge/modelfile"
+	"github.com/mnistridge/mnistridge/onnx"
 	"github.com/mnistridge/mnistridge/solvers"
 )
 
@@ -23,14 +25,26 @@ func (j *Job) loadModel(path string) (*solvers.Model, error) {
 	return model, err
 }
 
-// writeModel writes a model as ONNX if the path ends in .onnx, and otherwise as a model file. With no path it
-// does nothing.
-func writeModel(ctx context.Context, path string, model *solvers.Model) error {
+// saveFitted writes a model as ONNX if the path ends in .onnx, and otherwise as a model file. With no path it
+// does nothing. A model that is too precise for ONNX is kept as a model file, if that replaces no other.
+func saveFitted(ctx context.Context, path string, model *solvers.Model) error {
 	switch {
 	case path == "":
 		return nil
-	case hasExtension(path, ".onnx"):
-		return writeONNX(ctx, path, model)
+	case !hasExtension(path, ".onnx"):
+		return writeModel(ctx, path, model)
 	}
+	err := writeONNX(ctx, path, model)
+	if !errors.Is(err, onnx.ErrPrecision) {
+		return err
+	}
+	kept := path + ".npz"
+	if _, absent := os.Lstat(kept); !errors.Is(absent, fs.ErrNotExist) || writeModel(ctx, kept, model) != nil {
+		return err
+	}
+	return fmt.Errorf("the model is saved in %s, but %w", kept, err)
+}
+
+func writeModel(ctx context.Context, path string, model *solvers.Model) error {
 	return writeFile(ctx, path, func(w io.Writer) error { return modelfile.Write(w, model) })
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/budget"
+	"github.com/mnistridge/mnistridge/internal/phrase"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/solvers"
 )
@@ -20,11 +21,16 @@ func (j *Job) details(out Outputs, rows datasets.Source, heldOut bool) (keep met
 	if !heldOut && !out.JSON && out.File == "" && out.Plots == "" {
 		return keep
 	}
-	const copies = 3 // of each row's margin, as they are sorted
-	if budget.Dense(rows.Schema().Rows, copies) <= j.limit().Bytes() {
-		keep |= metrics.KeepAUC
+	return keep | j.ranks(rows.Schema().Rows, 1)
+}
+
+// ranks returns the ranks that there is memory to keep, for so many rows and models.
+func (j *Job) ranks(rows, models int) metrics.Keep {
+	const sorted = 2 // copies of one model's margins
+	if budget.Dense(rows, models+sorted) > j.limit().Bytes() {
+		return metrics.KeepTop5
 	}
-	return keep | metrics.KeepTop5
+	return metrics.KeepTop5 | metrics.KeepAUC
 }
 
 func (j *Job) score(
@@ -35,8 +41,8 @@ func (j *Job) score(
 		return nil, err
 	}
 	if score.Counts != nil && score.Unknown > 0 {
-		j.notef("%d rows of %s are in classes that the model was not trained on, and count as wrong",
-			score.Unknown, data.Schema().Name)
+		j.notef("%s has %s in classes that the model was not trained on, and they count as wrong",
+			data.Schema().Name, phrase.Plural(score.Unknown, "row"))
 	}
 	return &score, nil
 }
@@ -44,6 +50,7 @@ func (j *Job) score(
 // record returns the model with its features' spreads and its scores, if it is to be saved or drawn.
 func (j *Job) record(
 	ctx context.Context, model *solvers.Model, data *loaded, out Outputs, scores map[string]*metrics.Score,
+	folds string,
 ) *solvers.Model {
 	if out.File == "" && out.Plots == "" {
 		return model
@@ -54,6 +61,7 @@ func (j *Job) record(
 		model = cmp.Or(measured, model)
 	}
 	summary := model.Summary()
+	summary.Folds = folds
 	summary.Scores = map[string]map[string]float64{}
 	for name, score := range scores {
 		if score != nil {

@@ -30,6 +30,7 @@ type Contents struct {
 	// ClassWeights is the total weight of each class's rows, in sums.
 	ClassWeights []float64                     `json:"class_weights,omitempty"`
 	Scores       map[string]map[string]float64 `json:"scores,omitempty"`
+	Folds        string                        `json:"folds,omitempty"`
 
 	Features []string `json:"features"`
 	// InInputUnits means that the numbers below apply to the encoded inputs, and not to features of scaled inputs.
@@ -120,6 +121,7 @@ func showModel(model *solvers.Model) *Contents {
 	p, summary := model.Parameters(), model.Summary()
 	c := newContents(archive.ModelKind, p.Schema, p.Features, p.Classes)
 	c.Recipe, c.Rows, c.Scores = RecipeOf(model), summary.Rows, summary.Scores
+	c.Folds = summary.Folds
 	if p.Rule != solvers.Max {
 		c.Rule = p.Rule
 	}
@@ -149,9 +151,14 @@ func byFeature(m linalg.Dense) [][]float64 {
 
 // Ranking returns the features' numbers, the most influential first. If that is not known they keep their order.
 func (c *Contents) Ranking() []int {
-	order := indices.Sequence(len(c.Features))
-	if c.Influences != nil {
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.Influences[b], c.Influences[a]) })
+	if c.Influences == nil {
+		return indices.Sequence(len(c.Features))
 	}
+	return byInfluence(c.Influences)
+}
+
+func byInfluence(influences []float64) []int {
+	order := indices.Sequence(len(influences))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(influences[b], influences[a]) })
 	return order
 }

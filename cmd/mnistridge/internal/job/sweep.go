@@ -57,6 +57,9 @@ func (j *Job) Sweep(ctx context.Context, s Settings, sweep selection.Sweep, out 
 		return nil, err
 	}
 	sweep.Ridge = j.ridge(s, setup, s.choices()[0])
+	if out.JSON {
+		sweep.Keep = j.ranks(data.train.Schema().Rows+data.test.Schema().Rows, len(sweep.Orders))
+	}
 	var orders []selection.Order
 	report := &Swept{Kernel: j.Engine.Kernels().Name(), Seconds: j.seconds}
 	err = j.phase(ctx, "sweep", func(ctx context.Context) (err error) {
@@ -79,7 +82,7 @@ func (j *Job) Sweep(ctx context.Context, s Settings, sweep selection.Sweep, out 
 
 	if out.File != "" {
 		scores := map[string]*metrics.Score{"train": &best.Train, "test": &best.Test}
-		err = writeModel(ctx, out.File, j.record(ctx, best.Model, data, out, scores))
+		err = saveFitted(ctx, out.File, j.record(ctx, best.Model, data, out, scores, ""))
 	}
 	if out.Arrays != "" && err == nil {
 		err = j.writeArrays(ctx, out.Arrays, best, data)

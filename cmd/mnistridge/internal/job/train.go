@@ -61,6 +61,7 @@ type Training struct {
 	Test           *metrics.Score `json:"test,omitempty"`
 	Verify         *Verification  `json:"verify,omitempty"`
 
+	Folds  string         `json:"folds,omitempty"`
 	Metric metrics.Metric `json:"metric,omitempty"`
 	Runs   []Run          `json:"runs,omitempty"`
 	Best   int            `json:"-"` // of the runs
@@ -116,8 +117,17 @@ type fitting struct {
 	heldOut *metrics.Score // on those folds, if it is known
 }
 
-// fit returns the model of all the training rows.
+// fit returns the model of all the training rows. Any calibration comes first, so that its failure loses no fit.
 func (j *Job) fit(ctx context.Context, p fitting, data *loaded) (model *solvers.Model, err error) {
+	var temperature float64
+	if p.Calibrate {
+		if err := j.phase(ctx, "calibrate", func(ctx context.Context) (err error) {
+			temperature, err = j.temperature(ctx, p, data.train)
+			return err
+		}); err != nil {
+			return nil, err
+		}
+	}
 	err = j.phase(ctx, "fit", func(ctx context.Context) (err error) {
 		if data.sums == nil {
 			model, err = j.method(p.Settings, p.setup, p.choice).Fit(ctx, data.train)
@@ -130,11 +140,7 @@ func (j *Job) fit(ctx context.Context, p fitting, data *loaded) (model *solvers.
 	if err != nil || !p.Calibrate {
 		return model, err
 	}
-	err = j.phase(ctx, "calibrate", func(ctx context.Context) (err error) {
-		model, err = j.calibrate(ctx, model, p, data.train)
-		return err
-	})
-	return model, err
+	return model.Calibrated(temperature)
 }
 
 // train fits a model, and produces all the outputs.
@@ -144,6 +150,9 @@ func (j *Job) train(ctx context.Context, p fitting, data *loaded, out Outputs) (
 		return nil, err
 	}
 	report := j.describe(model)
+	if p.heldOut != nil {
+		report.Folds = j.describeFolds(p.folds, data.schema())
+	}
 	report.Reg = p.choice.Reg
 	report.Label = data.schema().Label
 	report.Reading = readingOf(*cmp.Or(data.solved, new(data.schema())))
@@ -159,11 +168,11 @@ func (j *Job) train(ctx context.Context, p fitting, data *loaded, out Outputs) (
 			report.Test, err = j.score(ctx, model, data.test, out, true)
 		}
 		scores := map[string]*metrics.Score{"train": report.Train, "test": report.Test, "held_out": p.heldOut}
-		report.Fitted = j.record(ctx, model, data, out, scores)
+		report.Fitted = j.record(ctx, model, data, out, scores, report.Folds)
 		return err
 	})
 	// The model is saved whatever happened, so that a fault in the test rows cannot lose it.
-	err = cmp.Or(writeModel(ctx, out.File, report.Fitted), err)
+	err = cmp.Or(saveFitted(ctx, out.File, report.Fitted), err)
 	data.conform(model)
 	if out.Verify && err == nil {
 		err = j.phase(ctx, "verify", func(ctx context.Context) (err error) {
@@ -173,7 +182,10 @@ func (j *Job) train(ctx context.Context, p fitting, data *loaded, out Outputs) (
 	}
 	if out.Plots != "" && err == nil {
 		err = j.draw(ctx, out.Plots, func(ctx context.Context, f figures) error {
-			return f.ofTraining(ctx, report, data)
+			if err := f.ofTraining(ctx, report, data); err != nil || p.heldOut == nil || data.test != nil {
+				return err
+			}
+			return j.redrawHeldOut(ctx, f, report, p, data.train)
 		})
 	}
 	return report, err

@@ -2,14 +2,11 @@ package job
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mnistridge/mnistridge/datasets"
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/internal/indices"
 	"github.com/mnistridge/mnistridge/linalg"
@@ -18,13 +15,10 @@ import (
 )
 
 // addWeights shows what one standard deviation of each feature does to the outputs, the most influential first.
-// The training rows may be nil.
-func (f figures) addWeights(
-	ctx context.Context, model *solvers.Model, p solvers.Parameters, training datasets.Source,
-) error {
+func (f figures) addWeights(model *solvers.Model, p solvers.Parameters) {
 	influences := model.Influences()
 	if influences == nil {
-		return nil
+		return
 	}
 	effects := effectsOf(p, model.Summary().FeatureSpreads)
 	bars := plots.Bars{Title: p.Method + ": the effect of one standard deviation of each feature"}
@@ -37,33 +31,25 @@ func (f figures) addWeights(
 		centreRows(effects)
 	case len(targets) == 1:
 		bars.XLabel = "Change in predicted " + targets[0]
-	case training == nil:
-		bars.XLabel, bars.Series = "Change in a target, in its own units", targets
 	default:
-		// In their own units, the target with the largest numbers would hide the others.
 		bars.XLabel, bars.Series = "Change in a target, in its standard deviations", targets
-		deviations, err := targetDeviations(ctx, training)
-		if err != nil {
-			return err
-		}
-		for j := range influences {
-			floats.Div(effects.Row(j), deviations)
-			influences[j] = floats.Norm(effects.Row(j), math.Inf(1))
+		for k, spread := range model.Summary().TargetSpreads {
+			for j := range effects.Rows {
+				effects.Row(j)[k] /= cmp.Or(spread, 1)
+			}
 		}
 	}
 	if slices.ContainsFunc(effects.Data, finite.Not) {
-		return nil
+		return
 	}
 
-	order := indices.Sequence(len(influences))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(influences[b], influences[a]) })
+	order := byInfluence(influences)
 	bars.Names = indices.Pick(model.FeatureNames(), order)
 	bars.Values = linalg.NewDense(effects.Rows, effects.Cols)
 	for rank, j := range order {
 		copy(bars.Values.Row(rank), effects.Row(j))
 	}
 	f["weights"] = bars
-	return nil
 }
 
 // effectsOf returns a row for each feature: the change in each output when the feature rises by its spread.
@@ -94,27 +80,4 @@ func centreRows(effects linalg.Dense) {
 		row := effects.Row(j)
 		floats.AddConst(-floats.Sum(row)/float64(len(row)), row)
 	}
-}
-
-// targetDeviations returns each target's standard deviation, or 1 if it is constant.
-func targetDeviations(ctx context.Context, rows datasets.Source) ([]float64, error) {
-	var count float64
-	means := make([]float64, len(rows.Schema().Targets))
-	scatters := make([]float64, len(means)) // sums of squares about the means, by Welford's method
-	err := datasets.Each(ctx, rows, func(block datasets.Block, _ int) error {
-		for i := range block.Len() {
-			count++
-			for k, y := range block.Targets.Row(i) {
-				step := y - means[k]
-				means[k] += step / count
-				scatters[k] += step * (y - means[k])
-			}
-		}
-		return nil
-	})
-	deviations := make([]float64, len(means))
-	for k, scatter := range scatters {
-		deviations[k] = cmp.Or(math.Sqrt(scatter/count), 1)
-	}
-	return deviations, err
 }
