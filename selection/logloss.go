@@ -138,10 +138,12 @@ func (l *logLoss) derivativesOf(from, to int, beta float64) (slope, curvature fl
 	workers.Kernels(l.engine).Exp(odds)
 	for row := range to - from {
 		var total, mean, square float64
-		for i := row * l.classes; i < (row+1)*l.classes; i++ {
-			total += odds[i]
-			mean += odds[i] * scores[i]
-			square += odds[i] * scores[i] * scores[i]
+		own := odds[row*l.classes:][:l.classes]
+		for k, score := range scores[row*l.classes:][:len(own)] {
+			weighted := own[k] * score
+			total += own[k]
+			mean += weighted
+			square += weighted * score
 		}
 		mean /= total
 		slope += l.weights[from+row] * (mean - l.truths[from+row])

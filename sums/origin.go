@@ -69,6 +69,10 @@ func (s *Sums) GramAbout(e linalg.Engine, dst ddmat.Matrix, origin []dd.Float, a
 			from := i - min(i, -(size-i)&7) // whole vectors are quicker than a ragged end
 			row := s.Gram.Row(i).Slice(from, size)
 			out := dst.Row(i).Slice(from, size)
+			if add && !shifts {
+				backend.ScaleAddDD(out, out, row, dd.Of(1))
+				continue
+			}
 			partial := scratch.Slice(from, size)
 			if add {
 				backend.ScaleAddDD(partial, out, row, dd.Of(1))

@@ -176,11 +176,12 @@ def cv(ours: Ours) -> Iterator[Case]:
 
 
 def calibrate(ours: Ours) -> Iterator[Case]:
-    """A whole process, which also fits and scores, beside a peer that is warm."""
+    """The peer is warm, and only fits and calibrates. Our whole process also starts, loads and scores."""
     x, y = linear.read(mnist_folder(ours), "train")
     calibrated = CalibratedClassifierCV(RidgeClassifier(1e-4), method="temperature", ensemble=False)
-    mine = ours.command("train", "--calibrate")
-    yield Case("MNIST, calibrated", "CalibratedClassifierCV", fits(calibrated, x / 255, y), mine, 40)
+    theirs, command = fits(calibrated, x / 255, y), ("train", "--calibrate")
+    yield Case("Fit and calibrate", "CalibratedClassifierCV", theirs, ours.phase("fit+calibrate", *command), 40)
+    yield Case("Whole process", "CalibratedClassifierCV", theirs, ours.command(*command), 40)
 
 
 def conv(ours: Ours) -> Iterator[Case]:

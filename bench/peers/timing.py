@@ -101,14 +101,14 @@ class Ours:
         return timer
 
     def phase(self, name: str, *args: str | Path) -> Timer:
-        """Times one phase of a command, by the reports of new processes."""
+        """Times one phase of a command, or several with + between them, by the reports of new processes."""
 
         def timer() -> Timing:
             times: list[float] = []
             start = time.perf_counter()
             while len(times) < 3 or time.perf_counter() - start < BUDGET:
                 report = json.loads(self.output(*args, "--json", *self.flags))
-                times.append(report["seconds"][name])
+                times.append(sum(report["seconds"][part] for part in name.split("+")))
             return Timing(statistics.median_low(times), report.get("rung", ""))
 
         return timer

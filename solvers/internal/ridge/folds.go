@@ -94,6 +94,9 @@ func (v *folds) byFold(block datasets.Block, firstRow int) (map[int][]int, error
 		return nil, stream.Changed(v.data.Schema())
 	}
 	rows := make([][]int, v.count) // quicker than a map, for each row
+	for fold := range rows {
+		rows[fold] = make([]int, 0, block.Len()/v.count+1)
+	}
 	for i, fold := range v.Of[firstRow:][:block.Len()] {
 		rows[fold] = append(rows[fold], i)
 	}

@@ -54,9 +54,10 @@ func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
 
 // spreadsOf returns the mean and standard deviation of each feature that was summed.
 func spreadsOf(s *sums.Sums) (means, spreads []float64) {
+	means, spreads = make([]float64, len(s.Shift)), make([]float64, len(s.Shift))
 	for j, mean := range s.Mean(0) {
-		means = append(means, mean.Hi)
-		spreads = append(spreads, deviation(s.Weight(), s.Cross.At(0, j), s.Gram.At(j, j)))
+		means[j] = mean.Hi
+		spreads[j] = deviation(s.Weight(), s.Cross.At(0, j), s.Gram.At(j, j))
 	}
 	return means, spreads
 }
