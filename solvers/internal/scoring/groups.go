@@ -48,6 +48,7 @@ func (g Groups) Add(ctx context.Context, block datasets.Block, rows map[int][]in
 			chunks = append(chunks, groupChunk{group, run})
 		}
 	}
+	withScores := g.Scores[len(g.Scores)-1][0].WantsScores() // read before any worker writes to that score
 	turns := make([]parallel.Turns, len(last.batch.Models))
 	failures := make([]error, len(chunks))
 	g.Engine.Cancel = ctx.Done()
@@ -60,7 +61,7 @@ func (g Groups) Add(ctx context.Context, block datasets.Block, rows map[int][]in
 			own.batch, own.schema, own.levels = shared.batch, shared.schema, shared.levels
 			var tally func(n int)
 			failures[task] = buffer.Batches(block, chunks[task].rows, func(part datasets.Block) (err error) {
-				tally, err = g.predict(&own, part, g.Scores[group])
+				tally, err = g.predict(&own, part, g.Scores[group], withScores)
 				return err
 			})
 			for n := range turns {
@@ -76,9 +77,11 @@ func (g Groups) Add(ctx context.Context, block datasets.Block, rows map[int][]in
 }
 
 // predict scores some rows on one thread, and returns a function that adds model n's results to its score.
-func (g Groups) predict(v *Evaluator, part datasets.Block, scores []*metrics.Score) (tally func(n int), err error) {
+func (g Groups) predict(
+	v *Evaluator, part datasets.Block, scores []*metrics.Score, withScores bool,
+) (tally func(n int), err error) {
 	first := v.batch.Models[0]
-	if !v.predict(workers.Alone(first.Engine), part, scores[0].WantsScores()) {
+	if !v.predict(workers.Alone(first.Engine), part, withScores) {
 		return nil, first.ExplainNonFinite(part.X, v.schema, 0)
 	}
 	tallyPart := v.tallier(scores, g.Classes, part)
