@@ -35,6 +35,9 @@ type Category struct {
 // IsPlain reports whether the outputs are just the inputs, apart from any missing cells.
 func (c Encoding) IsPlain() bool { return len(c.Gaps) == 0 && len(c.Categories) == 0 }
 
+// Numbers returns how many of so many inputs are no categories. They are the first outputs.
+func (c Encoding) Numbers(inputs int) int { return inputs - len(c.Categories) }
+
 // Kinds returns what so many inputs hold. It is nil for the zero encoding, which is that of an array.
 func (c Encoding) Kinds(inputs int) []datasets.Kind {
 	if c.Means == nil && c.IsPlain() {
@@ -65,7 +68,7 @@ func EncodingOf(kinds []datasets.Kind) (c Encoding) {
 
 // size returns the number of outputs.
 func (c Encoding) size(inputs int) int {
-	size := inputs - len(c.Categories) + len(c.Gaps)
+	size := c.Numbers(inputs) + len(c.Gaps)
 	for _, category := range c.Categories {
 		size += len(category.Levels)
 	}
@@ -181,7 +184,7 @@ func storeEncoding(m *Map, inputs int, archive stage.Archive) error {
 // WithEncoding returns the map with another encoding of its inputs. It must not have been standardized.
 func (m Map) WithEncoding(c Encoding) Map {
 	divisors := m.Scaling.Divisor
-	numbers := m.Inputs - len(m.Encoding.Categories)
+	numbers := m.Encoding.Numbers(m.Inputs)
 	isSame := m.Encoding.size(m.Inputs) == c.size(m.Inputs) && len(c.Categories) == len(m.Encoding.Categories)
 	m.Encoding = c
 	if isSame || divisors == nil {
@@ -201,7 +204,7 @@ func (m Map) ofNumbers(s Scaling) Scaling {
 	if m.Encoding.IsPlain() {
 		return s
 	}
-	numbers, size := m.Inputs-len(m.Encoding.Categories), m.Encoding.size(m.Inputs)
+	numbers, size := m.Encoding.Numbers(m.Inputs), m.Encoding.size(m.Inputs)
 	padded := func(values []float64, pad float64) []float64 {
 		if values == nil {
 			return nil

@@ -22,7 +22,7 @@ func (m Map) Spreads(ctx context.Context, e linalg.Engine, data datasets.Source)
 	if err != nil {
 		return nil, nil, err
 	}
-	numbers := m.Inputs - len(m.Encoding.Categories)
+	numbers := m.Encoding.Numbers(m.Inputs)
 	means, spreads = means[:numbers], spreads[:numbers]
 	shares, err := m.Encoding.shares(ctx, data)
 	for _, p := range shares {
@@ -42,7 +42,7 @@ func spreadsOf(ctx context.Context, e linalg.Engine, data datasets.Source) (mean
 // shares returns the share of the rows' weight that has each gap, and then each level.
 func (c Encoding) shares(ctx context.Context, data datasets.Source) ([]float64, error) {
 	inputs := data.Schema().Features
-	shares := make([]float64, c.size(inputs)-(inputs-len(c.Categories)))
+	shares := make([]float64, c.size(inputs)-c.Numbers(inputs))
 	var total float64
 	err := datasets.Each(ctx, data, func(block datasets.Block, _ int) error {
 		total += weightOf(block).Hi

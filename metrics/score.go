@@ -69,8 +69,8 @@ func (s *Score) Merge(part Score) {
 		s.merge(part.Counts)
 		return
 	}
-	for j, errors := range part.Targets {
-		s.Targets[j].merge(errors)
+	for j, target := range part.Targets {
+		s.Targets[j].merge(target)
 	}
 }
 

@@ -2,7 +2,6 @@ package sums
 
 import (
 	"github.com/mnistridge/mnistridge/datasets"
-	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/classname"
 	"github.com/mnistridge/mnistridge/internal/ddmat"
 	"github.com/mnistridge/mnistridge/internal/ddvec"
@@ -208,7 +207,8 @@ func (l *levelSums) finish(b *builder) (*Sums, error) {
 	s.TargetShift = dense.TargetShift
 	s.resetOutputs(dense.Outputs.Hi.Rows)
 	s.Outputs = dense.Outputs
-	copy(s.Shift, dense.Shift[:numbersOf(b.features)])
+	numbers := b.features.Encoding.Numbers(b.features.Inputs)
+	copy(s.Shift, dense.Shift[:numbers])
 	if l.width > 0 {
 		origin := Origin{ddvec.Floats(s.Shift[:l.width]), ddvec.Floats(s.TargetShift)}
 		cross, _ := dense.CrossAbout(b.e, origin)
@@ -230,9 +230,6 @@ func (l *levelSums) finish(b *builder) (*Sums, error) {
 	}
 	return s, nil
 }
-
-// numbersOf returns how many of a map's inputs are no categories. They are its first features.
-func numbersOf(m features.Map) int { return m.Inputs - len(m.Encoding.Categories) }
 
 // writeLevels writes a category's products with the outputs, with the dense features and with itself.
 // About a shift c, a level's Σ w·z becomes Σ w·z − c·Σ w.

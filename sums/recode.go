@@ -31,7 +31,7 @@ type place struct {
 
 func placesOf(c features.Encoding, inputs int) []place {
 	places := slices.Repeat([]place{{number: -1, gap: -1, firstLevel: -1}}, inputs)
-	next := inputs - len(c.Categories)
+	next := c.Numbers(inputs)
 	for _, j := range c.Gaps {
 		places[j].gap = next
 		next++

@@ -165,13 +165,25 @@ func (s *Sums) Mean(output int) []dd.Float {
 	return mean
 }
 
+// Variances returns those of the features and of any targets. Rounding may leave one a little below zero.
+func (s *Sums) Variances() (ofFeatures, ofTargets []float64) {
+	variance := func(sum, squares dd.Float) float64 {
+		mean := sum.Div(s.Weight())
+		return squares.Div(s.Weight()).Sub(mean.Mul(mean)).Hi
+	}
+	ofFeatures = make([]float64, len(s.Shift))
+	for j := range ofFeatures {
+		ofFeatures[j] = variance(s.Cross.At(0, j), s.Gram.At(j, j))
+	}
+	for k := range s.TargetShift {
+		ofTargets = append(ofTargets, variance(s.Outputs.At(1+k, 0), s.Outputs.At(1+k, 1)))
+	}
+	return ofFeatures, ofTargets
+}
+
 // Standardization returns the scaling that standardizes the features, but for a table's zeros and ones.
 func (s *Sums) Standardization() features.Scaling {
-	variances := make([]float64, len(s.Shift))
-	for j := range variances {
-		offset := s.Cross.At(0, j).Div(s.Weight())
-		variances[j] = s.Gram.At(j, j).Div(s.Weight()).Sub(offset.Mul(offset)).Hi
-	}
+	variances, _ := s.Variances()
 	return s.Features.Standardized(features.Standard(s.Mean(0), variances, s.Rounding)).Scaling
 }
 

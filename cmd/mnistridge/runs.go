@@ -3,43 +3,19 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strconv"
 
 	"github.com/mnistridge/mnistridge/cmd/mnistridge/internal/job"
 	"github.com/mnistridge/mnistridge/metrics"
 )
 
-// A metricStyle is how a table of runs names a metric, and writes its value over a unit.
-type metricStyle struct {
-	name, format string
-	unit         float64
-}
-
-var metricStyles = map[metrics.Metric]metricStyle{
-	metrics.Accuracy:         {"accuracy", "%.2f%%", 0.01},
-	metrics.BalancedAccuracy: {"balanced accuracy", "%.2f%%", 0.01},
-	metrics.MacroF1:          {"macro F1", "%.4f", 1},
-	metrics.AUC:              {"AUC", "%.4f", 1},
-	metrics.RMSE:             {"RMSE", "%.6g", 1},
-	metrics.MAE:              {"MAE", "%.6g", 1},
-	metrics.R2:               {"R²", "%.6f", 1},
-}
-
-func (s metricStyle) write(value float64) string {
-	if math.IsNaN(value) {
-		return ""
-	}
-	return fmt.Sprintf(s.format, value/s.unit)
-}
-
 // runs prints cv's table, and what the best setting confuses.
 func (p *printer) runs(r *job.Training) {
 	_, flag := r.Runs[0].Value()
-	chosen := metricStyles[r.Metric]
+	chosen := job.MetricStyles[r.Metric]
 	rows := [][]string{{
 		cmp.Or(job.Symbols[flag], "model"), "held out", "mean iterations", "folds capped",
-		chosen.name, "± by fold", "R²", "",
+		chosen.Name, "± by fold", "R²", "",
 	}}
 	for i, run := range r.Runs {
 		setting := r.Model
@@ -73,15 +49,15 @@ func heldOutCells(run job.Run) (heldOut, value, spread, r2 string) {
 	if run.Err != nil {
 		return "failed", "", "", ""
 	}
-	style := metricStyles[run.Metric]
+	style := job.MetricStyles[run.Metric]
 	if run.Metric != metrics.Accuracy && run.Metric != metrics.RMSE {
-		value = style.write(run.Metric.Of(run.Score))
+		value = style.Cell(run.Metric.Of(run.Score))
 	}
 	if run.Metric != metrics.R2 {
-		r2 = metricStyles[metrics.R2].write(run.Score.R2())
+		r2 = job.MetricStyles[metrics.R2].Cell(run.Score.R2())
 	}
 	_, deviation := run.Metric.Spread(run.Folds)
-	return cell(&run.Score), value, style.write(deviation), r2
+	return cell(&run.Score), value, style.Cell(deviation), r2
 }
 
 func marker(best bool) string {

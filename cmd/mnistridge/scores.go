@@ -32,7 +32,7 @@ func (p *printer) measures(name string, m map[string]float64, full bool) {
 	total := int(m["total"])
 	if _, isClassifier := m["correct"]; !isClassifier {
 		p.field(name, "RMSE %.6g, R² %.6f, on %s; MAE %.6g",
-			valueOr(m, "rmse"), valueOr(m, "r2"), plural(total, "row"), valueOr(m, "mae"))
+			measureOrNaN(m, "rmse"), measureOrNaN(m, "r2"), plural(total, "row"), measureOrNaN(m, "mae"))
 		return
 	}
 	percent := func(rows float64) float64 { return 100 * rows / m["total"] }
@@ -60,8 +60,8 @@ func (p *printer) measures(name string, m map[string]float64, full bool) {
 	}
 }
 
-// valueOr returns a measure, or NaN if it has no value.
-func valueOr(measures map[string]float64, name string) float64 {
+// measureOrNaN returns a measure, or NaN if it has no value.
+func measureOrNaN(measures map[string]float64, name string) float64 {
 	if value, ok := measures[name]; ok {
 		return value
 	}

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"syscall"
 	"time"
 
@@ -41,7 +39,7 @@ func (a *app) sumsCommand() *cobra.Command {
 			if a.outputs.File == "" {
 				return errors.New("name the file for the sums with -o")
 			}
-			if strings.EqualFold(filepath.Ext(a.outputs.File), ".onnx") {
+			if job.IsONNX(a.outputs.File) {
 				return errors.New("sums are no model, and cannot be written as ONNX; end the file's name with .npz")
 			}
 			// The heap is mostly one matrix, so by default garbage could grow to its size.

@@ -79,6 +79,10 @@ func (l Limit) MaxRows(columns int) int { return int(min(l.Bytes()/word/float64(
 // sums and a merge of the others', in both precisions.
 func FoldSums(features, folds int) float64 { return 6 * word * square(features) * float64(folds+2) }
 
+// Margins returns the bytes that AUC takes for so many rows and models: a number for each, and two copies of
+// one model's while they are sorted.
+func Margins(rows, models int) float64 { return Dense(rows, models+2) }
+
 // CheckScores is [Limit.Check] for the confusion matrices of so many scores.
 func (l Limit) CheckScores(scores, classes int) error {
 	work := fmt.Sprintf("comparing %d settings on %d classes", scores, classes)

@@ -51,8 +51,7 @@ func (p Plan) CheckMemory(limit budget.Limit, settings, rows int) error {
 		need = budget.Confusion(settings, classes)
 	}
 	if p.Keep&metrics.KeepAUC != 0 && classes == 2 {
-		const sorted = 2 // copies of one setting's margins
-		need += budget.Dense(rows, settings+sorted)
+		need += budget.Margins(rows, settings)
 	}
 	if p.Keep&metrics.KeepScores != 0 {
 		const copies = 2 // as they are kept, and as the log loss needs them

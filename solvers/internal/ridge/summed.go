@@ -10,7 +10,6 @@ import (
 	"github.com/mnistridge/mnistridge/features"
 	"github.com/mnistridge/mnistridge/internal/parallel"
 	"github.com/mnistridge/mnistridge/linalg"
-	"github.com/mnistridge/mnistridge/linalg/dd"
 	"github.com/mnistridge/mnistridge/sums"
 )
 
@@ -45,34 +44,29 @@ func (r Settings) FitSummer(ctx context.Context, summer Summer) (Fit, error) {
 	if err := cmp.Or(ctx.Err(), err, fits[0].Err); err != nil {
 		return Fit{}, err
 	}
-	fits[0].Means, fits[0].Spreads = spreadsOf(s)
-	if len(s.Schema.Targets) > 1 {
-		fits[0].TargetSpreads = targetSpreadsOf(s)
-	}
+	fits[0].measure(s)
 	return fits[0], nil
 }
 
-// spreadsOf returns the mean and standard deviation of each feature that was summed.
-func spreadsOf(s *sums.Sums) (means, spreads []float64) {
-	means, spreads = make([]float64, len(s.Shift)), make([]float64, len(s.Shift))
+// measure sets a fit's means and spreads from its sums.
+func (f *Fit) measure(s *sums.Sums) {
+	f.Means = make([]float64, len(s.Shift))
 	for j, mean := range s.Mean(0) {
-		means[j] = mean.Hi
-		spreads[j] = deviation(s.Weight(), s.Cross.At(0, j), s.Gram.At(j, j))
+		f.Means[j] = mean.Hi
 	}
-	return means, spreads
+	ofFeatures, ofTargets := s.Variances()
+	f.Spreads = deviations(ofFeatures)
+	if len(ofTargets) > 1 {
+		f.TargetSpreads = deviations(ofTargets)
+	}
 }
 
-func targetSpreadsOf(s *sums.Sums) (spreads []float64) {
-	for k := range s.Schema.Targets {
-		spreads = append(spreads, deviation(s.Weight(), s.Outputs.At(1+k, 0), s.Outputs.At(1+k, 1)))
+// deviations turns variances into standard deviations, in place.
+func deviations(variances []float64) []float64 {
+	for j, variance := range variances {
+		variances[j] = math.Sqrt(max(variance, 0))
 	}
-	return spreads
-}
-
-// deviation returns the standard deviation of x, given Σ w, Σ w·x and Σ w·x².
-func deviation(weight, sum, squares dd.Float) float64 {
-	mean := sum.Div(weight)
-	return math.Sqrt(max(squares.Div(weight).Sub(mean.Mul(mean)).Hi, 0))
+	return variances
 }
 
 // inOwnEncoding returns a summer whose sums are settled, and have the encoding that their rows would learn.

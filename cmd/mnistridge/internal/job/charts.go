@@ -6,27 +6,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mnistridge/mnistridge/internal/finite"
 	"github.com/mnistridge/mnistridge/metrics"
 	"github.com/mnistridge/mnistridge/plots"
 )
-
-// axisOf returns a metric's name on a chart, and the factor to the unit in which it is shown.
-func axisOf(metric metrics.Metric) (name string, factor float64) {
-	switch metric {
-	case metrics.Accuracy:
-		return "Accuracy (%)", 100
-	case metrics.BalancedAccuracy:
-		return "Balanced accuracy (%)", 100
-	case metrics.MacroF1:
-		return "Macro F1", 1
-	case metrics.R2:
-		return "R²", 1
-	}
-	return strings.ToUpper(string(metric)), 1
-}
 
 // height returns what a sweep's chart shows of a score, and its name.
 func height(score *metrics.Score) (value float64, name string) {
@@ -37,8 +21,8 @@ func height(score *metrics.Score) (value float64, name string) {
 	if score.Errors != nil {
 		metric = metrics.RMSE
 	}
-	name, factor := axisOf(metric)
-	return factor * metric.Of(*score), name
+	style := MetricStyles[metric]
+	return style.shown(metric.Of(*score)), style.axis()
 }
 
 func (f figures) ofSweep(ctx context.Context, report *Swept, data *loaded) error {
@@ -83,8 +67,8 @@ func (f figures) ofRuns(report *Training) {
 		}
 	}
 	value, flag := best.Value()
-	name, factor := axisOf(report.Metric)
-	top := factor * report.Metric.Of(best.Score)
+	style := MetricStyles[report.Metric]
+	top := style.shown(report.Metric.Of(best.Score))
 	if flag == "" || finite.Not(top) {
 		return
 	}
@@ -106,11 +90,11 @@ func (f figures) ofRuns(report *Training) {
 			y = math.NaN()
 		}
 		series.X = append(series.X, x)
-		series.Y = append(series.Y, factor*y)
-		series.Spread = append(series.Spread, factor*deviation)
+		series.Y = append(series.Y, style.shown(y))
+		series.Spread = append(series.Spread, style.shown(deviation))
 	}
 	f["cv"] = plots.Chart{
-		Title: "Cross-validation of " + report.Model, XLabel: symbol, YLabel: name, LogX: true,
+		Title: "Cross-validation of " + report.Model, XLabel: symbol, YLabel: style.axis(), LogX: true,
 		Series: []plots.Series{series},
 		Best:   &plots.Mark{X: value, Y: top, Text: fmt.Sprintf("best: %s = %g", symbol, value)},
 	}

@@ -34,11 +34,14 @@ func writeONNX(ctx context.Context, path string, model *solvers.Model) error {
 
 // checkExportable refuses, before any training, features that [saveFitted] could not write to the path.
 func checkExportable(path string, spec features.Spec) error {
-	if hasExtension(path, ".onnx") && spec.Conv > 0 {
+	if IsONNX(path) && spec.Conv > 0 {
 		return fmt.Errorf("%w; leave out --conv, or save the model as .npz", onnx.ErrConvolution)
 	}
 	return nil
 }
+
+// IsONNX reports whether a file is named as ONNX.
+func IsONNX(path string) bool { return hasExtension(path, ".onnx") }
 
 func hasExtension(path, extension string) bool {
 	return strings.EqualFold(filepath.Ext(path), extension)

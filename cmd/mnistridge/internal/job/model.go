@@ -19,19 +19,19 @@ func (j *Job) loadModel(path string) (*solvers.Model, error) {
 		return nil, err
 	}
 	model, err := modelfile.Load(path)
-	if err != nil && hasExtension(path, ".onnx") && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && IsONNX(path) && !errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%s is named as an ONNX file, which is for other runtimes; give the model's .npz file", path)
 	}
 	return model, err
 }
 
 // saveFitted writes a model as ONNX if the path ends in .onnx, and otherwise as a model file. With no path it
-// does nothing. A model that is too precise for ONNX is kept as a model file, if that replaces no other.
+// does nothing. A model that float64 cannot score is kept as a model file, if that replaces no other.
 func saveFitted(ctx context.Context, path string, model *solvers.Model) error {
 	switch {
 	case path == "":
 		return nil
-	case !hasExtension(path, ".onnx"):
+	case !IsONNX(path):
 		return writeModel(ctx, path, model)
 	}
 	err := writeONNX(ctx, path, model)
@@ -39,8 +39,12 @@ func saveFitted(ctx context.Context, path string, model *solvers.Model) error {
 		return err
 	}
 	kept := path + ".npz"
-	if _, absent := os.Lstat(kept); !errors.Is(absent, fs.ErrNotExist) || writeModel(ctx, kept, model) != nil {
+	_, statErr := os.Lstat(kept)
+	if isFree := errors.Is(statErr, fs.ErrNotExist); !isFree {
 		return err
+	}
+	if writeErr := writeModel(ctx, kept, model); writeErr != nil {
+		return err // the refusal is what the user must mend
 	}
 	return fmt.Errorf("the model is saved in %s, but %w", kept, err)
 }

@@ -26,8 +26,7 @@ func (j *Job) details(out Outputs, rows datasets.Source, heldOut bool) (keep met
 
 // ranks returns the ranks that there is memory to keep, for so many rows and models.
 func (j *Job) ranks(rows, models int) metrics.Keep {
-	const sorted = 2 // copies of one model's margins
-	if budget.Dense(rows, models+sorted) > j.limit().Bytes() {
+	if budget.Margins(rows, models) > j.limit().Bytes() {
 		return metrics.KeepTop5
 	}
 	return metrics.KeepTop5 | metrics.KeepAUC
