@@ -7,6 +7,7 @@ import (
 	"log"
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -247,6 +248,9 @@ func TestAddingARowDoesNotAllocate(t *testing.T) {
 				}
 			}
 		}
+		// The count is of the whole process, so the collector must have no work of its own under way.
+		defer debug.SetGCPercent(debug.SetGCPercent(-1))
+		debug.FreeOSMemory()
 		// The first call, which is not counted, meets the classes. Neither call fills a block.
 		if count := testing.AllocsPerRun(1, func() { addRows(500) }); count != 0 {
 			t.Errorf("%s: 500 rows made %v allocations", name, count)
